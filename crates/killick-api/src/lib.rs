@@ -1,0 +1,1 @@
+//! The Kubernetes kinds of killick, with their conditions, labels and annotations.

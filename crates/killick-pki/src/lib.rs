@@ -1,0 +1,1 @@
+//! Certificates in, bytes out: reading, truststores, issuing and rotation.

@@ -1,0 +1,1 @@
+//! The JSONPath dialect of kubectl, and its expansion in text.

@@ -1,0 +1,1 @@
+//! Certificates, CA injection and configuration for Kubernetes webhooks.

@@ -1,0 +1,1 @@
+//! Evaluates ytt templates on Starlark.

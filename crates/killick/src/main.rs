@@ -1,0 +1,3 @@
+//! The `killick` command.
+
+fn main() {}
