@@ -1,1 +1,3 @@
 //! Certificates in, bytes out: reading, truststores, issuing and rotation.
+
+pub mod rotation;

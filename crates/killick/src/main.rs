@@ -1,3 +1,12 @@
-//! The `killick` command.
+//! The `killick` command: arguments, wiring and terminal output.
 
-fn main() {}
+mod cli;
+mod commands;
+mod connection;
+mod logging;
+mod manifests;
+mod output;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

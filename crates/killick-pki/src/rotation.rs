@@ -1,0 +1,1 @@
+//! Issuing certificates, and the step that rotates them.

@@ -1,0 +1,14 @@
+//! Behaviour against a real control plane, under the RBAC of the chart.
+#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
+
+mod bundles;
+mod copies;
+mod diagnostics;
+mod drop_in;
+mod harness;
+mod install;
+mod promises;
+mod ratchet;
+mod templates;
+mod webhook_certificates;
+mod webhook_pods;

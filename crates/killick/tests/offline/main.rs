@@ -1,0 +1,9 @@
+//! The commands that need no cluster.
+#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
+
+mod command;
+mod docs;
+mod lint;
+mod migrate;
+mod render;
+mod templates;
