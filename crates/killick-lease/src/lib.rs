@@ -1,1 +1,23 @@
 //! Leader election with a Kubernetes Lease.
+//!
+//! Every write is a compare-and-swap. Expiry is judged on the local monotonic clock, from when a change to the Lease
+//! was seen, so the replicas' wall clocks need not agree. The rights needed are `get`, `create` and `update`.
+//!
+//! ```no_run
+//! # async fn example(client: kube::Client, stop: tokio_util::sync::CancellationToken) {
+//! let election = killick_lease::Election::new(client, "my-namespace", "my-controller");
+//! let leadership = election.leadership();
+//! tokio::spawn(election.run(stop));
+//! leadership.acquired().await;
+//! while leadership.is_leader() {
+//!     // Start one write.
+//! }
+//! # }
+//! ```
+
+mod election;
+mod leadership;
+mod observer;
+
+pub use election::Election;
+pub use leadership::Leadership;

@@ -1,0 +1,140 @@
+//! The loop that reads, claims, renews and releases the Lease.
+
+use std::time::Duration;
+
+use k8s_openapi::api::coordination::v1::Lease;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
+use kube::api::{Api, ObjectMeta, PostParams};
+use tokio::sync::watch;
+use tokio::time::{Instant, sleep, timeout};
+use tokio_util::sync::CancellationToken;
+
+use crate::Leadership;
+use crate::observer::{LEASE_SECONDS, Observer};
+
+/// How long a claim lasts. The gap to [`LEASE_SECONDS`] lets writes that have already started finish.
+const RENEW_DEADLINE: Duration = Duration::from_secs(10);
+const RENEW_EVERY: Duration = Duration::from_secs(2);
+const POLL_EVERY: Duration = Duration::from_secs(1);
+/// Short enough for a second try within the renew deadline.
+const ROUND_TIMEOUT: Duration = Duration::from_secs(4);
+
+/// One replica's part in an election.
+pub struct Election {
+    api: Api<Lease>,
+    name: String,
+    identity: String,
+    observer: Observer,
+    /// The Lease as this replica last wrote it, which saves a read before each renewal.
+    written: Option<Lease>,
+    until: watch::Sender<Option<Instant>>,
+}
+
+impl Election {
+    /// Prepares to stand for the named Lease, under an identity that no other process has.
+    pub fn new(client: kube::Client, namespace: &str, lease_name: &str) -> Self {
+        let host = std::env::var("HOSTNAME").unwrap_or_else(|_| "replica".into());
+        Self {
+            api: Api::namespaced(client, namespace),
+            name: lease_name.into(),
+            identity: format!("{host}_{:016x}", fastrand::u64(..)),
+            observer: Observer::default(),
+            written: None,
+            until: watch::Sender::new(None),
+        }
+    }
+
+    /// A handle that tells whether this replica leads.
+    pub fn leadership(&self) -> Leadership {
+        Leadership { until: self.until.subscribe() }
+    }
+
+    /// Stands for election, again after each loss, until `stop`. Then releases the Lease and returns.
+    ///
+    /// Another replica may lead at once after that, so cancel `stop` only when this one's writes have finished.
+    pub async fn run(mut self, stop: CancellationToken) {
+        stop.run_until_cancelled(self.campaign()).await;
+        self.until.send_replace(None);
+        match timeout(ROUND_TIMEOUT, self.release()).await {
+            Ok(Ok(())) => {}
+            Ok(Err(error)) => tracing::warn!(lease = self.name, %error, "cannot release the Lease"),
+            Err(_) => tracing::warn!(lease = self.name, "releasing the Lease timed out"),
+        }
+    }
+
+    async fn campaign(&mut self) {
+        let mut last_problem = None;
+        loop {
+            let problem = match timeout(ROUND_TIMEOUT, self.round()).await {
+                Ok(Ok(())) => None,
+                Ok(Err(error)) if lost_race(&error) => None,
+                Ok(Err(kube::Error::Api(status))) => Some(status.message),
+                Ok(Err(error)) => Some(error.to_string()),
+                Err(_) => Some("the request timed out".into()),
+            };
+            if let Some(error) = problem.as_ref().filter(|_| problem != last_problem) {
+                tracing::warn!(lease = self.name, error, "cannot read or write the Lease");
+            }
+            last_problem = problem;
+            sleep(if self.written.is_some() { RENEW_EVERY } else { POLL_EVERY }).await;
+        }
+    }
+
+    async fn round(&mut self) -> kube::Result<()> {
+        let current = match self.written.take() {
+            Some(lease) => Some(lease),
+            None => self.api.get_opt(&self.name).await?,
+        };
+        let spec = current.as_ref().map(|lease| lease.spec.clone().unwrap_or_default());
+        if !self.observer.may_claim(&self.identity, spec.as_ref(), Instant::now()) {
+            if self.until.send_replace(None).is_some() {
+                tracing::warn!(lease = self.name, "another replica took the Lease");
+            }
+            return Ok(());
+        }
+        // Others may see the write long before its reply arrives, so the claim counts from before the request.
+        let started = Instant::now();
+        self.written = Some(match current {
+            Some(lease) => self.api.replace(&self.name, &PostParams::default(), &self.claimed(lease)).await?,
+            None => {
+                let metadata = ObjectMeta { name: Some(self.name.clone()), ..ObjectMeta::default() };
+                self.api.create(&PostParams::default(), &self.claimed(Lease { metadata, spec: None })).await?
+            }
+        });
+        if self.until.send_replace(Some(started + RENEW_DEADLINE)).is_none_or(|until| until <= started) {
+            tracing::info!(lease = self.name, identity = self.identity, "leading");
+        }
+        Ok(())
+    }
+
+    fn claimed(&self, mut lease: Lease) -> Lease {
+        let now = MicroTime(jiff::Timestamp::now());
+        let spec = lease.spec.get_or_insert_default();
+        if spec.holder_identity.as_ref() != Some(&self.identity) {
+            spec.holder_identity = Some(self.identity.clone());
+            spec.acquire_time = Some(now.clone());
+            spec.lease_transitions = Some(spec.lease_transitions.map_or(0, |count| count.saturating_add(1)));
+        }
+        spec.lease_duration_seconds = Some(LEASE_SECONDS);
+        spec.renew_time = Some(now);
+        lease
+    }
+
+    async fn release(&self) -> kube::Result<()> {
+        // A renewal that `stop` cut short can still land between the read and the write.
+        while let Some(mut lease) = self.api.get_opt(&self.name).await? {
+            if lease.spec.get_or_insert_default().holder_identity.take().as_ref() != Some(&self.identity) {
+                break;
+            }
+            match self.api.replace(&self.name, &PostParams::default(), &lease).await {
+                Err(error) if lost_race(&error) => {}
+                result => return result.map(drop),
+            }
+        }
+        Ok(())
+    }
+}
+
+fn lost_race(error: &kube::Error) -> bool {
+    matches!(error, kube::Error::Api(status) if status.code == 409)
+}
