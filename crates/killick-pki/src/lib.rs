@@ -1,3 +1,32 @@
 //! Certificates in, bytes out: reading, truststores, issuing and rotation.
+//!
+//! [`read`] never drops a certificate in silence, and every byte that a [`Bundle`] writes is a function of its
+//! certificates.
+//!
+//! ```
+//! let pem = killick_pki::default_roots().pem();
+//! let bundle: killick_pki::Bundle = killick_pki::read(pem.as_bytes())?.certificates.into_iter().collect();
+//! assert_eq!(bundle.jks("changeit"), killick_pki::default_roots().jks("changeit"));
+//! # Ok::<(), killick_pki::ReadError>(())
+//! ```
 
+mod anchor;
+mod bundle;
+pub mod ca_bundle;
+mod certificate;
+mod jks;
+mod pkcs12;
+mod read;
 pub mod rotation;
+
+pub use bundle::{Bundle, DEFAULT_ROOTS_VERSION, default_roots};
+pub use certificate::Certificate;
+pub use pkcs12::Profile;
+pub use read::{Cause, ReadError, Reading, SkipReason, Skipped, read};
+
+use sha2::{Digest, Sha256};
+
+/// The SHA-256 of `bytes` in lower-case hex.
+pub fn sha256_hex(bytes: &[u8]) -> String {
+    hex::encode(Sha256::digest(bytes))
+}

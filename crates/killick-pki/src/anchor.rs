@@ -1,0 +1,94 @@
+//! What Go's X.509 parser refuses and others accept. One such certificate fails a whole ClusterTrustBundle.
+
+use std::collections::HashSet;
+
+use x509_parser::{
+    asn1_rs::Tag,
+    prelude::{
+        AttributeTypeAndValue, GeneralName, ParsedExtension, SubjectPublicKeyInfo, X509Certificate, X509Extension,
+    },
+};
+
+pub(crate) fn parse_problem(certificate: &X509Certificate<'_>) -> Option<&'static str> {
+    if certificate.signature_algorithm != certificate.tbs_certificate.signature {
+        return Some("it names two different signature algorithms");
+    }
+    if matches!(certificate.raw_serial(), [] | [0, 0..0x80, ..]) {
+        return Some("its serial number is not in DER");
+    }
+    if !certificate.subject().iter_attributes().chain(certificate.issuer().iter_attributes()).all(is_go_string) {
+        return Some("its subject or issuer has a string that Go cannot read");
+    }
+    let mut seen = HashSet::new();
+    if !certificate.extensions().iter().all(|extension| seen.insert(extension.oid.as_bytes())) {
+        return Some("it has the same extension twice");
+    }
+    key_problem(certificate.public_key()).or_else(|| certificate.extensions().iter().find_map(extension_problem))
+}
+
+fn is_go_string(attribute: &AttributeTypeAndValue<'_>) -> bool {
+    let bytes = attribute.as_slice();
+    match attribute.attr_value().tag() {
+        Tag::T61String => true,
+        Tag::Utf8String => str::from_utf8(bytes).is_ok(),
+        Tag::Ia5String => bytes.is_ascii(),
+        Tag::BmpString => bytes.len().is_multiple_of(2),
+        Tag::NumericString => bytes.iter().all(|byte| byte.is_ascii_digit() || *byte == b' '),
+        Tag::PrintableString => {
+            bytes.iter().all(|byte| byte.is_ascii_alphanumeric() || b" '()+,-./:=?*&".contains(byte))
+        }
+        _ => false,
+    }
+}
+
+/// Go passes over a key whose algorithm it does not know, such as Ed448, but not a variant of one that it knows.
+fn key_problem(key: &SubjectPublicKeyInfo<'_>) -> Option<&'static str> {
+    const RSA: &str = "1.2.840.113549.1.1.1";
+    const ELLIPTIC_CURVE: &str = "1.2.840.10045.2.1";
+    const ED25519: &str = "1.3.101.112";
+    const P224_TO_P521: [&str; 4] = ["1.3.132.0.33", "1.2.840.10045.3.1.7", "1.3.132.0.34", "1.3.132.0.35"];
+
+    let parameters = key.algorithm.parameters.as_ref();
+    match key.algorithm.algorithm.to_id_string().as_str() {
+        RSA if parameters.is_none_or(|any| any.tag() != Tag::Null) => Some("its RSA key lacks the NULL parameters"),
+        ED25519 if parameters.is_some() => Some("its Ed25519 key has parameters"),
+        ELLIPTIC_CURVE => match parameters.filter(|any| any.tag() == Tag::Oid).and_then(|any| any.as_oid().ok()) {
+            None => Some("its key spells out a curve in place of naming one"),
+            Some(curve) if !P224_TO_P521.contains(&curve.to_id_string().as_str()) => {
+                Some("its key is on a curve that Go does not support")
+            }
+            Some(_) => (key.subject_public_key.data.first() != Some(&4)).then_some("its key is a compressed point"),
+        },
+        _ => None,
+    }
+}
+
+fn extension_problem(extension: &X509Extension<'_>) -> Option<&'static str> {
+    // Key usage, alternative names, basic and name constraints, extended key usage.
+    const PARSED_BY_GO: [&str; 5] = ["2.5.29.15", "2.5.29.17", "2.5.29.19", "2.5.29.30", "2.5.29.37"];
+
+    match extension.parsed_extension() {
+        ParsedExtension::SubjectKeyIdentifier(_) if extension.critical => Some("its subject key id is marked critical"),
+        ParsedExtension::AuthorityKeyIdentifier(_) if extension.critical => {
+            Some("its authority key id is marked critical")
+        }
+        ParsedExtension::AuthorityInfoAccess(_) if extension.critical => {
+            Some("its authority information access is marked critical")
+        }
+        ParsedExtension::SubjectAlternativeName(names) if !names.general_names.iter().all(is_go_name) => {
+            Some("it has an alternative name that Go cannot read")
+        }
+        ParsedExtension::ParseError { .. } if PARSED_BY_GO.contains(&extension.oid.to_id_string().as_str()) => {
+            Some("it has a malformed extension")
+        }
+        _ => None,
+    }
+}
+
+fn is_go_name(name: &GeneralName<'_>) -> bool {
+    match name {
+        GeneralName::DNSName(text) | GeneralName::RFC822Name(text) | GeneralName::URI(text) => text.is_ascii(),
+        GeneralName::IPAddress(bytes) => matches!(bytes.len(), 4 | 16),
+        _ => true,
+    }
+}

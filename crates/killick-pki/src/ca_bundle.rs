@@ -1,0 +1,1 @@
+//! Validation of the `caBundle` of webhook configurations, CRDs and APIServices.

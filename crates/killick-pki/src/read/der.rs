@@ -1,0 +1,112 @@
+//! The binary forms: certificates, PKCS#7, and OpenSSL's certificate with trust settings.
+
+use x509_parser::asn1_rs::{Any, Class, FromBer, Oid, Tag, oid};
+
+use super::{Cause, Entry};
+use crate::Certificate;
+
+const SIGNED_DATA: Oid<'static> = oid!(1.2.840.113549.1.7.2);
+const SERVER_AUTHENTICATION: Oid<'static> = oid!(1.3.6.1.5.5.7.3.1);
+const ANY_USAGE: Oid<'static> = oid!(2.5.29.37.0);
+
+/// One or more certificates or PKCS#7 structures in a row. The content decides: Windows labels both `CERTIFICATE`.
+pub(super) fn entries(mut bytes: &[u8]) -> Result<Vec<Entry>, Cause> {
+    let mut certificates = Vec::new();
+    loop {
+        let (element, rest) = split(bytes)?;
+        let (first, _) = split(element.value.data)?;
+        match (first.value.tag(), first.value.data) {
+            (Tag::Oid, _) => certificates.extend(pkcs7(&element)?),
+            // Keys and PKCS#12 begin with their version.
+            (Tag::Integer, [0 | 1]) => return Err(Cause::PrivateKey),
+            (Tag::Integer, [3]) if certificates.is_empty() => return Err(Cause::Keystore),
+            _ => certificates.push(element.certificate()?),
+        }
+        bytes = rest.trim_ascii_start();
+        if bytes.is_empty() {
+            return Ok(certificates
+                .into_iter()
+                .map(|certificate| Entry { certificate, rejects_servers: false })
+                .collect());
+        }
+    }
+}
+
+/// A certificate, then perhaps a SEQUENCE of settings in which `[0]` lists the rejected uses.
+pub(super) fn trusted_entry(bytes: &[u8]) -> Result<Entry, Cause> {
+    let (certificate, settings) = match &elements(bytes)?[..] {
+        [certificate] => (certificate.certificate()?, Vec::new()),
+        [certificate, settings] if settings.is_settings() => (certificate.certificate()?, settings.children()?),
+        _ => return Err(Cause::NotACertificate),
+    };
+    let mut rejects_servers = false;
+    for rejected in settings.iter().filter(|setting| setting.is_context(0)) {
+        rejects_servers |=
+            rejected.children()?.iter().any(|usage| usage.is(&SERVER_AUTHENTICATION) || usage.is(&ANY_USAGE));
+    }
+    Ok(Entry { certificate, rejects_servers })
+}
+
+fn pkcs7(content_info: &Element<'_>) -> Result<Vec<Certificate>, Cause> {
+    let fields = match &content_info.children()?[..] {
+        [kind, content] if kind.is(&SIGNED_DATA) => match &content.children()?[..] {
+            [signed_data] => signed_data.children()?,
+            _ => Vec::new(),
+        },
+        _ => Vec::new(),
+    };
+    // The whole shape is checked, because a damaged length would push certificates out into the later fields.
+    let certificates = match &fields[..] {
+        [_version, _digests, _content, certificates, _signers] => certificates,
+        [_version, _digests, _content, certificates, crls, _signers] if crls.is_context(1) => certificates,
+        _ => return Err(Cause::NotACertificate),
+    };
+    if !certificates.is_context(0) || certificates.value.data.is_empty() {
+        return Err(Cause::NotACertificate);
+    }
+    certificates.children()?.iter().map(Element::certificate).collect()
+}
+
+struct Element<'a> {
+    encoded: &'a [u8],
+    value: Any<'a>,
+}
+
+impl<'a> Element<'a> {
+    fn certificate(&self) -> Result<Certificate, Cause> {
+        Certificate::from_der(self.encoded).ok_or(Cause::NotACertificate)
+    }
+
+    fn children(&self) -> Result<Vec<Element<'a>>, Cause> {
+        elements(self.value.data)
+    }
+
+    fn is(&self, oid: &Oid<'_>) -> bool {
+        self.value.tag() == Tag::Oid && self.value.data == oid.as_bytes()
+    }
+
+    fn is_context(&self, number: u32) -> bool {
+        self.value.class() == Class::ContextSpecific && self.value.tag() == Tag(number)
+    }
+
+    /// A second certificate is a SEQUENCE too, and must not pass for settings.
+    fn is_settings(&self) -> bool {
+        self.value.tag() == Tag::Sequence && self.certificate().is_err()
+    }
+}
+
+fn elements(mut bytes: &[u8]) -> Result<Vec<Element<'_>>, Cause> {
+    let mut elements = Vec::new();
+    while !bytes.is_empty() {
+        let (element, rest) = split(bytes)?;
+        elements.push(element);
+        bytes = rest;
+    }
+    Ok(elements)
+}
+
+/// BER, because some tools write PKCS#7 with indefinite lengths.
+fn split(bytes: &[u8]) -> Result<(Element<'_>, &[u8]), Cause> {
+    let (rest, value) = Any::from_ber(bytes).map_err(|_| Cause::NotACertificate)?;
+    Ok((Element { encoded: &bytes[..bytes.len() - rest.len()], value }, rest))
+}
