@@ -1,1 +1,52 @@
 //! The Kubernetes kinds of killick, with their conditions, labels and annotations.
+//!
+//! The crate has no client. Besides the types it holds the pure decisions that the operator and the command line must
+//! make alike: which namespaces a target selects, who consents, who owns a copy, and what the API server would refuse.
+
+#![allow(clippy::duplicated_attributes, reason = "two printer columns of one type are no duplicates")]
+
+mod bundle;
+mod copied_secret;
+mod duration;
+mod marks;
+mod owner;
+mod patterns;
+mod rules;
+mod schema;
+mod secret_template;
+pub mod selector;
+mod status;
+mod target;
+mod validate;
+mod webhook_certificate;
+
+pub use bundle::{
+    BundleKey, BundleSource, BundleTarget, ClusterBundle, ClusterBundleSpec, ClusterBundleStatus, ConfigMapSource,
+    DefaultCas, DropFilter, Format, Pkcs12Profile, RetainedCertificate, SecretSource, SkippedCertificate,
+    TrustBundleSource, TrustBundleTarget,
+};
+pub use copied_secret::{
+    ClusterSecret, ClusterSecretSource, ClusterSecretSpec, ClusterSecretTarget, CopiedSecretStatus, SyncedSecret,
+    SyncedSecretSource, SyncedSecretSpec, SyncedSecretTarget,
+};
+pub use duration::{Duration, DurationError};
+pub use marks::{FORBIDDEN_SECRET_TYPES, annotations, conditions, labels};
+pub use owner::{Owner, OwnerError};
+pub use schema::crds;
+pub use secret_template::{
+    CreatedSecret, InputRef, InputResource, SecretTemplate, SecretTemplateSpec, SecretTemplateStatus, Template,
+    TemplateMetadata,
+};
+pub use status::{TargetFailure, Targets};
+pub use target::{DeletionPolicy, NamespaceSelection, TargetMetadata, accepts, glob_matches};
+pub use validate::{Problem, Step, validate_object};
+pub use webhook_certificate::{
+    Lifetimes, Phase, ServiceName, WebhookCertificate, WebhookCertificateSpec, WebhookCertificateStatus,
+};
+
+/// The API group of every kind.
+pub const GROUP: &str = "killick.dev";
+/// The API version of every kind, without the group.
+pub const VERSION: &str = "v1alpha1";
+/// The `apiVersion` of every kind.
+pub const API_VERSION: &str = "killick.dev/v1alpha1";

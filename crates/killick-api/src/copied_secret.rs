@@ -1,0 +1,164 @@
+//! ClusterSecret and SyncedSecret.
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
+use kube::CustomResource;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{DeletionPolicy, NamespaceSelection, TargetMetadata, Targets, patterns, rules, status};
+
+/// Which Secret to copy, and where to.
+#[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[kube(group = "killick.dev", version = "v1alpha1", kind = "ClusterSecret", shortname = "kcs", category = "killick")]
+#[kube(status = "CopiedSecretStatus", derive = "Default", derive = "PartialEq", attr = "non_exhaustive")]
+#[kube(doc = "Copies one Secret to many namespaces, and keeps the copies current.")]
+#[kube(
+    printcolumn(name = "Ready", type_ = "string", json_path = ".status.conditions[?(@.type==\"Ready\")].status"),
+    printcolumn(name = "Synced", type_ = "integer", json_path = ".status.targets.synced"),
+    printcolumn(name = "Desired", type_ = "integer", json_path = ".status.targets.desired"),
+    printcolumn(name = "Reason", type_ = "string", json_path = ".status.conditions[?(@.type==\"Ready\")].reason"),
+    printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp")
+)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ClusterSecretSpec {
+    /// The Secret to copy. It is never written. A copy has its type and data, and none of its metadata.
+    pub source: ClusterSecretSource,
+    /// Where the copies go.
+    pub target: ClusterSecretTarget,
+}
+
+/// The Secret that a ClusterSecret copies.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ClusterSecretSource {
+    /// The Secret's namespace.
+    #[schemars(length(max = 63), pattern(patterns::DNS_LABEL))]
+    pub namespace: String,
+    /// The Secret's name.
+    #[schemars(length(max = 253), pattern(patterns::OBJECT_NAME))]
+    pub name: String,
+    /// The keys to copy. Each must exist. Default: all.
+    #[schemars(length(min = 1, max = 1000), inner(length(max = 253), pattern(patterns::DATA_KEY)))]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub keys: Option<Vec<String>>,
+}
+
+/// Where a ClusterSecret's copies go.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ClusterSecretTarget {
+    /// The name of every copy. Default: this object's name. After a change, each old copy goes once the new one exists.
+    #[schemars(length(max = 253), pattern(patterns::OBJECT_NAME))]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// Labels and annotations for every copy.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub metadata: Option<TargetMetadata>,
+    /// The namespaces that get a copy. Every part that is given must hold.
+    #[schemars(extend("x-kubernetes-validations" = [rules::NAMES_OR_SELECTOR]))]
+    pub namespaces: NamespaceSelection,
+    /// Take over an object of the same name that no controller owns, keeping its UID. Default: false.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub adopt_existing: Option<bool>,
+    /// `Delete` (the default) removes what was written when this object is deleted. `Retain` leaves it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deletion_policy: Option<DeletionPolicy>,
+    /// The type of every copy. Default: the source's.
+    #[serde(rename = "type")]
+    #[schemars(length(min = 1, max = 253), extend("x-kubernetes-validations" = [rules::NO_TOKEN_TYPE]))]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub type_: Option<String>,
+}
+
+/// Which Secret of this namespace to offer, and to whom.
+#[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[kube(group = "killick.dev", version = "v1alpha1", kind = "SyncedSecret", shortname = "kss", category = "killick")]
+#[kube(namespaced, status = "CopiedSecretStatus", derive = "Default", derive = "PartialEq", attr = "non_exhaustive")]
+#[kube(doc = "Copies a Secret of its own namespace to the namespaces that consent, and keeps the copies current.")]
+#[kube(
+    printcolumn(name = "Ready", type_ = "string", json_path = ".status.conditions[?(@.type==\"Ready\")].status"),
+    printcolumn(name = "Synced", type_ = "integer", json_path = ".status.targets.synced"),
+    printcolumn(name = "Desired", type_ = "integer", json_path = ".status.targets.desired"),
+    printcolumn(name = "Declined", type_ = "integer", json_path = ".status.targets.declined"),
+    printcolumn(name = "Reason", type_ = "string", json_path = ".status.conditions[?(@.type==\"Ready\")].reason"),
+    printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp")
+)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct SyncedSecretSpec {
+    /// The Secret to copy, in this namespace. It is never written. A copy has its type and data, and none of its
+    /// metadata.
+    pub source: SyncedSecretSource,
+    /// Where the copies go.
+    pub target: SyncedSecretTarget,
+}
+
+/// The Secret that a SyncedSecret copies.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct SyncedSecretSource {
+    /// The Secret's name.
+    #[schemars(length(max = 253), pattern(patterns::OBJECT_NAME))]
+    pub name: String,
+    /// The keys to copy. Each must exist. Default: all.
+    #[schemars(length(min = 1, max = 1000), inner(length(max = 253), pattern(patterns::DATA_KEY)))]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub keys: Option<Vec<String>>,
+}
+
+/// Where a SyncedSecret's copies go.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct SyncedSecretTarget {
+    /// The name of every copy. Default: this object's name. After a change, each old copy goes once the new one exists.
+    #[schemars(length(max = 253), pattern(patterns::OBJECT_NAME))]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// Labels and annotations for every copy.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub metadata: Option<TargetMetadata>,
+    /// The namespaces that are offered a copy. Every part that is given must hold. A namespace gets the copy only if
+    /// its annotation `killick.dev/accept-from` names this one.
+    #[schemars(extend("x-kubernetes-validations" = [rules::NAMES_OR_SELECTOR]))]
+    pub namespaces: NamespaceSelection,
+    /// `Delete` (the default) removes what was written when this object is deleted. `Retain` leaves it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deletion_policy: Option<DeletionPolicy>,
+    /// The type of every copy. Default: the source's.
+    #[serde(rename = "type")]
+    #[schemars(length(min = 1, max = 253), extend("x-kubernetes-validations" = [rules::NO_TOKEN_TYPE]))]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub type_: Option<String>,
+}
+
+/// Which version of the source has arrived where.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct CopiedSecretStatus {
+    /// The `metadata.generation` that this status describes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub observed_generation: Option<i64>,
+    /// `Ready` and `SourcesReady`.
+    #[schemars(schema_with = "status::conditions_schema")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub conditions: Vec<Condition>,
+    /// How delivery stands.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub targets: Option<Targets>,
+    /// The `resourceVersion` of the source that the copies were made from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source_version: Option<String>,
+}
+
+impl From<SyncedSecretTarget> for ClusterSecretTarget {
+    fn from(target: SyncedSecretTarget) -> Self {
+        let SyncedSecretTarget { name, metadata, namespaces, deletion_policy, type_ } = target;
+        Self { name, metadata, namespaces, adopt_existing: None, deletion_policy, type_ }
+    }
+}

@@ -1,0 +1,142 @@
+//! Durations as Go writes them.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::str::FromStr;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Serialize};
+
+use crate::{patterns, rules};
+
+/// 100 years: far enough from the end of Go's and of the calendar's range that adding it to a date cannot overflow.
+const LONGEST_NANOS: u128 = 876_000 * 3600 * SECOND;
+const SECOND: u128 = 1_000_000_000;
+const UNITS: [(&str, u128); 7] = [
+    ("ns", 1),
+    ("us", 1_000),
+    ("µs", 1_000),
+    ("ms", 1_000_000),
+    ("s", SECOND),
+    ("m", 60 * SECOND),
+    ("h", 3600 * SECOND),
+];
+
+/// A length of time such as `90s`, `1h30m` or `2160h`, from zero to 100 years. It keeps the user's spelling.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Duration {
+    text: String,
+    value: std::time::Duration,
+}
+
+/// Text that is no [`Duration`].
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum DurationError {
+    /// Not numbers with units.
+    #[error("{}", patterns::explain(patterns::DURATION))]
+    Syntax,
+    /// More than 100 years.
+    #[error("{}", rules::DURATION_IN_RANGE.message)]
+    TooLong,
+}
+
+impl Duration {
+    /// The length of time.
+    pub fn get(&self) -> std::time::Duration {
+        self.value
+    }
+}
+
+impl Default for Duration {
+    fn default() -> Self {
+        Self { text: "0s".into(), value: std::time::Duration::ZERO }
+    }
+}
+
+impl FromStr for Duration {
+    type Err = DurationError;
+
+    fn from_str(text: &str) -> Result<Self, DurationError> {
+        if !patterns::matches(patterns::DURATION, text) {
+            return Err(DurationError::Syntax);
+        }
+        let is_number = |c: char| c.is_ascii_digit() || c == '.';
+        let numbers = text.split(|c| !is_number(c)).filter(|part| !part.is_empty());
+        let units = text.split(is_number).filter(|part| !part.is_empty());
+        let mut nanos = 0_u128;
+        for (number, unit) in numbers.zip(units) {
+            let (_, unit) = UNITS.iter().find(|(name, _)| *name == unit).ok_or(DurationError::Syntax)?;
+            let (whole, fraction) = number.split_once('.').unwrap_or((number, "0"));
+            let whole: u64 = whole.parse().map_err(|_| DurationError::TooLong)?;
+            let fraction = fraction.bytes().rev().fold(0, |sum, digit| (sum + u128::from(digit - b'0') * unit) / 10);
+            nanos = nanos.saturating_add(u128::from(whole) * unit + fraction);
+        }
+        if nanos > LONGEST_NANOS {
+            return Err(DurationError::TooLong);
+        }
+        Ok(Self { text: text.into(), value: std::time::Duration::from_nanos(nanos as u64) })
+    }
+}
+
+impl TryFrom<String> for Duration {
+    type Error = DurationError;
+
+    fn try_from(text: String) -> Result<Self, DurationError> {
+        text.parse()
+    }
+}
+
+impl From<Duration> for String {
+    fn from(duration: Duration) -> Self {
+        duration.text
+    }
+}
+
+impl fmt::Display for Duration {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
+
+impl JsonSchema for Duration {
+    fn schema_name() -> Cow<'static, str> {
+        "Duration".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({
+            "type": "string",
+            "maxLength": 32,
+            "pattern": patterns::DURATION,
+            "x-kubernetes-validations": [rules::DURATION_IN_RANGE],
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_what_go_reads_and_keeps_the_spelling() {
+        for (text, millis) in
+            [("0", 0), ("90s", 90_000), ("1h30m", 5_400_000), ("1.5h", 5_400_000), ("0.25s1ms", 251), ("2000µs", 2)]
+        {
+            let duration: Duration = text.parse().unwrap();
+            assert_eq!(duration.get(), std::time::Duration::from_millis(millis), "{text}");
+            assert_eq!(serde_json::to_value(duration).unwrap(), text);
+        }
+    }
+
+    #[test]
+    fn refuses_the_rest() {
+        for text in ["", "5", "1d", "-1s", "1 s", "h", "1h30", "1..5s", "1s\n"] {
+            assert_eq!(text.parse::<Duration>(), Err(DurationError::Syntax), "{text:?}");
+        }
+        for text in ["876000h1s", "99999999999999999999999h"] {
+            assert_eq!(text.parse::<Duration>(), Err(DurationError::TooLong), "{text}");
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! The names that killick writes on objects and reads from them. They are stored in clusters, so they never change.
+
+/// Secret types that grant an identity. killick neither writes nor copies them.
+pub const FORBIDDEN_SECRET_TYPES: [&str; 2] = ["kubernetes.io/service-account-token", "bootstrap.kubernetes.io/token"];
+
+/// Label keys and values.
+pub mod labels {
+    /// On every copy, with the value [`MANAGED_BY_VALUE`].
+    pub const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
+    /// The value of [`MANAGED_BY`].
+    pub const MANAGED_BY_VALUE: &str = "killick";
+    /// Names the operator instance that serves an object. That instance's copies carry it too.
+    pub const INSTANCE: &str = "killick.dev/instance";
+}
+
+/// Annotation keys.
+pub mod annotations {
+    /// On every copy. The value is an [`Owner`](crate::Owner).
+    pub const OWNER: &str = "killick.dev/owner";
+    /// On a Namespace: whose SyncedSecrets it accepts. See [`accepts`](crate::accepts).
+    pub const ACCEPT_FROM: &str = "killick.dev/accept-from";
+    /// On a webhook configuration, CRD or APIService: `NAMESPACE/NAME` of the WebhookCertificate whose CA it wants.
+    pub const INJECT_CA_FROM: &str = "killick.dev/inject-ca-from";
+    /// On a WebhookCertificate: a new value starts a CA rotation.
+    pub const ROTATE: &str = "killick.dev/rotate";
+}
+
+/// Condition types.
+pub mod conditions {
+    /// Every target holds the content that the same status describes.
+    pub const READY: &str = "Ready";
+    /// The sources of a bundle or a copied Secret could be read.
+    pub const SOURCES_READY: &str = "SourcesReady";
+    /// The inputs of a SecretTemplate could be read.
+    pub const INPUT_RESOURCES_FOUND: &str = "InputResourcesFound";
+    /// The template of a SecretTemplate could be evaluated.
+    pub const TEMPLATE_SUCCEEDED: &str = "TemplateSucceeded";
+    /// The Secret of a SecretTemplate was written.
+    pub const SECRET_CREATED: &str = "SecretCreated";
+}

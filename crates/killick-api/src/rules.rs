@@ -1,0 +1,134 @@
+//! The CEL rules of the schemas, each beside the Rust function that gives the same verdict with no cluster.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::patterns::{self, label_key};
+use crate::{Duration, DurationError, FORBIDDEN_SECRET_TYPES, Lifetimes};
+
+/// An entry of `x-kubernetes-validations`.
+#[derive(Serialize)]
+pub(crate) struct Rule {
+    pub(crate) rule: &'static str,
+    pub(crate) message: &'static str,
+    #[serde(skip)]
+    pub(crate) holds: fn(&Value) -> bool,
+}
+
+macro_rules! rules {
+    ($($name:ident: $rule:expr, $message:expr, $holds:expr;)*) => {
+        $(pub(crate) const $name: Rule = Rule { rule: $rule, message: $message, holds: $holds };)*
+        pub(crate) const ALL: &[Rule] = &[$($name),*];
+    };
+}
+
+rules! {
+    DURATION_IN_RANGE:
+        "duration(self) <= duration('876000h')",
+        "must be at most 876000h",
+        |text| text.as_str().is_none_or(|text| text.parse::<Duration>() != Err(DurationError::TooLong));
+    LABEL_KEYS:
+        concat!("self.all(k, k.matches('", label_key!(), "'))"),
+        "every key must be a name such as team or example.com/team",
+        |map| keys(map).all(|key| patterns::matches(patterns::LABEL_KEY, key));
+    NO_RESERVED_KEYS:
+        "self.all(k, !k.startsWith('killick.dev/'))",
+        "keys under killick.dev/ are reserved",
+        |map| keys(map).all(|key| !key.starts_with("killick.dev/"));
+    OPERATOR_FITS_VALUES:
+        "(self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)",
+        "In and NotIn need values; Exists and DoesNotExist take none",
+        |term| (term["operator"] == "In" || term["operator"] == "NotIn") != items(&term["values"]).is_empty();
+    ONE_KIND_OF_SOURCE:
+        "[has(self.defaultCAs), has(self.configMap), has(self.secret), has(self.clusterTrustBundle), has(self.inline)].exists_one(x, x)",
+        "set exactly one of defaultCAs, configMap, secret, clusterTrustBundle and inline",
+        |source| count(source, &["defaultCAs", "configMap", "secret", "clusterTrustBundle", "inline"]) == 1;
+    NAME_OR_SELECTOR:
+        "has(self.name) != has(self.selector)",
+        "set exactly one of name and selector",
+        |source| count(source, &["name", "selector"]) == 1;
+    NAME_OR_SIGNER:
+        "has(self.name) ? !has(self.signerName) && !has(self.selector) : has(self.signerName)",
+        "set either name, or signerName with an optional selector",
+        |source| count(source, &["name", "signerName"]) == 1 && count(source, &["name", "selector"]) < 2;
+    SOME_BUNDLE_TARGET:
+        "has(self.configMap) || has(self.secret) || has(self.clusterTrustBundle)",
+        "set at least one of configMap, secret and clusterTrustBundle",
+        |target| count(target, &["configMap", "secret", "clusterTrustBundle"]) > 0;
+    UNIQUE_KEYS:
+        "self.all(a, self.exists_one(b, a.key == b.key))",
+        "each key may appear once",
+        |list| unique(list, "key");
+    PASSWORD_NEEDS_STORE:
+        "!has(self.password) || (has(self.format) && self.format != 'pem')",
+        "password needs format jks or pkcs12",
+        |key| key["password"].is_null() || (!key["format"].is_null() && key["format"] != "pem");
+    PROFILE_NEEDS_PKCS12:
+        "!has(self.profile) || (has(self.format) && self.format == 'pkcs12')",
+        "profile needs format pkcs12",
+        |key| key["profile"].is_null() || key["format"] == "pkcs12";
+    NAMES_OR_SELECTOR:
+        "has(self.names) || has(self.selector)",
+        "set names or selector; every namespace is names: [\"*\"]",
+        |namespaces| count(namespaces, &["names", "selector"]) > 0;
+    NO_TOKEN_TYPE:
+        "!(self in ['kubernetes.io/service-account-token', 'bootstrap.kubernetes.io/token'])",
+        "killick does not write Secrets of the types kubernetes.io/service-account-token and bootstrap.kubernetes.io/token",
+        |name| !FORBIDDEN_SECRET_TYPES.iter().any(|forbidden| name == forbidden);
+    TEMPLATE_OR_YTT:
+        "has(self.template) != has(self.ytt)",
+        "set exactly one of template and ytt",
+        |spec| count(spec, &["template", "ytt"]) == 1;
+    INPUTS_NEED_ACCOUNT:
+        "has(self.serviceAccountName) || !has(self.inputResources) || self.inputResources.all(i, i.ref.apiVersion == 'v1' && i.ref.kind == 'Secret' && !has(i.ref.__namespace__))",
+        "without serviceAccountName, every input must be a v1 Secret with no ref.namespace",
+        |spec| {
+            let own_secret = |to: &Value| to["apiVersion"] == "v1" && to["kind"] == "Secret" && to["namespace"].is_null();
+            !spec["serviceAccountName"].is_null() || items(&spec["inputResources"]).iter().all(|i| own_secret(&i["ref"]))
+        };
+    UNIQUE_NAMES:
+        "self.all(a, self.exists_one(b, a.name == b.name))",
+        "each name may appear once",
+        |list| unique(list, "name");
+    INPUT_IS_NAMED:
+        "has(self.name) || has(self.selector) || has(self.fieldSelector)",
+        "set at least one of name, selector and fieldSelector",
+        |to| count(to, &["name", "selector", "fieldSelector"]) > 0;
+    SOME_HOST:
+        "has(self.service) || (has(self.dnsNames) && size(self.dnsNames) > 0) || (has(self.ipAddresses) && size(self.ipAddresses) > 0)",
+        "set at least one of service, dnsNames and ipAddresses",
+        |spec| !spec["service"].is_null() || items(&spec["dnsNames"]).len() + items(&spec["ipAddresses"]).len() > 0;
+    CERTIFICATE_OUTLASTS_DRAIN:
+        "duration(self.?certificate.orValue('2160h')).getMilliseconds() > 3 * duration(self.?drain.orValue('15m')).getMilliseconds()",
+        "a third of certificate (default 2160h) must be longer than drain (default 15m)",
+        |value| lifetimes(value, |l| l.certificate().as_millis() > 3 * l.drain().as_millis());
+    AUTHORITY_OUTLASTS_ROTATION:
+        "duration(self.?authority.orValue('26280h')).getMilliseconds() > 3 * (duration(self.?settle.orValue('15m')).getMilliseconds() + duration(self.?drain.orValue('15m')).getMilliseconds())",
+        "a third of authority (default 26280h) must be longer than settle and drain (default 15m each) together",
+        |value| lifetimes(value, |l| l.authority().as_millis() > 3 * (l.settle().as_millis() + l.drain().as_millis()));
+}
+
+/// How many of the fields are set. The API server drops a null before it evaluates a rule.
+fn count(object: &Value, fields: &[&str]) -> usize {
+    fields.iter().filter(|field| !object[**field].is_null()).count()
+}
+
+fn keys(map: &Value) -> impl Iterator<Item = &String> {
+    map.as_object().into_iter().flat_map(|map| map.keys())
+}
+
+fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn unique(list: &Value, field: &str) -> bool {
+    let mut seen = BTreeSet::new();
+    items(list).iter().filter_map(|item| item[field].as_str()).all(|value| seen.insert(value))
+}
+
+/// A duration that does not parse is reported at its own field.
+fn lifetimes(value: &Value, holds: fn(&Lifetimes) -> bool) -> bool {
+    serde_json::from_value(value.clone()).ok().is_none_or(|lifetimes| holds(&lifetimes))
+}

@@ -1,0 +1,279 @@
+//! What the API server would refuse, found with no cluster by walking the same schemas.
+
+use std::fmt;
+use std::net::IpAddr;
+use std::sync::OnceLock;
+
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::{
+    CustomResourceDefinition, JSONSchemaProps, JSONSchemaPropsOrArray, JSONSchemaPropsOrBool,
+};
+use kube::CustomResourceExt;
+use serde_json::{Map, Value};
+
+use crate::{
+    API_VERSION, ClusterBundle, ClusterBundleSpec, ClusterSecret, ClusterSecretSpec, GROUP, SecretTemplate,
+    SecretTemplateSpec, SyncedSecret, SyncedSecretSpec, WebhookCertificate, WebhookCertificateSpec, patterns, rules,
+    schema,
+};
+
+/// One thing that is wrong with an object. It displays as `spec.sources[0].secret.key: message`, and never quotes a
+/// value.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Problem {
+    /// The way from the object's root to the field.
+    pub path: Vec<Step>,
+    /// What is wrong there.
+    pub message: String,
+}
+
+/// One step of a [`Problem`]'s path.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[allow(clippy::exhaustive_enums, reason = "JSON has no third kind of container")]
+pub enum Step {
+    /// A key of an object.
+    Field(String),
+    /// A position in a list.
+    Index(usize),
+}
+
+impl Problem {
+    /// A problem at the given path.
+    pub fn new(path: Vec<Step>, message: impl Into<String>) -> Self {
+        Self { path, message: message.into() }
+    }
+
+    /// The path as Kubernetes writes it: `spec.sources[0].secret.key`.
+    pub fn field(&self) -> String {
+        let mut text = String::new();
+        for step in &self.path {
+            match step {
+                Step::Field(name) if text.is_empty() => text.push_str(name),
+                Step::Field(name) => text.extend([".", name]),
+                Step::Index(index) => text.push_str(&format!("[{index}]")),
+            }
+        }
+        text
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.path.is_empty() { f.write_str(&self.message) } else { write!(f, "{}: {}", self.field(), self.message) }
+    }
+}
+
+impl From<&str> for Step {
+    fn from(name: &str) -> Self {
+        Self::Field(name.into())
+    }
+}
+
+impl From<usize> for Step {
+    fn from(index: usize) -> Self {
+        Self::Index(index)
+    }
+}
+
+/// What `kubectl apply` would be told about a whole manifest: unknown fields, wrong types, limits and rules.
+///
+/// Objects outside the group `killick.dev` have no problems. `status` is ignored, as the server ignores it.
+pub fn validate_object(object: &Value) -> Vec<Problem> {
+    let api_version = object["apiVersion"].as_str().unwrap_or_default();
+    if api_version.split('/').next() != Some(GROUP) {
+        return Vec::new();
+    }
+    let mut walk = Walk::default();
+    if api_version != API_VERSION {
+        walk.report_at("apiVersion", format!("must be {API_VERSION}"));
+    }
+    let Some(spec) = object["kind"].as_str().and_then(spec_schema) else {
+        walk.report_at("kind", format!("must be one of {}", KINDS.join(", ")));
+        return walk.problems;
+    };
+    for field in object.as_object().into_iter().flat_map(Map::keys) {
+        if !["apiVersion", "kind", "metadata", "spec", "status"].contains(&field.as_str()) {
+            walk.report_at(field, "unknown field; the fields here are apiVersion, kind, metadata, spec");
+        }
+    }
+    walk.descend("metadata".into(), &object["metadata"], metadata_schema());
+    if object["metadata"]["name"].is_null() && object["metadata"]["generateName"].is_null() {
+        walk.problems.push(Problem::new(vec!["metadata".into(), "name".into()], "is required"));
+    }
+    if object["spec"].is_null() {
+        walk.report_at("spec", "is required");
+    }
+    walk.descend("spec".into(), &object["spec"], spec);
+    walk.problems
+}
+
+macro_rules! kinds {
+    ($($kind:ident $spec:ident),*) => {
+        const KINDS: &[&str] = &[$(stringify!($kind)),*];
+
+        fn spec_schema(kind: &str) -> Option<&'static JSONSchemaProps> {
+            $(if kind == stringify!($kind) {
+                static SCHEMA: OnceLock<Option<JSONSchemaProps>> = OnceLock::new();
+                return SCHEMA.get_or_init(|| spec_of($kind::crd())).as_ref();
+            })*
+            None
+        }
+
+        $(impl $spec {
+            /// Everything that the schema and its CEL rules would refuse. Paths start at `spec`.
+            #[must_use]
+            pub fn validate(&self) -> Vec<Problem> {
+                validate_spec(stringify!($kind), &serde_json::json!(self))
+            }
+        })*
+    };
+}
+
+kinds!(
+    ClusterBundle ClusterBundleSpec,
+    ClusterSecret ClusterSecretSpec,
+    SyncedSecret SyncedSecretSpec,
+    SecretTemplate SecretTemplateSpec,
+    WebhookCertificate WebhookCertificateSpec
+);
+
+fn spec_of(crd: CustomResourceDefinition) -> Option<JSONSchemaProps> {
+    schema::finish(crd).spec.versions.pop()?.schema?.open_api_v3_schema?.properties?.remove("spec")
+}
+
+fn validate_spec(kind: &str, spec: &Value) -> Vec<Problem> {
+    let mut walk = Walk::default();
+    if let Some(schema) = spec_schema(kind) {
+        walk.descend("spec".into(), spec, schema);
+    }
+    walk.problems
+}
+
+/// The server's own checks of `metadata`. The fields that only the server writes may hold anything.
+fn metadata_schema() -> &'static JSONSchemaProps {
+    static SCHEMA: OnceLock<JSONSchemaProps> = OnceLock::new();
+    SCHEMA.get_or_init(|| {
+        let schema = serde_json::json!({"type": "object", "properties": {
+            "name": {"type": "string", "maxLength": 253, "pattern": patterns::OBJECT_NAME},
+            "namespace": {"type": "string", "maxLength": 63, "pattern": patterns::DNS_LABEL},
+            "labels": {
+                "type": "object",
+                "additionalProperties": {"type": "string", "pattern": patterns::LABEL_VALUE},
+                "x-kubernetes-validations": [rules::LABEL_KEYS],
+            },
+            "annotations": {"type": "object", "additionalProperties": {"type": "string"}},
+            "creationTimestamp": {}, "deletionGracePeriodSeconds": {}, "deletionTimestamp": {}, "finalizers": {},
+            "generateName": {}, "generation": {}, "managedFields": {}, "ownerReferences": {}, "resourceVersion": {},
+            "selfLink": {}, "uid": {},
+        }});
+        serde_json::from_value(schema).expect("the schema is a constant")
+    })
+}
+
+#[derive(Default)]
+struct Walk {
+    path: Vec<Step>,
+    problems: Vec<Problem>,
+}
+
+impl Walk {
+    fn report(&mut self, message: impl Into<String>) {
+        self.problems.push(Problem::new(self.path.clone(), message));
+    }
+
+    fn report_at(&mut self, field: &str, message: impl Into<String>) {
+        self.path.push(field.into());
+        self.report(message);
+        self.path.pop();
+    }
+
+    fn descend(&mut self, step: Step, value: &Value, schema: &JSONSchemaProps) {
+        // The server drops a null field, but keeps and refuses a null item.
+        if value.is_null() && matches!(step, Step::Field(_)) {
+            return;
+        }
+        self.path.push(step);
+        self.check(value, schema);
+        self.path.pop();
+    }
+
+    fn check(&mut self, value: &Value, schema: &JSONSchemaProps) {
+        match (schema.type_.as_deref(), value) {
+            (None, _) | (Some("boolean"), Value::Bool(_)) => {}
+            (Some("object"), Value::Object(fields)) => self.object(fields, schema),
+            (Some("array"), Value::Array(items)) => self.array(items, schema),
+            (Some("string"), Value::String(text)) => self.string(text, schema),
+            (Some("string"), Value::Bool(_) | Value::Number(_)) => return self.report("must be a string: quote it"),
+            (Some("object"), _) => return self.report("must be a map"),
+            (Some("array"), _) => return self.report("must be a list"),
+            (Some(other), _) => return self.report(format!("must be a {other}")),
+        }
+        for validation in schema.x_kubernetes_validations.iter().flatten() {
+            for rule in rules::ALL.iter().filter(|rule| rule.rule == validation.rule && !(rule.holds)(value)) {
+                self.report(rule.message);
+            }
+        }
+    }
+
+    fn object(&mut self, fields: &Map<String, Value>, schema: &JSONSchemaProps) {
+        if !self.within(fields.len(), None, schema.max_properties, "key") {
+            return;
+        }
+        for name in schema.required.iter().flatten().filter(|name| fields.get(*name).is_none_or(Value::is_null)) {
+            self.report_at(name, "is required");
+        }
+        for (name, value) in fields {
+            match (schema.properties.as_ref().and_then(|known| known.get(name)), &schema.additional_properties) {
+                (Some(field), _) => self.descend(name.as_str().into(), value, field),
+                (None, Some(JSONSchemaPropsOrBool::Schema(any))) => self.descend(name.as_str().into(), value, any),
+                (None, _) => self.report_at(name, unknown_field(name, schema)),
+            }
+        }
+    }
+
+    fn array(&mut self, items: &[Value], schema: &JSONSchemaProps) {
+        if self.within(items.len(), schema.min_items, schema.max_items, "item")
+            && let Some(JSONSchemaPropsOrArray::Schema(item)) = &schema.items
+        {
+            for (index, value) in items.iter().enumerate() {
+                self.descend(index.into(), value, item);
+            }
+        }
+    }
+
+    fn string(&mut self, text: &str, schema: &JSONSchemaProps) {
+        if !self.within(text.chars().count(), schema.min_length, schema.max_length, "character") {
+            return;
+        }
+        if let Some(pattern) = schema.pattern.as_ref().filter(|pattern| !patterns::matches(pattern, text)) {
+            self.report(patterns::explain(pattern));
+        }
+        if let Some(values) = schema.enum_.as_ref().filter(|values| values.iter().all(|value| value.0 != text)) {
+            let names: Vec<_> = values.iter().filter_map(|value| value.0.as_str()).collect();
+            self.report(format!("must be one of {}", names.join(", ")));
+        }
+        let is_address = schema.any_of.iter().flatten().any(|choice| choice.format.as_deref() == Some("ipv4"));
+        if is_address && text.parse::<IpAddr>().is_err() {
+            self.report("must be an IPv4 or IPv6 address");
+        }
+    }
+
+    fn within(&mut self, size: usize, least: Option<i64>, most: Option<i64>, unit: &str) -> bool {
+        let size = i64::try_from(size).unwrap_or(i64::MAX);
+        match (least, most) {
+            (Some(least), _) if size < least => self.report("must not be empty"),
+            (_, Some(most)) if size > most => self.report(format!("has {size} {unit}s; the limit is {most}")),
+            _ => return true,
+        }
+        false
+    }
+}
+
+fn unknown_field(name: &str, schema: &JSONSchemaProps) -> String {
+    let known: Vec<_> = schema.properties.iter().flat_map(|known| known.keys()).map(String::as_str).collect();
+    match known.iter().find(|known| known.eq_ignore_ascii_case(name)) {
+        Some(meant) => format!("unknown field; write {meant}"),
+        None if known.is_empty() => "unknown field; this map must be empty".into(),
+        None => format!("unknown field; the fields here are {}", known.join(", ")),
+    }
+}
