@@ -1,0 +1,244 @@
+//! YAML and JSON text as a tree that remembers lines. An alias shares its anchor's node, so what the aliases of a
+//! file expand to is known, and can be refused, before any of it is built.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use killick_api::Step;
+use serde::de::IgnoredAny;
+use serde_json::Value;
+use serde_saphyr::granit_parser::{Event, Options, Parser, ScalarStyle, StrInput, Tag};
+
+use super::{MAX_BYTES, scalar};
+
+const MAX_DEPTH: usize = 100;
+/// What a node counts for beyond its text, so that empty nodes cannot multiply for free.
+const NODE_BYTES: usize = 16;
+
+/// A line and what is wrong there.
+type Error = (usize, String);
+
+#[derive(Debug)]
+pub(super) struct Node {
+    line: usize,
+    /// The size with all aliases expanded.
+    bytes: usize,
+    /// How many collections lie inside each other here.
+    height: usize,
+    content: Content,
+}
+
+#[derive(Debug)]
+enum Content {
+    Scalar(Value),
+    /// An unquoted `<<`.
+    Merge,
+    List(Vec<Arc<Node>>),
+    Map(BTreeMap<String, Entry>),
+}
+
+#[derive(Debug)]
+struct Entry {
+    line: usize,
+    merged: bool,
+    value: Arc<Node>,
+}
+
+/// The documents that are not empty.
+pub(super) fn parse(text: &str) -> Result<Vec<Arc<Node>>, Error> {
+    let mut options = Options::default();
+    options.set_emit_comments(false);
+    options.block_scalar_eof_without_line_feed = true;
+    let (mut documents, mut lines_before, mut bytes) = (Vec::new(), 0, text.len());
+    for part in split_json(text).unwrap_or_else(|| vec![text]) {
+        let parser = Parser::new_from_str_with_options(part, options.clone());
+        let mut reader = Reader { parser, lines_before, anchors: HashMap::new(), bytes: &mut bytes };
+        while let Some((event, line)) = reader.next()? {
+            if event.is_node() {
+                documents.push(reader.node(event, line, 0)?);
+            }
+        }
+        lines_before += part.matches('\n').count();
+    }
+    documents.retain(|node| !matches!(node.content, Content::Scalar(Value::Null)));
+    Ok(documents)
+}
+
+/// JSON objects one after another, as `jq` prints them, are no YAML stream. Each by itself is a YAML document.
+fn split_json(text: &str) -> Option<Vec<&str>> {
+    text.trim_start().strip_prefix('{')?;
+    let mut stream = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
+    let (mut parts, mut start) = (Vec::new(), 0);
+    while let Some(value) = stream.next() {
+        value.ok()?;
+        parts.push(&text[start..stream.byte_offset()]);
+        start = stream.byte_offset();
+    }
+    Some(parts)
+}
+
+impl Node {
+    pub(super) fn to_value(&self) -> Value {
+        match &self.content {
+            Content::Scalar(value) => value.clone(),
+            Content::Merge => "<<".into(),
+            Content::List(items) => items.iter().map(|item| item.to_value()).collect(),
+            Content::Map(entries) => entries.iter().map(|(key, entry)| (key, entry.value.to_value())).collect(),
+        }
+    }
+
+    pub(super) fn get(&self, key: &str) -> Option<&Node> {
+        match &self.content {
+            Content::Map(entries) => entries.get(key).map(|entry| &*entry.value),
+            _ => None,
+        }
+    }
+
+    pub(super) fn text(&self, key: &str) -> Option<&str> {
+        match &self.get(key)?.content {
+            Content::Scalar(value) => value.as_str(),
+            _ => None,
+        }
+    }
+
+    /// Null counts as an empty list.
+    pub(super) fn items(&self) -> Option<&[Arc<Node>]> {
+        match &self.content {
+            Content::List(items) => Some(items),
+            Content::Scalar(Value::Null) => Some(&[]),
+            _ => None,
+        }
+    }
+
+    pub(super) fn line_of(&self, path: &[Step]) -> usize {
+        let (mut line, mut node) = (self.line, self);
+        for step in path {
+            let inner = match (step, &node.content) {
+                (Step::Field(key), Content::Map(entries)) => entries.get(key).map(|entry| (entry.line, &*entry.value)),
+                (Step::Index(index), Content::List(items)) => items.get(*index).map(|item| (item.line, &**item)),
+                _ => None,
+            };
+            let Some(inner) = inner else { break };
+            (line, node) = inner;
+        }
+        line
+    }
+
+    fn new(line: usize, content: Content) -> Self {
+        let around = |(bytes, height): (usize, usize), (key, inner): (usize, &Arc<Node>)| {
+            (bytes + key + inner.bytes, height.max(inner.height + 1))
+        };
+        let (bytes, height) = match &content {
+            Content::Scalar(Value::String(text)) => (text.len(), 0),
+            Content::Scalar(_) | Content::Merge => (0, 0),
+            Content::List(items) => items.iter().map(|item| (0, item)).fold((0, 1), around),
+            Content::Map(entries) => entries.iter().map(|(key, entry)| (key.len(), &entry.value)).fold((0, 1), around),
+        };
+        Self { line, bytes: bytes + NODE_BYTES, height, content }
+    }
+}
+
+struct Reader<'a> {
+    parser: Parser<'a, StrInput<'a>>,
+    lines_before: usize,
+    anchors: HashMap<usize, Arc<Node>>,
+    /// The size of the file, and of what its aliases so far expand to.
+    bytes: &'a mut usize,
+}
+
+impl<'a> Reader<'a> {
+    fn next(&mut self) -> Result<Option<(Event<'a>, usize)>, Error> {
+        match self.parser.next().transpose() {
+            Ok(next) => Ok(next.map(|(event, span)| (event, self.lines_before + span.start.line()))),
+            Err(error) => Err((self.lines_before + error.marker().line(), format!("bad YAML: {}", error.info()))),
+        }
+    }
+
+    /// The next node of a collection, or None at its end.
+    fn inner(&mut self, depth: usize) -> Result<Option<(Arc<Node>, usize)>, Error> {
+        match self.next()? {
+            Some((event, line)) if event.is_node() => Ok(Some((self.node(event, line, depth + 1)?, line))),
+            _ => Ok(None),
+        }
+    }
+
+    fn node(&mut self, event: Event<'a>, line: usize, depth: usize) -> Result<Arc<Node>, Error> {
+        let too_deep = || Err((line, format!("nested deeper than the limit of {MAX_DEPTH} levels")));
+        let anchor = event.anchor_id();
+        let content = match event {
+            Event::Alias(anchor) => {
+                let node = self.anchors.get(&anchor).ok_or((line, "this alias is inside its own anchor".into()))?;
+                *self.bytes += node.bytes;
+                if *self.bytes > MAX_BYTES {
+                    return Err((line, "aliases expand this file past the limit of 64 MiB".into()));
+                }
+                return if depth + node.height > MAX_DEPTH { too_deep() } else { Ok(node.clone()) };
+            }
+            Event::Scalar(text, style, _, tag) => {
+                resolve(&text, style, tag.as_deref()).map_err(|message| (line, message.into()))?
+            }
+            _ if depth >= MAX_DEPTH => return too_deep(),
+            Event::SequenceStart(..) => {
+                let items = std::iter::from_fn(|| self.inner(depth).transpose());
+                Content::List(items.map(|item| Ok(item?.0)).collect::<Result<_, Error>>()?)
+            }
+            _ => Content::Map(self.map(depth)?),
+        };
+        let node = Arc::new(Node::new(line, content));
+        self.anchors.extend(anchor.map(|anchor| (anchor, node.clone())));
+        Ok(node)
+    }
+
+    fn map(&mut self, depth: usize) -> Result<BTreeMap<String, Entry>, Error> {
+        let mut entries = BTreeMap::new();
+        while let Some((key, line)) = self.inner(depth)? {
+            let Some((value, _)) = self.inner(depth)? else { break };
+            let key = match &key.content {
+                Content::Merge => {
+                    merge(&mut entries, &value).ok_or((line, "<< takes a map or a list of maps".into()))?;
+                    continue;
+                }
+                Content::Scalar(Value::String(text)) => text.clone(),
+                Content::Scalar(value) if !value.is_null() => value.to_string(),
+                Content::Map(_) => return Err((line, "a map cannot be a key; is this {{ }} of a template?".into())),
+                _ => return Err((line, "a key must be text".into())),
+            };
+            if let Some(Entry { line: first, merged: false, .. }) = entries.get(&key) {
+                let hint = if depth == 0 { "; is a --- missing between two objects?" } else { "" };
+                return Err((line, format!("the key {key:?} is already set on line {first}{hint}")));
+            }
+            entries.insert(key, Entry { line, merged: false, value });
+        }
+        Ok(entries)
+    }
+}
+
+/// As in kubectl, a merge replaces keys that stand before it, and the first map of a list wins.
+fn merge(entries: &mut BTreeMap<String, Entry>, from: &Arc<Node>) -> Option<()> {
+    let maps = if let Content::List(maps) = &from.content { maps } else { std::slice::from_ref(from) };
+    for map in maps.iter().rev() {
+        let Content::Map(more) = &map.content else { return None };
+        for (key, Entry { line, value, .. }) in more {
+            entries.insert(key.clone(), Entry { line: *line, merged: true, value: value.clone() });
+        }
+    }
+    Some(())
+}
+
+fn resolve(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Result<Content, &'static str> {
+    let plain = style == ScalarStyle::Plain && tag.is_none();
+    let value = match tag.and_then(|tag| tag.suffix_in_namespace("tag:yaml.org,2002:")).as_deref() {
+        None if plain && text == "<<" => return Ok(Content::Merge),
+        Some("binary") => {
+            let bytes = STANDARD.decode(text.split_whitespace().collect::<String>()).ok();
+            bytes.and_then(|bytes| String::from_utf8(bytes).ok()).ok_or("!!binary must be base64 of text")?.into()
+        }
+        kind if plain || matches!(kind, Some("int" | "float" | "bool" | "null")) => {
+            scalar::resolve(text).ok_or("Kubernetes has no infinity or not-a-number; quote it")?
+        }
+        _ => text.into(),
+    };
+    Ok(Content::Scalar(value))
+}
