@@ -1,1 +1,94 @@
 //! The JSONPath dialect of kubectl, and its expansion in text.
+//!
+//! ```
+//! use killick_template::Template;
+//!
+//! let inputs = serde_json::json!({"db": {"password": "p@ss", "ports": [5432]}});
+//! let template = Template::parse("postgres://app:$(.db.password | url)@db:$(.db.ports[0])")?;
+//! assert_eq!(template.render(&inputs)?, "postgres://app:p%40ss@db:5432");
+//! # Ok::<(), killick_template::Error>(())
+//! ```
+//!
+//! Templates are tenants' code: parsing and rendering are bounded, and an [`Error`] never holds a value of an input.
+
+mod error;
+mod expression;
+mod print;
+mod quoted;
+mod render;
+mod scan;
+mod select;
+mod syntax;
+
+pub use error::Error;
+use error::{Cause, Fault};
+use serde_json::Value;
+use syntax::Node;
+
+const MAX_SOURCE: usize = 256 << 10;
+const MAX_NESTING: usize = 100;
+/// Above a Secret's 1 MiB, because a value under `data` is rendered as base64.
+const MAX_OUTPUT: usize = 2 << 20;
+const MAX_STEPS: usize = 1_000_000;
+
+/// The rules by which a template is read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Dialect {
+    /// `$(.path)` and `{.path}` are expressions, with pipes, and all else is text. No match is an error.
+    #[default]
+    Native,
+    /// secretgen-controller's: `$( )` stands for `{ }`, and the whole value is a kubectl template, quirks included.
+    /// A value that is none, such as a JSON body, is divided into text and expressions as a native one is.
+    Secretgen,
+}
+
+/// Text with expressions, parsed once.
+#[derive(Clone, Debug)]
+pub struct Template {
+    source: Box<str>,
+    dialect: Dialect,
+    nodes: Vec<Node>,
+}
+
+impl Template {
+    /// Parses a template in [`Dialect::Native`].
+    pub fn parse(source: &str) -> Result<Self, Error> {
+        Self::parse_as(source, Dialect::Native)
+    }
+
+    /// Parses a template in [`Dialect::Secretgen`].
+    pub fn parse_secretgen(source: &str) -> Result<Self, Error> {
+        Self::parse_as(source, Dialect::Secretgen)
+    }
+
+    /// Parses a template in the given dialect.
+    pub fn parse_as(source: &str, dialect: Dialect) -> Result<Self, Error> {
+        let nodes = match dialect {
+            _ if source.len() > MAX_SOURCE => Err(Fault::at(0, Cause::SourceTooLong)),
+            Dialect::Native => scan::native(source),
+            Dialect::Secretgen => scan::kubectl(source).or_else(|_| scan::native(source)),
+        };
+        Ok(Self { nodes: nodes.map_err(|fault| Error::new(source, fault))?, source: source.into(), dialect })
+    }
+
+    /// The inputs that it names, in order, each once. `.*` and `..` at the start of a path name none.
+    pub fn inputs(&self) -> impl Iterator<Item = &str> {
+        let mut seen = std::collections::HashSet::new();
+        syntax::named_inputs(&self.nodes).into_iter().map(|(name, _)| name).filter(move |name| seen.insert(*name))
+    }
+
+    /// Its text, if it has no expression.
+    pub fn as_literal(&self) -> Option<&str> {
+        match &self.nodes[..] {
+            [] => Some(""),
+            [Node::Text(text)] => Some(text),
+            _ => None,
+        }
+    }
+
+    /// Expands it. `inputs` is an object from each input's name to its content, or to null if it is absent.
+    pub fn render(&self, inputs: &Value) -> Result<String, Error> {
+        render::render(&self.nodes, inputs, self.dialect).map_err(|fault| Error::new(&self.source, fault))
+    }
+}
