@@ -64,8 +64,18 @@ fn key_problem(key: &SubjectPublicKeyInfo<'_>) -> Option<&'static str> {
 }
 
 fn extension_problem(extension: &X509Extension<'_>) -> Option<&'static str> {
-    // Key usage, alternative names, basic and name constraints, extended key usage.
-    const PARSED_BY_GO: [&str; 5] = ["2.5.29.15", "2.5.29.17", "2.5.29.19", "2.5.29.30", "2.5.29.37"];
+    // Key ids, key usages, alternative names, basic and name constraints, CRL addresses and policies.
+    const PARSED_BY_GO: [&str; 9] = [
+        "2.5.29.14",
+        "2.5.29.35",
+        "2.5.29.15",
+        "2.5.29.37",
+        "2.5.29.17",
+        "2.5.29.19",
+        "2.5.29.30",
+        "2.5.29.31",
+        "2.5.29.32",
+    ];
 
     match extension.parsed_extension() {
         ParsedExtension::SubjectKeyIdentifier(_) if extension.critical => Some("its subject key id is marked critical"),
@@ -78,6 +88,12 @@ fn extension_problem(extension: &X509Extension<'_>) -> Option<&'static str> {
         ParsedExtension::SubjectAlternativeName(names) if !names.general_names.iter().all(is_go_name) => {
             Some("it has an alternative name that Go cannot read")
         }
+        ParsedExtension::NameConstraints(constraints) => {
+            let mut subtrees =
+                [&constraints.permitted_subtrees, &constraints.excluded_subtrees].into_iter().flatten().flatten();
+            (!subtrees.all(|subtree| is_go_constraint(&subtree.base)))
+                .then_some("it has a name constraint that Go cannot read")
+        }
         ParsedExtension::ParseError { .. } if PARSED_BY_GO.contains(&extension.oid.to_id_string().as_str()) => {
             Some("it has a malformed extension")
         }
@@ -87,8 +103,30 @@ fn extension_problem(extension: &X509Extension<'_>) -> Option<&'static str> {
 
 fn is_go_name(name: &GeneralName<'_>) -> bool {
     match name {
-        GeneralName::DNSName(text) | GeneralName::RFC822Name(text) | GeneralName::URI(text) => text.is_ascii(),
+        GeneralName::DNSName(text) | GeneralName::RFC822Name(text) => text.is_ascii(),
+        GeneralName::URI(uri) => {
+            let host = uri.split_once("://").and_then(|(_, rest)| rest.split(['/', '?', '#']).next());
+            uri.is_ascii() && host.is_none_or(is_go_domain)
+        }
         GeneralName::IPAddress(bytes) => matches!(bytes.len(), 4 | 16),
         _ => true,
     }
+}
+
+fn is_go_constraint(name: &GeneralName<'_>) -> bool {
+    match name {
+        GeneralName::DNSName(text) | GeneralName::URI(text) => is_go_domain(text.strip_prefix('.').unwrap_or(text)),
+        GeneralName::IPAddress(bytes) => {
+            let mask = &bytes[bytes.len() / 2..];
+            let after_ones =
+                mask.iter().flat_map(|byte| (0..8).rev().map(move |bit| byte >> bit & 1)).skip_while(|bit| *bit == 1);
+            matches!(bytes.len(), 8 | 32) && after_ones.max() != Some(1)
+        }
+        _ => true,
+    }
+}
+
+fn is_go_domain(domain: &str) -> bool {
+    domain.is_empty()
+        || domain.split('.').all(|label| !label.is_empty() && label.bytes().all(|byte| byte.is_ascii_graphic()))
 }

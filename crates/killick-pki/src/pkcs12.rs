@@ -143,7 +143,9 @@ fn derive<D: Digest>(purpose: Purpose, password: &str, salt: &[u8], length: usiz
 }
 
 fn sequence(items: &[Vec<u8>]) -> Vec<u8> {
-    yasna::construct_der_seq(|writer| items.iter().for_each(|item| writer.next().write_der(item)))
+    yasna::construct_der(|writer| {
+        writer.write_sequence(|list| items.iter().for_each(|item| list.next().write_der(item)))
+    })
 }
 
 fn set(items: &[Vec<u8>]) -> Vec<u8> {

@@ -58,7 +58,8 @@ fn scan(text: &str) -> Result<Vec<Entry>, Fault> {
 /// base64 fails [`check_comment`].
 fn next_begin(text: &str, from: usize) -> Option<usize> {
     text[from..].match_indices(BEGIN).map(|(offset, _)| from + offset).find(|&begin| {
-        let has_content = |(_, after): (String, usize)| text[after..].trim_start().starts_with("MI");
+        let is_padding = |c: char| c.is_whitespace() || c == '#';
+        let has_content = |(_, after): (String, usize)| text[after..].trim_start_matches(is_padding).starts_with("MI");
         !line_before(text, from, begin).starts_with('#') || label_at(text, begin + BEGIN.len()).is_some_and(has_content)
     })
 }
