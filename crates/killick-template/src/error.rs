@@ -96,6 +96,8 @@ pub(crate) enum Cause {
     OutputTooLarge,
     #[error("the template takes more than a million steps")]
     TooManySteps,
+    #[error("this expression has no native form")]
+    NoNativeForm,
 }
 
 impl Cause {

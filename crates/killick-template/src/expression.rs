@@ -220,21 +220,21 @@ impl<'a> Parser<'a> {
     /// After `[?(`.
     fn filter(&mut self) -> Result<Step, Fault> {
         const OPERAND: &str = "a path such as @.name, a quoted string, a number, true or false";
-        const OPERATORS: [(&str, Operator); 6] = [
-            ("==", Operator { holds: Ordering::is_eq, needs_order: false }),
-            ("!=", Operator { holds: Ordering::is_ne, needs_order: false }),
-            ("<=", Operator { holds: Ordering::is_le, needs_order: true }),
-            (">=", Operator { holds: Ordering::is_ge, needs_order: true }),
-            ("<", Operator { holds: Ordering::is_lt, needs_order: true }),
-            (">", Operator { holds: Ordering::is_gt, needs_order: true }),
+        const OPERATORS: [Operator; 6] = [
+            Operator { symbol: "==", holds: Ordering::is_eq, needs_order: false },
+            Operator { symbol: "!=", holds: Ordering::is_ne, needs_order: false },
+            Operator { symbol: "<=", holds: Ordering::is_le, needs_order: true },
+            Operator { symbol: ">=", holds: Ordering::is_ge, needs_order: true },
+            Operator { symbol: "<", holds: Ordering::is_lt, needs_order: true },
+            Operator { symbol: ">", holds: Ordering::is_gt, needs_order: true },
         ];
         if self.depth == MAX_NESTING {
             return Err(Fault::at(self.position, Cause::TooDeep));
         }
         self.depth += 1;
         let left = self.operand(OPERAND)?.steps;
-        let step = match OPERATORS.into_iter().find(|(symbol, _)| self.eat(symbol)) {
-            Some((_, operator)) => Step::Compare(left, operator, self.operand(OPERAND)?.steps),
+        let step = match OPERATORS.into_iter().find(|operator| self.eat(operator.symbol)) {
+            Some(operator) => Step::Compare(left, operator, self.operand(OPERAND)?.steps),
             None => Step::Exists(left),
         };
         self.depth -= 1;

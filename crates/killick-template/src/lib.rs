@@ -19,6 +19,7 @@ mod render;
 mod scan;
 mod select;
 mod syntax;
+mod translate;
 
 pub use error::Error;
 use error::{Cause, Fault};
@@ -84,6 +85,14 @@ impl Template {
             [] => Some(""),
             [Node::Text(text)] => Some(text),
             _ => None,
+        }
+    }
+
+    /// A source for [`Dialect::Native`] that renders what this template renders, but for null, which stays an error.
+    pub fn to_native(&self) -> Result<String, Error> {
+        match self.dialect {
+            Dialect::Native => Ok(self.source.to_string()),
+            Dialect::Secretgen => translate::to_native(&self.nodes).map_err(|fault| Error::new(&self.source, fault)),
         }
     }
 

@@ -48,6 +48,7 @@ pub(crate) enum Step {
 /// A comparison, as the orderings for which it holds.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Operator {
+    pub symbol: &'static str,
     pub holds: fn(Ordering) -> bool,
     pub needs_order: bool,
 }
