@@ -116,6 +116,9 @@ pub struct WebhookCertificateStatus {
     /// When the active CA expires.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub authority_expiry: Option<Time>,
+    /// The last value of the annotation `killick.dev/rotate` whose rotation has started.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub observed_rotate: Option<String>,
     /// How injection of the CA stands.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub targets: Option<Targets>,
