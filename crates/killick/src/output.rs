@@ -1,10 +1,14 @@
 //! Everything that a command prints goes through here.
 
+mod finding;
+mod table;
 mod yaml;
 
 use std::io::{self, Write};
 
+pub(crate) use finding::{Finding, Severity, count, object_name};
 use serde_json::Value;
+pub(crate) use table::{Row, Tone, print_table};
 pub(crate) use yaml::to_yaml;
 
 /// How objects are printed.
@@ -17,9 +21,24 @@ pub(crate) enum Format {
     Json,
 }
 
+/// How a report is printed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum ReportFormat {
+    /// For people
+    #[default]
+    Text,
+    /// For programs
+    Json,
+}
+
 /// Writes to standard output as it is. A reader that has gone, as `head` does, is no error.
 pub(crate) fn print(text: &str) -> io::Result<()> {
     write(&mut io::stdout().lock(), text)
+}
+
+/// Like [`print`], but colours are dropped unless standard output is a terminal that wants them.
+pub(crate) fn print_styled(text: &str) -> io::Result<()> {
+    write(&mut anstream::stdout().lock(), text)
 }
 
 /// Prints Kubernetes objects in a form that `kubectl apply -f -` takes.

@@ -1,0 +1,55 @@
+//! killick's annotations on other kinds. No schema covers them, so a misplaced one would do nothing, in silence.
+
+use killick_api::Problem;
+use killick_api::annotations::{ACCEPT_FROM, INJECT_CA_FROM};
+use killick_api::labels::INSTANCE;
+use serde_json::Value;
+
+use super::ca_bundles;
+use crate::output::{Finding, Severity};
+
+pub(crate) fn check(object: &Value) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    let mut report = |map: &str, key: &str, message: &str| {
+        let problem = Problem::new(vec!["metadata".into(), map.into(), key.into()], message);
+        findings.push(Finding::at_field(Severity::Error, "InvalidAnnotation", problem));
+    };
+    let (labels, annotations) = (&object["metadata"]["labels"], &object["metadata"]["annotations"]);
+    for key in [ACCEPT_FROM, INJECT_CA_FROM].into_iter().filter(|key| !labels[key].is_null()) {
+        report("labels", key, "must be an annotation, not a label");
+    }
+    if !annotations[INSTANCE].is_null() {
+        report("annotations", INSTANCE, "must be a label, not an annotation");
+    }
+    if !annotations[INJECT_CA_FROM].is_null() {
+        if !ca_bundles::has_ca_bundles(object) {
+            report("annotations", INJECT_CA_FROM, "works only on a webhook configuration, CRD or APIService");
+        } else if certificate_of(object).is_none() {
+            report("annotations", INJECT_CA_FROM, "must be NAMESPACE/NAME of a WebhookCertificate");
+        }
+    }
+    if !annotations[ACCEPT_FROM].is_null() {
+        let is_glob = |text: &str| text.trim().chars().all(|c| is_name_character(c) || c == '*');
+        if object["kind"] != "Namespace" {
+            report("annotations", ACCEPT_FROM, "works only on a Namespace");
+        } else if !annotations[ACCEPT_FROM].as_str().is_some_and(|list| list.split(',').all(is_glob)) {
+            report("annotations", ACCEPT_FROM, "must be namespace names with commas between, which may use *");
+        }
+    }
+    findings
+}
+
+/// The namespace and name of the WebhookCertificate whose CA the object asks for.
+pub(crate) fn certificate_of(object: &Value) -> Option<(&str, &str)> {
+    let (namespace, name) = object["metadata"]["annotations"][INJECT_CA_FROM].as_str()?.split_once('/')?;
+    (is_name(namespace) && is_name(name)).then_some((namespace, name))
+}
+
+/// Whether the text can name a Secret, ConfigMap or Namespace, and so is safe as a segment of a URL's path.
+pub(crate) fn is_name(text: &str) -> bool {
+    text.split('.').all(|part| !part.is_empty() && part.chars().all(is_name_character))
+}
+
+fn is_name_character(c: char) -> bool {
+    c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-'
+}
