@@ -1,8 +1,134 @@
 //! `killick doctor`.
 
-#[derive(clap::Args)]
-pub(crate) struct Args {}
+mod webhooks;
 
-pub(crate) fn run(_: Args, _: &crate::connection::Connection) -> anyhow::Result<crate::cli::Outcome> {
-    anyhow::bail!("not built yet")
+use jiff::{SignedDuration, Timestamp};
+use serde_json::json;
+
+pub(crate) use super::status::Args;
+use super::status::cluster::{Answer, Cluster, Collection};
+use super::status::owners::{Health, Inventory, Owner, title};
+use crate::cli::Outcome;
+use crate::connection::Connection;
+use crate::output::{self, Finding, ReportFormat, Severity, Tone, count};
+
+const NOTICE: SignedDuration = SignedDuration::from_hours(30 * 24);
+
+/// What secretgen-controller serves besides SecretTemplate.
+const OTHER_SECRETGEN_KINDS: [(&str, &str); 6] = [
+    ("secretgen.k14s.io/v1alpha1", "passwords"),
+    ("secretgen.k14s.io/v1alpha1", "certificates"),
+    ("secretgen.k14s.io/v1alpha1", "rsakeys"),
+    ("secretgen.k14s.io/v1alpha1", "sshkeys"),
+    ("secretgen.carvel.dev/v1alpha1", "secretexports"),
+    ("secretgen.carvel.dev/v1alpha1", "secretimports"),
+];
+
+#[derive(Default)]
+struct Report {
+    objects: usize,
+    ca_bundles: usize,
+    findings: Vec<Finding>,
+}
+
+pub(crate) fn run(args: Args, connection: &Connection) -> anyhow::Result<Outcome> {
+    let (cluster, namespace) = (Cluster::connect(connection)?, args.namespace(connection));
+    let inventory = Inventory::read(&cluster, namespace)?;
+    let now = Timestamp::now();
+    let mut report = Report { objects: inventory.owners.len(), ..Report::default() };
+    for owner in &inventory.owners {
+        report.add(&owner.title(), examine(owner, inventory.health(owner), now));
+    }
+    for what in &inventory.forbidden {
+        report.not_checked(what);
+    }
+    webhooks::examine(&cluster, &inventory, namespace, &mut report)?;
+    left_by_secretgen(&cluster, namespace, &mut report)?;
+
+    let Report { objects, ca_bundles, mut findings } = report;
+    findings.sort_by_key(|finding| finding.severity);
+    match args.output {
+        ReportFormat::Json => {
+            output::print_json(&json!({"objects": objects, "caBundles": ca_bundles, "findings": findings}))?;
+        }
+        ReportFormat::Text => {
+            if !findings.is_empty() {
+                let rows: Vec<_> = findings.iter().map(Finding::to_row).collect();
+                output::print_table(&["SEVERITY", "REASON", "OBJECT"], "SEVERITY", &rows)?;
+            }
+            let checked = format!("{} and {}", count(objects, "killick object"), count(ca_bundles, "caBundle"));
+            output::print(&format!("{} in {checked}\n", count(findings.len(), "finding")))?;
+        }
+    }
+    Ok(if findings.is_empty() { Outcome::Fine } else { Outcome::Findings })
+}
+
+impl Report {
+    fn add(&mut self, object: &str, findings: impl IntoIterator<Item = Finding>) {
+        self.findings.extend(findings.into_iter().map(|finding| Finding { object: Some(object.into()), ..finding }));
+    }
+
+    fn not_checked(&mut self, what: &str) {
+        let finding = Finding::new(Severity::Warning, "NotChecked", format!("you may not list {what}"));
+        self.findings.push(finding.with_remedy("run doctor as a user who may"));
+    }
+}
+
+fn examine(owner: &Owner, health: Health, now: Timestamp) -> Vec<Finding> {
+    let severity = if health.tone == Tone::Bad { Severity::Error } else { Severity::Warning };
+    let mut findings = Vec::new();
+    // A Ready WebhookCertificate also lists the targets that it passes over.
+    for failure in owner.targets().unwrap_or_default().failures {
+        if health.tone == Tone::Good || !health.message.contains(&failure.message) {
+            let target = title(&failure.kind, &failure.namespace.unwrap_or_default(), &failure.name);
+            findings.push(Finding::new(severity, &failure.reason, format!("{target}: {}", failure.message)));
+        }
+    }
+    if health.tone != Tone::Good {
+        findings.insert(0, Finding { remedy: health.remedy, ..Finding::new(severity, &health.reason, health.message) });
+    }
+    findings.extend(expiry(owner, now));
+    findings
+}
+
+fn expiry(owner: &Owner, now: Timestamp) -> Option<Finding> {
+    let end = owner.expiry()?;
+    if owner.is("WebhookCertificate") {
+        let finding = Finding::new(Severity::Error, "CertificateExpired", format!("its certificate expired at {end}"));
+        return (end < now)
+            .then(|| finding.with_remedy("a running operator renews it; see what else is reported here"));
+    }
+    let spec = &owner.object["spec"];
+    // Some public root is always near its end, and nobody here can renew it.
+    let public = spec["sources"].as_array()?.iter().any(|source| !source["defaultCAs"].is_null());
+    let planned_for = spec["drop"]["expired"] == true && owner.object["status"]["certificates"] != 1;
+    if public || planned_for || end.duration_since(now) > NOTICE {
+        return None;
+    }
+    let (reason, verb) =
+        if end < now { ("CertificateExpired", "expired") } else { ("CertificateExpiresSoon", "expires") };
+    let finding = Finding::new(Severity::Warning, reason, format!("one of its certificates {verb} at {end}"));
+    Some(finding.with_remedy("add its successor to the sources; then remove it, or set drop.expired"))
+}
+
+/// Switching secretgen-controller off for killick also stops the kinds that killick does not serve.
+fn left_by_secretgen(cluster: &Cluster, namespace: Option<&str>, report: &mut Report) -> anyhow::Result<()> {
+    let deployments = Collection::new("apps/v1", "deployments", None);
+    match cluster.list(&deployments, Some("secretgen-controller"), &|_| ())? {
+        Answer::Found(found) if found.iter().all(|deployment| deployment["spec"]["replicas"] == 0) => {}
+        _ => return Ok(()),
+    }
+    for (api_version, plural) in OTHER_SECRETGEN_KINDS {
+        let Answer::Found(objects) = cluster.list(&Collection::new(api_version, plural, namespace), None, &|_| ())?
+        else {
+            continue;
+        };
+        for object in objects {
+            let message = "killick does not serve this kind, and no Deployment named secretgen-controller runs";
+            let remedy = "its Secret stays as it is; to have it kept current, run secretgen-controller again";
+            let finding = Finding::new(Severity::Warning, "UnsupportedKind", message).with_remedy(remedy);
+            report.add(&output::object_name(&object), [finding]);
+        }
+    }
+    Ok(())
 }

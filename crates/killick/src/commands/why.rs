@@ -1,8 +1,84 @@
 //! `killick why`.
 
-#[derive(clap::Args)]
-pub(crate) struct Args {}
+mod explain;
 
-pub(crate) fn run(_: Args, _: &crate::connection::Connection) -> anyhow::Result<crate::cli::Outcome> {
-    anyhow::bail!("not built yet")
+use anyhow::bail;
+use serde_json::json;
+
+use self::explain::{Place, Target, TargetKind, Verdict};
+use super::status::cluster::{Answer, Cluster, Collection};
+use super::status::owners::{Inventory, title};
+use crate::cli::Outcome;
+use crate::connection::Connection;
+use crate::output::{self, ReportFormat, Row, Tone};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// secret/NAME or configmap/NAME
+    #[arg(value_name = "KIND/NAME")]
+    object: String,
+    /// The name, if the first argument is only the kind
+    #[arg(hide = true)]
+    name: Option<String>,
+    /// The output format
+    #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
+    output: ReportFormat,
+}
+
+pub(crate) fn run(args: Args, connection: &Connection) -> anyhow::Result<Outcome> {
+    let (kind, name) = match (args.object.split_once('/'), &args.name) {
+        (Some(both), None) => both,
+        (None, Some(name)) => (args.object.as_str(), name.as_str()),
+        _ => bail!("expected secret/NAME or configmap/NAME"),
+    };
+    let (kind, plural) = match kind.to_ascii_lowercase().as_str() {
+        "secret" | "secrets" => (TargetKind::Secret, "secrets"),
+        "configmap" | "configmaps" | "cm" => (TargetKind::ConfigMap, "configmaps"),
+        _ => bail!("expected secret/NAME or configmap/NAME, not the kind {kind:?}"),
+    };
+    let cluster = Cluster::connect(connection)?;
+    let namespace = cluster.namespace();
+    let metadata = match cluster.metadata(&Collection::new("v1", plural, Some(namespace)), name)? {
+        Answer::Found(metadata) => Some(metadata),
+        Answer::Absent => None,
+        Answer::Forbidden => bail!("you may not get {plural} in {namespace}"),
+    };
+    let place =
+        Place { name: namespace, metadata: cluster.metadata(&Collection::new("v1", "namespaces", None), namespace)? };
+    let target = Target { kind, name, place, metadata };
+    let inventory = Inventory::read(&cluster, None)?;
+    let verdicts = explain::explain(&target, &inventory);
+    print(&target, &verdicts, &inventory, args.output)?;
+    Ok(if verdicts.first().is_some_and(|first| first.health.tone == Tone::Good) {
+        Outcome::Fine
+    } else {
+        Outcome::Findings
+    })
+}
+
+fn print(
+    target: &Target<'_>,
+    verdicts: &[Verdict],
+    inventory: &Inventory,
+    format: ReportFormat,
+) -> std::io::Result<()> {
+    let (object, exists) = (title(target.kind.name(), target.place.name, target.name), target.metadata.is_some());
+    if format == ReportFormat::Json {
+        let verdict = |Verdict { owner, health }: &Verdict| json!({"owner": owner, "reason": health.reason, "message": health.message, "remedy": health.remedy});
+        let verdicts: Vec<_> = verdicts.iter().map(verdict).collect();
+        return output::print_json(
+            &json!({"object": object, "exists": exists, "verdicts": verdicts, "notChecked": inventory.forbidden}),
+        );
+    }
+    let row = |Verdict { owner, health }: &Verdict| {
+        let mut details = vec![health.message.clone()];
+        details.extend(health.remedy.iter().map(|remedy| format!("remedy: {remedy}")));
+        Row { cells: vec![health.reason.clone(), owner.clone().unwrap_or("-".into())], tone: health.tone, details }
+    };
+    output::print(&format!("{object} {}.\n\n", if exists { "exists" } else { "does not exist" }))?;
+    output::print_table(&["VERDICT", "OWNER"], "VERDICT", &verdicts.iter().map(row).collect::<Vec<_>>())?;
+    for what in &inventory.forbidden {
+        output::eprint_line(&format!("warning: you may not list {what}"));
+    }
+    Ok(())
 }

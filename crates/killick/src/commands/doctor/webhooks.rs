@@ -1,0 +1,141 @@
+//! The webhook configurations, CRDs and APIServices of a cluster.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use killick_api::annotations::INJECT_CA_FROM;
+use killick_api::labels::{INSTANCE, MANAGED_BY, MANAGED_BY_VALUE};
+use killick_api::selector::{self, LabelSelector};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::Report;
+use crate::commands::lint::ca_bundles::{self, Client};
+use crate::commands::lint::marks;
+use crate::commands::status::cluster::{Answer, Cluster, Collection};
+use crate::commands::status::owners::{Inventory, Owner};
+use crate::output::{self, Finding, Severity};
+
+/// With a `namespace`, only objects that call a Service or name a WebhookCertificate there are examined.
+pub(super) fn examine(
+    cluster: &Cluster,
+    inventory: &Inventory,
+    namespace: Option<&str>,
+    report: &mut Report,
+) -> anyhow::Result<()> {
+    let now = Timestamp::now();
+    for (api_version, _, plural) in ca_bundles::KINDS {
+        let collection = Collection::new(api_version, plural, None);
+        let Answer::Found(objects) = cluster.list(&collection, None, &drop_schemas)? else {
+            report.not_checked(&collection.describe());
+            continue;
+        };
+        for object in objects.iter().filter(|object| namespace.is_none_or(|namespace| concerns(object, namespace))) {
+            let mut findings = marks::check(object);
+            for client in ca_bundles::clients(object).iter().filter(|client| is_called(client)) {
+                report.ca_bundles += 1;
+                findings.extend(client.check(now).into_iter().chain(missing_bundle(client)));
+            }
+            if let Some((home, name)) = marks::certificate_of(object) {
+                let is_named = |owner: &&Owner| owner.namespace() == Some(home) && owner.name() == name;
+                match inventory.owners.iter().filter(|owner| owner.is("WebhookCertificate")).find(is_named) {
+                    Some(certificate) => findings.extend(blockers(cluster, object, certificate)?),
+                    None => findings.extend(dangling(cluster, home, name)?),
+                }
+            }
+            report.add(&output::object_name(object), findings);
+        }
+    }
+    Ok(())
+}
+
+fn drop_schemas(object: &mut Value) {
+    object.pointer_mut("/spec/versions").map(Value::take);
+    object.pointer_mut("/metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration").map(Value::take);
+}
+
+fn concerns(object: &Value, namespace: &str) -> bool {
+    marks::certificate_of(object).is_some_and(|(home, _)| home == namespace)
+        || ca_bundles::clients(object).iter().any(|client| client.config["service"]["namespace"] == namespace)
+}
+
+/// The API server's own groups are APIServices too.
+fn is_called(client: &Client<'_>) -> bool {
+    !client.config["service"].is_null() || !client.config["url"].is_null()
+}
+
+/// No public CA signs for a Service's name. A URL may well have a public certificate.
+fn missing_bundle(client: &Client<'_>) -> Option<Finding> {
+    let config = client.config;
+    let missing = config["caBundle"].as_str().is_none_or(str::is_empty);
+    (missing && !config["service"].is_null() && config["insecureSkipTLSVerify"] != true).then(|| {
+        let message = "is empty, so calls fail unless the API server's own roots include the Service's CA";
+        let remedy = format!("check its injector, or set the annotation {INJECT_CA_FROM} to a WebhookCertificate");
+        client.finding(Severity::Warning, "MissingCABundle", message).with_remedy(remedy)
+    })
+}
+
+/// The inventory may be narrowed by `-n` or by RBAC, so only the server can say that something is not there.
+fn dangling(cluster: &Cluster, namespace: &str, name: &str) -> anyhow::Result<Option<Finding>> {
+    let certificates = Collection::new(killick_api::API_VERSION, "webhookcertificates", Some(namespace));
+    Ok(matches!(cluster.metadata(&certificates, name)?, Answer::Absent).then(|| {
+        let message = format!("{INJECT_CA_FROM} names WebhookCertificate {namespace}/{name}, which does not exist");
+        Finding::new(Severity::Error, "DanglingAnnotation", message).with_remedy("create it, or correct the annotation")
+    }))
+}
+
+/// Entries that must approve a write to the Secrets that hold their own certificate. Once that certificate is bad,
+/// nothing can replace it.
+fn blockers(cluster: &Cluster, configuration: &Value, certificate: &Owner) -> anyhow::Result<Vec<Finding>> {
+    let webhooks = configuration["webhooks"].as_array().into_iter().flatten();
+    let suspects: Vec<_> = webhooks.filter(|webhook| guards_secrets(webhook)).collect();
+    let Some(home) = certificate.namespace().filter(|_| !suspects.is_empty()) else { return Ok(Vec::new()) };
+    let secret = certificate.object["spec"]["secretName"].as_str().unwrap_or(certificate.name());
+    let labels = |of: &Collection<'_>, name: &str, expected: Value| {
+        anyhow::Ok(match cluster.metadata(of, name)? {
+            Answer::Found(mut metadata) => metadata["labels"].take(),
+            Answer::Absent | Answer::Forbidden => expected,
+        })
+    };
+    let of_namespace = json!({"kubernetes.io/metadata.name": home});
+    let of_namespace = labels(&Collection::new("v1", "namespaces", None), home, of_namespace)?;
+    let mut of_secret = json!({MANAGED_BY: MANAGED_BY_VALUE});
+    if let Some(instance) = certificate.instance() {
+        of_secret[INSTANCE] = instance.into();
+    }
+    let of_secret = labels(&Collection::new("v1", "secrets", Some(home)), secret, of_secret)?;
+    let reaches = |webhook: &&Value| {
+        selects(&webhook["namespaceSelector"], &of_namespace) && selects(&webhook["objectSelector"], &of_secret)
+    };
+    let finding = |webhook: &Value| {
+        let message = format!(
+            "the webhook {} fails closed on writes to its own Secret {home}/{secret}, so a bad certificate cannot be replaced",
+            webhook["name"].as_str().unwrap_or_default()
+        );
+        let remedy = format!("add to its namespaceSelector: kubernetes.io/metadata.name NotIn [{home}]");
+        Finding::new(Severity::Warning, "WebhookBlocksOwnSecret", message).with_remedy(remedy)
+    };
+    Ok(suspects.into_iter().filter(reaches).map(finding).collect())
+}
+
+/// `matchConditions` are CEL, which only the server can evaluate: an entry that has any gets the benefit of the doubt.
+fn guards_secrets(webhook: &Value) -> bool {
+    let lists = |list: &Value, any: &[&str]| {
+        list.as_array().into_iter().flatten().any(|item| any.iter().any(|one| item == one))
+    };
+    let covers_secrets = |rule: &Value| {
+        lists(&rule["apiGroups"], &["", "*"])
+            && lists(&rule["apiVersions"], &["v1", "*"])
+            && lists(&rule["resources"], &["secrets", "secrets/*", "*", "*/*"])
+            && lists(&rule["operations"], &["CREATE", "UPDATE", "*"])
+            && rule["scope"] != "Cluster"
+    };
+    webhook["failurePolicy"] != "Ignore"
+        && webhook["matchConditions"].as_array().is_none_or(Vec::is_empty)
+        && webhook["rules"].as_array().into_iter().flatten().any(covers_secrets)
+}
+
+fn selects(selector: &Value, labels: &Value) -> bool {
+    let labels = BTreeMap::deserialize(labels).unwrap_or_default();
+    selector::matches(&LabelSelector::deserialize(selector).unwrap_or_default(), &labels)
+}
