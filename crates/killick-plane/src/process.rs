@@ -1,0 +1,104 @@
+//! Child processes and folders that cannot outlive this process.
+//!
+//! `Drop` runs neither for a static nor after a signal, and Linux's parent-death signal fires when the spawning
+//! *thread* ends. So a shell waits on a pipe that only this process holds open, and cleans up when it closes.
+
+use std::ffi::OsStr;
+use std::fs::Permissions;
+use std::io;
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitStatus, Stdio};
+
+use crate::Error;
+
+/// A child process that is killed, with its descendants, when this is dropped or this process ends in any way.
+#[derive(Debug)]
+pub struct Process {
+    child: Child,
+    _watchdog: Watchdog,
+}
+
+impl Process {
+    /// Starts `command` in a process group of its own, with no standard input.
+    pub fn spawn(command: &mut Command) -> Result<Self, Error> {
+        // The watchdog leads the group and signals its own group, so a reused process ID is never hit.
+        let watchdog = Watchdog::spawn("kill -s KILL 0", OsStr::new(""))?;
+        let child = command.stdin(Stdio::null()).process_group(watchdog.0.id().cast_signed()).spawn();
+        let child = child.map_err(Error::io(format!("run {}", command.get_program().display())))?;
+        Ok(Self { child, _watchdog: watchdog })
+    }
+
+    /// The process ID.
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
+    /// How the process ended, or `None` while it runs.
+    pub fn ended(&mut self) -> Option<ExitStatus> {
+        self.child.try_wait().ok().flatten()
+    }
+
+    /// Waits for the process to end.
+    pub fn wait(&mut self) -> Result<ExitStatus, Error> {
+        self.child.wait().map_err(Error::io("wait for a process"))
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        // Both fail only if the child has already been waited for.
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+/// A private temporary folder that is removed when this is dropped or this process ends in any way.
+#[derive(Debug)]
+pub(crate) struct Folder {
+    path: PathBuf,
+    _watchdog: Watchdog,
+}
+
+impl Folder {
+    pub(crate) fn create() -> Result<Self, Error> {
+        let folder = tempfile::Builder::new().prefix("killick-").permissions(Permissions::from_mode(0o700)).tempdir();
+        let folder = folder.map_err(Error::io("create a temporary folder"))?;
+        // The first try can race with servers that are still being killed.
+        let watchdog = Watchdog::spawn(r#"rm -rf -- "$1" || { sleep 1; rm -rf -- "$1"; }"#, folder.path().as_os_str())?;
+        Ok(Self { path: folder.keep(), _watchdog: watchdog })
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+}
+
+#[derive(Debug)]
+struct Watchdog(Child);
+
+impl Watchdog {
+    fn spawn(action: &str, argument: &OsStr) -> Result<Self, Error> {
+        // An orphaned group with a stopped member is sent SIGHUP, which must not end the watchdog first.
+        let script = format!("trap '' HUP INT TERM; read -r _; {action}");
+        let spawn = || -> io::Result<Child> {
+            Command::new("/bin/sh")
+                .args(["-c", &script, "killick-watchdog"])
+                .arg(argument)
+                .process_group(0)
+                .stdin(Stdio::piped())
+                .stdout(Stdio::null())
+                .stderr(Stdio::null())
+                .spawn()
+        };
+        spawn().map(Self).map_err(Error::io("run /bin/sh"))
+    }
+}
+
+impl Drop for Watchdog {
+    fn drop(&mut self) {
+        // `wait` closes the pipe first.
+        let _ = self.0.wait();
+    }
+}
