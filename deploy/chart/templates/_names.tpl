@@ -1,0 +1,50 @@
+{{/* The name of the Deployment and the ServiceAccount. */}}
+{{- define "killick.name" -}}
+{{- ternary .Release.Name (printf "%s-killick" .Release.Name) (contains "killick" .Release.Name) -}}
+{{- end }}
+
+{{/* The start of names outside the release's namespace, where two releases of one name must not collide. */}}
+{{- define "killick.prefix" -}}
+{{- $name := include "killick.name" . -}}
+{{- ternary $name (printf "%s.%s" .Release.Namespace $name) (eq $name .Release.Namespace) -}}
+{{- end }}
+
+{{- define "killick.selector" -}}
+app.kubernetes.io/name: killick
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end }}
+
+{{- define "killick.labels" -}}
+{{ include "killick.selector" . }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+{{- end }}
+
+{{/* The metadata of the release's one object of a namespaced kind. */}}
+{{- define "killick.metadata" -}}
+name: {{ include "killick.name" . }}
+namespace: {{ .Release.Namespace | quote }}
+labels: {{- include "killick.labels" . | nindent 2 }}
+{{- end }}
+
+{{/* The controllers that run, as --controllers takes them. */}}
+{{- define "killick.controllers" -}}
+{{- $on := list -}}
+{{- range $name, $enabled := .Values.controllers -}}
+{{- if and $enabled (or (not $.Values.namespaces) (has $name (list "syncedSecret" "secretTemplate"))) -}}
+{{- $on = append $on (kebabcase $name) -}}
+{{- end -}}
+{{- end -}}
+{{- join "," $on -}}
+{{- end }}
+
+{{/* The tools that are served in place, as --compat takes them. */}}
+{{- define "killick.compat" -}}
+{{- if and .Values.namespaces (or .Values.compat.trustManager .Values.compat.clusterSecret) -}}
+{{- fail "compat.trustManager and compat.clusterSecret need cluster-wide rights, so they cannot go with `namespaces`" -}}
+{{- end -}}
+{{- $on := list -}}
+{{- range list "trustManager" "secretgen" "clusterSecret" -}}
+{{- if get $.Values.compat . }}{{ $on = append $on (kebabcase .) }}{{ end -}}
+{{- end -}}
+{{- join "," $on -}}
+{{- end }}

@@ -1,0 +1,101 @@
+{{- define "killick.authors.createsHere" }}
+- must: create Secrets in its namespace
+  allowed: authorizer.group('').resource('secrets').namespace(request.namespace).check('create').allowed()
+- must: update Secrets in its namespace, since it sets adoptExisting
+  when: variables.spec.?adoptExisting.orValue(false)
+  allowed: authorizer.group('').resource('secrets').namespace(request.namespace).check('update').allowed()
+{{- end }}
+
+{{- define "killick.authors.syncedSecret" }}
+{{- include "killick.authors.createsHere" . }}
+- must: get its source Secret
+  allowed: authorizer.group('').resource('secrets').namespace(request.namespace).name(variables.spec.source.name).check('get').allowed()
+{{- end }}
+
+{{- define "killick.authors.secretTemplate" }}
+{{- include "killick.authors.createsHere" . }}
+{{- $account := "authorizer.group('').resource('serviceaccounts').namespace(request.namespace).name(variables.spec.serviceAccountName)" }}
+- must: impersonate its ServiceAccount, or request a token for it
+  when: variables.spec.?serviceAccountName.orValue('') != ''
+  allowed: {{ $account }}.check('impersonate').allowed() || {{ $account }}.subresource('token').check('create').allowed()
+- must: get every Secret in its namespace, since it names no ServiceAccount
+  when: variables.spec.?serviceAccountName.orValue('') == ''
+  allowed: authorizer.group('').resource('secrets').namespace(request.namespace).check('get').allowed()
+{{- end }}
+
+{{- define "killick.authors.clusterSecret" }}
+- must: get its source Secret
+  allowed: authorizer.group('').resource('secrets').namespace(variables.spec.source.namespace).name(variables.spec.source.name).check('get').allowed()
+- must: create Secrets in all namespaces
+  allowed: authorizer.group('').resource('secrets').check('create').allowed()
+- must: update Secrets in all namespaces, since it sets adoptExisting
+  when: variables.spec.target.?adoptExisting.orValue(false)
+  allowed: authorizer.group('').resource('secrets').check('update').allowed()
+{{- end }}
+
+{{- define "killick.authors.clusterBundle" }}
+{{- range $field, $group := dict "configMap" "" "secret" "" "clusterTrustBundle" "certificates.k8s.io" }}
+{{- $resource := printf "authorizer.group('%s').resource('%ss')" $group (lower $field) }}
+{{- $kinds := print (title $field) (ternary "s in all namespaces" "s" (empty $group)) }}
+- must: get {{ $kinds }}, since one is a source
+  when: variables.spec.sources.exists(s, has(s.{{ $field }}))
+  allowed: {{ $resource }}.check('get').allowed()
+- must: create {{ $kinds }}
+  when: has(variables.spec.target.{{ $field }})
+  allowed: {{ $resource }}.check('create').allowed()
+- must: update {{ $kinds }}, since it sets adoptExisting
+  when: has(variables.spec.target.{{ $field }}) && variables.spec.target.?adoptExisting.orValue(false)
+  allowed: {{ $resource }}.check('update').allowed()
+{{- end }}
+{{- $signer := "variables.spec.target.clusterTrustBundle.signerName" }}
+{{- $signers := "authorizer.group('certificates.k8s.io').resource('signers')" }}
+- must: attest for its signer
+  when: variables.spec.target.?clusterTrustBundle.?signerName.orValue('') != ''
+  allowed: {{ $signers }}.name({{ $signer }}).check('attest').allowed() || {{ $signers }}.name({{ $signer }}.split('/')[0] + '/*').check('attest').allowed()
+{{- end }}
+
+{{- define "killick.authors.trustManager" }}
+{{- range list "configMap" "secret" }}
+{{- $resource := printf "authorizer.group('').resource('%ss')" (lower .) }}
+- must: get {{ title . }}s in {{ $.Values.compat.trustNamespace }}, since one is a source
+  when: variables.spec.?sources.orValue([]).exists(s, has(s.{{ . }}))
+  allowed: {{ $resource }}.namespace('{{ $.Values.compat.trustNamespace }}').check('get').allowed()
+- must: create {{ title . }}s in all namespaces
+  when: variables.spec.?target.?{{ . }}.hasValue()
+  allowed: {{ $resource }}.check('create').allowed()
+{{- end }}
+{{- end }}
+
+{{- define "killick.authors.compatClusterSecret" }}
+{{- $source := "dyn(object).data.valueFrom.secretKeyRef" }}
+- must: get its source Secret
+  when: has(dyn(object).data) && dyn(object).data != null && has(dyn(object).data.valueFrom) && type(dyn(object).data.valueFrom) == map
+  allowed: authorizer.group('').resource('secrets').namespace({{ $source }}.namespace).name({{ $source }}.name).check('get').allowed()
+- must: create Secrets in all namespaces
+  allowed: authorizer.group('').resource('secrets').check('create').allowed()
+{{- if .Values.compat.replaceExisting }}
+- must: update Secrets in all namespaces, since killick runs with --replace-existing
+  allowed: authorizer.group('').resource('secrets').check('update').allowed()
+{{- end }}
+{{- end }}
+
+{{- if .Values.policies.authors }}
+{{- $spec := list "spec" }}
+{{- include "killick.authors" (list . "killick.dev" "syncedsecrets" $spec "killick.authors.syncedSecret") }}
+{{- include "killick.authors" (list . "killick.dev" "secrettemplates" $spec "killick.authors.secretTemplate") }}
+{{- if not .Values.namespaces }}
+{{- include "killick.authors" (list . "killick.dev" "clusterbundles" $spec "killick.authors.clusterBundle") }}
+{{- include "killick.authors" (list . "killick.dev" "clustersecrets" $spec "killick.authors.clusterSecret") }}
+{{- include "killick.authors" (list . "killick.dev" "webhookcertificates" $spec "killick.authors.createsHere") }}
+{{- end }}
+{{- if .Values.compat.trustManager }}
+{{- include "killick.authors" (list . "trust.cert-manager.io" "bundles" $spec "killick.authors.trustManager") }}
+{{- end }}
+{{- if .Values.compat.secretgen }}
+{{- include "killick.authors" (list . "secretgen.carvel.dev" "secrettemplates" $spec "killick.authors.secretTemplate") }}
+{{- end }}
+{{- if .Values.compat.clusterSecret }}
+{{- $fields := list "matchNamespace" "avoidNamespaces" "type" "data" }}
+{{- include "killick.authors" (list . "clustersecret.io" "clustersecrets" $fields "killick.authors.compatClusterSecret") }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,43 @@
+{{- /* Takes a CEL condition for the objects that it applies to. */}}
+{{- define "killick.policy.ca-bundle" }}
+matchConstraints: {{- include "killick.policy.caBundleHolders" . | nindent 2 }}
+matchConditions:
+  - name: in-scope
+    expression: {{ quote . }}
+  - name: established
+    expression: >-
+      request.kind.kind != 'CustomResourceDefinition' ||
+      (dyn(oldObject).status.conditions != null &&
+      dyn(oldObject).status.conditions.exists(c, c.type == 'Established' && c.status == 'True'))
+variables:
+  # CEL cannot parse X.509. These are -----BEGIN CERTIFICATE----- in base64, at each of its three alignments.
+  - name: marks
+    expression: "['LS0tLS1CRUdJTiBDRVJUSUZJQ0FURS0tLS0t', 'LS0tQkVHSU4gQ0VSVElGSUNBVEUtLS0t', 'LS0tLUJFR0lOIENFUlRJRklDQVRFLS0t']"
+  {{- range $age, $object := dict "new" "dyn(object)" "old" "dyn(oldObject)" }}
+  # Pairs of a place and its caBundle.
+  - name: {{ $age }}
+    expression: >-
+      request.kind.kind == 'APIService' ? [['spec', string({{ $object }}.spec.?caBundle.orValue(''))]] :
+      request.kind.kind == 'CustomResourceDefinition' ?
+      [['spec.conversion', string({{ $object }}.spec.?conversion.?webhook.?clientConfig.?caBundle.orValue(''))]] :
+      {{ $object }}.?webhooks.orValue([]).map(w, [string(w.name), string(w.clientConfig.?caBundle.orValue(''))])
+  {{- end }}
+  - name: refused
+    expression: >-
+      variables.new.filter(n, n[1] != '' && !variables.marks.exists(m, n[1].contains(m)) &&
+      !variables.old.exists(o, o[0] == n[0] && o[1] != '' && !variables.marks.exists(m, o[1].contains(m)))).map(n, n[0])
+validations:
+  - expression: size(variables.refused) == 0
+    messageExpression: >-
+      'the caBundle of ' + variables.refused.join(', ') + ' holds no certificate, so every call would fail. ' +
+      'If it is injected, omit the field from the manifest or chart in place of a placeholder'
+{{- end }}
+
+{{- if and .Values.policies.caBundle (not .Values.namespaces) }}
+{{- $injected := "object.metadata.?annotations[?'killick.dev/inject-ca-from'].hasValue()" }}
+{{- $everywhere := .Values.policies.caBundleDenyEverywhere }}
+{{- include "killick.policy" (list . "ca-bundle" "Deny" (include "killick.policy.ca-bundle" (ternary "true" $injected $everywhere))) }}
+{{- if not $everywhere }}
+{{- include "killick.policy" (list . "ca-bundle-warning" "Warn" (include "killick.policy.ca-bundle" (print "!" $injected))) }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,22 @@
+{{- define "killick.policy.operator-identity" }}
+matchConstraints:
+  resourceRules:
+    - apiGroups: [""]
+      apiVersions: [v1]
+      resources: [secrets, serviceaccounts/token]
+      operations: [CREATE, UPDATE, DELETE]
+matchConditions: {{- include "killick.policy.byOperator" . | nindent 2 }}
+validations:
+  - message: killick may not write ServiceAccount or bootstrap token Secrets
+    reason: Forbidden
+    expression: >-
+      !(dyn(request.operation == 'DELETE' ? oldObject : object).?type.orValue('') in
+      ['kubernetes.io/service-account-token', 'bootstrap.kubernetes.io/token'])
+  - message: killick may not request tokens in kube-system
+    reason: Forbidden
+    expression: request.resource.resource != 'serviceaccounts' || request.namespace != 'kube-system'
+{{- end }}
+
+{{- if .Values.policies.operatorIdentity }}
+{{- include "killick.policy" (list . "operator-identity" "Deny" (include "killick.policy.operator-identity" .)) }}
+{{- end }}

@@ -1,0 +1,58 @@
+{{- /*
+CEL: two maps are equal but for some keys. Takes (list NEW OLD KEYS). It walks the keys, so fields that a later
+Kubernetes adds are guarded too.
+*/}}
+{{- define "killick.policy.sameBut" -}}
+{{- $new := index . 0 }}{{ $old := index . 1 }}{{ $keys := index . 2 -}}
+{{ $new }}.all(k, k in {{ $keys }} || (k in {{ $old }} && {{ $old }}[k] == {{ $new }}[k])) && {{ $old }}.all(k, k in {{ $keys }} || k in {{ $new }})
+{{- end }}
+
+{{- define "killick.policy.operator-webhooks" }}
+matchConstraints: {{- include "killick.policy.caBundleHolders" . | nindent 2 }}
+matchConditions: {{- include "killick.policy.byOperator" . | nindent 2 }}
+variables:
+  {{- range $age, $object := dict "new" "dyn(object)" "old" "dyn(oldObject)" }}
+  - name: {{ $age }}
+    expression: {{ $object }}
+  - name: {{ $age }}Webhooks
+    expression: {{ $object }}.?webhooks.orValue([])
+  - name: {{ $age }}Conversion
+    expression: {{ $object }}.spec.?conversion.orValue({})
+  - name: {{ $age }}Converter
+    expression: variables.{{ $age }}Conversion.?webhook.orValue({})
+  - name: {{ $age }}Client
+    expression: variables.{{ $age }}Converter.?clientConfig.orValue({})
+  {{- end }}
+validations:
+  - message: killick may change only objects that carry the annotation killick.dev/inject-ca-from
+    reason: Forbidden
+    expression: variables.old.metadata.?annotations[?'killick.dev/inject-ca-from'].hasValue()
+  - message: killick may change only caBundle, not metadata
+    reason: Forbidden
+    expression: >-
+      {{ include "killick.policy.sameBut" (list "variables.new.metadata" "variables.old.metadata" "['managedFields', 'resourceVersion', 'generation']") }}
+  - message: killick may change only caBundle in a webhook configuration
+    reason: Forbidden
+    expression: >-
+      variables.newWebhooks.map(n, n.name) == variables.oldWebhooks.map(o, o.name) &&
+      variables.newWebhooks.all(n, variables.oldWebhooks.exists(o, o.name == n.name &&
+      {{ include "killick.policy.sameBut" (list "n" "o" "['clientConfig']") }} &&
+      {{ include "killick.policy.sameBut" (list "n.clientConfig" "o.clientConfig" "['caBundle']") }}))
+  - message: killick may change only caBundle in a CustomResourceDefinition
+    reason: Forbidden
+    expression: >-
+      request.kind.kind != 'CustomResourceDefinition' || (
+      {{ include "killick.policy.sameBut" (list "variables.new.spec" "variables.old.spec" "['conversion']") }} &&
+      {{ include "killick.policy.sameBut" (list "variables.newConversion" "variables.oldConversion" "['webhook']") }} &&
+      {{ include "killick.policy.sameBut" (list "variables.newConverter" "variables.oldConverter" "['clientConfig']") }} &&
+      {{ include "killick.policy.sameBut" (list "variables.newClient" "variables.oldClient" "['caBundle']") }})
+  - message: killick may change only caBundle in an APIService
+    reason: Forbidden
+    expression: >-
+      request.kind.kind != 'APIService' || (
+      {{ include "killick.policy.sameBut" (list "variables.new.spec" "variables.old.spec" "['caBundle']") }})
+{{- end }}
+
+{{- if and .Values.policies.operatorWebhooks .Values.controllers.webhookCertificate (not .Values.namespaces) }}
+{{- include "killick.policy" (list . "operator-webhooks" "Deny" (include "killick.policy.operator-webhooks" .)) }}
+{{- end }}

@@ -1,0 +1,71 @@
+{{- define "killick.rules.compat-trust-manager" }}
+- apiGroups: [trust.cert-manager.io]
+  resources: [bundles]
+  verbs: [list, watch]
+- apiGroups: [trust.cert-manager.io]
+  resources: [bundles/status]
+  verbs: [update]
+# An ownerReference with blockOwnerDeletion needs this.
+- apiGroups: [trust.cert-manager.io]
+  resources: [bundles/finalizers]
+  verbs: [update]
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [list, watch]
+- apiGroups: [""]
+  resources: [configmaps, secrets]
+  verbs: [get, list, watch, create, update, delete]
+{{- end }}
+
+{{- if .Values.compat.trustManager }}
+{{- include "killick.grant" (list . "compat-trust-manager" (include "killick.rules.compat-trust-manager" .)) }}
+{{- end }}
+
+{{- define "killick.rules.compat-secretgen" }}
+- apiGroups: [secretgen.carvel.dev]
+  resources: [secrettemplates]
+  verbs: [list, watch]
+- apiGroups: [secretgen.carvel.dev]
+  resources: [secrettemplates/status]
+  verbs: [update]
+# An ownerReference with blockOwnerDeletion needs this.
+- apiGroups: [secretgen.carvel.dev]
+  resources: [secrettemplates/finalizers]
+  verbs: [update]
+- apiGroups: [""]
+  resources: [secrets]
+  verbs: [get, list, watch, create, update, delete]
+# A change to a ConfigMap that is an input triggers a render.
+- apiGroups: [""]
+  resources: [configmaps]
+  verbs: [list, watch]
+# Inputs are read with the rights of the template's ServiceAccount.
+- apiGroups: [""]
+  resources: [serviceaccounts/token]
+  verbs: [create]
+{{- end }}
+
+{{- if .Values.compat.secretgen }}
+{{- include "killick.grant" (list . "compat-secretgen" (include "killick.rules.compat-secretgen" .)) }}
+{{- end }}
+
+{{- define "killick.rules.compat-cluster-secret" }}
+# The kind has no status subresource, and its old controller leaves a finalizer.
+- apiGroups: [clustersecret.io]
+  resources: [clustersecrets]
+  verbs: [list, watch, update]
+# An ownerReference with blockOwnerDeletion needs this.
+- apiGroups: [clustersecret.io]
+  resources: [clustersecrets/finalizers]
+  verbs: [update]
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [list, watch]
+- apiGroups: [""]
+  resources: [secrets]
+  verbs: [get, list, watch, create, update, delete]
+{{- end }}
+
+{{- if .Values.compat.clusterSecret }}
+{{- include "killick.grant" (list . "compat-cluster-secret" (include "killick.rules.compat-cluster-secret" .)) }}
+{{- end }}

@@ -1,0 +1,122 @@
+# A controller that is off has no rights.
+controllers:
+  clusterBundle: true
+  clusterSecret: true
+  syncedSecret: true
+  secretTemplate: true
+  webhookCertificate: true
+
+# Serve other tools' objects in place. Their CRDs must be installed, and their controllers stopped.
+compat:
+  trustManager: false
+  secretgen: false
+  clusterSecret: false
+  # trust-manager's flags of the same names.
+  trustNamespace: cert-manager
+  filterExpiredCertificates: false
+  filterNonCACerts: false
+  targetNamespaces: []
+  defaultPackageLocation: ""
+  # ClusterSecret's REPLACE_EXISTING.
+  replaceExisting: false
+
+# Serve only objects labelled killick.dev/instance: NAME. Empty: only those without the label.
+instance: ""
+# Run with Roles in these namespaces and no cluster-wide right. Only SecretTemplate and SyncedSecret are served.
+namespaces: []
+# Consent under `namespaces`, as RECEIVER=SENDER.
+acceptFrom: []
+# Writes in flight at once. Null: the operator's default.
+concurrency: null
+# How long the copies of a SyncedSecret stay if the operator did not see its deletion. Empty: 1h.
+orphanGrace: ""
+# A file, mounted with extraVolumes, that replaces Mozilla's roots as `defaultCAs`.
+defaultCAs: ""
+# text or json.
+logFormat: text
+# error, warn, info, debug or trace.
+logLevel: info
+# The port of /healthz, /readyz and /metrics.
+port: 8080
+# Listen on [::] in place of 0.0.0.0, for Pods with IPv6 addresses.
+ipv6: false
+
+# The signers whose ClusterTrustBundles killick may write: example.com/pki or example.com/*.
+signers: []
+
+# ValidatingAdmissionPolicies.
+policies:
+  # On webhook configurations, CRDs and APIServices, the operator may change only caBundle, and only where asked to.
+  operatorWebhooks: true
+  # The operator may not write token Secrets, nor request tokens in kube-system.
+  operatorIdentity: true
+  # Whoever writes a killick object must hold the rights that it uses.
+  authors: true
+  # An update may not bring in a caBundle that holds no certificate: denied where killick injects, a warning elsewhere.
+  caBundle: true
+  # Deny such an update on every object.
+  caBundleDenyEverywhere: false
+
+crds:
+  # Exactly one release in a cluster installs them.
+  install: true
+
+# Add killick's namespaced kinds to the roles view, edit and admin.
+aggregatedRoles: true
+
+image:
+  # Where the image was pushed, or a mirror.
+  registry: localhost
+  repository: killick
+  # Empty: the chart's appVersion.
+  tag: ""
+  # sha256:...; takes the place of the tag.
+  digest: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# One leads, the others stand by.
+replicas: 2
+podDisruptionBudget:
+  # Made only with more than one replica.
+  enabled: true
+
+resources:
+  requests:
+    cpu: 10m
+    memory: 64Mi
+
+# These defaults meet the restricted Pod Security profile. On OpenShift, set runAsUser and runAsGroup to null.
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  seccompProfile:
+    type: RuntimeDefault
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities:
+    drop: [ALL]
+
+nodeSelector:
+  kubernetes.io/os: linux
+tolerations: []
+# Empty: replicas prefer different nodes.
+affinity: {}
+topologySpreadConstraints: []
+priorityClassName: ""
+podAnnotations: {}
+podLabels: {}
+extraEnv: []
+extraVolumes: []
+extraVolumeMounts: []
+
+# Both need the Prometheus Operator's CRDs.
+serviceMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}
+prometheusRule:
+  enabled: false
+  labels: {}
