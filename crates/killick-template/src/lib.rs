@@ -88,7 +88,8 @@ impl Template {
         }
     }
 
-    /// A source for [`Dialect::Native`] that renders what this template renders, but for null, which stays an error.
+    /// A source for [`Dialect::Native`] that renders what this template renders. A path that may match nothing gets
+    /// `| default ""`, which also covers a missing field, null and an empty list or map. Any other null is an error.
     pub fn to_native(&self) -> Result<String, Error> {
         match self.dialect {
             Dialect::Native => Ok(self.source.to_string()),

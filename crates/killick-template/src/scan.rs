@@ -61,6 +61,7 @@ fn certainty(after_opener: &str, closer: char, range: Option<char>) -> Option<Ce
     if !has_full_syntax {
         return None;
     }
+    let inside = inside.strip_prefix('$').filter(|rest| rest.starts_with('[')).unwrap_or(inside);
     let starts_at_element = |text: &str| text.starts_with(['@', '[']);
     if after("end").is_some_and(|rest| rest.starts_with(closer))
         || inside.starts_with("['")
