@@ -1,0 +1,96 @@
+//! Making CAs and leaves.
+
+use std::time::Duration;
+
+use jiff::{SignedDuration, Timestamp};
+use rcgen::{
+    BasicConstraints, CertificateParams, DistinguishedName, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair,
+    KeyUsagePurpose, PKCS_ECDSA_P256_SHA256, SerialNumber,
+};
+use ring::rand::{SecureRandom, SystemRandom};
+use time::OffsetDateTime;
+use x509_parser::prelude::{FromDer, X509Certificate};
+
+use crate::Certificate;
+
+/// A verifier whose clock is behind must accept a certificate that was issued just now.
+const BACKDATE: SignedDuration = SignedDuration::from_hours(1);
+
+/// A certificate could not be made.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot issue a certificate: {0}")]
+pub struct IssueError(String);
+
+fn failed(cause: impl ToString) -> IssueError {
+    IssueError(cause.to_string())
+}
+
+/// A certificate with its private key, as PKCS#8 PEM. It has no `Debug`, which would print the key.
+#[derive(Clone, PartialEq)]
+pub(super) struct Keyed {
+    pub(super) certificate: Certificate,
+    pub(super) key: String,
+}
+
+impl Keyed {
+    /// `None` unless the key is the certificate's.
+    pub(super) fn pair(certificate: &Certificate, key: &[u8]) -> Option<Self> {
+        let key = str::from_utf8(key).ok()?;
+        let public = KeyPair::from_pem(key).ok()?.public_key_raw().to_vec();
+        (parsed(certificate).public_key().subject_public_key.data == public)
+            .then(|| Self { certificate: certificate.clone(), key: key.into() })
+    }
+
+    pub(super) fn new_ca(lifetime: Duration, now: Timestamp) -> Result<Self, IssueError> {
+        let mut params = params("killick CA", Vec::new(), now, now + lifetime)?;
+        params.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
+        params.key_usages = vec![KeyUsagePurpose::KeyCertSign];
+        let key = KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256).map_err(failed)?;
+        Self::issued(&params.self_signed(&key).map_err(failed)?, &key)
+    }
+
+    /// A leaf from this CA, which it does not outlive.
+    pub(super) fn new_leaf(&self, names: &[String], lifetime: Duration, now: Timestamp) -> Result<Self, IssueError> {
+        let end = (now + lifetime).min(self.certificate.not_after());
+        let mut params = params("killick webhook", names.to_vec(), now, end)?;
+        params.is_ca = IsCa::ExplicitNoCa;
+        params.key_usages = vec![KeyUsagePurpose::DigitalSignature];
+        params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
+        params.use_authority_key_identifier_extension = true;
+        let signer = KeyPair::from_pem(&self.key).map_err(failed)?;
+        let issuer = Issuer::from_ca_cert_der(&self.certificate.der().into(), signer).map_err(failed)?;
+        let key = KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256).map_err(failed)?;
+        Self::issued(&params.signed_by(&key, &issuer).map_err(failed)?, &key)
+    }
+
+    fn issued(certificate: &rcgen::Certificate, key: &KeyPair) -> Result<Self, IssueError> {
+        let certificate = Certificate::from_der(certificate.der()).ok_or_else(|| failed("it does not parse"))?;
+        Ok(Self { certificate, key: key.serialize_pem() })
+    }
+}
+
+/// When two thirds of a certificate's life are spent. A lifetime that was shortened since it was issued counts too.
+pub(super) fn due(certificate: &Certificate, lifetime: Duration) -> Timestamp {
+    let issued = certificate.not_before().checked_add(BACKDATE).unwrap_or(Timestamp::MAX);
+    let actual = Duration::try_from(certificate.not_after().duration_since(issued)).unwrap_or_default();
+    issued + actual.min(lifetime) * 2 / 3
+}
+
+pub(super) fn parsed(certificate: &Certificate) -> X509Certificate<'_> {
+    X509Certificate::from_der(certificate.der()).expect("a Certificate has been parsed before").1
+}
+
+fn params(role: &str, names: Vec<String>, now: Timestamp, end: Timestamp) -> Result<CertificateParams, IssueError> {
+    let mut serial = [0; 16];
+    SystemRandom::new().fill(&mut serial).map_err(|_| failed("the system has no randomness"))?;
+    serial[0] = serial[0] & 0x3f | 0x40;
+    let time = |time: Timestamp| OffsetDateTime::from_unix_timestamp(time.as_second()).map_err(failed);
+    let mut params = CertificateParams::new(names).map_err(failed)?;
+    params.serial_number = Some(SerialNumber::from_slice(&serial));
+    params.not_before = time(now - BACKDATE)?;
+    params.not_after = time(end)?;
+    // Some verifiers try only the first CA with a matching subject, so no two may share one.
+    params.distinguished_name = DistinguishedName::new();
+    params.distinguished_name.push(DnType::CommonName, format!("{role} {}", hex::encode(&serial[8..])));
+    Ok(params)
+}

@@ -1,0 +1,133 @@
+//! The serving Secret, and whether its leaf works.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::net::IpAddr;
+
+use jiff::Timestamp;
+use x509_parser::error::X509Error;
+use x509_parser::extensions::GeneralName;
+
+use super::issue::{Keyed, parsed};
+use crate::{Bundle, Certificate};
+
+/// The data of the serving Secret. A key that is missing is empty.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Serving {
+    certificate: Vec<u8>,
+    key: Vec<u8>,
+    ca: Vec<u8>,
+}
+
+impl Serving {
+    /// Takes `tls.crt`, `tls.key` and `ca.crt` from a Secret's data.
+    pub fn from_data<'a>(get: impl Fn(&str) -> Option<&'a [u8]>) -> Self {
+        let get = |key| get(key).unwrap_or_default().to_vec();
+        Self { certificate: get("tls.crt"), key: get("tls.key"), ca: get("ca.crt") }
+    }
+
+    /// The three keys with their values.
+    pub fn data(&self) -> [(&'static str, &[u8]); 3] {
+        [("tls.crt", &self.certificate), ("tls.key", &self.key), ("ca.crt", &self.ca)]
+    }
+
+    /// `tls.crt`: the leaf and any intermediates, as PEM.
+    pub fn certificate(&self) -> &[u8] {
+        &self.certificate
+    }
+
+    /// `tls.key`: the private key, as PEM.
+    pub fn key(&self) -> &[u8] {
+        &self.key
+    }
+
+    /// `ca.crt`: the same bundle as in the targets.
+    pub fn ca(&self) -> &[u8] {
+        &self.ca
+    }
+
+    pub(super) fn new(leaf: Keyed, ca: &Bundle) -> Self {
+        Self { certificate: leaf.certificate.pem().into(), key: leaf.key.into(), ca: ca.pem().into() }
+    }
+
+    pub(super) fn with_ca(&self, ca: &Bundle) -> Self {
+        Self { ca: ca.pem().into(), ..self.clone() }
+    }
+
+    /// `None` if there is no certificate, or the key is not its own.
+    pub(super) fn leaf(&self) -> Option<Leaf> {
+        let mut chain: Vec<Certificate> = super::certificates(&self.certificate);
+        let certificate = (!chain.is_empty()).then(|| chain.remove(0))?;
+        let key = str::from_utf8(&self.key).ok()?;
+        // Other tools write PKCS#1 and SEC1 keys, which cannot be compared here and are taken on trust.
+        let legacy = ["BEGIN RSA PRIVATE KEY", "BEGIN EC PRIVATE KEY"].iter().any(|label| key.contains(label));
+        let paired = Keyed::pair(&certificate, &self.key).is_some();
+        (paired || legacy).then_some(Leaf { certificate, intermediates: chain, paired })
+    }
+}
+
+impl fmt::Debug for Serving {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Serving").finish_non_exhaustive()
+    }
+}
+
+pub(super) struct Leaf {
+    pub(super) certificate: Certificate,
+    intermediates: Vec<Certificate>,
+    /// Whether the key is known to be the certificate's.
+    pub(super) paired: bool,
+}
+
+impl Leaf {
+    /// When its chain to `roots` ends, or `None` if it has none.
+    pub(super) fn trusted_until(&self, roots: &Bundle) -> Option<Timestamp> {
+        let (mut current, mut until) = (&self.certificate, self.certificate.not_after());
+        let mut intermediates = self.intermediates.iter();
+        loop {
+            // cert-manager's self-signed issuer puts the leaf itself into ca.crt.
+            let anchors = roots.iter().filter(|root| *root == current || signed(current, root));
+            if let Some(end) = anchors.map(Certificate::not_after).max() {
+                return Some(until.min(end));
+            }
+            current = intermediates.find(|issuer| signed(current, issuer))?;
+            until = until.min(current.not_after());
+        }
+    }
+
+    /// Its DNS names and IP addresses, each as [`canonical`] spells it.
+    pub(super) fn names(&self) -> BTreeSet<String> {
+        let certificate = parsed(&self.certificate);
+        let Ok(Some(extension)) = certificate.subject_alternative_name() else { return BTreeSet::new() };
+        let name = |name: &GeneralName<'_>| match name {
+            GeneralName::DNSName(name) => Some(name.to_ascii_lowercase()),
+            GeneralName::IPAddress(bytes) => {
+                let v4 = <[u8; 4]>::try_from(*bytes).map(IpAddr::from);
+                v4.or(<[u8; 16]>::try_from(*bytes).map(IpAddr::from)).ok().map(|address| address.to_string())
+            }
+            _ => None,
+        };
+        extension.value.general_names.iter().filter_map(name).collect()
+    }
+}
+
+/// One spelling for each DNS name and IP address.
+pub(super) fn canonical(name: &str) -> String {
+    name.parse::<IpAddr>().map_or_else(|_| name.to_ascii_lowercase(), |address| address.to_string())
+}
+
+/// Whether a certificate with these canonical names is good for `host`.
+pub(super) fn covers(names: &BTreeSet<String>, host: &str) -> bool {
+    let host = canonical(host);
+    names.contains(&host) || host.split_once('.').is_some_and(|(_, parent)| names.contains(&format!("*.{parent}")))
+}
+
+fn signed(certificate: &Certificate, issuer: &Certificate) -> bool {
+    let (certificate, issuer) = (parsed(certificate), parsed(issuer));
+    // Go verifies algorithms that ring does not, such as P-521. There the names have to do.
+    certificate.issuer() == issuer.subject()
+        && matches!(
+            certificate.verify_signature(Some(issuer.public_key())),
+            Ok(()) | Err(X509Error::SignatureUnsupportedAlgorithm)
+        )
+}

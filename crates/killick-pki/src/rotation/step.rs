@@ -1,0 +1,361 @@
+//! The decision: which one write brings a webhook's certificates forward.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use jiff::Timestamp;
+
+use super::authority::{Active, Authority, Phase, State};
+use super::issue::{IssueError, Keyed, due};
+use super::serving::{Leaf, Serving, canonical, covers};
+use super::{Lifetimes, certificates};
+use crate::Bundle;
+
+/// What the user asks for.
+#[derive(Clone, Debug)]
+pub struct Policy {
+    names: BTreeSet<String>,
+    lifetimes: Lifetimes,
+    rotate: Option<String>,
+}
+
+impl Policy {
+    /// A leaf for the DNS names and IP addresses in `names`.
+    pub fn new(names: &[String], lifetimes: Lifetimes) -> Self {
+        Self { names: names.iter().map(|name| canonical(name)).collect(), lifetimes, rotate: None }
+    }
+
+    /// Asks for a rotation of the CA, once for each new value.
+    #[must_use]
+    pub fn rotating(self, value: Option<&str>) -> Self {
+        Self { rotate: value.map(str::to_owned), ..self }
+    }
+
+    /// Whether the leaf is good for `host`.
+    pub fn covers(&self, host: &str) -> bool {
+        covers(&self.names, host)
+    }
+}
+
+/// One `caBundle`, as just read from the API server.
+#[derive(Clone, Debug)]
+pub struct Target {
+    id: String,
+    /// The host that it calls and its bundle.
+    read: Option<(String, Vec<u8>)>,
+}
+
+impl Target {
+    /// `id` is stored. It must be new when the object is created anew, so make it from the UID.
+    pub fn new(id: String, host: String, bundle: Vec<u8>) -> Self {
+        Self { id, read: Some((host, bundle)) }
+    }
+
+    /// A target that could not be read. It holds up a rotation, as one that lacks the next CA does.
+    pub fn unread() -> Self {
+        Self { id: String::new(), read: None }
+    }
+}
+
+/// The outcome of [`step`].
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Step {
+    /// The write to make, and why. After it, read again and take the next step.
+    pub write: Option<(Change, Write)>,
+    /// Set if the write gives up the invariant, or finds it broken. Warn the user.
+    pub exception: Option<Exception>,
+    /// With no write: when to look again, if nothing changes before.
+    pub wake: Timestamp,
+    /// Until when the leaf that was read works, or `None` if it does not.
+    pub leaf_expiry: Option<Timestamp>,
+}
+
+/// New data for one of the two Secrets.
+#[derive(Debug)]
+#[expect(clippy::exhaustive_enums, reason = "a caller that skipped a new kind of write would be wrong")]
+pub enum Write {
+    /// For the authority Secret.
+    Authority(Authority),
+    /// For the serving Secret.
+    Serving(Serving),
+}
+
+/// What a write does. `Display` gives a phrase for people.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Change {
+    /// Makes the first authority, or one in place of a lost one.
+    Create,
+    /// Adds the next CA.
+    Stage,
+    /// Records that every target has the next CA.
+    Settle,
+    /// Takes back a record, because a target or the leaf went back.
+    Restart,
+    /// Makes the next CA the active one, and erases the old key.
+    Switch,
+    /// Records that the leaf is from the active CA.
+    Drain,
+    /// Drops the old CA.
+    Retire,
+    /// Replaces a leaf that is missing, has other names or is not from the active CA.
+    Issue,
+    /// Replaces a leaf that is two thirds spent.
+    Renew,
+    /// Brings `ca.crt` up to date, and leaves the leaf alone.
+    Publish,
+}
+
+/// A case in which requests may fail. `Display` gives a sentence for people.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Exception {
+    /// The old CA is about to end, and the next one has not settled in every target.
+    Forced,
+    /// Nothing ran when the leaf or the CA was due, and it has expired or is about to.
+    Expired,
+    /// There is no key for the CA that the targets trust, and no working leaf from it to bridge a rotation.
+    Unusable,
+}
+
+/// Decides the next write. See the [module](super) for what the caller must do.
+pub fn step(
+    policy: &Policy,
+    targets: &[Target],
+    serving: &Serving,
+    authority: Option<&Authority>,
+    now: Timestamp,
+) -> Result<Step, IssueError> {
+    let seen = Seen { policy, targets, serving, leaf: serving.leaf(), now };
+    let mut step = match authority {
+        None => seen.create()?,
+        Some(authority) => seen.advance(authority)?,
+    };
+    step.leaf_expiry = authority.and_then(|authority| seen.works_until(&authority.signers())).filter(|end| now < *end);
+    Ok(step)
+}
+
+struct Seen<'a> {
+    policy: &'a Policy,
+    targets: &'a [Target],
+    serving: &'a Serving,
+    leaf: Option<Leaf>,
+    now: Timestamp,
+}
+
+/// Answers whether a time has come, and remembers the first that has not.
+struct Alarm {
+    now: Timestamp,
+    wake: Timestamp,
+}
+
+impl Alarm {
+    fn reached(&mut self, time: Timestamp) -> bool {
+        if self.now < time {
+            self.wake = self.wake.min(time);
+        }
+        self.now >= time
+    }
+}
+
+impl Seen<'_> {
+    fn create(&self) -> Result<Step, IssueError> {
+        let trusts_something =
+            |target: &Target| target.read.as_ref().is_none_or(|(_, bundle)| !certificates::<Bundle>(bundle).is_empty());
+        let keep_foreign = self.targets.iter().any(trusts_something);
+        let state = State { keep_foreign, rotate: self.policy.rotate.clone(), ..State::default() };
+        let inherited: Bundle = certificates(self.serving.ca());
+        let (active, next, exception) = if self.works_until(&inherited).is_some_and(|end| self.now < end) {
+            (Active::Keyless(inherited), Some(self.new_ca()?), None)
+        } else {
+            let in_use = keep_foreign || !self.serving.certificate().is_empty();
+            (Active::Own(self.new_ca()?), None, in_use.then_some(Exception::Unusable))
+        };
+        Ok(self.store(Change::Create, Authority { active, next, retiring: Bundle::default(), state }, exception))
+    }
+
+    fn advance(&self, authority: &Authority) -> Result<Step, IssueError> {
+        let mut alarm = Alarm { now: self.now, wake: Timestamp::MAX };
+        // With no key the leaf cannot be renewed, so the CA is of use only while that leaf is.
+        let end = match &authority.active {
+            Active::Own(ca) => ca.certificate.not_after(),
+            Active::Keyless(roots) => match self.works_until(roots) {
+                Some(end) => end,
+                None => return self.switch(authority, Some(Exception::Unusable)),
+            },
+        };
+        if alarm.reached(end) {
+            return self.switch(authority, Some(Exception::Expired));
+        }
+        let last_moment = alarm.reached(end - self.policy.lifetimes.drain());
+        if let Some(step) = self.rotate(authority, last_moment, &mut alarm)? {
+            return Ok(step);
+        }
+        if let Some(ca) = authority.active.own()
+            && let Some(step) = self.keep_leaf(authority, ca, &mut alarm)?
+        {
+            return Ok(step);
+        }
+        // ca.crt is the whole bundle, so that it can stand in for an authority that is lost in mid-rotation.
+        let published = self.serving.with_ca(&authority.bundle());
+        let write = (published != *self.serving).then_some((Change::Publish, Write::Serving(published)));
+        Ok(Step { write, exception: None, wake: alarm.wake, leaf_expiry: None })
+    }
+
+    /// Steady to Staged to Settling to the switch.
+    fn rotate(&self, authority: &Authority, last_moment: bool, alarm: &mut Alarm) -> Result<Option<Step>, IssueError> {
+        let lifetimes = self.policy.lifetimes;
+        let (mut changed, state) = (authority.clone(), &authority.state);
+        changed.state.unsettle();
+        let everywhere = authority.next.as_ref().is_some_and(|next| {
+            let pem = next.certificate.pem();
+            let holds = |(_, bundle): &(String, Vec<u8>)| String::from_utf8_lossy(bundle).contains(&pem);
+            self.targets.iter().all(|target| target.read.as_ref().is_some_and(holds))
+        });
+        let agrees = everywhere && self.targets.iter().all(|target| state.settling_targets.contains(&target.id));
+        if agrees && state.settling_since.is_some_and(|since| alarm.reached(after(since, lifetimes.settle()))) {
+            return self.switch(authority, None).map(Some);
+        }
+        if last_moment {
+            return self.switch(authority, Some(Exception::Forced)).map(Some);
+        }
+        let asked = self.policy.rotate.is_some() && self.policy.rotate != state.rotate;
+        // A next CA that was held up for most of its life is replaced like an active one.
+        let newest = authority.next.as_ref().or(authority.active.own());
+        let spent = newest.is_none_or(|ca| alarm.reached(due(&ca.certificate, lifetimes.authority())));
+        let change = if spent || (asked && authority.phase() == Phase::Steady) {
+            changed.next = Some(self.new_ca()?);
+            changed.state.rotate = self.policy.rotate.clone().or(changed.state.rotate);
+            Change::Stage
+        } else if state.settling_since.is_some() && !agrees {
+            Change::Restart
+        } else if state.settling_since.is_none() && everywhere {
+            changed.state.settling_since = Some(self.now);
+            changed.state.settling_targets = self.targets.iter().map(|target| target.id.clone()).collect();
+            Change::Settle
+        } else {
+            return Ok(None);
+        };
+        Ok(Some(self.store(change, changed, None)))
+    }
+
+    fn switch(&self, authority: &Authority, exception: Option<Exception>) -> Result<Step, IssueError> {
+        let lasts = |ca: &Keyed| self.now + self.policy.lifetimes.drain() < ca.certificate.not_after();
+        let active = Active::Own(authority.next.clone().filter(lasts).map_or_else(|| self.new_ca(), Ok)?);
+        let retiring = authority.signers().into_iter().filter(|ca| self.now < ca.not_after()).collect();
+        let mut state = State { draining_since: None, ..authority.state.clone() };
+        state.unsettle();
+        Ok(self.store(Change::Switch, Authority { active, next: None, retiring, state }, exception))
+    }
+
+    /// Keeps a leaf from the active CA in the serving Secret, and drops older CAs once it has been there long enough.
+    fn keep_leaf(&self, authority: &Authority, ca: &Keyed, alarm: &mut Alarm) -> Result<Option<Step>, IssueError> {
+        let lifetimes = self.policy.lifetimes;
+        let mut changed = authority.clone();
+        let draining_since = changed.state.draining_since.take();
+        let roots = authority.active.certificates();
+        let current = self.leaf.as_ref().filter(|leaf| leaf.paired && leaf.trusted_until(&roots).is_some());
+        if current.is_none() && draining_since.is_some() {
+            return Ok(Some(self.store(Change::Restart, changed, None)));
+        }
+        let reissue = match current.filter(|leaf| leaf.names() == self.policy.names).map(|leaf| &leaf.certificate) {
+            None => Some(Change::Issue),
+            // A leaf that ends with its CA cannot be bettered until the switch.
+            Some(leaf) => (leaf.not_after() < ca.certificate.not_after()
+                && alarm.reached(due(leaf, lifetimes.certificate())))
+            .then_some(Change::Renew),
+        };
+        if let Some(change) = reissue {
+            let names = Vec::from_iter(self.policy.names.iter().cloned());
+            let serving = Serving::new(ca.new_leaf(&names, lifetimes.certificate(), self.now)?, &authority.bundle());
+            let late = current.is_some_and(|leaf| leaf.certificate.not_after() <= self.now + lifetimes.drain());
+            return Ok(Some(self.write(change, Write::Serving(serving), late.then_some(Exception::Expired))));
+        }
+        let change = match draining_since {
+            None if authority.has_leftovers() => {
+                changed.state.draining_since = Some(self.now);
+                Change::Drain
+            }
+            Some(since) if alarm.reached(after(since, lifetimes.drain())) => {
+                changed.retiring = Bundle::default();
+                changed.state.keep_foreign = false;
+                Change::Retire
+            }
+            _ => return Ok(None),
+        };
+        Ok(Some(self.store(change, changed, None)))
+    }
+
+    /// Until when the leaf verifies under `roots`, if it is good for every host that a target calls.
+    ///
+    /// It need not have all of the policy's names: a Helm hook's leaf rarely has the long form of a Service's name.
+    fn works_until(&self, roots: &Bundle) -> Option<Timestamp> {
+        let leaf = self.leaf.as_ref()?;
+        let names = leaf.names();
+        let mut called = self.targets.iter().filter_map(|target| target.read.as_ref());
+        let named =
+            called.all(|(host, _)| covers(&names, host)) && self.policy.names.iter().any(|name| covers(&names, name));
+        leaf.trusted_until(roots).filter(|_| named)
+    }
+
+    fn new_ca(&self) -> Result<Keyed, IssueError> {
+        Keyed::new_ca(self.policy.lifetimes.authority(), self.now)
+    }
+
+    fn store(&self, change: Change, authority: Authority, exception: Option<Exception>) -> Step {
+        self.write(change, Write::Authority(authority), exception)
+    }
+
+    fn write(&self, change: Change, write: Write, exception: Option<Exception>) -> Step {
+        Step { write: Some((change, write)), exception, wake: self.now, leaf_expiry: None }
+    }
+}
+
+impl State {
+    fn unsettle(&mut self) {
+        self.settling_since = None;
+        self.settling_targets.clear();
+    }
+}
+
+/// A stored time can be anything, and adding to it must not panic.
+fn after(stored: Timestamp, wait: std::time::Duration) -> Timestamp {
+    stored.checked_add(wait).unwrap_or(Timestamp::MAX)
+}
+
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Create => "created the authority",
+            Self::Stage => "added the next CA",
+            Self::Settle => "every target has the next CA",
+            Self::Restart => "a target or the certificate went back, so the wait starts again",
+            Self::Switch => "switched to the next CA",
+            Self::Drain => "the certificate is from the new CA",
+            Self::Retire => "dropped the old CA",
+            Self::Issue => "issued a certificate",
+            Self::Renew => "renewed the certificate",
+            Self::Publish => "updated ca.crt",
+        })
+    }
+}
+
+impl fmt::Display for Exception {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Forced => {
+                "The old CA is about to expire, so the new one took over before it had settled in every target. \
+                 Calls through a target that lacks it fail."
+            }
+            Self::Expired => {
+                "The certificate or its CA was not renewed in time, and was replaced with no waits. \
+                 Calls may fail until every pod has loaded the new certificate."
+            }
+            Self::Unusable => {
+                "There was no working certificate with its ca.crt to rotate from, so a new CA took over at once. \
+                 Calls may fail until every API server has seen it."
+            }
+        })
+    }
+}
