@@ -1,0 +1,80 @@
+//! When the API server calls one handler.
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
+use kube::core::admission::Operation;
+use serde_json::{Value, json};
+
+/// One entry of a webhook configuration. Its rule and path follow from the handler's type.
+///
+/// [`Level::Rules`](crate::Level::Rules) keeps the operations. The other settings are kept by
+/// [`Level::Lifecycle`](crate::Level::Lifecycle), and are part of [`Webhook::configurations`](crate::Webhook::configurations).
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub(crate) name: String,
+    operations: Vec<Operation>,
+    fields: Value,
+}
+
+impl Entry {
+    /// An entry for creates and updates that fails closed. Kubernetes wants a name such as `widgets.example.com`.
+    pub fn new(name: &str) -> Self {
+        Self {
+            name: name.into(),
+            operations: vec![Operation::Create, Operation::Update],
+            fields: json!({"name": name, "admissionReviewVersions": ["v1"], "sideEffects": "None"}),
+        }
+    }
+
+    /// The operations for which the handler is called.
+    #[must_use]
+    pub fn operations(self, operations: impl IntoIterator<Item = Operation>) -> Self {
+        Self { operations: operations.into_iter().collect(), ..self }
+    }
+
+    /// Calls the handler only in matching namespaces. The default is all but the webhook's own.
+    #[must_use]
+    pub fn namespace_selector(self, selector: LabelSelector) -> Self {
+        self.with("namespaceSelector", json!(selector))
+    }
+
+    /// Calls the handler only for objects with matching labels.
+    #[must_use]
+    pub fn object_selector(self, selector: LabelSelector) -> Self {
+        self.with("objectSelector", json!(selector))
+    }
+
+    /// Lets a request pass when the webhook cannot be called.
+    #[must_use]
+    pub fn fail_open(self) -> Self {
+        self.with("failurePolicy", "Ignore".into())
+    }
+
+    /// How long the API server waits for the handler: 1 to 30 seconds, by default 10.
+    #[must_use]
+    pub fn timeout_seconds(self, seconds: u8) -> Self {
+        self.with("timeoutSeconds", seconds.into())
+    }
+
+    /// Declares that the handler changes other things, except when [`Request::dry_run`](crate::Request::dry_run) is set.
+    #[must_use]
+    pub fn side_effects(self) -> Self {
+        self.with("sideEffects", "NoneOnDryRun".into())
+    }
+
+    pub(crate) fn to_json(&self, resource: &kube::api::ApiResource, path: &str) -> Value {
+        let mut entry = self.fields.clone();
+        entry["clientConfig"] = json!({"service": {"path": path}});
+        entry["rules"] = json!([{
+            "apiGroups": [resource.group],
+            "apiVersions": [resource.version],
+            "resources": [resource.plural],
+            "operations": self.operations,
+        }]);
+        entry
+    }
+
+    fn with(mut self, field: &str, value: Value) -> Self {
+        self.fields[field] = value;
+        self
+    }
+}

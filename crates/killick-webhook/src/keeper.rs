@@ -1,0 +1,277 @@
+//! Keeps one certificate: its two Secrets, and the `caBundle` of each target.
+//!
+//! This module is shared with killick's operator, and is not part of the crate's stable interface.
+#![expect(clippy::exhaustive_structs, clippy::exhaustive_enums, reason = "not part of the stable interface")]
+
+mod damper;
+mod request;
+mod secrets;
+mod target;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use futures::StreamExt;
+use jiff::Timestamp;
+use k8s_openapi::api::core::v1::Secret;
+use killick_pki::rotation::{self, Authority, Change, Exception, Lifetimes, Policy, Serving, Write};
+use kube::api::ObjectMeta;
+use tokio::time::Instant;
+
+pub(crate) use damper::Damper;
+pub use request::Problem;
+pub(crate) use request::{Failure, MANAGER, call, post_params};
+use secrets::Stored;
+pub use target::{Kind, Target};
+use target::{Live, Repair};
+
+/// More than a whole recovery takes. Past it, someone else is writing too, and a pause is due.
+const MAX_PASSES: usize = 16;
+/// Timers do not run while a machine is suspended, and a watch can die in silence.
+const RESYNC: Duration = Duration::from_secs(600);
+
+/// On whose behalf the Secrets are kept.
+pub trait Owner: Sync {
+    /// The metadata that the Secret `name` should have, or why it is not this owner's to write.
+    fn claim(&self, name: &str, existing: Option<&Secret>, may_adopt: bool) -> Result<ObjectMeta, Problem>;
+
+    /// The current request for a rotation, given the serving Secret's metadata.
+    fn rotate(&self, serving: &ObjectMeta) -> Option<String>;
+
+    /// Whether a write may start now. Restoring a `caBundle` does not ask.
+    fn may_write(&self) -> bool;
+}
+
+/// What to keep.
+#[derive(Clone, Debug)]
+pub struct Job {
+    /// Where the Secrets are.
+    pub namespace: String,
+    /// The serving Secret.
+    pub secret: String,
+    /// The certificate's DNS names and IP addresses.
+    pub names: Vec<String>,
+    /// How long things last.
+    pub lifetimes: Lifetimes,
+    /// The objects that want the CA.
+    pub targets: Vec<Target>,
+}
+
+impl Job {
+    /// The names by which a Service is called.
+    pub fn service_names(namespace: &str, service: &str) -> [String; 2] {
+        [format!("{service}.{namespace}.svc"), format!("{service}.{namespace}.svc.cluster.local")]
+    }
+
+    /// The name of the authority Secret.
+    pub fn authority_secret(&self) -> String {
+        format!("{}-ca", self.secret)
+    }
+}
+
+/// How things stand after a round.
+#[derive(Debug, Default)]
+pub struct Report {
+    /// The stored authority.
+    pub authority: Option<Authority>,
+    /// The serving Secret and when its leaf ends, if that leaf works.
+    pub serving: Option<(Serving, Timestamp)>,
+    /// What is wrong with the Secrets.
+    pub problem: Option<Problem>,
+    /// Each target that exists, and what is wrong with it.
+    pub targets: BTreeMap<Target, Option<Problem>>,
+    /// Writes of this round that may have failed requests.
+    pub exceptions: Vec<Exception>,
+    /// When the next round is due, if nothing changes before.
+    pub again: Duration,
+}
+
+/// Carries out [`rotation::step`]. Any number may run for one certificate, since every write is a compare-and-swap.
+pub struct Keeper {
+    client: kube::Client,
+    serving_fight: Damper,
+    target_fights: BTreeMap<Target, Damper>,
+    failed_rounds: u32,
+}
+
+/// Whether a pass changed anything, or lost a race, so that what it read is out of date.
+#[derive(PartialEq)]
+enum Pass {
+    Stale,
+    Final,
+}
+
+impl Keeper {
+    /// A keeper for one certificate.
+    pub fn new(client: kube::Client) -> Self {
+        Self { client, serving_fight: Damper::default(), target_fights: BTreeMap::new(), failed_rounds: 0 }
+    }
+
+    /// Makes every write that is due.
+    pub async fn round(&mut self, job: &Job, owner: &dyn Owner) -> Report {
+        self.target_fights.retain(|target, _| job.targets.contains(target));
+        let mut report = Report::default();
+        // A write that was refused is not tried again in this round, so that it delays nothing else.
+        let mut refused = BTreeMap::new();
+        for _ in 0..MAX_PASSES {
+            report.again = RESYNC;
+            match self.pass(job, owner, &mut report, &mut refused).await {
+                Ok(Pass::Stale) => report.again = Duration::from_secs(1),
+                Ok(Pass::Final) => break,
+                Err(problem) => {
+                    report.problem = Some(problem);
+                    break;
+                }
+            }
+        }
+        if report.problem.iter().chain(report.targets.values().flatten()).any(|problem| problem.retry) {
+            report.again = report.again.min(Duration::from_millis(500 << self.failed_rounds.min(7)));
+            self.failed_rounds = self.failed_rounds.saturating_add(1);
+        } else {
+            self.failed_rounds = 0;
+        }
+        report
+    }
+
+    async fn pass(
+        &mut self,
+        job: &Job,
+        owner: &dyn Owner,
+        report: &mut Report,
+        refused: &mut BTreeMap<Target, Problem>,
+    ) -> Result<Pass, Problem> {
+        // The order of these reads is what makes racing keepers agree: see `rotation`.
+        let policy = Policy::new(&job.names, job.lifetimes);
+        let reads: Vec<_> = job.targets.iter().map(|target| target.read(&self.client, &policy)).collect();
+        let reads: Vec<_> = futures::stream::iter(reads).buffered(8).collect().await;
+        let serving = Stored::read(&self.client, &job.namespace, &job.secret).await?;
+        let stored = Stored::read(&self.client, &job.namespace, &job.authority_secret()).await?;
+        let now = Timestamp::now();
+
+        let (authority, authority_metadata) = stored.claim_authority(owner)?;
+        let serving_metadata = serving.claim_serving(owner);
+        let (mut seen, mut lives) = (Vec::new(), Vec::new());
+        report.targets.clear();
+        for (target, read) in job.targets.iter().zip(reads) {
+            match read {
+                Ok(None) => {}
+                Ok(Some(live)) => {
+                    seen.extend(live.observed());
+                    report.targets.insert(target.clone(), live.unusable.clone());
+                    lives.push(live);
+                }
+                Err(problem) => {
+                    seen.push(rotation::Target::unread());
+                    report.targets.insert(target.clone(), Some(problem));
+                }
+            }
+        }
+        let policy = policy.rotating(owner.rotate(&serving.metadata()).as_deref());
+        let data = serving.serving();
+        let step = rotation::step(&policy, &seen, &data, authority.as_ref(), now)
+            .map_err(|error| Problem::transient("IssueFailed", error.to_string()))?;
+        report.serving = step.leaf_expiry.filter(|_| serving_metadata.is_ok()).map(|end| (data, end));
+        report.authority.clone_from(&authority);
+        if let Err(problem) = &serving_metadata {
+            report.problem = Some(problem.clone());
+        }
+
+        let writable = |report: &Report| report.problem.is_none() && owner.may_write();
+        let landed = |report: &mut Report, change: Change| {
+            tracing::info!(namespace = job.namespace, secret = job.secret, "{change}");
+            report.exceptions.extend(step.exception);
+        };
+        if let Some((change, Write::Authority(new))) = &step.write
+            && writable(report)
+        {
+            match stored.write_authority(&authority_metadata, new).await {
+                Ok(()) => landed(report, *change),
+                Err(Failure::Raced) => {}
+                // A broken webhook can block its own Secret. Injecting, below, is what may repair it.
+                Err(Failure::Refused(problem)) => report.problem = Some(problem),
+            }
+            if report.problem.is_none() {
+                return Ok(Pass::Stale);
+            }
+        }
+        let Some(authority) = authority else { return Ok(Pass::Final) };
+        if self.inject(&lives, &authority, owner, report, refused).await == Pass::Stale {
+            return Ok(Pass::Stale);
+        }
+        let Some(serving_metadata) = serving_metadata.ok().filter(|_| writable(report)) else { return Ok(Pass::Final) };
+
+        let written = match &step.write {
+            Some((change, Write::Serving(new))) => {
+                let goal = (*change != Change::Renew)
+                    .then(|| [new.ca(), change.to_string().as_bytes(), job.names.concat().as_bytes()].concat());
+                if let Some(wait) = goal.as_ref().and_then(|goal| self.serving_fight.wait(goal, Instant::now())) {
+                    report.again = report.again.min(wait);
+                    return Err(Problem::contested(&serving.to_string(), "its certificate"));
+                }
+                serving.write_serving(&serving_metadata, new).await.map(|()| {
+                    landed(report, *change);
+                    goal.into_iter().for_each(|goal| self.serving_fight.wrote(goal, Instant::now()));
+                })
+            }
+            // Leadership began after the authority's turn.
+            Some((_, Write::Authority(_))) => Ok(()),
+            None if stored.metadata() != authority_metadata => {
+                stored.write_authority(&authority_metadata, &authority).await
+            }
+            None if serving.metadata() != serving_metadata => {
+                serving.write_serving(&serving_metadata, &serving.serving()).await
+            }
+            None => {
+                let until = step.wake.duration_since(Timestamp::now());
+                report.again = report.again.min(until.try_into().unwrap_or_default());
+                return Ok(Pass::Final);
+            }
+        };
+        match written {
+            Ok(()) | Err(Failure::Raced) => Ok(Pass::Stale),
+            Err(Failure::Refused(problem)) => Err(problem),
+        }
+    }
+
+    async fn inject(
+        &mut self,
+        lives: &[Live],
+        authority: &Authority,
+        owner: &dyn Owner,
+        report: &mut Report,
+        refused: &mut BTreeMap<Target, Problem>,
+    ) -> Pass {
+        let goal = authority.bundle().pem().into_bytes();
+        let mut pass = Pass::Final;
+        for live in lives {
+            let Some(repair) = live.repair(authority) else { continue };
+            if !owner.may_write() && !live.is_broken(authority) {
+                continue;
+            }
+            let fight = self.target_fights.entry(live.target.clone()).or_default();
+            let counts = matches!(repair, Repair::Bundles(_));
+            if let Some(wait) = fight.wait(&goal, Instant::now()).filter(|_| counts) {
+                report.again = report.again.min(wait);
+                report
+                    .targets
+                    .insert(live.target.clone(), Some(Problem::contested(&live.target.to_string(), "its caBundle")));
+                continue;
+            }
+            if !refused.contains_key(&live.target) {
+                match live.write(&self.client, repair).await {
+                    Ok(()) if counts => {
+                        tracing::info!(object = %live.target, "injected the CA");
+                        fight.wrote(goal.clone(), Instant::now());
+                    }
+                    Ok(()) | Err(Failure::Raced) => {}
+                    Err(Failure::Refused(problem)) => drop(refused.insert(live.target.clone(), problem)),
+                }
+            }
+            match refused.get(&live.target) {
+                Some(problem) => drop(report.targets.insert(live.target.clone(), Some(problem.clone()))),
+                None => pass = Pass::Stale,
+            }
+        }
+        pass
+    }
+}

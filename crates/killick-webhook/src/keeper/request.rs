@@ -1,0 +1,116 @@
+//! One request to the API server, and how its failure is told.
+
+use std::time::Duration;
+
+use kube::api::PostParams;
+
+/// The field manager of every write.
+pub(crate) const MANAGER: &str = "killick-webhook";
+/// Longer than an admission webhook's default 10 s, so that the server gets to say which one hangs.
+const TIMEOUT: Duration = Duration::from_secs(15);
+
+/// Something that keeps an object from being as it should be. It never holds any part of a Secret.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Problem {
+    /// One CamelCase word.
+    pub reason: &'static str,
+    /// The object, the cause and the remedy.
+    pub message: String,
+    /// Whether it can pass with no change to a watched object.
+    pub retry: bool,
+}
+
+impl Problem {
+    /// A problem that may pass unseen, so that only trying again tells.
+    pub fn transient(reason: &'static str, message: String) -> Self {
+        Self { reason, message, retry: true }
+    }
+
+    pub(crate) fn lasting(reason: &'static str, message: String) -> Self {
+        Self { reason, message, retry: false }
+    }
+
+    pub(crate) fn contested(object: &str, what: &str) -> Self {
+        let message = format!(
+            "{object}: another writer keeps changing {what}, so killick now waits longer before each repair. \
+             Look in metadata.managedFields for that writer, and make it leave the field alone"
+        );
+        Self::lasting("Contested", message)
+    }
+}
+
+/// Why a request did not succeed.
+pub(crate) enum Failure {
+    /// The object changed or went away after it was read.
+    Raced,
+    Refused(Problem),
+}
+
+impl From<Failure> for Problem {
+    fn from(failure: Failure) -> Self {
+        match failure {
+            Failure::Raced => Self::transient("RequestFailed", "an object changed while it was in use".into()),
+            Failure::Refused(problem) => problem,
+        }
+    }
+}
+
+pub(crate) fn post_params() -> PostParams {
+    PostParams { field_manager: Some(MANAGER.into()), ..PostParams::default() }
+}
+
+/// Awaits `request`, with a timeout. `object` starts with its kind.
+pub(crate) async fn call<T>(
+    verb: &str,
+    object: &str,
+    request: impl Future<Output = kube::Result<T>>,
+) -> Result<T, Failure> {
+    match tokio::time::timeout(TIMEOUT, request).await {
+        Ok(Ok(reply)) => Ok(reply),
+        Ok(Err(error)) => Err(failure(verb, object, Some(error))),
+        Err(_) => Err(failure(verb, object, None)),
+    }
+}
+
+fn failure(verb: &str, object: &str, error: Option<kube::Error>) -> Failure {
+    // What a server, a policy or a parser says about a Secret can quote it.
+    let secret = object.starts_with("Secret ");
+    let (reason, cause) = match error {
+        Some(kube::Error::Api(status)) => {
+            let webhook = |prefix| Some(status.message.split_once(prefix)?.1.split_once('"')?.0);
+            if let Some(name) = webhook("failed calling webhook \"") {
+                let remedy = "repair it, or leave this namespace out of its namespaceSelector";
+                (
+                    "BlockedByWebhook",
+                    format!("the admission webhook {name:?} cannot be called and fails closed: {remedy}"),
+                )
+            } else if let Some(name) = webhook("admission webhook \"") {
+                ("Denied", format!("the admission webhook {name:?} denied it"))
+            } else if status.code == 409 || (status.code == 404 && verb != "create") {
+                return Failure::Raced;
+            } else {
+                let reason = if status.code == 403 { "Forbidden" } else { "RequestFailed" };
+                let detail = if secret { "check RBAC, quotas and admission policies" } else { &status.message };
+                (reason, format!("{} {}: {detail}", status.code, status.reason))
+            }
+        }
+        Some(kube::Error::SerdeError(_)) => ("RequestFailed", "the reply cannot be read".into()),
+        Some(error) => ("RequestFailed", error.to_string()),
+        None => ("RequestFailed", "the request timed out".into()),
+    };
+    Failure::Refused(Problem::transient(reason, format!("cannot {verb} {object}: {cause}")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_the_server_says_about_a_secret_is_not_passed_on() {
+        for message in ["policy: tls.key is hunter2", "admission webhook \"a.b.c\" denied the request: hunter2"] {
+            let error = kube::Error::Api(kube::core::Status::failure(message, "Forbidden").with_code(403).boxed());
+            let problem = Problem::from(failure("update", "Secret a/b", Some(error)));
+            assert!(problem.message.starts_with("cannot update Secret a/b: ") && !problem.message.contains("hunter2"));
+        }
+    }
+}

@@ -1,0 +1,219 @@
+//! The objects that hold a `caBundle`, and patching nothing else in them.
+
+use std::fmt;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use killick_pki::rotation::{self, Authority, Policy};
+use kube::api::{Api, ApiResource, DynamicObject, GroupVersionKind, Patch, PatchParams};
+use serde_json::{Value, json};
+
+use super::{Failure, MANAGER, Problem, call};
+
+/// A kind of object that calls a webhook.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Kind {
+    /// A MutatingWebhookConfiguration.
+    Mutating,
+    /// A ValidatingWebhookConfiguration.
+    Validating,
+    /// A CustomResourceDefinition with a conversion webhook.
+    Crd,
+    /// An APIService.
+    ApiService,
+}
+
+impl Kind {
+    /// All four.
+    pub const ALL: [Self; 4] = [Self::Mutating, Self::Validating, Self::Crd, Self::ApiService];
+
+    /// Its group, version, kind and plural.
+    pub fn resource(self) -> ApiResource {
+        let (group, kind, plural) = match self {
+            Self::Mutating => {
+                ("admissionregistration.k8s.io", "MutatingWebhookConfiguration", "mutatingwebhookconfigurations")
+            }
+            Self::Validating => {
+                ("admissionregistration.k8s.io", "ValidatingWebhookConfiguration", "validatingwebhookconfigurations")
+            }
+            Self::Crd => ("apiextensions.k8s.io", "CustomResourceDefinition", "customresourcedefinitions"),
+            Self::ApiService => ("apiregistration.k8s.io", "APIService", "apiservices"),
+        };
+        ApiResource::from_gvk_with_plural(&GroupVersionKind::gvk(group, "v1", kind), plural)
+    }
+
+    /// Untyped, so that fields of later Kubernetes versions survive a write.
+    pub(crate) fn api(self, client: &kube::Client) -> Api<DynamicObject> {
+        Api::all_with(client.clone(), &self.resource())
+    }
+}
+
+/// An object that wants a CA.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Target {
+    /// Its kind.
+    pub kind: Kind,
+    /// Its name.
+    pub name: String,
+}
+
+impl Target {
+    pub(super) async fn read(&self, client: &kube::Client, policy: &Policy) -> Result<Option<Live>, Problem> {
+        let object = call("get", &self.to_string(), self.kind.api(client).get_opt(&self.name)).await?;
+        Ok(object.map(|object| Live::new(self, &object, policy)))
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.kind.resource().kind, self.name)
+    }
+}
+
+/// The little that is kept of a target once it is read. A CRD's schema can take megabytes.
+pub(super) struct Live {
+    pub(super) target: Target,
+    /// Set if there is nothing to inject into.
+    pub(super) unusable: Option<Problem>,
+    resource_version: Option<String>,
+    slots: Vec<Slot>,
+    /// Where a CRD's `managedFields` name killick.
+    managed_entry: Option<usize>,
+}
+
+/// One `caBundle` that goes with a host of the certificate.
+struct Slot {
+    id: String,
+    host: String,
+    /// The JSON pointer to the object that holds it.
+    parent: String,
+    bundle: Vec<u8>,
+}
+
+pub(super) enum Repair {
+    /// Operations that set `caBundle`s.
+    Bundles(Vec<Value>),
+    /// While killick manages a field of a CRD's webhook, its owner cannot apply `strategy: None`.
+    Disown(usize),
+}
+
+impl Live {
+    fn new(target: &Target, object: &DynamicObject, policy: &Policy) -> Self {
+        let parents: Vec<(String, &str)> = match target.kind {
+            Kind::Mutating | Kind::Validating => {
+                let entries = object.data["webhooks"].as_array().into_iter().flatten().enumerate();
+                entries
+                    .map(|(index, entry)| {
+                        (format!("/webhooks/{index}/clientConfig"), entry["name"].as_str().unwrap_or_default())
+                    })
+                    .collect()
+            }
+            Kind::Crd => vec![("/spec/conversion/webhook/clientConfig".into(), "")],
+            Kind::ApiService => vec![("/spec".into(), "")],
+        };
+        let insecure = target.kind == Kind::ApiService && object.data["spec"]["insecureSkipTLSVerify"] == true;
+        let uid = object.metadata.uid.as_deref().unwrap_or_default();
+        let slot = |(parent, entry): (String, &str)| {
+            let config = object.data.pointer(&parent)?;
+            let host = host(config).filter(|host| policy.covers(host) && !insecure)?;
+            let bundle = STANDARD.decode(config["caBundle"].as_str().unwrap_or_default()).unwrap_or_default();
+            Some(Slot { id: format!("{uid}/{entry}"), host, parent, bundle })
+        };
+        let slots: Vec<Slot> = parents.into_iter().filter_map(slot).collect();
+        let unusable = slots.is_empty().then(|| match insecure {
+            true => Problem::lasting(
+                "InsecureSkipTLSVerify",
+                format!("{target} takes no caBundle: remove its insecureSkipTLSVerify"),
+            ),
+            false => Problem::lasting(
+                "NoMatchingEntry",
+                format!(
+                    "{target} calls no Service or URL that the certificate is for: correct the name on either side"
+                ),
+            ),
+        });
+        let managers = object.metadata.managed_fields.as_deref().unwrap_or_default();
+        // The server ignores an empty list, and with no other manager there is nobody to be in the way of.
+        let managed_entry = managers
+            .iter()
+            .position(|entry| entry.manager.as_deref() == Some(MANAGER))
+            .filter(|_| target.kind == Kind::Crd && managers.len() > 1);
+        Self {
+            target: target.clone(),
+            unusable,
+            resource_version: object.metadata.resource_version.clone(),
+            slots,
+            managed_entry,
+        }
+    }
+
+    pub(super) fn observed(&self) -> impl Iterator<Item = rotation::Target> {
+        self.slots.iter().map(|slot| rotation::Target::new(slot.id.clone(), slot.host.clone(), slot.bundle.clone()))
+    }
+
+    /// Whether some `caBundle` has none of the authority's certificates, as after it was wiped.
+    pub(super) fn is_broken(&self, authority: &Authority) -> bool {
+        let bundle = authority.bundle();
+        self.slots.iter().any(|slot| !bundle.iter().any(|ca| String::from_utf8_lossy(&slot.bundle).contains(&ca.pem())))
+    }
+
+    pub(super) fn repair(&self, authority: &Authority) -> Option<Repair> {
+        let operation = |slot: &Slot| {
+            let bundle = Some(authority.bundle_for(&slot.bundle)).filter(|bundle| *bundle != slot.bundle)?;
+            Some(json!({"op": "add", "path": format!("{}/caBundle", slot.parent), "value": STANDARD.encode(bundle)}))
+        };
+        let operations: Vec<Value> = self.slots.iter().filter_map(operation).collect();
+        if operations.is_empty() { self.managed_entry.map(Repair::Disown) } else { Some(Repair::Bundles(operations)) }
+    }
+
+    /// A JSON patch. After a server-side apply the owner could no longer remove or rename an entry.
+    pub(super) async fn write(&self, client: &kube::Client, repair: Repair) -> Result<(), Failure> {
+        // A `test` operation would fail with a 422 that looks like any other. This gives a 409.
+        let mut operations =
+            vec![json!({"op": "replace", "path": "/metadata/resourceVersion", "value": self.resource_version})];
+        match repair {
+            Repair::Bundles(bundles) => operations.extend(bundles),
+            Repair::Disown(index) => {
+                operations.push(json!({"op": "remove", "path": format!("/metadata/managedFields/{index}")}));
+            }
+        }
+        let patch =
+            Patch::<()>::Json(serde_json::from_value(operations.into()).expect("the operations are well formed"));
+        let params = PatchParams { field_manager: Some(MANAGER.into()), ..PatchParams::default() };
+        let api = self.target.kind.api(client);
+        call("patch", &self.target.to_string(), api.patch_metadata(&self.target.name, &params, &patch)).await.map(drop)
+    }
+}
+
+/// The name that the API server verifies when it calls through `config`.
+fn host(config: &Value) -> Option<String> {
+    if let Some(url) = config["url"].as_str() {
+        return Some(url.parse::<http::Uri>().ok()?.host()?.trim_matches(['[', ']']).into());
+    }
+    Some(format!("{}.{}.svc", config["service"]["name"].as_str()?, config["service"]["namespace"].as_str()?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_entries_that_call_a_name_of_the_certificate_are_slots() {
+        let configs = [
+            json!({"service": {"name": "hook", "namespace": "other"}}),
+            json!({"service": {"name": "hook", "namespace": "team"}}),
+            json!({"url": "https://HOOK.example.com:8443/a"}),
+            json!({"url": "https://hook.example.com.evil.example/a"}),
+            json!({"url": "https://[0:0::1]:8443"}),
+        ];
+        let object = json!({"metadata": {}, "webhooks": configs.map(|config| json!({"clientConfig": config}))});
+        let policy = Policy::new(&["hook.team.svc", "hook.example.com", "::1"].map(String::from), Default::default());
+        let live = Live::new(
+            &Target { kind: Kind::Mutating, name: "a".into() },
+            &serde_json::from_value(object).unwrap(),
+            &policy,
+        );
+        let parents: Vec<_> = live.slots.iter().map(|slot| slot.parent.as_str()).collect();
+        assert_eq!(parents, [1, 2, 4].map(|index| format!("/webhooks/{index}/clientConfig")));
+    }
+}
