@@ -16,6 +16,7 @@ mod schema;
 mod secret_template;
 pub mod selector;
 mod status;
+pub mod syntax;
 mod target;
 mod validate;
 mod webhook_certificate;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 pub use k8s_openapi::apimachinery::pkg::apis::meta::v1::{LabelSelector, LabelSelectorRequirement};
 use schemars::{Schema, SchemaGenerator, json_schema};
 
-use crate::{patterns, rules};
+use crate::{patterns, rules, syntax};
 
 /// A selector that Kubernetes would refuse.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -64,9 +64,9 @@ pub fn to_query(selector: &LabelSelector) -> Result<String, SelectorError> {
 }
 
 fn check(key: &str, values: &[String]) -> Result<(), SelectorError> {
-    if !patterns::matches(patterns::LABEL_KEY, key) {
+    if !syntax::is_label_key(key) {
         Err(SelectorError::Key(key.into()))
-    } else if !values.iter().all(|value| patterns::matches(patterns::LABEL_VALUE, value)) {
+    } else if !values.iter().all(|value| syntax::is_label_value(value)) {
         Err(SelectorError::Value(key.into()))
     } else {
         Ok(())

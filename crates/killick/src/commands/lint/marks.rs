@@ -3,6 +3,7 @@
 use killick_api::Problem;
 use killick_api::annotations::{ACCEPT_FROM, INJECT_CA_FROM};
 use killick_api::labels::INSTANCE;
+use killick_api::syntax::is_object_name;
 use serde_json::Value;
 
 use super::ca_bundles;
@@ -42,12 +43,7 @@ pub(crate) fn check(object: &Value) -> Vec<Finding> {
 /// The namespace and name of the WebhookCertificate whose CA the object asks for.
 pub(crate) fn certificate_of(object: &Value) -> Option<(&str, &str)> {
     let (namespace, name) = object["metadata"]["annotations"][INJECT_CA_FROM].as_str()?.split_once('/')?;
-    (is_name(namespace) && is_name(name)).then_some((namespace, name))
-}
-
-/// Whether the text can name a Secret, ConfigMap or Namespace, and so is safe as a segment of a URL's path.
-pub(crate) fn is_name(text: &str) -> bool {
-    text.split('.').all(|part| !part.is_empty() && part.chars().all(is_name_character))
+    (is_object_name(namespace) && is_object_name(name)).then_some((namespace, name))
 }
 
 fn is_name_character(c: char) -> bool {

@@ -1,12 +1,12 @@
 //! Reading a cluster, one request after another. Nothing here writes, or asks for the data of a Secret.
 
 use anyhow::{Context, bail};
+use killick_api::syntax::is_object_name;
 use kube::api::{GetParams, ListParams};
 use kube::core::Request;
 use serde_json::Value;
 use tokio::runtime::Runtime;
 
-use crate::commands::lint::marks::is_name;
 use crate::connection::Connection;
 
 /// Small, since a CRD can be megabytes.
@@ -36,7 +36,7 @@ impl Cluster {
     pub(crate) fn connect(connection: &Connection) -> anyhow::Result<Self> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let config = runtime.block_on(connection.config())?;
-        if !is_name(&config.default_namespace) {
+        if !is_object_name(&config.default_namespace) {
             bail!("{:?} is no namespace name", config.default_namespace);
         }
         let server = config.cluster_url.to_string();
@@ -50,7 +50,7 @@ impl Cluster {
     }
 
     pub(crate) fn metadata(&self, of: &Collection<'_>, name: &str) -> anyhow::Result<Answer<Value>> {
-        if !is_name(name) {
+        if !is_object_name(name) {
             bail!("{name:?} is no name that one of the {} can have", of.plural);
         }
         Ok(match self.send(of.request().get_metadata(name, &GetParams::default())?)? {
