@@ -1,6 +1,8 @@
 //! `-f`: Kubernetes objects from files, folders and standard input, with the line of every field.
 
 mod scalar;
+#[cfg(test)]
+mod tests;
 mod tree;
 
 use std::fmt;

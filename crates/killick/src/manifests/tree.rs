@@ -9,7 +9,7 @@ use base64::engine::general_purpose::STANDARD;
 use killick_api::Step;
 use serde::de::IgnoredAny;
 use serde_json::Value;
-use serde_saphyr::granit_parser::{Event, Options, Parser, ScalarStyle, StrInput, Tag};
+use serde_saphyr::granit_parser::{ErrorKind, Event, Options, Parser, ScalarStyle, StrInput, Tag};
 
 use super::{MAX_BYTES, scalar};
 
@@ -50,7 +50,6 @@ struct Entry {
 pub(super) fn parse(text: &str) -> Result<Vec<Arc<Node>>, Error> {
     let mut options = Options::default();
     options.set_emit_comments(false);
-    options.block_scalar_eof_without_line_feed = true;
     let (mut documents, mut lines_before, mut bytes) = (Vec::new(), 0, text.len());
     for part in split_json(text).unwrap_or_else(|| vec![text]) {
         let parser = Parser::new_from_str_with_options(part, options.clone());
@@ -152,6 +151,10 @@ impl<'a> Reader<'a> {
     fn next(&mut self) -> Result<Option<(Event<'a>, usize)>, Error> {
         match self.parser.next().transpose() {
             Ok(next) => Ok(next.map(|(event, span)| (event, self.lines_before + span.start.line()))),
+            // The parser looks ahead, so it can meet its own, wider limit first.
+            Err(error) if *error.kind() == ErrorKind::RecursionLimitExceeded => {
+                Err(too_deep(self.lines_before + error.marker().line()))
+            }
             Err(error) => Err((self.lines_before + error.marker().line(), format!("bad YAML: {}", error.info()))),
         }
     }
@@ -165,7 +168,6 @@ impl<'a> Reader<'a> {
     }
 
     fn node(&mut self, event: Event<'a>, line: usize, depth: usize) -> Result<Arc<Node>, Error> {
-        let too_deep = || Err((line, format!("nested deeper than the limit of {MAX_DEPTH} levels")));
         let anchor = event.anchor_id();
         let content = match event {
             Event::Alias(anchor) => {
@@ -174,12 +176,12 @@ impl<'a> Reader<'a> {
                 if *self.bytes > MAX_BYTES {
                     return Err((line, "aliases expand this file past the limit of 64 MiB".into()));
                 }
-                return if depth + node.height > MAX_DEPTH { too_deep() } else { Ok(node.clone()) };
+                return if depth + node.height > MAX_DEPTH { Err(too_deep(line)) } else { Ok(node.clone()) };
             }
             Event::Scalar(text, style, _, tag) => {
                 resolve(&text, style, tag.as_deref()).map_err(|message| (line, message.into()))?
             }
-            _ if depth >= MAX_DEPTH => return too_deep(),
+            _ if depth >= MAX_DEPTH => return Err(too_deep(line)),
             Event::SequenceStart(..) => {
                 let items = std::iter::from_fn(|| self.inner(depth).transpose());
                 Content::List(items.map(|item| Ok(item?.0)).collect::<Result<_, Error>>()?)
@@ -213,6 +215,10 @@ impl<'a> Reader<'a> {
         }
         Ok(entries)
     }
+}
+
+fn too_deep(line: usize) -> Error {
+    (line, format!("nested deeper than the limit of {MAX_DEPTH} levels"))
 }
 
 /// As in kubectl, a merge replaces keys that stand before it, and the first map of a list wins.
