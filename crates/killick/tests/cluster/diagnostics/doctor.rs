@@ -1,0 +1,195 @@
+//! `killick doctor`, on faults planted in a cluster.
+
+use std::time::{Duration, SystemTime};
+
+use base64::prelude::*;
+use serde_json::{Value, json};
+
+use crate::harness::{Api, Cluster, Scenario, eventually};
+
+const DAY: Duration = Duration::from_hours(24);
+
+/// `REASON object` for each finding about the scenario's own objects, with `$ID` for its name.
+pub(super) fn findings(user: &Api, args: &[&str]) -> Vec<String> {
+    let output = user.killick(&[&["doctor", "-o", "json"], args].concat());
+    let report = output.json();
+    let all = report["findings"].as_array().unwrap();
+    assert_eq!(output.code, i32::from(!all.is_empty()), "{output:?}");
+    let line = |one: &Value| format!("{} {}", one["reason"].as_str().unwrap(), one["object"].as_str().unwrap_or("-"));
+    let mut lines: Vec<_> = all.iter().map(|one| line(one).replace(&user.id, "$ID")).collect();
+    lines.retain(|line| line.contains("$ID"));
+    lines.sort();
+    lines
+}
+
+/// The PEM of a CA that began a year ago.
+fn authority(end: SystemTime) -> String {
+    let mut params = rcgen::CertificateParams::default();
+    params.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
+    (params.not_before, params.not_after) = ((SystemTime::now() - 365 * DAY).into(), end.into());
+    params.self_signed(&rcgen::KeyPair::generate().unwrap()).unwrap().pem()
+}
+
+/// With no rules it is never called.
+fn configuration(kind: &str, name: &str, pem: &str) -> Value {
+    let mut client = json!({"service": {"namespace": "$ID", "name": "hook"}});
+    if !pem.is_empty() {
+        client["caBundle"] = BASE64_STANDARD.encode(pem).into();
+    }
+    json!({
+        "apiVersion": "admissionregistration.k8s.io/v1",
+        "kind": format!("{kind}WebhookConfiguration"),
+        "metadata": {"name": format!("$ID-{name}")},
+        "webhooks": [{"name": "a.example.com", "admissionReviewVersions": ["v1"], "sideEffects": "None", "clientConfig": client}],
+    })
+}
+
+#[test]
+fn finds_bad_bundles_and_annotations_with_no_operator() {
+    let s = Scenario::bare(&Cluster::shared());
+    let now = SystemTime::now();
+    let good = configuration("Validating", "good", &authority(now + 365 * DAY));
+    s.apply(&good);
+    assert_eq!(
+        s.killick(&["doctor", "-n", "$ID"]).stdout.lines().last().unwrap().rsplit(" and ").next(),
+        Some("1 caBundle")
+    );
+    assert_eq!(findings(&s, &[]), [""; 0]);
+
+    s.apply(configuration("Mutating", "placeholder", "\n"));
+    s.apply(configuration("Validating", "expired", &authority(now - DAY)));
+    s.apply(configuration("Validating", "soon", &authority(now + 7 * DAY)));
+    s.apply(configuration("Validating", "empty", ""));
+    let mut dangling = good;
+    dangling["metadata"] = json!({"name": "$ID-dangling", "annotations": {"killick.dev/inject-ca-from": "$ID/absent"}});
+    s.apply(dangling);
+    s.apply(
+        "
+        apiVersion: apiextensions.k8s.io/v1
+        kind: CustomResourceDefinition
+        metadata: {name: samples.$ID.example.com}
+        spec:
+          group: $ID.example.com
+          scope: Cluster
+          names: {plural: samples, kind: Sample}
+          versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]
+          conversion:
+            strategy: Webhook
+            webhook: {conversionReviewVersions: [v1], clientConfig: {service: {namespace: $ID, name: hook}, caBundle: Cg==}}
+        ---
+        apiVersion: killick.dev/v1alpha1
+        kind: SyncedSecret
+        metadata: {name: lonely}
+        spec: {source: {name: a}, target: {namespaces: {names: [$ID-*]}}}
+        ",
+    );
+    let expected = [
+        "CABundleExpired ValidatingWebhookConfiguration $ID-expired",
+        "CABundleExpiresSoon ValidatingWebhookConfiguration $ID-soon",
+        "DanglingAnnotation ValidatingWebhookConfiguration $ID-dangling",
+        "MissingCABundle ValidatingWebhookConfiguration $ID-empty",
+        "NotServed SyncedSecret $ID/lonely",
+        "PlaceholderCABundle CustomResourceDefinition samples.$ID.example.com",
+        "PlaceholderCABundle MutatingWebhookConfiguration $ID-placeholder",
+    ];
+    assert_eq!(findings(&s, &[]), expected);
+    assert_eq!(findings(&s, &["-n", "$ID"]), expected);
+    assert_eq!(findings(&s, &["-n", "default"]), [""; 0]);
+
+    let table = s.killick(&["doctor", "-n", "$ID"]).stdout;
+    assert!(
+        table.starts_with("SEVERITY") && table.contains("    remedy: omit the field") && !table.contains('\x1b'),
+        "{table}"
+    );
+    let coloured = crate::harness::run(s.command(crate::harness::KILLICK, &["doctor"]).env("CLICOLOR_FORCE", "1"));
+    assert!(coloured.stdout.contains("\x1b[31merror"), "{coloured:?}");
+}
+
+/// An APIService that does not answer spoils discovery for everyone, and these CRDs would show in others' findings.
+#[test]
+fn finds_an_api_service_and_what_secretgen_left_in_a_cluster_without_killick() {
+    let s = Scenario::bare(&Cluster::empty(|_| {}));
+    assert_eq!(s.killick(&["doctor"]).ok(), "0 findings in 0 killick objects and 0 caBundles\n");
+    assert!(s.killick(&["status"]).stderr.contains("CRDs are not installed"));
+    s.apply(
+        "
+        apiVersion: apiextensions.k8s.io/v1
+        kind: CustomResourceDefinition
+        metadata: {name: passwords.secretgen.k14s.io}
+        spec:
+          group: secretgen.k14s.io
+          scope: Namespaced
+          names: {plural: passwords, kind: Password}
+          versions: [{name: v1alpha1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]
+        ---
+        {apiVersion: secretgen.k14s.io/v1alpha1, kind: Password, metadata: {name: db}}
+        ---
+        apiVersion: apps/v1
+        kind: Deployment
+        metadata: {name: secretgen-controller}
+        spec:
+          selector: {matchLabels: {a: b}}
+          template: {metadata: {labels: {a: b}}, spec: {containers: [{name: a, image: none}]}}
+        ---
+        apiVersion: apiregistration.k8s.io/v1
+        kind: APIService
+        metadata: {name: v1.$ID.example.com}
+        spec:
+          {group: $ID.example.com, version: v1, groupPriorityMinimum: 1, versionPriority: 1, caBundle: Cg==, service: {namespace: $ID, name: absent}}
+        ",
+    );
+    let placeholder = "PlaceholderCABundle APIService v1.$ID.example.com";
+    assert_eq!(findings(&s, &[]), [placeholder]);
+    s.patch("Deployment secretgen-controller", json!({"spec": {"replicas": 0}}));
+    assert_eq!(findings(&s, &[]), [placeholder, "UnsupportedKind Password $ID/db"]);
+
+    s.cluster.plane().stop_api_server();
+    let output = s.killick(&["doctor"]);
+    assert!(output.code == 2 && output.stderr.starts_with("error: cannot reach https://127.0.0.1:"), "{output:?}");
+}
+
+#[test]
+fn finds_what_is_broken_or_about_to_be_under_a_running_operator() {
+    let s = Scenario::with(json!({"controllers": {"syncedSecret": false}}));
+    let mut operator = s.start();
+    s.apply("{apiVersion: killick.dev/v1alpha1, kind: WebhookCertificate, metadata: {name: hook}, spec: {service: {name: hook}}}");
+    s.wait_exists("Secret hook");
+    let mut guard = configuration("Validating", "guard", "");
+    guard["metadata"]["annotations"] = json!({"killick.dev/inject-ca-from": "$ID/hook"});
+    let rule = json!({"apiGroups": [""], "apiVersions": ["*"], "resources": ["secrets"], "operations": ["UPDATE"]});
+    guard["webhooks"][0]["rules"] = json!([rule]);
+    guard["webhooks"][0]["namespaceSelector"] = json!({"matchLabels": {"kubernetes.io/metadata.name": "$ID-other"}});
+    s.apply(&guard);
+    s.wait_until("WebhookCertificate hook", |object| object["status"]["targets"]["synced"] == 1);
+    eventually("a healthy certificate", || findings(&s, &[]).is_empty());
+
+    guard["webhooks"][0]["namespaceSelector"] = json!({"matchLabels": {"kubernetes.io/metadata.name": "$ID"}});
+    s.apply(&guard);
+    let bundle = |name: &str, source: Value| {
+        let target = json!({"namespaces": {"names": ["$ID"]}, "configMap": [{"key": "ca.crt"}]});
+        let spec = json!({"sources": [source], "target": target});
+        s.apply(json!({"apiVersion": "killick.dev/v1alpha1", "kind": "ClusterBundle", "metadata": {"name": name}, "spec": spec}));
+    };
+    bundle("$ID-fine", json!({"inline": authority(SystemTime::now() + 365 * DAY)}));
+    bundle("$ID-soon", json!({"inline": authority(SystemTime::now() + DAY)}));
+    bundle("$ID-broken", json!({"configMap": {"namespace": "$ID", "name": "absent"}}));
+    s.wait_ready("ClusterBundle $ID-fine");
+    s.wait_ready("ClusterBundle $ID-soon");
+    s.wait_condition("ClusterBundle $ID-broken", "Ready", "False");
+    // Its instance runs, with this controller switched off. For the first half minute that reads as Pending.
+    s.apply("{apiVersion: killick.dev/v1alpha1, kind: SyncedSecret, metadata: {name: off}, spec: {source: {name: a}, target: {namespaces: {names: [$ID-*]}}}}");
+    let found = findings(&s, &[]);
+    let expected = [
+        "CertificateExpiresSoon ClusterBundle $ID-soon",
+        "NotServed SyncedSecret $ID/off",
+        "SourceNotFound ClusterBundle $ID-broken",
+        "WebhookBlocksOwnSecret ValidatingWebhookConfiguration $ID-guard",
+    ];
+    let mut settled: Vec<_> = found.iter().map(|line| line.replace("Pending Synced", "NotServed Synced")).collect();
+    settled.sort();
+    assert_eq!(settled, expected);
+
+    // The operator leaves Ready behind when it goes.
+    operator.stop();
+    assert!(findings(&s, &[]).contains(&"NotServed ClusterBundle $ID-fine".into()));
+}

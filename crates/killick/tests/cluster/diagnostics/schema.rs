@@ -1,0 +1,231 @@
+//! Each rule of the CRDs refuses what it should, on the oldest and the newest server, and offline.
+
+use killick_api::{ClusterBundle, ClusterSecret, SecretTemplate, SyncedSecret, WebhookCertificate};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::harness::{Cluster, Manifests, Scenario};
+
+/// Every field of every kind, with `false` and a spelling of durations that a careless type would lose.
+const WHOLE: &str = "
+    kind: ClusterBundle
+    spec:
+      sources:
+        - defaultCAs: {}
+        - {configMap: {namespace: pki, name: roots, key: '*.crt'}, optional: false}
+        - secret: {namespace: pki, key: ca.crt, selector: {matchLabels: {a/b: c}, matchExpressions: [{key: d, operator: Exists}]}}
+        - clusterTrustBundle: {signerName: example.com/pki, selector: {}}
+        - inline: text
+      drop: {expired: false, nonCA: true}
+      keepRemovedFor: 1h30m
+      target:
+        name: other
+        metadata: {labels: {a: b}, annotations: {example.com/c: any text}}
+        namespaces: {names: ['team-*'], exclude: [kube-system], selector: {}}
+        adoptExisting: false
+        deletionPolicy: Retain
+        configMap: [{key: a.pem, format: pem}, {key: a.p12, format: pkcs12, password: '', profile: LegacyRC2}]
+        secret: [{key: a.jks, format: jks, password: changeit}]
+        clusterTrustBundle: {signerName: example.com/pki}
+    ---
+    kind: ClusterSecret
+    spec:
+      source: {namespace: infra, name: registry, keys: [.dockerconfigjson]}
+      target: {namespaces: {names: ['*']}, type: Opaque, adoptExisting: true}
+    ---
+    kind: SyncedSecret
+    spec:
+      source: {name: registry}
+      target: {namespaces: {selector: {}}, deletionPolicy: Delete}
+    ---
+    kind: SecretTemplate
+    spec:
+      serviceAccountName: reader
+      inputResources:
+        - {name: a, optional: false, ref: {apiVersion: v1, kind: Secret, namespace: b, name: $(.c), fieldSelector: type=d}}
+      template: {metadata: {name: a, labels: {a: $(.a.b)}}, type: Opaque, immutable: false, stringData: {a: b}, data: {c: d}}
+    ---
+    kind: WebhookCertificate
+    spec:
+      service: {name: hook}
+      dnsNames: ['*.example.com']
+      ipAddresses: [10.0.0.1, '::1']
+      secretName: tls
+      lifetimes: {certificate: 2160h, authority: 26280h, settle: 90s, drain: 0.25h}
+";
+
+/// The kind, a merge patch to its spec, and what the server's refusal holds. No refusal is written `ok`.
+const CASES: &str = "
+    ClusterBundle | {sources: []} | spec.sources
+    ClusterBundle | {sources: [{}]} | set exactly one of defaultCAs
+    ClusterBundle | {sources: [{defaultCAs: {}, inline: a}]} | set exactly one of defaultCAs
+    ClusterBundle | {sources: [{defaultCAs: null}]} | set exactly one of defaultCAs
+    ClusterBundle | {sources: [{defaultCAs: {}, inline: null}]} | ok
+    ClusterBundle | {sources: [{defaultCAs: true}]} | spec.sources[0].defaultCAs
+    ClusterBundle | {sources: [{inLine: a}]} | inLine
+    ClusterBundle | {sources: [{configMap: {name: a}}]} | spec.sources[0].configMap.namespace
+    ClusterBundle | {sources: [{configMap: {namespace: a}}]} | set exactly one of name and selector
+    ClusterBundle | {sources: [{secret: {namespace: a, name: b, selector: {}, key: c}}]} | set exactly one of name and selector
+    ClusterBundle | {sources: [{secret: {namespace: a, name: b}}]} | spec.sources[0].secret.key
+    ClusterBundle | {sources: [{secret: {namespace: a, name: b, key: '*'}}]} | spec.sources[0].secret.key
+    ClusterBundle | {sources: [{configMap: {namespace: a, name: ../b}}]} | spec.sources[0].configMap.name
+    ClusterBundle | {sources: [{clusterTrustBundle: {name: 'example.com:pki:a'}}]} | ok
+    ClusterBundle | {sources: [{clusterTrustBundle: {name: a, selector: {}}}]} | set either name, or signerName
+    ClusterBundle | {sources: [{clusterTrustBundle: {selector: {}}}]} | set either name, or signerName
+    ClusterBundle | {keepRemovedFor: 876000h} | ok
+    ClusterBundle | {keepRemovedFor: '0'} | ok
+    ClusterBundle | {keepRemovedFor: 876000h1s} | must be at most 876000h
+    ClusterBundle | {keepRemovedFor: 99999999999h} | spec.keepRemovedFor
+    ClusterBundle | {keepRemovedFor: 7d} | spec.keepRemovedFor
+    ClusterBundle | {keepRemovedFor: 60} | spec.keepRemovedFor
+    ClusterBundle | {target: {configMap: null, secret: null, clusterTrustBundle: null}} | set at least one of configMap
+    ClusterBundle | {target: {configMap: null, secret: null, namespaces: null}} | ok
+    ClusterBundle | {target: {secret: [{key: a}, {key: a, format: jks}]}} | each key may appear once
+    ClusterBundle | {target: {secret: [{key: ..a}]}} | spec.target.secret[0].key
+    ClusterBundle | {target: {secret: [{key: a, format: der}]}} | spec.target.secret[0].format
+    ClusterBundle | {target: {secret: [{key: a, password: b}]}} | password needs format jks or pkcs12
+    ClusterBundle | {target: {secret: [{key: a, format: jks, profile: LegacyDES}]}} | profile needs format pkcs12
+    ClusterBundle | {target: {clusterTrustBundle: {signerName: pki}}} | spec.target.clusterTrustBundle.signerName
+    ClusterBundle | {target: {metadata: {labels: {killick.dev/instance: a}}}} | keys under killick.dev/ are reserved
+    ClusterBundle | {target: {metadata: {annotations: {killick.dev/owner: a}}}} | keys under killick.dev/ are reserved
+    ClusterBundle | {target: {metadata: {labels: {a b: c}}}} | every key must be a name
+    ClusterBundle | {target: {metadata: {labels: {a: b c}}}} | spec.target.metadata.labels.a
+    ClusterBundle | {target: {metadata: {labels: {a: true}}}} | spec.target.metadata.labels.a
+    ClusterBundle | {target: {namespaces: {names: []}}} | spec.target.namespaces.names
+    ClusterBundle | {target: {namespaces: {selector: {matchLabels: {'a,b': c}}}}} | every key must be a name
+    ClusterBundle | {target: {namespaces: {selector: {matchExpressions: [{key: a, operator: In}]}}}} | In and NotIn need values
+    ClusterBundle | {target: {namespaces: {selector: {matchExpressions: [{key: a, operator: Exists, values: [b]}]}}}} | In and NotIn need values
+    ClusterSecret | {target: {namespaces: null}} | spec.target.namespaces
+    ClusterSecret | {target: {namespaces: {names: null, exclude: [a]}}} | set names or selector
+    ClusterSecret | {target: {namespaces: {names: ['team-.*']}}} | spec.target.namespaces.names[0]
+    ClusterSecret | {target: {type: kubernetes.io/service-account-token}} | killick does not write Secrets of the types
+    ClusterSecret | {source: {keys: []}} | spec.source.keys
+    SyncedSecret | {target: {type: bootstrap.kubernetes.io/token}} | killick does not write Secrets of the types
+    SyncedSecret | {target: {namespaces: {selector: null}}} | set names or selector
+    SyncedSecret | {target: {adoptExisting: true}} | adoptExisting
+    SyncedSecret | {source: {namespace: other}} | spec.source.namespace
+    SecretTemplate | {ytt: a} | set exactly one of template and ytt
+    SecretTemplate | {template: null} | set exactly one of template and ytt
+    SecretTemplate | {template: null, ytt: a, inputResources: null, serviceAccountName: null} | ok
+    SecretTemplate | {serviceAccountName: null} | without serviceAccountName
+    SecretTemplate | {serviceAccountName: null, inputResources: [{name: a, ref: {apiVersion: v1, kind: Pod, name: a}}]} | without serviceAccountName
+    SecretTemplate | {serviceAccountName: null, inputResources: [{name: a, ref: {apiVersion: a.b/v1, kind: Secret, name: a}}]} | without serviceAccountName
+    SecretTemplate | {serviceAccountName: null, inputResources: [{name: a, ref: {apiVersion: v1, kind: Secret, name: a}}]} | ok
+    SecretTemplate | {inputResources: [{name: a, ref: {apiVersion: v1, kind: Pod}}]} | set at least one of name, selector
+    SecretTemplate | {inputResources: [&a {name: a, ref: {apiVersion: v1, kind: Pod, name: a}}, *a]} | each name may appear once
+    SecretTemplate | {template: {metadata: {annotations: {killick.dev/a: b}}}} | keys under killick.dev/ are reserved
+    SecretTemplate | {template: {type: kubernetes.io/service-account-token}} | killick does not write Secrets of the types
+    WebhookCertificate | {service: null, dnsNames: [], ipAddresses: null} | set at least one of service
+    WebhookCertificate | {service: null, dnsNames: null, lifetimes: null} | ok
+    WebhookCertificate | {ipAddresses: [10.0.0.256]} | spec.ipAddresses[0]
+    WebhookCertificate | {dnsNames: ['https://a']} | spec.dnsNames[0]
+    WebhookCertificate | {lifetimes: {certificate: 45m, drain: null}} | a third of certificate
+    WebhookCertificate | {lifetimes: {certificate: 45m1s, drain: null}} | ok
+    WebhookCertificate | {lifetimes: {certificate: null, drain: 720h}} | a third of certificate
+    WebhookCertificate | {lifetimes: {authority: 90m, settle: null, drain: null}} | a third of authority
+    WebhookCertificate | {lifetimes: {authority: null, settle: 8760h}} | a third of authority
+    WebhookCertificate | {lifetimes: {certificate: 4s, authority: 7s, settle: 1s, drain: 1s}} | ok
+";
+
+fn whole(kind: &str) -> Value {
+    let mut object = WHOLE.objects().into_iter().find(|object| object["kind"] == kind).unwrap();
+    object["apiVersion"] = killick_api::API_VERSION.into();
+    object["metadata"] = json!({"name": "sample"});
+    object
+}
+
+fn merge(into: &mut Value, patch: &Value) {
+    match (into.as_object_mut(), patch.as_object()) {
+        (Some(fields), Some(patch)) => {
+            patch.iter().for_each(|(key, value)| merge(fields.entry(key).or_insert(Value::Null), value));
+        }
+        _ => *into = patch.clone(),
+    }
+}
+
+/// Limits, as patches at the limit and one past it.
+fn limits() -> Vec<(&'static str, Value, &'static str)> {
+    let sources = |count| json!({"sources": vec![json!({"configMap": {"namespace": "a", "selector": {}}}); count]});
+    let input =
+        |index| json!({"name": format!("i{index}"), "ref": {"apiVersion": "v1", "kind": "Secret", "name": "a"}});
+    let inputs = |count| json!({"inputResources": (0..count).map(input).collect::<Value>()});
+    let ytt = |size| json!({"template": null, "ytt": "#".repeat(size)});
+    vec![
+        ("ClusterBundle", sources(100), "ok"),
+        ("ClusterBundle", sources(101), "spec.sources"),
+        ("SecretTemplate", inputs(64), "ok"),
+        ("SecretTemplate", inputs(65), "spec.inputResources"),
+        ("SecretTemplate", ytt(256 << 10), "ok"),
+        ("SecretTemplate", ytt((256 << 10) + 1), "spec.ytt"),
+        ("ClusterSecret", json!({"target": {"name": "a".repeat(253)}}), "ok"),
+        ("ClusterSecret", json!({"target": {"name": "a".repeat(254)}}), "spec.target.name"),
+    ]
+}
+
+fn create(s: &Scenario, object: &Value) -> Result<Value, String> {
+    let reference = format!("{} sample?dryRun=All&fieldValidation=Strict", object["kind"].as_str().unwrap());
+    s.send("POST", &reference, object).map_err(|error| error.to_string())
+}
+
+fn agrees(cluster: &Cluster) {
+    let s = Scenario::bare(cluster);
+    let cases = CASES.trim().lines().map(|line| {
+        let [kind, patch, expected] = line.trim().split(" | ").collect::<Vec<_>>()[..] else { panic!("{line}") };
+        (kind, patch.objects().remove(0), expected)
+    });
+    let mut refusals = String::new();
+    for (kind, patch, expected) in cases.chain(limits()) {
+        let mut object = whole(kind);
+        merge(&mut object["spec"], &patch);
+        let server = create(&s, &object).err().unwrap_or("ok".into());
+        let offline =
+            killick_api::validate_object(&object).iter().map(ToString::to_string).collect::<Vec<_>>().join("\n");
+        let agreed = match expected {
+            "ok" => server == "ok" && offline.is_empty(),
+            _ => server.contains(expected) && offline.contains(expected),
+        };
+        assert!(agreed, "{kind} {:.300}\nserver: {server:.600}\noffline: {offline}", patch.to_string());
+        refusals += &server;
+    }
+    for message in rule_messages(&serde_json::to_value(killick_api::crds()).unwrap()) {
+        assert!(refusals.contains(message), "no case breaks the rule: {message}");
+    }
+}
+
+fn rule_messages(value: &Value) -> Vec<&str> {
+    match value {
+        Value::Object(fields) if fields.contains_key("rule") => vec![value["message"].as_str().unwrap()],
+        Value::Object(fields) => fields.values().flat_map(rule_messages).collect(),
+        Value::Array(items) => items.iter().flat_map(rule_messages).collect(),
+        _ => Vec::new(),
+    }
+}
+
+#[test]
+fn the_newest_server_and_lint_refuse_the_same() {
+    agrees(&Cluster::shared());
+}
+
+#[test]
+fn the_oldest_server_and_lint_refuse_the_same() {
+    agrees(&Cluster::oldest());
+}
+
+#[test]
+fn a_spec_stays_as_written_in_the_server_and_in_the_types() {
+    fn check<K: Serialize + DeserializeOwned>(s: &Scenario, kind: &str, validate: fn(&K) -> Vec<killick_api::Problem>) {
+        let stored = create(s, &whole(kind)).unwrap();
+        let typed: K = serde_json::from_value(stored.clone()).unwrap();
+        assert_eq!(validate(&typed), []);
+        assert_eq!(stored["spec"], whole(kind)["spec"]);
+        assert_eq!(json!(typed)["spec"], stored["spec"]);
+    }
+    let s = Scenario::bare(&Cluster::shared());
+    check(&s, "ClusterBundle", |object: &ClusterBundle| object.spec.validate());
+    check(&s, "ClusterSecret", |object: &ClusterSecret| object.spec.validate());
+    check(&s, "SyncedSecret", |object: &SyncedSecret| object.spec.validate());
+    check(&s, "SecretTemplate", |object: &SecretTemplate| object.spec.validate());
+    check(&s, "WebhookCertificate", |object: &WebhookCertificate| object.spec.validate());
+    assert_eq!(ClusterBundle::default().spec.validate()[0].to_string(), "spec.sources: must not be empty");
+}
