@@ -82,7 +82,7 @@ pub(crate) fn main() -> ExitCode {
         Ok(Outcome::Fine) => ExitCode::SUCCESS,
         Ok(Outcome::Findings) => ExitCode::from(1),
         Err(error) => {
-            eprintln!("error: {error:#}");
+            crate::output::eprint_line(&format!("error: {error:#}"));
             ExitCode::from(2)
         }
     }

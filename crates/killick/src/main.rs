@@ -6,6 +6,7 @@ mod connection;
 mod logging;
 mod manifests;
 mod output;
+mod signals;
 
 fn main() -> std::process::ExitCode {
     cli::main()

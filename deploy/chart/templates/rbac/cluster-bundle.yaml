@@ -1,7 +1,7 @@
 {{- define "killick.rules.cluster-bundle" }}
 - apiGroups: [killick.dev]
   resources: [clusterbundles]
-  verbs: [list, watch]
+  verbs: [get, list, watch]
 - apiGroups: [killick.dev]
   resources: [clusterbundles/status]
   verbs: [update]
@@ -11,7 +11,7 @@
   verbs: [update]
 - apiGroups: [""]
   resources: [namespaces]
-  verbs: [list, watch]
+  verbs: [get, list, watch]
 - apiGroups: [""]
   resources: [configmaps, secrets]
   verbs: [get, list, watch, create, update, delete]

@@ -1,7 +1,7 @@
 {{- define "killick.rules.cluster-secret" }}
 - apiGroups: [killick.dev]
   resources: [clustersecrets]
-  verbs: [list, watch]
+  verbs: [get, list, watch]
 - apiGroups: [killick.dev]
   resources: [clustersecrets/status]
   verbs: [update]
@@ -11,7 +11,7 @@
   verbs: [update]
 - apiGroups: [""]
   resources: [namespaces]
-  verbs: [list, watch]
+  verbs: [get, list, watch]
 - apiGroups: [""]
   resources: [secrets]
   verbs: [get, list, watch, create, update, delete]

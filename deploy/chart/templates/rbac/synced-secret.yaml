@@ -15,7 +15,7 @@
 {{- if not .Values.namespaces }}
 - apiGroups: [""]
   resources: [namespaces]
-  verbs: [list, watch]
+  verbs: [get, list, watch]
 {{- end }}
 {{- end }}
 

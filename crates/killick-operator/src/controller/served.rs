@@ -1,0 +1,71 @@
+//! One version of an object that killick serves.
+
+use std::collections::BTreeMap;
+
+use killick_api::labels;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::object::Object;
+use crate::owner::{Identity, OwnerKind};
+use crate::problem::Problem;
+
+/// Its fields stay text until they are asked for, which keeps thousands of them small, and a malformed one harmless.
+pub(crate) struct Served {
+    pub(crate) owner: Identity,
+    /// Its body is empty.
+    pub(crate) metadata: Object,
+    fields: Vec<(String, Box<RawValue>)>,
+}
+
+impl Served {
+    pub(crate) fn parse(kind: &'static OwnerKind, json: &[u8]) -> serde_json::Result<Self> {
+        let mut fields: BTreeMap<String, &RawValue> = serde_json::from_slice(json)?;
+        let mut metadata = Object::from_metadata(fields.remove("metadata").map_or("{}", RawValue::get))?;
+        if metadata.marks.annotations.remove(crate::object::LAST_APPLIED).is_some() {
+            // A map keeps its allocation when it is emptied.
+            metadata.marks.annotations = std::mem::take(&mut metadata.marks.annotations).into_iter().collect();
+        }
+        let owner = Identity {
+            kind,
+            id: kind.id(&metadata.namespace, &metadata.name),
+            uid: metadata.uid.clone(),
+            generation: metadata.generation,
+            instance: metadata.marks.label(labels::INSTANCE).map(str::to_owned),
+        };
+        let fields = fields.into_iter().filter(|(name, _)| name != "apiVersion" && name != "kind");
+        Ok(Self { owner, metadata, fields: fields.map(|(name, value)| (name, value.to_owned())).collect() })
+    }
+
+    /// `namespace` is for a manifest that needs one and names none.
+    pub(crate) fn from_manifest(
+        kind: &'static OwnerKind,
+        manifest: &Value,
+        namespace: &str,
+    ) -> serde_json::Result<Self> {
+        let mut object = Self::parse(kind, manifest.to_string().as_bytes())?;
+        if !kind.namespaced || object.metadata.namespace.is_empty() {
+            object.metadata.namespace = if kind.namespaced { namespace.to_owned() } else { String::new() };
+            object.owner.id.namespace.clone_from(&object.metadata.namespace);
+        }
+        Ok(object)
+    }
+
+    /// A top-level field, such as `spec`. An absent one is null.
+    pub(crate) fn field<T: DeserializeOwned>(&self, name: &str) -> Result<T, Problem> {
+        let json = self.fields.iter().find(|(field, _)| field == name).map_or("null", |(_, json)| json.get());
+        serde_json::from_str(json)
+            .map_err(|error| Problem::new("InvalidSpec", format!("{name} cannot be read: {error}")))
+    }
+
+    /// The status as stored, or the default where there is none that can be read.
+    pub(crate) fn status<T: DeserializeOwned + Default>(&self) -> T {
+        self.field("status").unwrap_or_default()
+    }
+
+    /// Whether nothing differs that a plan may depend on.
+    pub(super) fn asks_the_same_as(&self, other: &Self) -> bool {
+        self.owner == other.owner && self.metadata.marks == other.metadata.marks
+    }
+}

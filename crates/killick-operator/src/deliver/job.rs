@@ -1,0 +1,297 @@
+//! The requests that put one copy right. Every write names the version that it was decided on.
+
+use std::sync::Arc;
+
+use http::Method;
+use killick_api::labels;
+use serde_json::{Value, json};
+
+use super::claim::{self, Claim};
+use super::copies::Copy;
+use super::order::{Choice, Content, Order, Output};
+use super::owners::{Owners, read_metadata};
+use super::refusal::{Trouble, explain};
+use super::step::{self, Step};
+use super::{marks, wire};
+use crate::namespaces::Namespace;
+use crate::object::{Body, Key, Marks, Object};
+use crate::owner::OwnerId;
+use crate::problem::Problem;
+use crate::server::{self, ApiError, METADATA, Query, Request, Resource, Server};
+
+pub(super) struct Job {
+    pub(super) owner: Arc<OwnerId>,
+    pub(super) key: Key,
+    pub(super) resource: Resource,
+    pub(super) task: Task,
+    pub(super) cached: Option<Copy>,
+    /// Something may well be there that is not in the cache, so a create would be a wasted write.
+    pub(super) look_first: bool,
+    pub(super) is_retry: bool,
+}
+
+#[derive(Clone)]
+pub(super) enum Task {
+    /// Make it the order's output of this index. With none, only keep its marks current.
+    Write(Arc<Order>, Option<usize>),
+    /// Remove a copy that the order does not want.
+    Remove(Arc<Order>),
+    /// Remove a copy whose owner is gone.
+    Collect,
+    /// Let a copy outlive its owner.
+    Release,
+    /// Pass a copy to the instance that now serves its owner.
+    HandOver(Option<String>),
+}
+
+pub(super) struct Outcome {
+    pub(super) learned: Learned,
+    pub(super) result: Result<(), Trouble>,
+    pub(super) wrote: bool,
+}
+
+pub(super) enum Learned {
+    Nothing,
+    Absent,
+    Present(Copy),
+}
+
+pub(super) async fn perform(job: &Job, server: &Server, owners: &Owners) -> Outcome {
+    let mut run = Run { job, server, owners, learned: Learned::Nothing, wrote: false };
+    let result = match &job.task {
+        Task::Write(order, output) => run.write(order, output.map(|index| &order.outputs[index])).await,
+        Task::Remove(order) => run.remove(order).await,
+        Task::Collect => run.delete_cached().await,
+        Task::Release => run.remark(&marks::released).await,
+        Task::HandOver(instance) => run.remark(&|marks| marks::handed_to(marks, instance.as_deref())).await,
+    };
+    Outcome { learned: run.learned, result, wrote: run.wrote }
+}
+
+struct Run<'a> {
+    job: &'a Job,
+    server: &'a Server,
+    owners: &'a Owners,
+    learned: Learned,
+    wrote: bool,
+}
+
+impl Run<'_> {
+    async fn write(&mut self, order: &Order, output: Option<&Output>) -> Result<(), Trouble> {
+        let Job { key, cached, look_first, .. } = self.job;
+        let content = output.and_then(|output| output.content.as_deref());
+        let fresh = || marks::wanted(&Marks::default(), key, order, output);
+
+        // The usual cases take one request and no read. The server refuses whichever guess is wrong.
+        let guess = match (cached, content) {
+            (None, Some(content)) if !look_first => Some(self.put(None, &fresh(), &content.encoded, false).await),
+            (Some(copy), Some(content)) if copy.holds.is_some() && !copy.abridged && order.dialect.is_none() => {
+                let marks = marks::wanted(&copy.marks, key, order, output);
+                if claim::claim(key, &copy.marks, order) == Claim::Own && !marks::ties(&copy.marks, &marks) {
+                    Some(self.put(Some((&copy.uid, copy.version)), &marks, &content.encoded, false).await)
+                } else {
+                    None
+                }
+            }
+            _ => None,
+        };
+        // A quota answers 403 before the server looks whether the name is taken.
+        let refused_create = match guess {
+            Some(Err(error)) if cached.is_none() && error.code == 403 => Some(error),
+            Some(Err(error)) if error.code == 409 || (cached.is_some() && matches!(error.code, 404 | 422)) => None,
+            Some(result) => return self.written(result, content),
+            None => None,
+        };
+
+        let Some((existing, managed_fields)) = self.read().await? else {
+            return match (content, refused_create) {
+                (None, _) => Ok(()),
+                (_, Some(error)) => self.written(Err(error), content),
+                (Some(new), None) => {
+                    let result = self.put(None, &fresh(), &new.encoded, false).await;
+                    self.written(result, content)
+                }
+            };
+        };
+        let claim = match claim::claim(key, &existing.marks, order) {
+            Claim::Foreign(problem) => return Err(problem.into()),
+            Claim::Succeeded => return Ok(()),
+            Claim::AdoptIfGone(other)
+                if !self.owners.is_gone(self.server, &other).await.map_err(self.failed(None))? =>
+            {
+                return Err(claim::held_by(key, &other).into());
+            }
+            claim => claim,
+        };
+        let step = step::step(key, &existing, &managed_fields, &claim, order, output)?;
+        if let Step::Update(marks, _) | Step::Replace(marks, _) = &step
+            && marks::ties(&existing.marks, marks)
+        {
+            self.confirm_owner(order).await?;
+        }
+        self.take(step, &existing, content).await
+    }
+
+    async fn take(&mut self, step: Step, existing: &Object, content: Option<&Content>) -> Result<(), Trouble> {
+        let result = match step {
+            Step::Nothing => {
+                self.holds(existing, content);
+                return Ok(());
+            }
+            Step::Update(marks, body) => self.put(Some((&existing.uid, existing.version)), &marks, &body, false).await,
+            Step::Replace(marks, body) => {
+                let sent = content.map(|content| &content.body);
+                // The name is taken, so 409 is the only answer that says the new copy is valid. A full quota says
+                // nothing either way, and would leave the namespace with no copy until it is recounted.
+                match self.put(None, &marks, &body, true).await {
+                    Err(error) if error.code != 409 => return Err(self.failed(sent)(error)),
+                    _ if existing.deleting => {}
+                    _ => self.delete(&existing.uid, existing.version).await?,
+                }
+                match self.put(None, &marks, &body, false).await {
+                    Err(error) if error.code == 409 && !existing.marks.finalizers.is_empty() => {
+                        let message = format!(
+                            "{} must be replaced, and the finalizer {} keeps the old one. Remove it",
+                            self.job.key,
+                            existing.marks.finalizers.join(", ")
+                        );
+                        return Err(Problem::new("TargetTerminating", message).into());
+                    }
+                    result => result,
+                }
+            }
+        };
+        match content {
+            Some(_) => self.written(result, content),
+            None => {
+                let object = result.map_err(self.failed(Some(&existing.body)))?;
+                self.learned = Learned::Present(Copy::new(&object, Some((existing.body.digest(), existing.immutable))));
+                Ok(())
+            }
+        }
+    }
+
+    /// Two watches feed the decision, and either may be behind the other. So both facts are read again.
+    async fn remove(&mut self, order: &Order) -> Result<(), Trouble> {
+        let key = &self.job.key;
+        if self.confirm_owner(order).await?.generation != order.owner.generation {
+            return Err(Trouble::default());
+        }
+        if order.chooses_namespaces(key.kind) && self.owners.may_read_namespaces {
+            let path = Resource::NAMESPACES.object("", &key.namespace);
+            let live = read_metadata(self.server, path).await.map_err(self.failed(None))?;
+            let live = live.as_ref().map(Namespace::from);
+            let wants = |output: &Output| {
+                output.key(&key.namespace) == *key && output.choice(&key.namespace, live.as_ref()) == Choice::Yes
+            };
+            if order.outputs.iter().any(wants) {
+                return Err(Trouble::default());
+            }
+        }
+        self.delete_cached().await
+    }
+
+    async fn remark(&mut self, change: &(dyn Fn(&Marks) -> Marks + Sync)) -> Result<(), Trouble> {
+        match self.read().await? {
+            Some((existing, _))
+                if marks::owner_of(&existing.name, &existing.marks).as_ref() == Some(&self.job.owner) =>
+            {
+                self.take(step::remark(&self.job.key, &existing, change(&existing.marks)), &existing, None).await
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Fails quietly unless the owner is still there, and still this instance's.
+    async fn confirm_owner(&self, order: &Order) -> Result<Object, Trouble> {
+        let owner = &order.owner;
+        let live = read_metadata(self.server, owner.path()).await.map_err(self.failed(None))?;
+        live.filter(|live| {
+            live.uid == owner.uid && !live.deleting && live.marks.label(labels::INSTANCE) == owner.instance.as_deref()
+        })
+        .ok_or_else(Trouble::default)
+    }
+
+    async fn read(&mut self) -> Result<Option<(Object, Value)>, Trouble> {
+        let path = self.job.resource.object(&self.job.key.namespace, &self.job.key.name);
+        let raw: Option<Box<serde_json::value::RawValue>> = self.server.get(path).await.map_err(self.failed(None))?;
+        let Some(raw) = raw else {
+            self.learned = Learned::Absent;
+            return Ok(None);
+        };
+        let object: Object = server::parse(raw.get().as_bytes()).map_err(self.failed(None))?;
+        let mut managed_fields = Value::Null;
+        if matches!(&self.job.task, Task::Write(order, _) if order.dialect.is_some()) {
+            let mut whole: Value = server::parse(raw.get().as_bytes()).map_err(self.failed(None))?;
+            managed_fields = whole["metadata"]["managedFields"].take();
+        }
+        self.learned = Learned::Present(Copy::new(&object, Some((object.body.digest(), object.immutable))));
+        Ok(Some((object, managed_fields)))
+    }
+
+    /// Updates the version `at`, or with none creates.
+    async fn put(
+        &mut self,
+        at: Option<wire::Precondition<'_>>,
+        marks: &Marks,
+        body: &[u8],
+        dry_run: bool,
+    ) -> Result<Object, ApiError> {
+        let Job { key, resource, .. } = self.job;
+        let (method, path) = match at {
+            Some(_) => (Method::PUT, resource.object(&key.namespace, &key.name)),
+            None => (Method::POST, resource.collection(&key.namespace)),
+        };
+        let query = Query::default().with("fieldManager", "killick").with("dryRun", if dry_run { "All" } else { "" });
+        let body = wire::request(&resource.api_version, key, at, marks, body);
+        let request = Request::new(method, query.on(&path)).accept(METADATA).body(wire::PROTOBUF, body);
+        let result = self.server.send(&request).await;
+        self.wrote |= result.is_ok() && !dry_run;
+        result
+    }
+
+    fn written(&mut self, result: Result<Object, ApiError>, content: Option<&Content>) -> Result<(), Trouble> {
+        let object = result.map_err(self.failed(content.map(|content| &content.body)))?;
+        self.holds(&object, content);
+        match &self.job.task {
+            Task::Write(order, Some(index))
+                if marks::wanted(&object.marks, &self.job.key, order, Some(&order.outputs[*index])) != object.marks =>
+            {
+                let message = "a mutating webhook changes the labels or annotations that killick sets. Exempt it";
+                Err(Problem::new("TargetAltered", format!("{}: {message}", self.job.key)).into())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Records that this version counts as holding `content`.
+    fn holds(&mut self, object: &Object, content: Option<&Content>) {
+        if let Some(content) = content {
+            let holds = (content.digest, content.immutable.unwrap_or_default());
+            self.learned = Learned::Present(Copy::new(object, Some(holds)));
+        }
+    }
+
+    async fn delete_cached(&mut self) -> Result<(), Trouble> {
+        match &self.job.cached {
+            Some(copy) => self.delete(&copy.uid, copy.version).await,
+            None => Ok(()),
+        }
+    }
+
+    /// The version is a precondition too: whoever has just taken killick's marks off has made the object theirs.
+    async fn delete(&mut self, uid: &str, version: u64) -> Result<(), Trouble> {
+        let options = json!({"preconditions": {"uid": uid, "resourceVersion": version.to_string()}});
+        let path = self.job.resource.object(&self.job.key.namespace, &self.job.key.name);
+        let request = Request::new(Method::DELETE, path).json(&options);
+        self.server.find::<serde::de::IgnoredAny>(request).await.map_err(self.failed(None))?;
+        (self.learned, self.wrote) = (Learned::Absent, true);
+        Ok(())
+    }
+
+    /// A 409 is a race that was lost, and the event that caused it is on its way.
+    fn failed<'a>(&self, sent: Option<&'a Body>) -> impl Fn(ApiError) -> Trouble + use<'a> {
+        let key = self.job.key.clone();
+        move |error| if error.code == 409 { Trouble::default() } else { explain(&key, &error, sent) }
+    }
+}

@@ -1,0 +1,138 @@
+//! Jobs leave the ledger, and their outcomes return to it.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::{Ledger, STREAK_PAUSE};
+use crate::backoff;
+use crate::deliver::account::State;
+use crate::deliver::job::{Job, Learned, Outcome, Task};
+use crate::deliver::marks;
+use crate::deliver::need::Need;
+use crate::deliver::order::Adoption;
+use crate::deliver::queue::Lane;
+use crate::deliver::refusal::Trouble;
+use crate::object::Key;
+use crate::owner::OwnerId;
+
+const FIRST_RETRY: Duration = Duration::from_millis(250);
+const LONGEST_RETRY: Duration = Duration::from_secs(60);
+
+pub(in crate::deliver) enum Work {
+    /// With how long it was queued.
+    Job(Box<Job>, Duration),
+    /// A live read of an owner that nobody here serves.
+    Inquiry(Arc<OwnerId>),
+}
+
+impl Ledger {
+    pub(in crate::deliver) fn next_timer(&self) -> Option<Instant> {
+        self.queue.next_timer()
+    }
+
+    /// At most `most_retries` jobs at a time are retries, so that failing targets cannot crowd out the rest.
+    pub(in crate::deliver) fn next(&mut self, most_retries: usize, now: Instant) -> Option<Work> {
+        while let Some((at, owner, key)) = self.queue.pop_timer(now) {
+            let Some(account) = self.accounts.get_mut(&owner) else { continue };
+            match key {
+                Some(key) if account.slot(&key).is_some_and(|slot| slot.state == State::Waiting(at)) => {
+                    self.review(&owner, &key, Lane::Retry, now);
+                }
+                None if account.inquiry.take_if(|due| *due == at).is_some() => return Some(Work::Inquiry(owner)),
+                _ => {}
+            }
+        }
+        while let Some((owner, key)) = self.queue.pop(self.running_retries < most_retries) {
+            if let Some(work) = self.start(&owner, &key, now) {
+                return Some(work);
+            }
+        }
+        None
+    }
+
+    fn start(&mut self, owner: &Arc<OwnerId>, key: &Key, now: Instant) -> Option<Work> {
+        let State::Queued { since, is_retry } = self.accounts.get(owner)?.slot(key)?.state else { return None };
+        let Some(Need::Work(task)) = self.need(owner, key) else {
+            self.review(owner, key, Lane::Bulk, now);
+            return None;
+        };
+        let resource = self.availability(key.kind, &key.namespace)?.clone().ok()?;
+        let cached = self.places.get(key).and_then(|place| place.copy.clone());
+        let look_first = self.accounts.get_mut(owner)?.update(key, |slot| {
+            slot.state = State::Running { is_retry, again: false, gone_at: 0 };
+            slot.look_first
+        });
+        self.running_retries += usize::from(is_retry);
+        let job = Job { owner: owner.clone(), key: key.clone(), resource, task, cached, look_first, is_retry };
+        Some(Work::Job(Box::new(job), now.saturating_duration_since(since)))
+    }
+
+    pub(in crate::deliver) fn finish(&mut self, job: &Job, outcome: Outcome, now: Instant) {
+        let Job { owner, key, .. } = job;
+        self.running_retries -= usize::from(job.is_retry);
+        let Some(account) = self.accounts.get_mut(owner) else { return };
+        let Some(State::Running { again, gone_at, .. }) = account.slot(key).map(|slot| slot.state) else { return };
+        account.wrote |= outcome.wrote;
+        account.update(key, |slot| {
+            let recent = slot.streak.filter(|(_, last)| now < *last + STREAK_PAUSE * 2);
+            slot.streak = Some((recent.map_or(1, |(length, _)| length.saturating_add(1)), now));
+            slot.state = State::Idle;
+            match outcome.learned {
+                Learned::Nothing => {}
+                Learned::Absent => slot.look_first = false,
+                Learned::Present(_) => slot.look_first = true,
+            }
+        });
+        let is_current = self.learn(job, outcome.learned, gone_at, now);
+        match (outcome.result, &job.task) {
+            _ if again || !is_current => self.review(owner, key, Lane::Repair, now),
+            (Err(trouble), _) => self.fail(job, trouble, now),
+            // Not by review, which cannot see a copy that a successor holds under another instance.
+            (Ok(()), Task::Write(order, Some(index))) if order.outputs[*index].content.is_some() => {
+                self.rest(owner, key, State::Right, None, now);
+            }
+            (Ok(()), _) => self.review(owner, key, Lane::Bulk, now),
+        }
+    }
+
+    /// Stores what a job learned, unless a watch has told of something newer meanwhile. Says whether it had not.
+    fn learn(&mut self, job: &Job, learned: Learned, gone_at: u64, now: Instant) -> bool {
+        let cached = self.places.get(&job.key).and_then(|place| place.copy.as_ref()).map(|copy| copy.version);
+        let copy = match learned {
+            Learned::Nothing => return true,
+            Learned::Absent if cached.is_some() && cached != job.cached.as_ref().map(|copy| copy.version) => {
+                return false;
+            }
+            Learned::Absent => None,
+            Learned::Present(copy) if cached > Some(copy.version) => return false,
+            Learned::Present(copy) if !marks::is_listed(&copy.marks, self.instance.as_deref()) => None,
+            Learned::Present(copy) if copy.version <= gone_at => return false,
+            Learned::Present(copy) => Some(copy),
+        };
+        // Two owners that both find nothing new must not keep waking each other.
+        if copy.is_some() || cached.is_some() {
+            let is_news = cached != copy.as_ref().map(|copy| copy.version);
+            match self.places.get_mut(&job.key).and_then(|place| place.copy.as_mut()).zip(copy.as_ref()) {
+                Some((old, new)) if !is_news => old.holds = new.holds,
+                _ => self.store(&job.key, copy, Some(&job.owner), now),
+            }
+        }
+        true
+    }
+
+    fn fail(&mut self, job: &Job, trouble: Trouble, now: Instant) {
+        let Some(account) = self.accounts.get_mut(&job.owner) else { return };
+        // What stops an adoption may be another owner, whose deletion is no event at this place.
+        let adopts = account.order.as_ref().is_some_and(|order| order.adoption != Adoption::Never);
+        let queue = &mut self.queue;
+        account.update(&job.key, |slot| {
+            if adopts || !trouble.is_conflict() {
+                let pause = backoff::delay(slot.failures, FIRST_RETRY, LONGEST_RETRY);
+                let at = now + pause.max(trouble.retry_after.unwrap_or_default());
+                (slot.state, slot.failures) = (State::Waiting(at), slot.failures.saturating_add(1));
+                queue.set_timer(at, &job.owner, Some(&job.key));
+            }
+            slot.trouble = Some(Box::new(trouble));
+        });
+    }
+}

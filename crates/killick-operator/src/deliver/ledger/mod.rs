@@ -1,0 +1,200 @@
+//! Everything that delivery knows, as a state machine with no I/O: orders and events go in, jobs come out.
+//!
+//! Each input ends in [`Ledger::review`] of the places that it can affect, and of no others.
+
+mod events;
+mod jobs;
+mod orders;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+pub(crate) use self::events::Sighting;
+pub(super) use self::jobs::Work;
+pub(crate) use self::orders::Departure;
+use super::account::{Account, State};
+use super::copies::{Copy, SharedMarks};
+use super::need::{self, Need};
+use super::order::Choice;
+use super::queue::{Lane, Queue};
+use crate::namespaces::Namespace;
+use crate::object::{Key, Kind};
+use crate::owner::OwnerId;
+use crate::problem::Problem;
+use crate::server::Resource;
+
+/// After this many jobs in quick succession someone else is undoing them, and the next waits a moment.
+const LONGEST_STREAK: u32 = 30;
+const STREAK_PAUSE: Duration = Duration::from_secs(1);
+
+/// Where a kind is served, or why it is not.
+pub(crate) type Availability = Result<Resource, Problem>;
+
+#[derive(Default)]
+pub(super) struct Ledger {
+    instance: Option<String>,
+    orphan_grace: Duration,
+    namespaces: BTreeMap<Arc<str>, Namespace>,
+    /// For each kind that has been listed, by the namespace of the list. An empty one is the whole cluster.
+    listed: HashMap<Kind, HashMap<String, Availability>>,
+    places: HashMap<Key, Place>,
+    accounts: HashMap<Arc<OwnerId>, Account>,
+    queue: Queue,
+    running_retries: usize,
+    shared_marks: SharedMarks,
+}
+
+#[derive(Default)]
+struct Place {
+    copy: Option<Copy>,
+    /// Whose mark the copy bears.
+    owner: Option<Arc<OwnerId>>,
+    /// Those that have a slot for this place.
+    accounts: Vec<Arc<OwnerId>>,
+}
+
+impl Ledger {
+    pub(super) fn new(instance: Option<String>, orphan_grace: Duration) -> Self {
+        Self { instance, orphan_grace, ..Self::default() }
+    }
+
+    /// `None` until the kind has been listed there.
+    pub(super) fn availability(&self, kind: Kind, namespace: &str) -> Option<&Availability> {
+        let lists = self.listed.get(&kind)?;
+        lists.get("").or_else(|| lists.get(namespace))
+    }
+
+    pub(super) fn account(&self, owner: &OwnerId) -> Option<&Account> {
+        self.accounts.get(owner)
+    }
+
+    /// Brings one owner's slot for `key` in line with what is known: makes it, drops it, or queues its job.
+    fn review(&mut self, owner: &Arc<OwnerId>, key: &Key, lane: Lane, now: Instant) {
+        let Some(account) = self.accounts.get_mut(owner) else { return };
+        let namespace = self.namespaces.get(&key.namespace);
+        let output = account.order.as_ref().and_then(|order| {
+            order.outputs.iter().position(|output| {
+                (output.kind, &output.name) == (key.kind, &key.name)
+                    && output.choice(&key.namespace, namespace) == Choice::Yes
+            })
+        });
+        let state = account.slot(key).map(|slot| slot.state);
+        if let Some(State::Running { is_retry, gone_at, .. }) = state {
+            let state = State::Running { is_retry, gone_at, again: true };
+            return account.update(key, |slot| (slot.output, slot.state) = (output, state));
+        }
+        let owned = self.places.get(key).is_some_and(|place| place.owner.as_ref() == Some(owner));
+        if output.is_none() && !owned {
+            if state.is_some() {
+                self.drop_slot(owner, key, now);
+            }
+            return;
+        }
+        account.update(key, |slot| slot.output = output);
+        if state.is_none() {
+            let accounts = &mut self.places.entry(key.clone()).or_default().accounts;
+            accounts.reserve_exact(1);
+            accounts.push(owner.clone());
+        }
+        match self.need(owner, key) {
+            Some(Need::Work(_)) => self.enqueue(owner, key, lane, now),
+            Some(Need::Right) => self.rest(owner, key, State::Right, None, now),
+            Some(Need::Idle) => self.rest(owner, key, State::Idle, None, now),
+            Some(Need::Blocked(problem)) => self.rest(owner, key, State::Idle, Some(problem), now),
+            None => self.rest(owner, key, State::Cold, None, now),
+        }
+    }
+
+    /// `None` while the cache is cold.
+    fn need(&self, owner: &OwnerId, key: &Key) -> Option<Need> {
+        if let Err(problem) = self.availability(key.kind, &key.namespace)? {
+            return Some(Need::Blocked(problem.clone()));
+        }
+        let account = self.accounts.get(owner)?;
+        let slot = account.slot(key)?;
+        let copy = self.places.get(key).and_then(|place| place.copy.as_ref());
+        Some(match (&account.order, slot.output, copy, &slot.ending) {
+            (Some(order), Some(index), ..) => need::wanted(key, copy, order, index),
+            (Some(order), None, Some(copy), _) => {
+                need::unwanted(key, copy, order, self.namespaces.get(&key.namespace), account.has_replaced(key))
+            }
+            (None, _, Some(copy), Some(ending)) => need::orphaned(copy, ending),
+            _ => Need::Idle,
+        })
+    }
+
+    fn enqueue(&mut self, owner: &Arc<OwnerId>, key: &Key, lane: Lane, now: Instant) {
+        let Some(account) = self.accounts.get_mut(owner) else { return };
+        let (queue, is_retry) = (&mut self.queue, lane == Lane::Retry);
+        account.update(key, |slot| match (slot.state, slot.streak) {
+            (State::Queued { is_retry: false, .. }, _) if lane == Lane::Bulk => {}
+            (_, Some((LONGEST_STREAK.., last))) if now < last + STREAK_PAUSE => {
+                slot.state = State::Waiting(last + STREAK_PAUSE);
+                queue.set_timer(last + STREAK_PAUSE, owner, Some(key));
+            }
+            _ => {
+                slot.state = State::Queued { since: now, is_retry };
+                queue.push(lane, owner, key);
+            }
+        });
+    }
+
+    fn rest(&mut self, owner: &Arc<OwnerId>, key: &Key, state: State, problem: Option<Problem>, now: Instant) {
+        let Some(account) = self.accounts.get_mut(owner) else { return };
+        let was = account.update(key, |slot| {
+            (slot.trouble, slot.failures) = (problem.map(|problem| Box::new(problem.into())), 0);
+            std::mem::replace(&mut slot.state, state)
+        });
+        if state == State::Right && was != State::Right {
+            self.review_old_names(owner, key, now);
+        }
+    }
+
+    /// Copies under an earlier name wait for the one at `key`.
+    fn review_old_names(&mut self, owner: &Arc<OwnerId>, key: &Key, now: Instant) {
+        let Some(account) = self.accounts.get(owner) else { return };
+        let waiting = account
+            .in_namespace(&key.namespace)
+            .filter(|(other, slot)| other.kind == key.kind && slot.output.is_none() && slot.state == State::Idle);
+        for old in waiting.map(|(old, _)| old.clone()).collect::<Vec<_>>() {
+            self.review(owner, &old, Lane::Bulk, now);
+        }
+    }
+
+    fn drop_slot(&mut self, owner: &Arc<OwnerId>, key: &Key, now: Instant) {
+        if let Some(place) = self.places.get_mut(key) {
+            place.accounts.retain(|other| other != owner);
+        }
+        if let Some(account) = self.accounts.get_mut(owner) {
+            account.remove(key);
+        }
+        self.review_old_names(owner, key, now);
+        self.forget_place_if_empty(key);
+        self.forget_account_if_empty(owner);
+    }
+
+    fn forget_place_if_empty(&mut self, key: &Key) {
+        if self.places.get(key).is_some_and(|place| place.copy.is_none() && place.accounts.is_empty()) {
+            self.places.remove(key);
+        }
+    }
+
+    fn forget_account_if_empty(&mut self, owner: &OwnerId) {
+        if self.accounts.get(owner).is_some_and(|account| account.server.is_none() && account.keys().next().is_none()) {
+            self.accounts.remove(owner);
+        }
+    }
+
+    /// The account's own copy of its key, which every slot and queue entry shares. The account is made if need be.
+    fn open_account(&mut self, owner: &OwnerId) -> Arc<OwnerId> {
+        if let Some((shared, _)) = self.accounts.get_key_value(owner) {
+            return shared.clone();
+        }
+        let shared = Arc::new(owner.clone());
+        self.accounts.insert(shared.clone(), Account::default());
+        shared
+    }
+}

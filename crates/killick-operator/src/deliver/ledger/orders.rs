@@ -1,0 +1,147 @@
+//! What controllers tell the ledger: owners arrive, order and depart.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use tokio::sync::Notify;
+
+use super::Ledger;
+use crate::deliver::job::Task;
+use crate::deliver::order::{Choice, Order};
+use crate::deliver::owners::Fate;
+use crate::deliver::queue::Lane;
+use crate::object::Key;
+use crate::owner::OwnerId;
+
+const INQUIRY_RETRY: Duration = Duration::from_secs(5);
+
+/// Why an owner is no longer served.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Departure {
+    /// It is being deleted, and finalizers hold it.
+    Deleting,
+    /// It is deleted, or being deleted, in a way that keeps its copies.
+    Orphaning,
+    /// Its watch said so: it is deleted, or labelled for another instance.
+    Seen,
+    /// A new list lacks it.
+    Missed,
+}
+
+impl Ledger {
+    /// Starts serving an owner, with no order yet. The result is told of every change, and must accompany each order.
+    pub(in crate::deliver) fn arrive(&mut self, owner: &OwnerId, now: Instant) -> Arc<Notify> {
+        let (owner, server) = (self.open_account(owner), Arc::new(Notify::new()));
+        self.reset(&owner, Some(server.clone()), now);
+        server
+    }
+
+    /// `look_first` says that copies may exist which the cache does not show.
+    pub(in crate::deliver) fn order(
+        &mut self,
+        owner: &OwnerId,
+        server: &Arc<Notify>,
+        order: Option<Arc<Order>>,
+        look_first: bool,
+        now: Instant,
+    ) {
+        // A plan can finish after its object has gone.
+        let is_current = |current: &Arc<Notify>| Arc::ptr_eq(current, server);
+        let Some(account) = self.accounts.get_mut(owner).filter(|a| a.server.as_ref().is_some_and(is_current)) else {
+            return;
+        };
+        if account.order.as_ref().zip(order.as_ref()).is_some_and(|(old, new)| old.same_as(new)) {
+            return;
+        }
+        account.order.clone_from(&order);
+        account.declined.clear();
+        let mut earlier: Vec<Key> = account.keys().cloned().collect();
+        let mut wanted = Vec::new();
+        for output in order.iter().flat_map(|order| &order.outputs) {
+            wanted.extend(output.fixed_namespace().map(|namespace| output.key(&namespace)));
+            for (name, namespace) in self.namespaces.iter().filter(|_| output.fixed_namespace().is_none()) {
+                match output.choice(name, Some(namespace)) {
+                    Choice::Yes => wanted.push(output.key(name)),
+                    Choice::Declined => drop(account.declined.insert(name.clone())),
+                    Choice::No => {}
+                }
+            }
+        }
+        for key in &earlier {
+            account.update(key, |slot| (slot.output, slot.failures, slot.streak) = (None, 0, None));
+        }
+        let owner = self.open_account(owner);
+        // What is wanted comes first, so that an old name's copy knows what it waits for.
+        wanted.sort();
+        earlier.retain(|key| wanted.binary_search(key).is_err());
+        self.want(&owner, &wanted, look_first, now);
+        for key in &earlier {
+            self.review(&owner, key, Lane::Bulk, now);
+        }
+    }
+
+    fn want(&mut self, owner: &Arc<OwnerId>, keys: &[Key], look_first: bool, now: Instant) {
+        for key in keys {
+            self.review(owner, key, Lane::Bulk, now);
+            if let Some(account) = self.accounts.get_mut(owner).filter(|a| look_first && a.slot(key).is_some()) {
+                account.update(key, |slot| slot.look_first = true);
+            }
+        }
+    }
+
+    pub(in crate::deliver) fn depart(&mut self, owner: &OwnerId, departure: Departure, now: Instant) {
+        let owner = self.open_account(owner);
+        self.reset(&owner, None, now);
+        match departure {
+            Departure::Deleting => {}
+            Departure::Orphaning => self.set_ending(&owner, Some(&Task::Release), now),
+            Departure::Seen => self.inquire_at(&owner, now),
+            Departure::Missed => self.inquire_at(&owner, now + self.orphan_grace),
+        }
+        self.forget_account_if_empty(&owner);
+    }
+
+    /// Takes the result of a live read of an owner that nobody here serves, `None` if the read failed.
+    pub(in crate::deliver) fn learn_fate(&mut self, owner: &Arc<OwnerId>, fate: Option<Fate>, now: Instant) {
+        let Some(account) = self.accounts.get_mut(owner).filter(|account| account.server.is_none()) else { return };
+        match fate {
+            None => self.inquire_at(owner, now + INQUIRY_RETRY),
+            Some(Fate::Gone) => self.set_ending(owner, Some(&Task::Collect), now),
+            // The new instance takes the copies that it wants. Those that it has never heard of are passed on later.
+            Some(Fate::Exists(instance)) if instance != self.instance => {
+                if std::mem::replace(&mut account.has_moved, true) {
+                    self.set_ending(owner, Some(&Task::HandOver(instance)), now);
+                } else {
+                    self.inquire_at(owner, now + self.orphan_grace);
+                }
+            }
+            Some(Fate::Exists(_) | Fate::Unknown) => {}
+        }
+    }
+
+    pub(super) fn inquire_at(&mut self, owner: &Arc<OwnerId>, at: Instant) {
+        if let Some(account) = self.accounts.get_mut(owner) {
+            account.inquiry = Some(at);
+            self.queue.set_timer(at, owner, None);
+        }
+    }
+
+    fn reset(&mut self, owner: &Arc<OwnerId>, server: Option<Arc<Notify>>, now: Instant) {
+        let Some(account) = self.accounts.get_mut(owner) else { return };
+        (account.server, account.order, account.inquiry, account.has_moved) = (server, None, None, false);
+        account.declined.clear();
+        self.set_ending(owner, None, now);
+    }
+
+    /// Applies to the copies that are known now. One that turns up later, as from a backup, gets its own grace time.
+    fn set_ending(&mut self, owner: &Arc<OwnerId>, ending: Option<&Task>, now: Instant) {
+        let Some(account) = self.accounts.get_mut(owner) else { return };
+        let keys: Vec<Key> = account.keys().cloned().collect();
+        for key in &keys {
+            account.update(key, |slot| slot.ending = ending.cloned());
+        }
+        for key in &keys {
+            self.review(owner, key, Lane::Bulk, now);
+        }
+    }
+}

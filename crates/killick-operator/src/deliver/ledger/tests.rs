@@ -1,0 +1,1 @@
+//! Seeded runs of the ledger against a model of the cluster.

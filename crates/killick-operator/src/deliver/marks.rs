@@ -1,0 +1,109 @@
+//! The labels, annotations and ownerReference that say whose a copy is. They are a stored format: see
+//! `docs/delivery.md`.
+
+use killick_api::{Owner, annotations, labels};
+
+use super::order::{Order, Output};
+use crate::object::{Key, Marks, Strings};
+use crate::owner::OwnerId;
+
+/// The keys that the spec put on a copy, so that they can go when they leave the spec, and others' can stay.
+const SPEC_LABELS: &str = "killick.dev/labels";
+const SPEC_ANNOTATIONS: &str = "killick.dev/annotations";
+/// On a copy that should go with its owner and cannot have an ownerReference. killick removes no orphan without it.
+const COLLECT: &str = "killick.dev/collect";
+
+/// Whose copy the object says it is. A clone under another name carries the original's mark, and is nobody's.
+pub(crate) fn owner_of(name: &str, marks: &Marks) -> Option<OwnerId> {
+    let owner: Owner = marks.annotation(annotations::OWNER)?.parse().ok()?;
+    (owner.target == name).then(|| owner.into())
+}
+
+/// Selects the objects, or the copies, of one instance.
+pub(crate) fn instance_selector(instance: Option<&str>) -> String {
+    instance.map_or_else(|| format!("!{}", labels::INSTANCE), |name| format!("{}={name}", labels::INSTANCE))
+}
+
+pub(crate) fn copies_selector(instance: Option<&str>) -> String {
+    format!("{}={},{}", labels::MANAGED_BY, labels::MANAGED_BY_VALUE, instance_selector(instance))
+}
+
+/// Whether [`copies_selector`] selects it.
+pub(super) fn is_listed(marks: &Marks, instance: Option<&str>) -> bool {
+    marks.label(labels::MANAGED_BY) == Some(labels::MANAGED_BY_VALUE) && marks.label(labels::INSTANCE) == instance
+}
+
+pub(super) fn is_collected(marks: &Marks) -> bool {
+    marks.annotations.contains_key(COLLECT)
+}
+
+/// The marks that the copy at `key` should have, keeping what others put among its `existing` ones.
+pub(crate) fn wanted(existing: &Marks, key: &Key, order: &Order, output: Option<&Output>) -> Marks {
+    let owner = &order.owner;
+    let mut marks = handed_to(existing, owner.instance.as_deref());
+    if let Some(content) = output.and_then(|output| output.content.as_deref()) {
+        let labels = replace(&mut marks.labels, existing.annotation(SPEC_LABELS), &content.labels);
+        let annotations = replace(&mut marks.annotations, existing.annotation(SPEC_ANNOTATIONS), &content.annotations);
+        set(&mut marks.annotations, SPEC_LABELS, labels.as_deref());
+        set(&mut marks.annotations, SPEC_ANNOTATIONS, annotations.as_deref());
+        // Again, since another tool's object may hand its own instance label down to its copies.
+        set(&mut marks.labels, labels::INSTANCE, owner.instance.as_deref());
+    }
+    set(&mut marks.labels, labels::MANAGED_BY, Some(labels::MANAGED_BY_VALUE));
+    set(&mut marks.annotations, annotations::OWNER, Some(&owner.id.mark(&key.name)));
+
+    let goes_with_owner = !order.retain || output.is_some_and(|output| output.bookkeeping);
+    let can_refer = owner.id.namespace.is_empty() || *owner.id.namespace == *key.namespace;
+    set(&mut marks.annotations, COLLECT, (goes_with_owner && !can_refer).then_some("true"));
+    let reference = (goes_with_owner && can_refer && !owner.uid.is_empty()).then(|| owner.reference());
+    marks.owners.retain(|old| {
+        let ours = [Some(&owner.id), order.predecessor.as_ref()];
+        Some(old) == reference.as_ref() || !ours.into_iter().flatten().any(|id| id.is_named_by(old, &key.namespace))
+    });
+    if let Some(reference) = reference.filter(|reference| !marks.owners.contains(reference)) {
+        marks.owners.push(reference);
+    }
+    marks
+}
+
+/// Whether going from `old` to `new` ties the copy to its owner's life or to this instance. Either may have been undone
+/// on purpose, by a deletion that orphans or by a handover, before the owner's own watch has told of it.
+pub(super) fn ties(old: &Marks, new: &Marks) -> bool {
+    new.controller().is_some_and(|controller| old.controller() != Some(controller))
+        || (is_collected(new) && !is_collected(old))
+        || old.label(labels::INSTANCE) != new.label(labels::INSTANCE)
+}
+
+pub(super) fn handed_to(existing: &Marks, instance: Option<&str>) -> Marks {
+    let mut marks = existing.clone();
+    set(&mut marks.labels, labels::INSTANCE, instance);
+    marks
+}
+
+pub(super) fn released(existing: &Marks) -> Marks {
+    let mut marks = existing.clone();
+    marks.annotations.remove(COLLECT);
+    marks
+}
+
+/// Whether the value of this annotation decides anything, however long it is.
+pub(super) fn is_own_annotation(key: &str, marks: &Marks) -> bool {
+    let from_spec = marks.annotation(SPEC_ANNOTATIONS).is_some_and(|keys| keys.split(',').any(|own| own == key));
+    from_spec || [annotations::OWNER, SPEC_LABELS, SPEC_ANNOTATIONS].contains(&key)
+}
+
+/// Returns the new list of keys.
+fn replace(map: &mut Strings, old_keys: Option<&str>, new: &Strings) -> Option<String> {
+    for key in old_keys.unwrap_or_default().split(',') {
+        map.remove(key);
+    }
+    map.extend(new.clone());
+    (!new.is_empty()).then(|| new.keys().map(String::as_str).collect::<Vec<_>>().join(","))
+}
+
+fn set(map: &mut Strings, key: &str, value: Option<&str>) {
+    match value {
+        Some(value) => map.insert(key.to_owned(), value.to_owned()),
+        None => map.remove(key),
+    };
+}

@@ -1,0 +1,178 @@
+//! The one module that writes Secrets, ConfigMaps and ClusterTrustBundles. `docs/delivery.md` has its promises.
+//!
+//! Controllers give [`Order`]s and watches give events. The ledger turns both into jobs, and this file runs them.
+
+mod account;
+mod claim;
+mod copies;
+mod job;
+mod ledger;
+pub(crate) mod marks;
+mod need;
+mod order;
+mod owners;
+mod queue;
+mod refusal;
+mod step;
+mod wire;
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::Instant;
+
+use tokio::sync::Notify;
+use tokio::task::JoinSet;
+
+pub(crate) use self::account::Report;
+pub(crate) use self::claim::{Claim, claim};
+pub(crate) use self::ledger::{Availability, Departure, Sighting};
+use self::ledger::{Ledger, Work};
+pub(crate) use self::order::{Adoption, Choice, Content, Dialect, Order, Output, Scope, refuse_token_type};
+pub(crate) use self::owners::Owners;
+use crate::Settings;
+use crate::lanes::Lanes;
+use crate::locked::Locked;
+use crate::metrics::Metrics;
+use crate::namespaces::Namespace;
+use crate::object::{Key, Kind, Object};
+use crate::owner::OwnerId;
+use crate::server::Server;
+
+pub(crate) struct Deliverer {
+    ledger: Locked<Ledger>,
+    has_work: Notify,
+    has_listed: Notify,
+    concurrency: usize,
+}
+
+/// The right to order for one incarnation of an owner.
+pub(crate) struct Ticket {
+    owner: OwnerId,
+    news: Arc<Notify>,
+}
+
+impl Ticket {
+    /// Returns once the report may have changed.
+    pub(crate) async fn news(&self) {
+        self.news.notified().await;
+    }
+}
+
+impl Deliverer {
+    pub(crate) fn new(settings: &Settings) -> Self {
+        Self {
+            ledger: Locked::new(Ledger::new(settings.instance.clone(), settings.orphan_grace)),
+            has_work: Notify::new(),
+            has_listed: Notify::new(),
+            concurrency: settings.concurrency.get().into(),
+        }
+    }
+
+    pub(crate) async fn run(self: Arc<Self>, server: Server, owners: Owners, metrics: Metrics) {
+        let lanes = Lanes::new(self.concurrency);
+        let shared = Arc::new((server.unmetered(), owners));
+        let mut running = JoinSet::new();
+        loop {
+            let pass = lanes.enter().await;
+            let work = self.next().await;
+            while running.try_join_next().is_some() {}
+            if let Work::Job(_, waited) = &work {
+                metrics.queued_for(*waited);
+            }
+            let (deliverer, shared) = (self.clone(), shared.clone());
+            running.spawn(async move { pass.during(deliverer.perform(work, &shared.0, &shared.1)).await });
+        }
+    }
+
+    async fn next(&self) -> Work {
+        loop {
+            let timer = {
+                let mut ledger = self.ledger.lock();
+                if let Some(work) = ledger.next(self.concurrency.div_ceil(2), Instant::now()) {
+                    return work;
+                }
+                ledger.next_timer()
+            };
+            match timer {
+                Some(at) => drop(tokio::time::timeout_at(at.into(), self.has_work.notified()).await),
+                None => self.has_work.notified().await,
+            }
+        }
+    }
+
+    async fn perform(&self, work: Work, server: &Server, owners: &Owners) {
+        match work {
+            Work::Job(job, _) => {
+                let outcome = job::perform(&job, server, owners).await;
+                match outcome.result.as_ref().map_err(|trouble| &trouble.problem) {
+                    Err(Some(problem)) => tracing::debug!(owner = %job.owner, problem.reason, problem.message),
+                    _ if outcome.wrote => tracing::debug!(owner = %job.owner, target = %job.key, "wrote"),
+                    _ => {}
+                }
+                self.change(|ledger, now| ledger.finish(&job, outcome, now));
+            }
+            Work::Inquiry(owner) => {
+                let fate = owners.fate(server, &owner).await.ok();
+                self.change(|ledger, now| ledger.learn_fate(&owner, fate, now));
+            }
+        }
+    }
+
+    fn change<T>(&self, change: impl FnOnce(&mut Ledger, Instant) -> T) -> T {
+        let result = change(&mut self.ledger.lock(), Instant::now());
+        self.has_work.notify_one();
+        result
+    }
+
+    pub(crate) fn arrive(&self, owner: &OwnerId) -> Ticket {
+        Ticket { owner: owner.clone(), news: self.change(|ledger, now| ledger.arrive(owner, now)) }
+    }
+
+    /// `None` leaves every copy as it is. `look_first` reads before each create, for an owner that was served before.
+    pub(crate) fn order(&self, ticket: &Ticket, order: Option<Arc<Order>>, look_first: bool) {
+        self.change(|ledger, now| ledger.order(&ticket.owner, &ticket.news, order, look_first, now));
+    }
+
+    pub(crate) fn depart(&self, owner: &OwnerId, departure: Departure) {
+        self.change(|ledger, now| ledger.depart(owner, departure, now));
+    }
+
+    /// Takes time in proportion to the owner's targets.
+    pub(crate) fn report(&self, ticket: &Ticket) -> Report {
+        self.ledger.lock().account(&ticket.owner).map(account::Account::report).unwrap_or_default()
+    }
+
+    /// Whether any outcome is pending, and whether anything was written since the owner arrived.
+    pub(crate) fn progress(&self, ticket: &Ticket) -> (bool, bool) {
+        let ledger = self.ledger.lock();
+        ledger.account(&ticket.owner).map(|account| (account.pending() > 0, account.wrote)).unwrap_or_default()
+    }
+
+    /// Waits for the kind's first list, from which on no change to an object there goes unnoticed.
+    pub(crate) async fn availability(&self, kind: Kind, namespace: &str) -> Availability {
+        loop {
+            let listed = self.has_listed.notified();
+            if let Some(availability) = self.ledger.lock().availability(kind, namespace) {
+                return availability.clone();
+            }
+            listed.await;
+        }
+    }
+
+    pub(crate) fn see(&self, key: &Key, object: &Object, sighting: Sighting) {
+        self.change(|ledger, now| ledger.see(key, object, sighting, now));
+    }
+
+    pub(crate) fn complete_list(&self, kind: Kind, scope: &str, availability: Availability, listed: &HashSet<Key>) {
+        self.change(|ledger, now| ledger.complete_list(kind, scope, availability, listed, now));
+        self.has_listed.notify_waiters();
+    }
+
+    pub(crate) fn see_namespace(&self, name: &Arc<str>, namespace: Option<Namespace>) {
+        self.change(|ledger, now| ledger.see_namespace(name, namespace, now));
+    }
+
+    pub(crate) fn keep_namespaces(&self, listed: &HashSet<Arc<str>>) {
+        self.change(|ledger, now| ledger.keep_namespaces(listed, now));
+    }
+}

@@ -1,0 +1,64 @@
+//! What one place needs, judged from the cache alone.
+
+use std::sync::Arc;
+
+use super::claim::{self, Claim};
+use super::copies::Copy;
+use super::job::Task;
+use super::marks;
+use super::order::Order;
+use crate::namespaces::Namespace;
+use crate::object::Key;
+use crate::problem::Problem;
+
+pub(super) enum Need {
+    /// It holds what the order says.
+    Right,
+    /// Nothing can or should be done.
+    Idle,
+    Blocked(Problem),
+    Work(Task),
+}
+
+/// For a key that the order's output of this index wants.
+pub(super) fn wanted(key: &Key, copy: Option<&Copy>, order: &Arc<Order>, index: usize) -> Need {
+    let output = &order.outputs[index];
+    let known = output.content.is_some();
+    let write = || Need::Work(Task::Write(order.clone(), Some(index)));
+    let Some(copy) = copy else {
+        return claim::source_conflict(key, order)
+            .map_or_else(|| if known { write() } else { Need::Idle }, Need::Blocked);
+    };
+    match claim::claim(key, &copy.marks, order) {
+        Claim::Foreign(problem) => Need::Blocked(problem),
+        Claim::Succeeded => Need::Right,
+        Claim::Own if !copy.is_right(key, order, Some(output)) => write(),
+        Claim::Own if known => Need::Right,
+        _ if known => write(),
+        _ => Need::Idle,
+    }
+}
+
+/// For a copy that bears the owner's mark and that no output wants. `replaced` says that whatever the order wants of
+/// this kind in this namespace exists.
+pub(super) fn unwanted(key: &Key, copy: &Copy, order: &Arc<Order>, at: Option<&Namespace>, replaced: bool) -> Need {
+    let leaving = copy.deleting || at.is_some_and(|namespace| namespace.terminating);
+    if leaving || claim::claim(key, &copy.marks, order) != Claim::Own {
+        return Need::Idle;
+    }
+    let judged = order.complete && (at.is_some() || !order.chooses_namespaces(key.kind));
+    if judged && replaced {
+        Need::Work(Task::Remove(order.clone()))
+    } else if copy.is_right(key, order, None) {
+        Need::Idle
+    } else {
+        Need::Work(Task::Write(order.clone(), None))
+    }
+}
+
+/// For a copy whose owner has been deleted or has moved.
+pub(super) fn orphaned(copy: &Copy, ending: &Task) -> Need {
+    let collectable = marks::is_collected(&copy.marks) && copy.marks.controller().is_none();
+    let due = !copy.deleting && (collectable || matches!(ending, Task::HandOver(_)));
+    if due { Need::Work(ending.clone()) } else { Need::Idle }
+}

@@ -1,0 +1,221 @@
+//! What a plan asks for: the objects that should exist for one owner.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use killick_api::{DeletionPolicy, FORBIDDEN_SECRET_TYPES, NamespaceSelection, TargetMetadata};
+
+use super::wire;
+use crate::namespaces::Namespace;
+use crate::object::{Body, Digest, Key, Kind, Marks, Object, Strings};
+use crate::owner::{Identity, OwnerId};
+use crate::problem::Problem;
+
+/// Kubernetes' limit on the values of one Secret or ConfigMap, and on a ClusterTrustBundle's text.
+const LARGEST_BODY: usize = 1 << 20;
+
+#[derive(Clone)]
+pub(crate) struct Order {
+    pub(crate) owner: Identity,
+    pub(crate) outputs: Vec<Output>,
+    /// False where not even the outputs' names are known. Then no copy is removed.
+    pub(crate) complete: bool,
+    pub(crate) adoption: Adoption,
+    /// Copies outlive the owner.
+    pub(crate) retain: bool,
+    /// What the plan reads. These are never written or removed, whatever marks they bear.
+    pub(crate) sources: BTreeSet<Key>,
+    /// Another tool's object whose copies adoption may take.
+    pub(crate) predecessor: Option<OwnerId>,
+    pub(crate) dialect: Option<Arc<dyn Dialect>>,
+}
+
+/// What happens to a same-named object that nothing else claims.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Adoption {
+    Never,
+    /// Only where it can keep its UID.
+    InPlace,
+    /// Also where it must be deleted and made anew.
+    Replacing,
+}
+
+/// How another tool's copies differ from killick's own.
+pub(crate) trait Dialect: Send + Sync {
+    /// Whether the other tool made this object for this owner. Asked only where no other owner claims it.
+    fn recognises(&self, marks: &Marks) -> bool;
+
+    /// The owner that may take these copies over. One that it has taken counts as delivered.
+    fn successor(&self) -> OwnerId;
+
+    /// What an existing copy should hold, where that is not simply `wanted`. `managed_fields` is its metadata's.
+    fn merge(&self, existing: &Object, managed_fields: &serde_json::Value, wanted: &Content) -> Body;
+}
+
+#[derive(Clone)]
+pub(crate) struct Output {
+    pub(crate) kind: Kind,
+    pub(crate) name: Arc<str>,
+    pub(crate) scope: Scope,
+    /// `None` where it is not known: existing copies keep theirs, and no new one is made.
+    pub(crate) content: Option<Arc<Content>>,
+    /// killick's own record and not a copy: it is not counted or rendered, and always goes with its owner.
+    pub(crate) bookkeeping: bool,
+}
+
+#[derive(Clone)]
+pub(crate) enum Scope {
+    Cluster,
+    Namespace(Arc<str>),
+    /// May depend on the owner's generation and nothing else.
+    Chosen(Arc<dyn Fn(&Namespace) -> Choice + Send + Sync>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Choice {
+    Yes,
+    No,
+    /// Selected, but it does not consent.
+    Declined,
+}
+
+/// The same for every copy of an output, and encoded once.
+pub(crate) struct Content {
+    pub(crate) labels: Strings,
+    pub(crate) annotations: Strings,
+    /// `None` makes copies mutable, but does not replace one only because someone has frozen it.
+    pub(crate) immutable: Option<bool>,
+    pub(crate) body: Body,
+    pub(super) digest: Digest,
+    pub(super) encoded: Vec<u8>,
+}
+
+impl Order {
+    pub(crate) fn new(owner: Identity, adopt: Option<bool>, policy: Option<DeletionPolicy>) -> Self {
+        Self {
+            owner,
+            outputs: Vec::new(),
+            complete: true,
+            adoption: if adopt == Some(true) { Adoption::InPlace } else { Adoption::Never },
+            retain: policy == Some(DeletionPolicy::Retain),
+            sources: BTreeSet::new(),
+            predecessor: None,
+            dialect: None,
+        }
+    }
+
+    /// Takes what this order does not know from the one before it.
+    pub(crate) fn inherit(&mut self, last: &Self) {
+        if !self.complete {
+            (self.outputs, self.complete) = (last.outputs.clone(), last.complete);
+        }
+        for output in self.outputs.iter_mut().filter(|output| output.content.is_none()) {
+            let same = |old: &&Output| {
+                // A ClusterTrustBundle's content holds its signer, which goes with its name.
+                let fits = output.kind != Kind::ClusterTrustBundle || old.name == output.name;
+                fits && (old.kind, old.bookkeeping) == (output.kind, output.bookkeeping)
+            };
+            output.content = last.outputs.iter().find(same).and_then(|old| old.content.clone());
+            self.sources.extend(last.sources.iter().cloned());
+        }
+    }
+
+    /// Whether following `other` instead would change nothing.
+    pub(super) fn same_as(&self, other: &Self) -> bool {
+        let same = |(a, b): (&Output, &Output)| (a.kind, &a.name, &a.content) == (b.kind, &b.name, &b.content);
+        (&self.owner, self.complete, &self.sources) == (&other.owner, other.complete, &other.sources)
+            && self.outputs.len() == other.outputs.len()
+            && self.outputs.iter().zip(&other.outputs).all(same)
+    }
+
+    /// Whether the owner's copies of this kind come and go with what namespaces say.
+    pub(super) fn chooses_namespaces(&self, kind: Kind) -> bool {
+        self.outputs.iter().any(|output| output.kind == kind && matches!(output.scope, Scope::Chosen(_)))
+    }
+}
+
+impl Output {
+    pub(crate) fn new(kind: Kind, name: &str, scope: Scope, content: Option<Arc<Content>>) -> Self {
+        Self { kind, name: name.into(), scope, content, bookkeeping: false }
+    }
+
+    pub(crate) fn key(&self, namespace: &Arc<str>) -> Key {
+        Key { namespace: namespace.clone(), kind: self.kind, name: self.name.clone() }
+    }
+
+    /// Whether it belongs in the namespace of that name, or with an empty name in none. `known` is that namespace.
+    pub(crate) fn choice(&self, namespace: &str, known: Option<&Namespace>) -> Choice {
+        match (&self.scope, known) {
+            (_, Some(known)) if known.terminating => Choice::No,
+            (Scope::Cluster, _) if namespace.is_empty() => Choice::Yes,
+            (Scope::Namespace(name), _) if **name == *namespace => Choice::Yes,
+            (Scope::Chosen(choose), Some(known)) => choose(known),
+            _ => Choice::No,
+        }
+    }
+
+    /// The one namespace that it belongs in whatever namespaces there are.
+    pub(crate) fn fixed_namespace(&self) -> Option<Arc<str>> {
+        match &self.scope {
+            Scope::Cluster => Some("".into()),
+            Scope::Namespace(name) => Some(name.clone()),
+            Scope::Chosen(_) => None,
+        }
+    }
+}
+
+impl Choice {
+    pub(crate) fn by(selection: &NamespaceSelection, namespace: &Namespace) -> Self {
+        let labels = if selection.selector.is_some() { namespace.labels() } else { Strings::new() };
+        if selection.matches(&namespace.name, &labels) { Self::Yes } else { Self::No }
+    }
+}
+
+impl Content {
+    /// Refuses what no copy may hold: too much, or a credential that Kubernetes itself would honour.
+    pub(crate) fn new(
+        kind: Kind,
+        metadata: TargetMetadata,
+        immutable: Option<bool>,
+        body: Body,
+    ) -> Result<Arc<Self>, Problem> {
+        if kind == Kind::Secret {
+            refuse_token_type(&body.variant)?;
+        }
+        let mut sizes: Vec<_> = body.entries().map(|(key, value)| (value.len(), key)).collect();
+        let total: usize = sizes.iter().map(|(size, _)| size).sum();
+        if total > LARGEST_BODY {
+            sizes.sort_by(|a, b| b.cmp(a));
+            let largest: Vec<_> = sizes.iter().take(10).map(|(size, key)| format!("{key} takes {size}")).collect();
+            let message = format!(
+                "the {} would hold {total} bytes, above Kubernetes' limit of 1 MiB ({LARGEST_BODY}): {}. \
+                 Remove a key or make its content smaller",
+                kind.name(),
+                largest.join(", ")
+            );
+            return Err(Problem::new("OutputTooLarge", message));
+        }
+        let (digest, encoded) = (body.digest(), wire::body(kind, &body, immutable == Some(true)));
+        let TargetMetadata { labels, annotations, .. } = metadata;
+        Ok(Arc::new(Self { labels, annotations, immutable, body, digest, encoded }))
+    }
+
+    pub(super) fn is_held_by(&self, digest: &Digest, immutable: bool) -> bool {
+        self.digest == *digest && self.immutable.is_none_or(|wanted| wanted == immutable)
+    }
+}
+
+impl PartialEq for Content {
+    fn eq(&self, other: &Self) -> bool {
+        (self.digest, self.immutable, &self.labels, &self.annotations)
+            == (other.digest, other.immutable, &other.labels, &other.annotations)
+    }
+}
+
+pub(crate) fn refuse_token_type(secret_type: &str) -> Result<(), Problem> {
+    if FORBIDDEN_SECRET_TYPES.contains(&secret_type) {
+        let message = format!("killick neither copies nor writes Secrets of type {secret_type}: they are identities");
+        return Err(Problem::new("ForbiddenSecretType", message));
+    }
+    Ok(())
+}

@@ -1,0 +1,52 @@
+//! The one write, if any, that makes a copy right once it has been read whole.
+
+use super::claim::{self, Claim};
+use super::order::{Adoption, Order, Output};
+use super::{marks, wire};
+use crate::object::{Key, Marks, Object};
+use crate::problem::Problem;
+
+pub(super) enum Step {
+    Nothing,
+    Update(Marks, Vec<u8>),
+    /// The server would refuse the update, so the copy is deleted and made anew.
+    Replace(Marks, Vec<u8>),
+}
+
+/// `claim` is one that allows writing.
+pub(super) fn step(
+    key: &Key,
+    existing: &Object,
+    managed_fields: &serde_json::Value,
+    claim: &Claim,
+    order: &Order,
+    output: Option<&Output>,
+) -> Result<Step, Problem> {
+    let marks = marks::wanted(&existing.marks, key, order, output);
+    let Some(content) = output.and_then(|output| output.content.as_deref()) else {
+        // Adopting now would put a stranger's data under the owner's garbage collection.
+        return Ok(if *claim == Claim::Own { remark(key, existing, marks) } else { Step::Nothing });
+    };
+    let merged = order.dialect.as_ref().map(|dialect| dialect.merge(existing, managed_fields, content));
+    let body = merged.as_ref().unwrap_or(&content.body);
+    if *body == existing.body && content.immutable.is_none_or(|wanted| wanted == existing.immutable) {
+        return Ok(remark(key, existing, marks));
+    }
+    let encoded = wire::body(key.kind, body, content.immutable == Some(true));
+    if !existing.immutable && body.variant == existing.body.variant {
+        return Ok(Step::Update(marks, encoded));
+    }
+    if *claim == Claim::Own || order.adoption == Adoption::Replacing {
+        return Ok(Step::Replace(marks, encoded));
+    }
+    let why = if existing.immutable { "it is immutable" } else { "its type differs, which no update can change" };
+    Err(claim::conflict(format!("{key} cannot be adopted in place: {why}. Delete it, or deliver under another name")))
+}
+
+/// Changes the marks and nothing else.
+pub(super) fn remark(key: &Key, existing: &Object, marks: Marks) -> Step {
+    if marks == existing.marks {
+        return Step::Nothing;
+    }
+    Step::Update(marks, wire::body(key.kind, &existing.body, existing.immutable))
+}

@@ -1,0 +1,106 @@
+//! Request bodies in Kubernetes' protobuf, which costs the server least.
+//!
+//! A protobuf message is its fields one after another, so a body that is encoded once can follow each copy's own
+//! metadata as it is. Field numbers are those of `k8s.io/api` and `k8s.io/apimachinery`.
+
+use prost::encoding::{WireType, bool as boolean, encode_key, encode_varint};
+
+use crate::object::{Body, Key, Kind, Marks, OwnerReference, TRUST_BUNDLE};
+
+pub(super) const PROTOBUF: &str = "application/vnd.kubernetes.protobuf";
+
+/// The UID and resourceVersion that an update must find.
+pub(super) type Precondition<'a> = (&'a str, u64);
+
+/// Every field of the object but `metadata`.
+pub(super) fn body(kind: Kind, body: &Body, immutable: bool) -> Vec<u8> {
+    let mut out = Vec::new();
+    match kind {
+        Kind::ConfigMap => {
+            map(2, &body.text, &mut out);
+            map(3, &body.binary, &mut out);
+            flag(4, immutable.then_some(true), &mut out);
+        }
+        Kind::Secret => {
+            map(2, &body.binary, &mut out);
+            field(3, &[body.variant.as_bytes()], &mut out);
+            flag(5, immutable.then_some(true), &mut out);
+        }
+        Kind::ClusterTrustBundle => {
+            let mut spec = Vec::new();
+            field(1, &[body.variant.as_bytes()], &mut spec);
+            field(2, &[body.text.get(TRUST_BUNDLE).map_or(&[], String::as_bytes)], &mut spec);
+            field(2, &[&spec], &mut out);
+        }
+    }
+    out.shrink_to_fit();
+    out
+}
+
+/// A whole request: the magic number, then a `runtime.Unknown` that holds the object.
+pub(super) fn request(api_version: &str, key: &Key, at: Option<Precondition>, marks: &Marks, body: &[u8]) -> Vec<u8> {
+    let mut type_meta = Vec::new();
+    field(1, &[api_version.as_bytes()], &mut type_meta);
+    field(2, &[key.kind.name().as_bytes()], &mut type_meta);
+    let mut head = Vec::new();
+    field(1, &[&metadata(key, at, marks)], &mut head);
+
+    let mut out = Vec::with_capacity(type_meta.len() + head.len() + body.len() + 16);
+    out.extend_from_slice(b"k8s\0");
+    field(1, &[&type_meta], &mut out);
+    field(2, &[&head, body], &mut out);
+    out
+}
+
+fn metadata(key: &Key, at: Option<Precondition>, marks: &Marks) -> Vec<u8> {
+    let mut out = Vec::new();
+    field(1, &[key.name.as_bytes()], &mut out);
+    field(3, &[key.namespace.as_bytes()], &mut out);
+    if let Some((uid, version)) = at {
+        field(5, &[uid.as_bytes()], &mut out);
+        field(6, &[version.to_string().as_bytes()], &mut out);
+    }
+    map(11, &marks.labels, &mut out);
+    map(12, &marks.annotations, &mut out);
+    for owner in &marks.owners {
+        field(13, &[&owner_reference(owner)], &mut out);
+    }
+    for finalizer in &marks.finalizers {
+        field(14, &[finalizer.as_bytes()], &mut out);
+    }
+    out
+}
+
+fn owner_reference(owner: &OwnerReference) -> Vec<u8> {
+    let mut out = Vec::new();
+    for (number, text) in [(1, &owner.kind), (3, &owner.name), (4, &owner.uid), (5, &owner.api_version)] {
+        field(number, &[text.as_bytes()], &mut out);
+    }
+    flag(6, owner.controller, &mut out);
+    flag(7, owner.block_owner_deletion, &mut out);
+    out
+}
+
+fn map<V: AsRef<[u8]>>(number: u32, entries: &std::collections::BTreeMap<String, V>, out: &mut Vec<u8>) {
+    for (key, value) in entries {
+        let mut entry = Vec::new();
+        field(1, &[key.as_bytes()], &mut entry);
+        field(2, &[value.as_ref()], &mut entry);
+        field(number, &[&entry], out);
+    }
+}
+
+fn flag(number: u32, value: Option<bool>, out: &mut Vec<u8>) {
+    if let Some(value) = value {
+        boolean::encode(number, &value, out);
+    }
+}
+
+/// A string, bytes or a message, made of `parts` in a row.
+fn field(number: u32, parts: &[&[u8]], out: &mut Vec<u8>) {
+    encode_key(number, WireType::LengthDelimited, out);
+    encode_varint(parts.iter().map(|part| part.len() as u64).sum(), out);
+    for part in parts {
+        out.extend_from_slice(part);
+    }
+}

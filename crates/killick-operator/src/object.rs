@@ -1,0 +1,264 @@
+//! Secrets, ConfigMaps and ClusterTrustBundles in one shape, so that one mechanism reads and writes all three.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use k8s_openapi::ByteString;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+pub(crate) type Strings = BTreeMap<String, String>;
+
+/// The one key of a ClusterTrustBundle's [`Body::text`].
+pub(crate) const TRUST_BUNDLE: &str = "trustBundle";
+/// Holds a whole object, data and all, so it is never cached.
+pub(crate) const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Kind {
+    ConfigMap,
+    Secret,
+    ClusterTrustBundle,
+}
+
+impl Kind {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::ConfigMap => "ConfigMap",
+            Self::Secret => "Secret",
+            Self::ClusterTrustBundle => "ClusterTrustBundle",
+        }
+    }
+
+    pub(crate) fn plural(self) -> &'static str {
+        match self {
+            Self::ConfigMap => "configmaps",
+            Self::Secret => "secrets",
+            Self::ClusterTrustBundle => "clustertrustbundles",
+        }
+    }
+}
+
+/// Where an object is, or would be. Ordered so that a namespace's keys are neighbours.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Key {
+    /// Empty for a ClusterTrustBundle.
+    pub(crate) namespace: Arc<str>,
+    pub(crate) kind: Kind,
+    pub(crate) name: Arc<str>,
+}
+
+impl Key {
+    pub(crate) fn new(kind: Kind, namespace: &str, name: &str) -> Self {
+        Self { namespace: namespace.into(), kind, name: name.into() }
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let slash = if self.namespace.is_empty() { "" } else { "/" };
+        write!(f, "{} {}{slash}{}", self.kind.name(), self.namespace, self.name)
+    }
+}
+
+/// The metadata that writers control. Copies of one owner mostly have the same.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Marks {
+    pub(crate) labels: Strings,
+    pub(crate) annotations: Strings,
+    pub(crate) owners: Vec<OwnerReference>,
+    pub(crate) finalizers: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct OwnerReference {
+    pub(crate) api_version: String,
+    pub(crate) kind: String,
+    pub(crate) name: String,
+    pub(crate) uid: String,
+    pub(crate) controller: Option<bool>,
+    pub(crate) block_owner_deletion: Option<bool>,
+}
+
+impl Marks {
+    pub(crate) fn controller(&self) -> Option<&OwnerReference> {
+        self.owners.iter().find(|owner| owner.controller == Some(true))
+    }
+
+    pub(crate) fn label(&self, key: &str) -> Option<&str> {
+        self.labels.get(key).map(String::as_str)
+    }
+
+    pub(crate) fn annotation(&self, key: &str) -> Option<&str> {
+        self.annotations.get(key).map(String::as_str)
+    }
+}
+
+/// Everything but metadata. It has no `Debug`, so that it cannot reach a log.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub(crate) struct Body {
+    /// What the server never lets change: a Secret's type, or a ClusterTrustBundle's signer.
+    pub(crate) variant: String,
+    /// A ConfigMap's `data`, or [`TRUST_BUNDLE`].
+    pub(crate) text: Strings,
+    /// A Secret's `data`, or a ConfigMap's `binaryData`.
+    pub(crate) binary: BTreeMap<String, Vec<u8>>,
+}
+
+/// Stands in for a [`Body`] in memory. It must never be stored in the cluster, where it would let values be guessed.
+pub(crate) type Digest = [u8; 32];
+
+impl Body {
+    pub(crate) fn entries(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        let text = self.text.iter().map(|(key, value)| (key.as_str(), value.as_bytes()));
+        text.chain(self.binary.iter().map(|(key, value)| (key.as_str(), value.as_slice())))
+    }
+
+    pub(crate) fn digest(&self) -> Digest {
+        let mut hash = ring::digest::Context::new(&ring::digest::SHA256);
+        hash.update(&self.text.len().to_le_bytes());
+        for part in self.entries().flat_map(|(key, value)| [key.as_bytes(), value]).chain([self.variant.as_bytes()]) {
+            hash.update(&part.len().to_le_bytes());
+            hash.update(part);
+        }
+        let mut digest = Digest::default();
+        digest.copy_from_slice(hash.finish().as_ref());
+        digest
+    }
+}
+
+/// An object as the server holds it. Parsed from a metadata-only reply, its body is empty.
+#[derive(Clone, Default, Deserialize)]
+#[serde(from = "Wire")]
+pub(crate) struct Object {
+    pub(crate) namespace: String,
+    pub(crate) name: String,
+    pub(crate) uid: String,
+    /// The resourceVersion, which Kubernetes defines as an integer that grows.
+    pub(crate) version: u64,
+    pub(crate) generation: i64,
+    pub(crate) deleting: bool,
+    pub(crate) marks: Marks,
+    pub(crate) immutable: bool,
+    pub(crate) body: Body,
+}
+
+impl Object {
+    /// From the `metadata` of an object of any kind.
+    pub(crate) fn from_metadata(json: &str) -> serde_json::Result<Self> {
+        Ok(Wire { metadata: serde_json::from_str(json)?, ..Wire::default() }.into())
+    }
+
+    pub(crate) fn key(&self, kind: Kind) -> Key {
+        Key::new(kind, &self.namespace, &self.name)
+    }
+
+    /// The manifest that creates this object.
+    pub(crate) fn manifest(&self, kind: Kind, api_version: &str) -> Value {
+        let Self { marks, body, .. } = self;
+        let binary: BTreeMap<_, _> = body.binary.iter().map(|(key, value)| (key, STANDARD.encode(value))).collect();
+        let metadata = without_empty_fields(json!({
+            "name": self.name, "namespace": self.namespace, "labels": marks.labels, "annotations": marks.annotations,
+            "ownerReferences": marks.owners,
+        }));
+        let mut manifest = match kind {
+            Kind::Secret => json!({"type": body.variant, "data": binary}),
+            Kind::ConfigMap => json!({"data": body.text, "binaryData": binary}),
+            Kind::ClusterTrustBundle => {
+                let spec = json!({"signerName": body.variant, TRUST_BUNDLE: body.text.get(TRUST_BUNDLE)});
+                json!({"spec": without_empty_fields(spec)})
+            }
+        };
+        manifest["apiVersion"] = api_version.into();
+        manifest["kind"] = kind.name().into();
+        manifest["metadata"] = metadata;
+        manifest["immutable"] = self.immutable.then_some(true).into();
+        without_empty_fields(manifest)
+    }
+}
+
+fn without_empty_fields(mut object: Value) -> Value {
+    if let Some(fields) = object.as_object_mut() {
+        fields.retain(|_, value| ![json!(null), json!(""), json!([]), json!({})].contains(value));
+    }
+    object
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Wire {
+    metadata: WireMetadata,
+    /// The items of a list have no `kind`, so a type is what tells a Secret, whose `data` is base64.
+    #[serde(rename = "type")]
+    secret_type: Option<String>,
+    immutable: Option<bool>,
+    data: Option<BTreeMap<String, Option<String>>>,
+    binary_data: Option<BTreeMap<String, Option<ByteString>>>,
+    spec: Option<WireSpec>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct WireMetadata {
+    namespace: Option<String>,
+    name: Option<String>,
+    uid: Option<String>,
+    resource_version: Option<String>,
+    generation: Option<i64>,
+    deletion_timestamp: Option<String>,
+    labels: Option<Strings>,
+    annotations: Option<Strings>,
+    owner_references: Option<Vec<OwnerReference>>,
+    finalizers: Option<Vec<String>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct WireSpec {
+    signer_name: Option<String>,
+    trust_bundle: Option<String>,
+}
+
+impl From<Wire> for Object {
+    fn from(wire: Wire) -> Self {
+        let data = wire.data.into_iter().flatten().map(|(key, value)| (key, value.unwrap_or_default()));
+        let body = match (wire.secret_type, wire.spec) {
+            (Some(variant), _) => {
+                // The server only sends valid base64, and `Files` checks a manifest's.
+                let binary = data.map(|(key, value)| (key, STANDARD.decode(value).unwrap_or_default())).collect();
+                Body { variant, binary, ..Body::default() }
+            }
+            (None, Some(WireSpec { signer_name, trust_bundle: Some(pem) })) => Body {
+                variant: signer_name.unwrap_or_default(),
+                text: [(TRUST_BUNDLE.to_owned(), pem)].into(),
+                ..Body::default()
+            },
+            (None, _) => {
+                let binary = wire.binary_data.into_iter().flatten();
+                let binary = binary.map(|(key, value)| (key, value.unwrap_or_default().0)).collect();
+                Body { text: data.collect(), binary, ..Body::default() }
+            }
+        };
+        let metadata = wire.metadata;
+        Self {
+            namespace: metadata.namespace.unwrap_or_default(),
+            name: metadata.name.unwrap_or_default(),
+            uid: metadata.uid.unwrap_or_default(),
+            version: metadata.resource_version.and_then(|version| version.parse().ok()).unwrap_or_default(),
+            generation: metadata.generation.unwrap_or_default(),
+            deleting: metadata.deletion_timestamp.is_some(),
+            marks: Marks {
+                labels: metadata.labels.unwrap_or_default(),
+                annotations: metadata.annotations.unwrap_or_default(),
+                owners: metadata.owner_references.unwrap_or_default(),
+                finalizers: metadata.finalizers.unwrap_or_default(),
+            },
+            immutable: wire.immutable.unwrap_or_default(),
+            body,
+        }
+    }
+}

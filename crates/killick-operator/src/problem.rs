@@ -1,0 +1,21 @@
+//! Why something is not ready, as a condition states it.
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Problem {
+    /// CamelCase.
+    pub(crate) reason: &'static str,
+    /// Names the object, the key and the remedy, and never a Secret's value.
+    pub(crate) message: String,
+}
+
+impl Problem {
+    pub(crate) fn new(reason: &'static str, message: impl Into<String>) -> Self {
+        Self { reason, message: message.into() }
+    }
+
+    /// What the schema should have refused, and did not because the object is older than it or is only in a file.
+    pub(crate) fn check(problems: &[killick_api::Problem]) -> Result<(), Self> {
+        let messages: Vec<_> = problems.iter().take(5).map(ToString::to_string).collect();
+        if messages.is_empty() { Ok(()) } else { Err(Self::new("InvalidSpec", messages.join("; "))) }
+    }
+}

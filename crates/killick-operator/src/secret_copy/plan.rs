@@ -1,0 +1,75 @@
+//! From a source Secret to the order for its copies.
+
+use std::sync::Arc;
+
+use killick_api::ClusterSecretTarget;
+
+use crate::controller::Plan;
+use crate::deliver::{Choice, Content, Order, Output, Scope, marks, refuse_token_type};
+use crate::namespaces::Namespace;
+use crate::object::{Body, Key, Kind, Object};
+use crate::owner::Identity;
+use crate::problem::Problem;
+
+/// What both kinds ask for.
+pub(crate) struct Copying {
+    pub(crate) source: Key,
+    pub(crate) keys: Option<Vec<String>>,
+    pub(crate) target: ClusterSecretTarget,
+    pub(crate) needs_consent: bool,
+}
+
+impl Copying {
+    pub(crate) fn plan(&self, owner: &Identity, source: Result<Option<Object>, Problem>) -> Plan {
+        let name = self.target.name.as_deref().unwrap_or(&owner.id.name);
+        let content = source.and_then(|source| self.content(owner, source));
+        let mut order = Order::new(owner.clone(), self.target.adopt_existing, self.target.deletion_policy);
+        order.outputs.push(Output::new(Kind::Secret, name, self.scope(name), content.as_ref().ok().cloned()));
+        order.sources.insert(self.source.clone());
+        // Whoever points the spec at a source that is missing must not receive the one that it named before.
+        let basis = format!("{} {:?}", self.source, self.keys);
+        Plan { order: Some(order), basis, problem: content.err(), ..Plan::default() }
+    }
+
+    fn scope(&self, name: &str) -> Scope {
+        let (selection, home) = (self.target.namespaces.clone(), self.source.namespace.clone());
+        let (is_the_source, needs_consent) = (*self.source.name == *name, self.needs_consent);
+        Scope::Chosen(Arc::new(move |namespace: &Namespace| match Choice::by(&selection, namespace) {
+            Choice::Yes if namespace.name == home && is_the_source => Choice::No,
+            Choice::Yes
+                if namespace.name != home && needs_consent && !killick_api::accepts(&namespace.accept_from, &home) =>
+            {
+                Choice::Declined
+            }
+            choice => choice,
+        }))
+    }
+
+    fn content(&self, owner: &Identity, source: Option<Object>) -> Result<Arc<Content>, Problem> {
+        let key = &self.source;
+        let Some(Object { body: Body { variant, mut binary, .. }, marks, name, .. }) = source else {
+            let message = format!("{key} does not exist. Create it, or correct spec.source. Existing copies stay");
+            return Err(Problem::new("SourceNotFound", message));
+        };
+        if marks::owner_of(&name, &marks).as_ref() == Some(&owner.id) {
+            let message = format!(
+                "{key} is one of this object's own copies. To make it the source, remove its ownerReference and its \
+                 annotations under killick.dev/"
+            );
+            return Err(Problem::new("SourceIsCopy", message));
+        }
+        refuse_token_type(&variant)
+            .map_err(|problem| Problem::new(problem.reason, format!("{key}: {}", problem.message)))?;
+        if let Some(keys) = &self.keys {
+            let missing: Vec<_> = keys.iter().map(String::as_str).filter(|key| !binary.contains_key(*key)).collect();
+            if !missing.is_empty() {
+                let message = format!("{key} has no key {}. Add it, or correct spec.source.keys", missing.join(", "));
+                return Err(Problem::new("SourceKeyNotFound", message));
+            }
+            binary.retain(|key, _| keys.contains(key));
+        }
+        let variant = self.target.type_.clone().filter(|chosen| !chosen.is_empty()).unwrap_or(variant);
+        let body = Body { variant, binary, ..Body::default() };
+        Content::new(Kind::Secret, self.target.metadata.clone().unwrap_or_default(), None, body)
+    }
+}

@@ -1,0 +1,70 @@
+//! A request that did not succeed.
+
+use std::fmt;
+use std::time::Duration;
+
+use serde::Deserialize;
+
+/// `message` and `causes` are the server's words. After a write they can quote what was written.
+#[derive(Clone, Debug, Default, Deserialize, thiserror::Error)]
+#[serde(default)]
+#[error("{message}")]
+pub(crate) struct ApiError {
+    /// The HTTP status, or 0 where there was no usable answer.
+    pub(crate) code: u16,
+    pub(crate) message: String,
+    details: Details,
+    #[serde(skip)]
+    pub(crate) retry_after: Option<Duration>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+struct Details {
+    causes: Vec<Cause>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Cause {
+    pub(crate) reason: String,
+    pub(crate) message: String,
+}
+
+impl ApiError {
+    pub(crate) fn unanswered(why: impl fmt::Display) -> Self {
+        Self { message: why.to_string(), ..Self::default() }
+    }
+
+    pub(crate) fn from_status(code: u16, body: &[u8]) -> Self {
+        let mut error: Self = serde_json::from_slice(body).unwrap_or_default();
+        if error.message.is_empty() {
+            error.message = format!("the API server answered {code}");
+        }
+        Self { code, ..error }
+    }
+
+    pub(crate) fn causes(&self) -> &[Cause] {
+        &self.details.causes
+    }
+
+    pub(crate) fn has_cause(&self, reason: &str) -> bool {
+        self.causes().iter().any(|cause| cause.reason == reason)
+    }
+}
+
+impl From<kube::Error> for ApiError {
+    fn from(error: kube::Error) -> Self {
+        let mut cause: &dyn std::error::Error = &error;
+        while let Some(source) = cause.source() {
+            cause = source;
+        }
+        Self::unanswered(format!("cannot reach the API server: {cause}"))
+    }
+}
+
+impl From<tokio::time::error::Elapsed> for ApiError {
+    fn from(_: tokio::time::error::Elapsed) -> Self {
+        Self::unanswered("the API server did not answer in time")
+    }
+}

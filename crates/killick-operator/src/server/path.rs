@@ -1,0 +1,89 @@
+//! URL paths and queries, in which users' text stays text.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
+
+/// A collection that the API server serves.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Resource {
+    pub(crate) api_version: Cow<'static, str>,
+    pub(crate) plural: Cow<'static, str>,
+}
+
+impl Resource {
+    pub(crate) const NAMESPACES: Self = Self::new("v1", "namespaces");
+
+    pub(crate) const fn new(api_version: &'static str, plural: &'static str) -> Self {
+        Self { api_version: Cow::Borrowed(api_version), plural: Cow::Borrowed(plural) }
+    }
+
+    /// An empty `namespace` is the whole cluster.
+    pub(crate) fn collection(&self, namespace: &str) -> String {
+        let root = match self.api_version.split_once('/') {
+            Some((group, version)) => format!("/apis/{}/{}", segment(group), segment(version)),
+            None => format!("/api/{}", segment(&self.api_version)),
+        };
+        match namespace {
+            "" => format!("{root}/{}", segment(&self.plural)),
+            _ => format!("{root}/namespaces/{}/{}", segment(namespace), segment(&self.plural)),
+        }
+    }
+
+    pub(crate) fn object(&self, namespace: &str, name: &str) -> String {
+        format!("{}/{}", self.collection(namespace), segment(name))
+    }
+}
+
+/// The server decodes a path before it splits it, so one round of escaping would let `a/b`, `..` or an empty name
+/// address something else. Those are escaped twice, which makes a name that no object can have.
+fn segment(text: &str) -> String {
+    match text {
+        "" | "." | ".." => format!("%25{text}"),
+        _ => utf8_percent_encode(&text.replace('/', "%2F"), ESCAPED).to_string(),
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Query(String);
+
+impl Query {
+    pub(crate) fn labels(selector: &str) -> Self {
+        Self::default().with("labelSelector", selector)
+    }
+
+    /// An empty `value` adds nothing.
+    pub(crate) fn with(mut self, key: &str, value: &str) -> Self {
+        if !value.is_empty() {
+            let separator = if self.0.is_empty() { '?' } else { '&' };
+            let _ = write!(self.0, "{separator}{key}={}", utf8_percent_encode(value, ESCAPED));
+        }
+        self
+    }
+
+    pub(crate) fn on(&self, path: &str) -> String {
+        format!("{path}{}", self.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_addresses_one_object_whatever_it_holds() {
+        let secrets = Resource::new("v1", "secrets");
+        assert_eq!(secrets.object("a", "b.c"), "/api/v1/namespaces/a/secrets/b.c");
+        assert_eq!(secrets.object("..", "../b?watch=1"), "/api/v1/namespaces/%25../secrets/..%252Fb%3Fwatch%3D1");
+        assert_eq!(secrets.object("a", ""), "/api/v1/namespaces/a/secrets/%25");
+    }
+
+    #[test]
+    fn a_value_cannot_add_a_parameter() {
+        let query = Query::labels("a=b&watch=1").with("continue", "").with("limit", "5");
+        assert_eq!(query.on("/p"), "/p?labelSelector=a%3Db%26watch%3D1&limit=5");
+    }
+}

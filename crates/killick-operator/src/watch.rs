@@ -1,0 +1,200 @@
+//! Lists a collection, follows it, and catches up after any break. It stores nothing.
+//!
+//! kube's watcher cannot list with a selector and then watch without one, nor read a page an item at a time. Those two
+//! keep memory independent of what else the cluster holds.
+
+use std::time::Duration;
+
+use http::Method;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use tokio::time::{Instant, timeout};
+
+use crate::backoff;
+use crate::health::Pulse;
+use crate::server::{self, ApiError, JSON, METADATA, METADATA_LIST, Query, Request, Server};
+
+/// The server ends each watch after this long, so a longer silence is a dead connection.
+const WATCH_SECONDS: u64 = 45;
+const SILENCE: Duration = Duration::from_secs(WATCH_SECONDS + 5);
+const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+
+/// Objects come as JSON, and the receiver parses each by itself: one that is malformed affects no other.
+#[derive(Clone, Copy)]
+pub(crate) enum Event<'a> {
+    /// A list begins. It may never complete, and then another begins.
+    Listing,
+    Listed(&'a [u8]),
+    /// Whatever was not `Listed` since `Listing` is gone.
+    Complete,
+    Changed(&'a [u8]),
+    /// Deleted, or no longer selected.
+    Deleted(&'a [u8]),
+}
+
+pub(crate) type Sink<'a> = dyn FnMut(Event<'_>) + Send + 'a;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Detail {
+    Whole,
+    Metadata,
+    /// Whole objects in the first list, and metadata from then on.
+    WholeOnce,
+}
+
+pub(crate) struct Watch {
+    path: String,
+    listed: Query,
+    watched: Query,
+    detail: Detail,
+    optional: bool,
+    version: Option<String>,
+    failures: u32,
+    stalled: bool,
+}
+
+impl Watch {
+    pub(crate) fn new(path: String, query: Query, detail: Detail) -> Self {
+        let listed = query.clone();
+        Self { path, listed, watched: query, detail, optional: false, version: None, failures: 0, stalled: false }
+    }
+
+    /// Lists less than it watches, where other objects matter only when they change.
+    pub(crate) fn listing_only(self, listed: Query) -> Self {
+        Self { listed, ..self }
+    }
+
+    /// A resource that the server does not have counts as empty, and is picked up when it appears.
+    pub(crate) fn optional(self, optional: bool) -> Self {
+        Self { optional, ..self }
+    }
+
+    pub(crate) async fn run(mut self, server: &Server, pulse: &Pulse, sink: &mut Sink<'_>) {
+        loop {
+            let error = self.follow(server, pulse, sink).await;
+            if error.code == 404 && self.optional {
+                sink(Event::Listing);
+                sink(Event::Complete);
+                pulse.current();
+                tokio::time::sleep(LONGEST_PAUSE).await;
+            } else {
+                self.recover(&error, pulse).await;
+            }
+        }
+    }
+
+    /// Follows the collection until that fails. Called again, it resumes where it can and lists anew where it cannot.
+    pub(crate) async fn follow(&mut self, server: &Server, pulse: &Pulse, sink: &mut Sink<'_>) -> ApiError {
+        loop {
+            let result = match self.version.clone() {
+                None => self.list(server, sink).await,
+                Some(version) => self.stream(&version, server, pulse, sink).await,
+            };
+            if let Err(error) = result {
+                if matches!(error.code, 404 | 410) || error.has_cause("ResourceVersionTooLarge") {
+                    self.version = None;
+                }
+                return error;
+            }
+        }
+    }
+
+    /// Records the failure and waits before the next try.
+    pub(crate) async fn recover(&mut self, error: &ApiError, pulse: &Pulse) {
+        pulse.behind();
+        if error.code == 410 {
+            tracing::debug!(watch = self.path, "the watch is too old, so the collection is listed again");
+        } else {
+            tracing::warn!(watch = self.path, %error, "the watch failed and will be tried again");
+        }
+        let pause = backoff::delay(self.failures, Duration::from_millis(100), LONGEST_PAUSE);
+        self.failures += 1;
+        tokio::time::sleep(pause.max(error.retry_after.unwrap_or_default())).await;
+    }
+
+    async fn list(&mut self, server: &Server, sink: &mut Sink<'_>) -> Result<(), ApiError> {
+        let (accept, page_size) = match self.detail {
+            Detail::Whole => (JSON, 500),
+            Detail::Metadata => (METADATA_LIST, 500),
+            // A copy can take 1 MiB, and the server builds a whole page in memory.
+            Detail::WholeOnce => (JSON, 50),
+        };
+        sink(Event::Listing);
+        let mut each = |item: &[u8]| sink(Event::Listed(item));
+        self.version = Some(server.list(&self.path, &self.listed, accept, page_size, &mut each).await?);
+        if self.detail == Detail::WholeOnce {
+            self.detail = Detail::Metadata;
+        }
+        sink(Event::Complete);
+        Ok(())
+    }
+
+    async fn stream(
+        &mut self,
+        from: &str,
+        server: &Server,
+        pulse: &Pulse,
+        sink: &mut Sink<'_>,
+    ) -> Result<(), ApiError> {
+        let query = self.watched.clone().with("watch", "true").with("allowWatchBookmarks", "true");
+        let query = query.with("resourceVersion", from).with("timeoutSeconds", &WATCH_SECONDS.to_string());
+        let accept = if self.detail == Detail::Whole { JSON } else { METADATA };
+        let mut body = server.open(&Request::new(Method::GET, query.on(&self.path)).accept(accept)).await?;
+        // Whatever swallowed the last stream may well let this one's headers through too.
+        if !self.stalled {
+            pulse.current();
+        }
+        let opened = Instant::now();
+        let mut line = Vec::new();
+        loop {
+            let chunk = timeout(SILENCE, server::next_chunk(&mut body)).await;
+            self.stalled = chunk.is_err();
+            let Some(chunk) = chunk?? else { break };
+            for piece in chunk.split_inclusive(|&byte| byte == b'\n') {
+                line.extend_from_slice(piece);
+                if piece.ends_with(b"\n") {
+                    self.dispatch(&std::mem::take(&mut line), sink)?;
+                    self.failures = 0;
+                    pulse.current();
+                }
+            }
+        }
+        if opened.elapsed() < Duration::from_secs(1) {
+            return Err(ApiError::unanswered("the API server closed the watch at once"));
+        }
+        self.failures = 0;
+        Ok(())
+    }
+
+    fn dispatch(&mut self, line: &[u8], sink: &mut Sink<'_>) -> Result<(), ApiError> {
+        let Line { change, object } = server::parse(line)?;
+        let object = object.get().as_bytes();
+        match change {
+            "ERROR" => return Err(server::parse(object)?),
+            "ADDED" | "MODIFIED" => sink(Event::Changed(object)),
+            "DELETED" => sink(Event::Deleted(object)),
+            _ => {}
+        }
+        self.version = Some(server::parse::<Versioned>(object)?.metadata.resource_version);
+        Ok(())
+    }
+}
+
+#[derive(Deserialize)]
+struct Line<'a> {
+    #[serde(rename = "type")]
+    change: &'a str,
+    #[serde(borrow)]
+    object: &'a RawValue,
+}
+
+#[derive(Deserialize)]
+struct Versioned {
+    metadata: Version,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Version {
+    resource_version: String,
+}
