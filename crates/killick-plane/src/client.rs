@@ -18,6 +18,8 @@ pub struct Client {
     server: String,
     authority: Arc<str>,
     token: String,
+    /// The user and then the groups to impersonate, if any.
+    identity: Vec<String>,
     resources: Arc<Mutex<HashMap<(String, String), Resource>>>,
 }
 
@@ -48,7 +50,7 @@ impl Client {
     pub(crate) fn new(port: u16, authority: &str, token: &str) -> Self {
         let root = Certificate::from_pem(authority.as_bytes()).expect("the authority was just generated");
         let config = ureq::Agent::config_builder()
-            .tls_config(TlsConfig::builder().root_certs(RootCerts::new_with_certs(&[root])).build())
+            .tls_config(tls(RootCerts::new_with_certs(&[root])))
             .proxy(None)
             .http_status_as_error(false)
             .max_idle_connections(32)
@@ -59,6 +61,7 @@ impl Client {
             server: format!("https://127.0.0.1:{port}"),
             authority: authority.into(),
             token: token.to_owned(),
+            identity: Vec::new(),
             resources: Arc::default(),
         }
     }
@@ -75,14 +78,23 @@ impl Client {
         Ok(Self { token: text(&reply["status"]["token"]).to_owned(), ..self.clone() })
     }
 
+    /// A client that impersonates a user in some groups.
+    pub fn impersonating(&self, user: &str, groups: &[String]) -> Self {
+        Self { identity: [&[user.to_owned()], groups].concat(), ..self.clone() }
+    }
+
     /// A kubeconfig with this client's credentials and the given default namespace.
     pub fn kubeconfig(&self, namespace: &str) -> String {
         let authority = BASE64_STANDARD.encode(&*self.authority);
+        let user = match self.identity.split_first() {
+            Some((user, groups)) => json!({"token": self.token, "as": user, "as-groups": groups}),
+            None => json!({"token": self.token}),
+        };
         let config = json!({
             "apiVersion": "v1",
             "kind": "Config",
             "clusters": [{"name": "plane", "cluster": {"server": self.server, "certificate-authority-data": authority}}],
-            "users": [{"name": "plane", "user": {"token": self.token}}],
+            "users": [{"name": "plane", "user": user}],
             "contexts": [{"name": "plane", "context": {"cluster": "plane", "user": "plane", "namespace": namespace}}],
             "current-context": "plane",
         });
@@ -163,11 +175,14 @@ impl Client {
             "PATCH" => "application/merge-patch+json",
             _ => "application/json",
         };
-        let request = ureq::http::Request::builder()
+        let mut request = ureq::http::Request::builder()
             .method(method)
             .uri(format!("{}{path}", self.server))
             .header("Authorization", format!("Bearer {}", self.token))
             .header("Content-Type", content_type);
+        for (index, name) in self.identity.iter().enumerate() {
+            request = request.header(if index == 0 { "Impersonate-User" } else { "Impersonate-Group" }, name);
+        }
         let run = || -> Result<_, ureq::Error> {
             if body.is_null() {
                 self.agent.run(request.body(())?)
@@ -180,6 +195,12 @@ impl Client {
             Err(error) => Err(Error::Unanswered { request: format!("{method} {path}"), reason: error.to_string() }),
         }
     }
+}
+
+pub(crate) fn tls(roots: RootCerts) -> TlsConfig {
+    #[allow(deprecated, reason = "ring is the one provider that killick links")]
+    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    TlsConfig::builder().unversioned_rustls_crypto_provider(provider).root_certs(roots).build()
 }
 
 pub(crate) fn text(value: &Value) -> &str {

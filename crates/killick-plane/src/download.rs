@@ -8,6 +8,9 @@ use std::time::Duration;
 
 use indicatif::ProgressBar;
 use ring::digest::{Context, SHA256};
+use ureq::tls::RootCerts;
+
+use crate::client::tls;
 
 /// One program, or a `.tar.gz` that holds `programs`.
 pub(crate) struct Download {
@@ -61,7 +64,8 @@ impl Download {
 
 fn get(url: &str) -> io::Result<ureq::Body> {
     let patience = Some(Duration::from_secs(60));
-    let request = ureq::get(url).config().timeout_connect(patience).timeout_per_read(patience).build();
+    let request = ureq::get(url).config().tls_config(tls(RootCerts::WebPki));
+    let request = request.timeout_connect(patience).timeout_per_read(patience).build();
     let response = request.call().map_err(|error| io::Error::other(format!("{url}: {error}")))?;
     Ok(response.into_body())
 }

@@ -102,3 +102,54 @@ impl Drop for Watchdog {
         let _ = self.0.wait();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::{BufRead, BufReader, Read};
+    use std::sync::OnceLock;
+    use std::time::{Duration, Instant};
+
+    use super::*;
+
+    /// Runs itself again as the owner, which holds a process and a folder in a static and then ends in one way.
+    #[test]
+    fn nothing_outlives_its_owner() {
+        if let Ok(ending) = std::env::var("OWNER_ENDS_BY") {
+            return own(&ending);
+        }
+        for ending in ["exit", "panic", "INT", "KILL"] {
+            let mut command = Command::new(std::env::current_exe().unwrap());
+            command.args(["nothing_outlives_its_owner", "--nocapture"]).env("OWNER_ENDS_BY", ending);
+            let mut owner = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+            let mut output = BufReader::new(owner.stdout.take().unwrap());
+            let folder =
+                (&mut output).lines().find_map(|line| Some(PathBuf::from(line.ok()?.split_once("folder ")?.1)));
+            owner.wait().unwrap();
+
+            // The child and the grandchild hold the pipe, so it ends only when they have.
+            let start = Instant::now();
+            output.read_to_end(&mut Vec::new()).unwrap();
+            while folder.as_ref().unwrap().exists() && start.elapsed() < Duration::from_secs(60) {
+                std::thread::sleep(Duration::from_millis(10));
+            }
+            assert!(start.elapsed() < Duration::from_secs(60), "something outlived {ending}");
+        }
+    }
+
+    fn own(ending: &str) {
+        static HELD: OnceLock<(Folder, std::sync::Mutex<Process>)> = OnceLock::new();
+        let start = || {
+            let process = Process::spawn(Command::new("/bin/sh").args(["-c", "sleep 90 & wait"])).unwrap();
+            (Folder::create().unwrap(), process.into())
+        };
+        let (folder, process) = std::thread::spawn(move || HELD.get_or_init(start)).join().unwrap();
+        std::thread::sleep(Duration::from_millis(100));
+        assert!(process.lock().unwrap().ended().is_none() && folder.path().exists(), "they ended with their thread");
+        println!("folder {}", folder.path().display());
+        match ending {
+            "exit" => std::process::exit(0),
+            "panic" => panic!("on purpose"),
+            signal => drop(Command::new("/bin/sh").args(["-c", &format!("kill -s {signal} $PPID")]).status()),
+        }
+    }
+}
