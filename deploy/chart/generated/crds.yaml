@@ -1738,6 +1738,9 @@ spec:
                 description: The `metadata.generation` that this status describes.
                 format: int64
                 type: integer
+              observedRotate:
+                description: The last value of the annotation `killick.dev/rotate` whose rotation has started.
+                type: string
               phase:
                 description: The step of a CA rotation.
                 enum:

@@ -1,0 +1,22 @@
+{{- if .Values.serviceMonitor.enabled }}
+apiVersion: v1
+kind: Service
+metadata: {{- include "killick.metadata" . | nindent 2 }}
+spec:
+  clusterIP: None
+  selector: {{- include "killick.selector" . | nindent 4 }}
+  ports:
+    - {name: http, port: {{ .Values.port }}, targetPort: http}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: ServiceMonitor
+metadata: {{- merge (include "killick.metadata" . | fromYaml) (dict "labels" .Values.serviceMonitor.labels) | toYaml | nindent 2 }}
+spec:
+  selector:
+    matchLabels: {{- include "killick.selector" . | nindent 6 }}
+  endpoints:
+    - port: http
+      interval: {{ .Values.serviceMonitor.interval }}
+      # A metric's `namespace` is that of the object it describes, not of the Pod.
+      honorLabels: true
+{{- end }}

@@ -1,0 +1,2963 @@
+# Generated from deploy/chart by `cargo xtask generate`.
+# `kubectl delete -f` on this whole file deletes the CRDs, and with them every copy: see docs/install.md.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: killick
+  labels:
+    pod-security.kubernetes.io/enforce: restricted
+---
+# Source: killick/templates/poddisruptionbudget.yaml
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: killick
+  namespace: "killick"
+  labels:
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/instance: "killick"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: killick
+      app.kubernetes.io/instance: "killick"
+
+---
+# Source: killick/templates/serviceaccount.yaml
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: killick
+  namespace: "killick"
+  labels:
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/instance: "killick"
+    app.kubernetes.io/version: "0.1.0"
+
+---
+# Source: killick/templates/crds.yaml
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  name: clusterbundles.killick.dev
+spec:
+  group: killick.dev
+  names:
+    categories:
+    - killick
+    kind: ClusterBundle
+    plural: clusterbundles
+    shortNames:
+    - kcb
+    singular: clusterbundle
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.certificates
+      name: Certificates
+      type: integer
+    - jsonPath: .status.targets.synced
+      name: Synced
+      type: integer
+    - jsonPath: .status.targets.desired
+      name: Desired
+      type: integer
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Gathers CA certificates and delivers them to namespaces as PEM,
+          JKS or PKCS#12, and to a ClusterTrustBundle.
+        properties:
+          spec:
+            description: Which certificates to gather, and where to deliver them.
+            properties:
+              drop:
+                description: Certificates to leave out.
+                properties:
+                  expired:
+                    description: 'Leave out each certificate from the moment it expires.
+                      Default: false.'
+                    type: boolean
+                  nonCA:
+                    description: 'Leave out certificates that are no CA. Default:
+                      false.'
+                    type: boolean
+                type: object
+              keepRemovedFor:
+                description: How long a certificate that leaves the sources stays
+                  in the bundle, such as `24h`. One from `defaultCAs` never stays.
+                  Shortening or removing this purges at once.
+                maxLength: 32
+                pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h))+)$
+                type: string
+                x-kubernetes-validations:
+                - message: must be at most 876000h
+                  rule: duration(self) <= duration('876000h')
+              sources:
+                description: Where the certificates come from. A bundle never reads
+                  its own targets.
+                items:
+                  description: One source of certificates.
+                  properties:
+                    clusterTrustBundle:
+                      description: ClusterTrustBundles.
+                      properties:
+                        name:
+                          description: The name of one ClusterTrustBundle.
+                          maxLength: 1024
+                          pattern: ^[a-z0-9]([-.:a-z0-9]*[a-z0-9])?$
+                          type: string
+                        selector:
+                          description: 'Narrows the signer''s ClusterTrustBundles
+                            by label. Default: all of them.'
+                          properties:
+                            matchExpressions:
+                              description: Terms that must all hold.
+                              items:
+                                properties:
+                                  key:
+                                    description: The label's key.
+                                    maxLength: 317
+                                    pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                                    type: string
+                                  operator:
+                                    description: How the label relates to the values.
+                                    enum:
+                                    - In
+                                    - NotIn
+                                    - Exists
+                                    - DoesNotExist
+                                    type: string
+                                  values:
+                                    description: The values for In and NotIn.
+                                    items:
+                                      maxLength: 63
+                                      pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                                      type: string
+                                    maxItems: 1000
+                                    type: array
+                                required:
+                                - key
+                                - operator
+                                type: object
+                                x-kubernetes-validations:
+                                - message: In and NotIn need values; Exists and DoesNotExist
+                                    take none
+                                  rule: (self.operator in ['In', 'NotIn']) == (has(self.values)
+                                    && size(self.values) > 0)
+                              maxItems: 64
+                              type: array
+                            matchLabels:
+                              additionalProperties:
+                                maxLength: 63
+                                pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                                type: string
+                              description: Labels that must all be present with these
+                                values.
+                              maxProperties: 64
+                              type: object
+                              x-kubernetes-validations:
+                              - message: every key must be a name such as team or
+                                  example.com/team
+                                rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                          type: object
+                          x-kubernetes-map-type: atomic
+                        signerName:
+                          description: The signer whose ClusterTrustBundles to read.
+                          maxLength: 571
+                          pattern: ^[a-z0-9][-a-z0-9]*(\.[a-z0-9][-a-z0-9]*)+/[a-z0-9][-.a-z0-9]*$
+                          type: string
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set either name, or signerName with an optional selector
+                        rule: 'has(self.name) ? !has(self.signerName) && !has(self.selector)
+                          : has(self.signerName)'
+                    configMap:
+                      description: Keys of ConfigMaps.
+                      properties:
+                        key:
+                          description: 'The key in `data` or `binaryData`, in which
+                            `*` is any run of characters. Default: every key.'
+                          maxLength: 253
+                          pattern: ^[-._a-zA-Z0-9*]+$
+                          type: string
+                        name:
+                          description: The name of one ConfigMap.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          type: string
+                        namespace:
+                          description: The namespace of the ConfigMaps.
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                        selector:
+                          description: The labels of any number of ConfigMaps.
+                          properties:
+                            matchExpressions:
+                              description: Terms that must all hold.
+                              items:
+                                properties:
+                                  key:
+                                    description: The label's key.
+                                    maxLength: 317
+                                    pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                                    type: string
+                                  operator:
+                                    description: How the label relates to the values.
+                                    enum:
+                                    - In
+                                    - NotIn
+                                    - Exists
+                                    - DoesNotExist
+                                    type: string
+                                  values:
+                                    description: The values for In and NotIn.
+                                    items:
+                                      maxLength: 63
+                                      pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                                      type: string
+                                    maxItems: 1000
+                                    type: array
+                                required:
+                                - key
+                                - operator
+                                type: object
+                                x-kubernetes-validations:
+                                - message: In and NotIn need values; Exists and DoesNotExist
+                                    take none
+                                  rule: (self.operator in ['In', 'NotIn']) == (has(self.values)
+                                    && size(self.values) > 0)
+                              maxItems: 64
+                              type: array
+                            matchLabels:
+                              additionalProperties:
+                                maxLength: 63
+                                pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                                type: string
+                              description: Labels that must all be present with these
+                                values.
+                              maxProperties: 64
+                              type: object
+                              x-kubernetes-validations:
+                              - message: every key must be a name such as team or
+                                  example.com/team
+                                rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                          type: object
+                          x-kubernetes-map-type: atomic
+                      required:
+                      - namespace
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set exactly one of name and selector
+                        rule: has(self.name) != has(self.selector)
+                    defaultCAs:
+                      description: Mozilla's roots, which are built in, or the operator's
+                        `--default-cas` file. Write `{}`.
+                      type: object
+                    inline:
+                      description: Certificates as PEM text.
+                      type: string
+                    optional:
+                      description: 'The source may be absent or match nothing, and
+                        is picked up when it appears. Default: false.'
+                      type: boolean
+                    secret:
+                      description: One key of Secrets.
+                      properties:
+                        key:
+                          description: The one key to read. It takes no `*`, so that
+                            no private key is read by accident.
+                          maxLength: 253
+                          pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                          type: string
+                        name:
+                          description: The name of one Secret.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          type: string
+                        namespace:
+                          description: The namespace of the Secrets.
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                        selector:
+                          description: The labels of any number of Secrets.
+                          properties:
+                            matchExpressions:
+                              description: Terms that must all hold.
+                              items:
+                                properties:
+                                  key:
+                                    description: The label's key.
+                                    maxLength: 317
+                                    pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                                    type: string
+                                  operator:
+                                    description: How the label relates to the values.
+                                    enum:
+                                    - In
+                                    - NotIn
+                                    - Exists
+                                    - DoesNotExist
+                                    type: string
+                                  values:
+                                    description: The values for In and NotIn.
+                                    items:
+                                      maxLength: 63
+                                      pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                                      type: string
+                                    maxItems: 1000
+                                    type: array
+                                required:
+                                - key
+                                - operator
+                                type: object
+                                x-kubernetes-validations:
+                                - message: In and NotIn need values; Exists and DoesNotExist
+                                    take none
+                                  rule: (self.operator in ['In', 'NotIn']) == (has(self.values)
+                                    && size(self.values) > 0)
+                              maxItems: 64
+                              type: array
+                            matchLabels:
+                              additionalProperties:
+                                maxLength: 63
+                                pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                                type: string
+                              description: Labels that must all be present with these
+                                values.
+                              maxProperties: 64
+                              type: object
+                              x-kubernetes-validations:
+                              - message: every key must be a name such as team or
+                                  example.com/team
+                                rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                          type: object
+                          x-kubernetes-map-type: atomic
+                      required:
+                      - key
+                      - namespace
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set exactly one of name and selector
+                        rule: has(self.name) != has(self.selector)
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set exactly one of defaultCAs, configMap, secret, clusterTrustBundle
+                      and inline
+                    rule: '[has(self.defaultCAs), has(self.configMap), has(self.secret),
+                      has(self.clusterTrustBundle), has(self.inline)].exists_one(x,
+                      x)'
+                maxItems: 100
+                minItems: 1
+                type: array
+              target:
+                description: Where the bundle goes.
+                properties:
+                  adoptExisting:
+                    description: 'Take over an object of the same name that no controller
+                      owns, keeping its UID. Default: false.'
+                    type: boolean
+                  clusterTrustBundle:
+                    description: One ClusterTrustBundle, which holds PEM. Write `{}`
+                      for one with no signer.
+                    properties:
+                      signerName:
+                        description: The signer to link it to. For `example.com/pki`
+                          the object is named `example.com:pki:NAME`.
+                        maxLength: 571
+                        pattern: ^[a-z0-9][-a-z0-9]*(\.[a-z0-9][-a-z0-9]*)+/[a-z0-9][-.a-z0-9]*$
+                        type: string
+                    type: object
+                  configMap:
+                    description: The keys of a ConfigMap in each namespace.
+                    items:
+                      description: One key of a bundle's ConfigMap or Secret.
+                      properties:
+                        format:
+                          description: The encoding of a bundle.
+                          enum:
+                          - pem
+                          - jks
+                          - pkcs12
+                          type: string
+                        key:
+                          description: The key's name.
+                          maxLength: 253
+                          pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                          type: string
+                        password:
+                          description: 'The store''s password. It guards nothing secret.
+                            Default: `changeit` for `jks`, and none for `pkcs12`.'
+                          maxLength: 128
+                          type: string
+                        profile:
+                          description: The algorithms of a PKCS#12 store.
+                          enum:
+                          - Modern2023
+                          - LegacyDES
+                          - LegacyRC2
+                          type: string
+                      required:
+                      - key
+                      type: object
+                      x-kubernetes-validations:
+                      - message: password needs format jks or pkcs12
+                        rule: '!has(self.password) || (has(self.format) && self.format
+                          != ''pem'')'
+                      - message: profile needs format pkcs12
+                        rule: '!has(self.profile) || (has(self.format) && self.format
+                          == ''pkcs12'')'
+                    maxItems: 16
+                    minItems: 1
+                    type: array
+                    x-kubernetes-validations:
+                    - message: each key may appear once
+                      rule: self.all(a, self.exists_one(b, a.key == b.key))
+                  deletionPolicy:
+                    description: What becomes of the copies when their owner is deleted.
+                    enum:
+                    - Delete
+                    - Retain
+                    type: string
+                  metadata:
+                    description: Labels and annotations for every copy.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations for every copy. Keys under `killick.dev/`
+                          are refused.
+                        maxProperties: 64
+                        type: object
+                        x-kubernetes-validations:
+                        - message: every key must be a name such as team or example.com/team
+                          rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                        - message: keys under killick.dev/ are reserved
+                          rule: self.all(k, !k.startsWith('killick.dev/'))
+                      labels:
+                        additionalProperties:
+                          pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                          type: string
+                        description: Labels for every copy. Keys under `killick.dev/`
+                          are refused.
+                        maxProperties: 64
+                        type: object
+                        x-kubernetes-validations:
+                        - message: every key must be a name such as team or example.com/team
+                          rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                        - message: keys under killick.dev/ are reserved
+                          rule: self.all(k, !k.startsWith('killick.dev/'))
+                    type: object
+                  name:
+                    description: 'The name of every copy. Default: this object''s
+                      name. After a change, each old copy goes once the new one exists.'
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                  namespaces:
+                    description: 'The namespaces that get the ConfigMap and the Secret.
+                      Every part that is given must hold. Default: all.'
+                    properties:
+                      exclude:
+                        description: Names to leave out, written like `names`.
+                        items:
+                          maxLength: 253
+                          pattern: ^[-a-z0-9*]+$
+                          type: string
+                        maxItems: 1000
+                        type: array
+                      names:
+                        description: Whole namespace names, in which `*` is any run
+                          of characters. One must match.
+                        items:
+                          maxLength: 253
+                          pattern: ^[-a-z0-9*]+$
+                          type: string
+                        maxItems: 1000
+                        minItems: 1
+                        type: array
+                      selector:
+                        description: Labels that the Namespace must have.
+                        properties:
+                          matchExpressions:
+                            description: Terms that must all hold.
+                            items:
+                              properties:
+                                key:
+                                  description: The label's key.
+                                  maxLength: 317
+                                  pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                                  type: string
+                                operator:
+                                  description: How the label relates to the values.
+                                  enum:
+                                  - In
+                                  - NotIn
+                                  - Exists
+                                  - DoesNotExist
+                                  type: string
+                                values:
+                                  description: The values for In and NotIn.
+                                  items:
+                                    maxLength: 63
+                                    pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                                    type: string
+                                  maxItems: 1000
+                                  type: array
+                              required:
+                              - key
+                              - operator
+                              type: object
+                              x-kubernetes-validations:
+                              - message: In and NotIn need values; Exists and DoesNotExist
+                                  take none
+                                rule: (self.operator in ['In', 'NotIn']) == (has(self.values)
+                                  && size(self.values) > 0)
+                            maxItems: 64
+                            type: array
+                          matchLabels:
+                            additionalProperties:
+                              maxLength: 63
+                              pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                              type: string
+                            description: Labels that must all be present with these
+                              values.
+                            maxProperties: 64
+                            type: object
+                            x-kubernetes-validations:
+                            - message: every key must be a name such as team or example.com/team
+                              rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                        type: object
+                        x-kubernetes-map-type: atomic
+                    type: object
+                  secret:
+                    description: The keys of a Secret in each namespace.
+                    items:
+                      description: One key of a bundle's ConfigMap or Secret.
+                      properties:
+                        format:
+                          description: The encoding of a bundle.
+                          enum:
+                          - pem
+                          - jks
+                          - pkcs12
+                          type: string
+                        key:
+                          description: The key's name.
+                          maxLength: 253
+                          pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                          type: string
+                        password:
+                          description: 'The store''s password. It guards nothing secret.
+                            Default: `changeit` for `jks`, and none for `pkcs12`.'
+                          maxLength: 128
+                          type: string
+                        profile:
+                          description: The algorithms of a PKCS#12 store.
+                          enum:
+                          - Modern2023
+                          - LegacyDES
+                          - LegacyRC2
+                          type: string
+                      required:
+                      - key
+                      type: object
+                      x-kubernetes-validations:
+                      - message: password needs format jks or pkcs12
+                        rule: '!has(self.password) || (has(self.format) && self.format
+                          != ''pem'')'
+                      - message: profile needs format pkcs12
+                        rule: '!has(self.profile) || (has(self.format) && self.format
+                          == ''pkcs12'')'
+                    maxItems: 16
+                    minItems: 1
+                    type: array
+                    x-kubernetes-validations:
+                    - message: each key may appear once
+                      rule: self.all(a, self.exists_one(b, a.key == b.key))
+                type: object
+                x-kubernetes-validations:
+                - message: set at least one of configMap, secret and clusterTrustBundle
+                  rule: has(self.configMap) || has(self.secret) || has(self.clusterTrustBundle)
+            required:
+            - sources
+            - target
+            type: object
+          status:
+            description: What a ClusterBundle holds, and where it has arrived.
+            properties:
+              certificates:
+                description: How many certificates the bundle holds.
+                format: int64
+                type: integer
+              conditions:
+                description: '`Ready` and `SourcesReady`.'
+                items:
+                  properties:
+                    lastTransitionTime:
+                      description: When `status` last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: The cause and the remedy.
+                      type: string
+                    observedGeneration:
+                      description: The `metadata.generation` that the condition describes.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: The cause, as one CamelCase word.
+                      type: string
+                    status:
+                      description: Whether it holds.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: What the condition is about.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              defaultCAVersion:
+                description: The version of the default roots, if the bundle uses
+                  them.
+                type: string
+              digest:
+                description: The SHA-256 of the PEM, in hex. Wait for it, and for
+                  Ready, before a server moves to a new root.
+                type: string
+              earliestExpiry:
+                description: When the first certificate of the bundle expires.
+                format: date-time
+                type: string
+              observedGeneration:
+                description: The `metadata.generation` that this status describes.
+                format: int64
+                type: integer
+              retained:
+                description: Certificates that have left the sources and that `keepRemovedFor`
+                  still holds.
+                items:
+                  description: A certificate that has left the sources and is still
+                    delivered.
+                  properties:
+                    sha256:
+                      description: The SHA-256 of its DER, in hex.
+                      type: string
+                    subject:
+                      description: The certificate's subject.
+                      type: string
+                    until:
+                      description: When it leaves the bundle.
+                      format: date-time
+                      type: string
+                  required:
+                  - sha256
+                  - subject
+                  type: object
+                type: array
+              skipped:
+                description: At most 20 of the certificates and keys that were left
+                  out.
+                items:
+                  description: A certificate or key that was left out.
+                  properties:
+                    reason:
+                      description: Why it was left out.
+                      type: string
+                    sha256:
+                      description: The SHA-256 of its DER, in hex.
+                      type: string
+                    source:
+                      description: The source that holds it.
+                      type: string
+                    subject:
+                      description: The certificate's subject. Absent for a key that
+                        holds no certificate.
+                      type: string
+                    target:
+                      description: The one target that it was left out of. Absent
+                        if it was left out of all.
+                      type: string
+                  required:
+                  - reason
+                  type: object
+                type: array
+              skippedCount:
+                description: How many were left out in all.
+                format: int64
+                type: integer
+              targets:
+                description: How delivery stands.
+                properties:
+                  declined:
+                    description: 'For a SyncedSecret: how many selected namespaces
+                      do not consent. They are not part of `desired`.'
+                    format: int64
+                    type: integer
+                  desired:
+                    description: How many targets there should be.
+                    format: int64
+                    type: integer
+                  failures:
+                    description: At most 10 of the targets that could not be written.
+                    items:
+                      description: A target that could not be written.
+                      properties:
+                        kind:
+                          description: The target's kind.
+                          type: string
+                        message:
+                          description: The cause and the remedy.
+                          type: string
+                        name:
+                          description: The target's name.
+                          type: string
+                        namespace:
+                          description: The target's namespace, if it has one.
+                          type: string
+                        reason:
+                          description: The cause, as one CamelCase word.
+                          type: string
+                      required:
+                      - kind
+                      - message
+                      - name
+                      - reason
+                      type: object
+                    type: array
+                  synced:
+                    description: How many of them hold the current content.
+                    format: int64
+                    type: integer
+                type: object
+            type: object
+        required:
+        - spec
+        title: ClusterBundle
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+# Source: killick/templates/crds.yaml
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  name: clustersecrets.killick.dev
+spec:
+  group: killick.dev
+  names:
+    categories:
+    - killick
+    kind: ClusterSecret
+    plural: clustersecrets
+    shortNames:
+    - kcs
+    singular: clustersecret
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.targets.synced
+      name: Synced
+      type: integer
+    - jsonPath: .status.targets.desired
+      name: Desired
+      type: integer
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Copies one Secret to many namespaces, and keeps the copies current.
+        properties:
+          spec:
+            description: Which Secret to copy, and where to.
+            properties:
+              source:
+                description: The Secret to copy. It is never written. A copy has its
+                  type and data, and none of its metadata.
+                properties:
+                  keys:
+                    description: 'The keys to copy. Each must exist. Default: all.'
+                    items:
+                      maxLength: 253
+                      pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                      type: string
+                    maxItems: 1000
+                    minItems: 1
+                    type: array
+                  name:
+                    description: The Secret's name.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                  namespace:
+                    description: The Secret's namespace.
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    type: string
+                required:
+                - name
+                - namespace
+                type: object
+              target:
+                description: Where the copies go.
+                properties:
+                  adoptExisting:
+                    description: 'Take over an object of the same name that no controller
+                      owns, keeping its UID. Default: false.'
+                    type: boolean
+                  deletionPolicy:
+                    description: What becomes of the copies when their owner is deleted.
+                    enum:
+                    - Delete
+                    - Retain
+                    type: string
+                  metadata:
+                    description: Labels and annotations for every copy.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations for every copy. Keys under `killick.dev/`
+                          are refused.
+                        maxProperties: 64
+                        type: object
+                        x-kubernetes-validations:
+                        - message: every key must be a name such as team or example.com/team
+                          rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                        - message: keys under killick.dev/ are reserved
+                          rule: self.all(k, !k.startsWith('killick.dev/'))
+                      labels:
+                        additionalProperties:
+                          pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                          type: string
+                        description: Labels for every copy. Keys under `killick.dev/`
+                          are refused.
+                        maxProperties: 64
+                        type: object
+                        x-kubernetes-validations:
+                        - message: every key must be a name such as team or example.com/team
+                          rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                        - message: keys under killick.dev/ are reserved
+                          rule: self.all(k, !k.startsWith('killick.dev/'))
+                    type: object
+                  name:
+                    description: 'The name of every copy. Default: this object''s
+                      name. After a change, each old copy goes once the new one exists.'
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                  namespaces:
+                    description: The namespaces that get a copy. Every part that is
+                      given must hold.
+                    properties:
+                      exclude:
+                        description: Names to leave out, written like `names`.
+                        items:
+                          maxLength: 253
+                          pattern: ^[-a-z0-9*]+$
+                          type: string
+                        maxItems: 1000
+                        type: array
+                      names:
+                        description: Whole namespace names, in which `*` is any run
+                          of characters. One must match.
+                        items:
+                          maxLength: 253
+                          pattern: ^[-a-z0-9*]+$
+                          type: string
+                        maxItems: 1000
+                        minItems: 1
+                        type: array
+                      selector:
+                        description: Labels that the Namespace must have.
+                        properties:
+                          matchExpressions:
+                            description: Terms that must all hold.
+                            items:
+                              properties:
+                                key:
+                                  description: The label's key.
+                                  maxLength: 317
+                                  pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                                  type: string
+                                operator:
+                                  description: How the label relates to the values.
+                                  enum:
+                                  - In
+                                  - NotIn
+                                  - Exists
+                                  - DoesNotExist
+                                  type: string
+                                values:
+                                  description: The values for In and NotIn.
+                                  items:
+                                    maxLength: 63
+                                    pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                                    type: string
+                                  maxItems: 1000
+                                  type: array
+                              required:
+                              - key
+                              - operator
+                              type: object
+                              x-kubernetes-validations:
+                              - message: In and NotIn need values; Exists and DoesNotExist
+                                  take none
+                                rule: (self.operator in ['In', 'NotIn']) == (has(self.values)
+                                  && size(self.values) > 0)
+                            maxItems: 64
+                            type: array
+                          matchLabels:
+                            additionalProperties:
+                              maxLength: 63
+                              pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                              type: string
+                            description: Labels that must all be present with these
+                              values.
+                            maxProperties: 64
+                            type: object
+                            x-kubernetes-validations:
+                            - message: every key must be a name such as team or example.com/team
+                              rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                        type: object
+                        x-kubernetes-map-type: atomic
+                    type: object
+                    x-kubernetes-validations:
+                    - message: 'set names or selector; every namespace is names: ["*"]'
+                      rule: has(self.names) || has(self.selector)
+                  type:
+                    description: 'The type of every copy. Default: the source''s.'
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                    x-kubernetes-validations:
+                    - message: killick does not write Secrets of the types kubernetes.io/service-account-token
+                        and bootstrap.kubernetes.io/token
+                      rule: '!(self in [''kubernetes.io/service-account-token'', ''bootstrap.kubernetes.io/token''])'
+                required:
+                - namespaces
+                type: object
+            required:
+            - source
+            - target
+            type: object
+          status:
+            description: Which version of the source has arrived where.
+            properties:
+              conditions:
+                description: '`Ready` and `SourcesReady`.'
+                items:
+                  properties:
+                    lastTransitionTime:
+                      description: When `status` last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: The cause and the remedy.
+                      type: string
+                    observedGeneration:
+                      description: The `metadata.generation` that the condition describes.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: The cause, as one CamelCase word.
+                      type: string
+                    status:
+                      description: Whether it holds.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: What the condition is about.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              observedGeneration:
+                description: The `metadata.generation` that this status describes.
+                format: int64
+                type: integer
+              sourceVersion:
+                description: The `resourceVersion` of the source that the copies were
+                  made from.
+                type: string
+              targets:
+                description: How delivery stands.
+                properties:
+                  declined:
+                    description: 'For a SyncedSecret: how many selected namespaces
+                      do not consent. They are not part of `desired`.'
+                    format: int64
+                    type: integer
+                  desired:
+                    description: How many targets there should be.
+                    format: int64
+                    type: integer
+                  failures:
+                    description: At most 10 of the targets that could not be written.
+                    items:
+                      description: A target that could not be written.
+                      properties:
+                        kind:
+                          description: The target's kind.
+                          type: string
+                        message:
+                          description: The cause and the remedy.
+                          type: string
+                        name:
+                          description: The target's name.
+                          type: string
+                        namespace:
+                          description: The target's namespace, if it has one.
+                          type: string
+                        reason:
+                          description: The cause, as one CamelCase word.
+                          type: string
+                      required:
+                      - kind
+                      - message
+                      - name
+                      - reason
+                      type: object
+                    type: array
+                  synced:
+                    description: How many of them hold the current content.
+                    format: int64
+                    type: integer
+                type: object
+            type: object
+        required:
+        - spec
+        title: ClusterSecret
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+# Source: killick/templates/crds.yaml
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  name: syncedsecrets.killick.dev
+spec:
+  group: killick.dev
+  names:
+    categories:
+    - killick
+    kind: SyncedSecret
+    plural: syncedsecrets
+    shortNames:
+    - kss
+    singular: syncedsecret
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.targets.synced
+      name: Synced
+      type: integer
+    - jsonPath: .status.targets.desired
+      name: Desired
+      type: integer
+    - jsonPath: .status.targets.declined
+      name: Declined
+      type: integer
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Copies a Secret of its own namespace to the namespaces that consent,
+          and keeps the copies current.
+        properties:
+          spec:
+            description: Which Secret of this namespace to offer, and to whom.
+            properties:
+              source:
+                description: The Secret to copy, in this namespace. It is never written.
+                  A copy has its type and data, and none of its metadata.
+                properties:
+                  keys:
+                    description: 'The keys to copy. Each must exist. Default: all.'
+                    items:
+                      maxLength: 253
+                      pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                      type: string
+                    maxItems: 1000
+                    minItems: 1
+                    type: array
+                  name:
+                    description: The Secret's name.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                required:
+                - name
+                type: object
+              target:
+                description: Where the copies go.
+                properties:
+                  deletionPolicy:
+                    description: What becomes of the copies when their owner is deleted.
+                    enum:
+                    - Delete
+                    - Retain
+                    type: string
+                  metadata:
+                    description: Labels and annotations for every copy.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations for every copy. Keys under `killick.dev/`
+                          are refused.
+                        maxProperties: 64
+                        type: object
+                        x-kubernetes-validations:
+                        - message: every key must be a name such as team or example.com/team
+                          rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                        - message: keys under killick.dev/ are reserved
+                          rule: self.all(k, !k.startsWith('killick.dev/'))
+                      labels:
+                        additionalProperties:
+                          pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                          type: string
+                        description: Labels for every copy. Keys under `killick.dev/`
+                          are refused.
+                        maxProperties: 64
+                        type: object
+                        x-kubernetes-validations:
+                        - message: every key must be a name such as team or example.com/team
+                          rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                        - message: keys under killick.dev/ are reserved
+                          rule: self.all(k, !k.startsWith('killick.dev/'))
+                    type: object
+                  name:
+                    description: 'The name of every copy. Default: this object''s
+                      name. After a change, each old copy goes once the new one exists.'
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                  namespaces:
+                    description: The namespaces that are offered a copy. Every part
+                      that is given must hold. A namespace gets the copy only if its
+                      annotation `killick.dev/accept-from` names this one.
+                    properties:
+                      exclude:
+                        description: Names to leave out, written like `names`.
+                        items:
+                          maxLength: 253
+                          pattern: ^[-a-z0-9*]+$
+                          type: string
+                        maxItems: 1000
+                        type: array
+                      names:
+                        description: Whole namespace names, in which `*` is any run
+                          of characters. One must match.
+                        items:
+                          maxLength: 253
+                          pattern: ^[-a-z0-9*]+$
+                          type: string
+                        maxItems: 1000
+                        minItems: 1
+                        type: array
+                      selector:
+                        description: Labels that the Namespace must have.
+                        properties:
+                          matchExpressions:
+                            description: Terms that must all hold.
+                            items:
+                              properties:
+                                key:
+                                  description: The label's key.
+                                  maxLength: 317
+                                  pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                                  type: string
+                                operator:
+                                  description: How the label relates to the values.
+                                  enum:
+                                  - In
+                                  - NotIn
+                                  - Exists
+                                  - DoesNotExist
+                                  type: string
+                                values:
+                                  description: The values for In and NotIn.
+                                  items:
+                                    maxLength: 63
+                                    pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                                    type: string
+                                  maxItems: 1000
+                                  type: array
+                              required:
+                              - key
+                              - operator
+                              type: object
+                              x-kubernetes-validations:
+                              - message: In and NotIn need values; Exists and DoesNotExist
+                                  take none
+                                rule: (self.operator in ['In', 'NotIn']) == (has(self.values)
+                                  && size(self.values) > 0)
+                            maxItems: 64
+                            type: array
+                          matchLabels:
+                            additionalProperties:
+                              maxLength: 63
+                              pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                              type: string
+                            description: Labels that must all be present with these
+                              values.
+                            maxProperties: 64
+                            type: object
+                            x-kubernetes-validations:
+                            - message: every key must be a name such as team or example.com/team
+                              rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                        type: object
+                        x-kubernetes-map-type: atomic
+                    type: object
+                    x-kubernetes-validations:
+                    - message: 'set names or selector; every namespace is names: ["*"]'
+                      rule: has(self.names) || has(self.selector)
+                  type:
+                    description: 'The type of every copy. Default: the source''s.'
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                    x-kubernetes-validations:
+                    - message: killick does not write Secrets of the types kubernetes.io/service-account-token
+                        and bootstrap.kubernetes.io/token
+                      rule: '!(self in [''kubernetes.io/service-account-token'', ''bootstrap.kubernetes.io/token''])'
+                required:
+                - namespaces
+                type: object
+            required:
+            - source
+            - target
+            type: object
+          status:
+            description: Which version of the source has arrived where.
+            properties:
+              conditions:
+                description: '`Ready` and `SourcesReady`.'
+                items:
+                  properties:
+                    lastTransitionTime:
+                      description: When `status` last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: The cause and the remedy.
+                      type: string
+                    observedGeneration:
+                      description: The `metadata.generation` that the condition describes.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: The cause, as one CamelCase word.
+                      type: string
+                    status:
+                      description: Whether it holds.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: What the condition is about.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              observedGeneration:
+                description: The `metadata.generation` that this status describes.
+                format: int64
+                type: integer
+              sourceVersion:
+                description: The `resourceVersion` of the source that the copies were
+                  made from.
+                type: string
+              targets:
+                description: How delivery stands.
+                properties:
+                  declined:
+                    description: 'For a SyncedSecret: how many selected namespaces
+                      do not consent. They are not part of `desired`.'
+                    format: int64
+                    type: integer
+                  desired:
+                    description: How many targets there should be.
+                    format: int64
+                    type: integer
+                  failures:
+                    description: At most 10 of the targets that could not be written.
+                    items:
+                      description: A target that could not be written.
+                      properties:
+                        kind:
+                          description: The target's kind.
+                          type: string
+                        message:
+                          description: The cause and the remedy.
+                          type: string
+                        name:
+                          description: The target's name.
+                          type: string
+                        namespace:
+                          description: The target's namespace, if it has one.
+                          type: string
+                        reason:
+                          description: The cause, as one CamelCase word.
+                          type: string
+                      required:
+                      - kind
+                      - message
+                      - name
+                      - reason
+                      type: object
+                    type: array
+                  synced:
+                    description: How many of them hold the current content.
+                    format: int64
+                    type: integer
+                type: object
+            type: object
+        required:
+        - spec
+        title: SyncedSecret
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+# Source: killick/templates/crds.yaml
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  name: secrettemplates.killick.dev
+spec:
+  group: killick.dev
+  names:
+    categories:
+    - killick
+    kind: SecretTemplate
+    plural: secrettemplates
+    shortNames:
+    - kst
+    singular: secrettemplate
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.createdSecret.name
+      name: Secret
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Builds one Secret from any resources, with JSONPath or ytt, and
+          keeps it current.
+        properties:
+          spec:
+            description: Which resources to read, and the Secret to make of them.
+            properties:
+              adoptExisting:
+                description: 'Take over an object of the same name that no controller
+                  owns, keeping its UID. Default: false.'
+                type: boolean
+              deletionPolicy:
+                description: What becomes of the copies when their owner is deleted.
+                enum:
+                - Delete
+                - Retain
+                type: string
+              inputResources:
+                description: The resources to read, in order.
+                items:
+                  description: One input of a template.
+                  properties:
+                    name:
+                      description: The name by which the template and later inputs
+                        refer to it.
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    optional:
+                      description: 'An absent resource is null instead of an error.
+                        Default: false.'
+                      type: boolean
+                    ref:
+                      description: The resource. Exactly one must match.
+                      properties:
+                        apiVersion:
+                          description: The resource's `apiVersion`.
+                          maxLength: 317
+                          minLength: 1
+                          type: string
+                        fieldSelector:
+                          description: Its fields, as kubectl's `--field-selector`
+                            takes them. This needs the right to list.
+                          maxLength: 1024
+                          minLength: 1
+                          type: string
+                        kind:
+                          description: The resource's `kind`.
+                          maxLength: 63
+                          minLength: 1
+                          type: string
+                        name:
+                          description: Its name, which may use expressions over earlier
+                            inputs.
+                          maxLength: 1024
+                          minLength: 1
+                          type: string
+                        namespace:
+                          description: 'Its namespace, which may use expressions over
+                            earlier inputs. Default: this namespace.'
+                          maxLength: 1024
+                          minLength: 1
+                          type: string
+                        selector:
+                          description: Its labels. This needs the right to list.
+                          properties:
+                            matchExpressions:
+                              description: Terms that must all hold.
+                              items:
+                                properties:
+                                  key:
+                                    description: The label's key.
+                                    maxLength: 317
+                                    pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                                    type: string
+                                  operator:
+                                    description: How the label relates to the values.
+                                    enum:
+                                    - In
+                                    - NotIn
+                                    - Exists
+                                    - DoesNotExist
+                                    type: string
+                                  values:
+                                    description: The values for In and NotIn.
+                                    items:
+                                      maxLength: 63
+                                      pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                                      type: string
+                                    maxItems: 1000
+                                    type: array
+                                required:
+                                - key
+                                - operator
+                                type: object
+                                x-kubernetes-validations:
+                                - message: In and NotIn need values; Exists and DoesNotExist
+                                    take none
+                                  rule: (self.operator in ['In', 'NotIn']) == (has(self.values)
+                                    && size(self.values) > 0)
+                              maxItems: 64
+                              type: array
+                            matchLabels:
+                              additionalProperties:
+                                maxLength: 63
+                                pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                                type: string
+                              description: Labels that must all be present with these
+                                values.
+                              maxProperties: 64
+                              type: object
+                              x-kubernetes-validations:
+                              - message: every key must be a name such as team or
+                                  example.com/team
+                                rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                          type: object
+                          x-kubernetes-map-type: atomic
+                      required:
+                      - apiVersion
+                      - kind
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set at least one of name, selector and fieldSelector
+                        rule: has(self.name) || has(self.selector) || has(self.fieldSelector)
+                  required:
+                  - name
+                  - ref
+                  type: object
+                maxItems: 64
+                type: array
+                x-kubernetes-validations:
+                - message: each name may appear once
+                  rule: self.all(a, self.exists_one(b, a.name == b.name))
+              serviceAccountName:
+                description: The ServiceAccount of this namespace whose rights read
+                  the inputs. Without one, every input must be a Secret of this namespace.
+                maxLength: 253
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                type: string
+              template:
+                description: The Secret, with JSONPath expressions such as `$(.input.spec.field)`
+                  in its values.
+                properties:
+                  data:
+                    additionalProperties:
+                      type: string
+                    description: Keys whose values expand to base64. A key may not
+                      also be in `stringData`.
+                    type: object
+                  immutable:
+                    description: 'Make the Secret immutable. killick then replaces
+                      it when its content changes. Default: false.'
+                    type: boolean
+                  metadata:
+                    description: The Secret's name, labels and annotations.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: The Secret's annotations. Keys under `killick.dev/`
+                          are refused.
+                        maxProperties: 64
+                        type: object
+                        x-kubernetes-validations:
+                        - message: keys under killick.dev/ are reserved
+                          rule: self.all(k, !k.startsWith('killick.dev/'))
+                      labels:
+                        additionalProperties:
+                          type: string
+                        description: The Secret's labels. Keys under `killick.dev/`
+                          are refused.
+                        maxProperties: 64
+                        type: object
+                        x-kubernetes-validations:
+                        - message: keys under killick.dev/ are reserved
+                          rule: self.all(k, !k.startsWith('killick.dev/'))
+                      name:
+                        description: 'The Secret''s name. Default: this object''s
+                          name.'
+                        maxLength: 1024
+                        minLength: 1
+                        type: string
+                    type: object
+                  stringData:
+                    additionalProperties:
+                      type: string
+                    description: Keys whose values expand to plain text.
+                    type: object
+                  type:
+                    description: 'The Secret''s type. Default: `Opaque`.'
+                    maxLength: 1024
+                    type: string
+                    x-kubernetes-validations:
+                    - message: killick does not write Secrets of the types kubernetes.io/service-account-token
+                        and bootstrap.kubernetes.io/token
+                      rule: '!(self in [''kubernetes.io/service-account-token'', ''bootstrap.kubernetes.io/token''])'
+                type: object
+              ytt:
+                description: A ytt template that yields one document of the shape
+                  of `template`. The inputs are `data.values`.
+                maxLength: 262144
+                minLength: 1
+                type: string
+            type: object
+            x-kubernetes-validations:
+            - message: set exactly one of template and ytt
+              rule: has(self.template) != has(self.ytt)
+            - message: without serviceAccountName, every input must be a v1 Secret
+                with no ref.namespace
+              rule: has(self.serviceAccountName) || !has(self.inputResources) || self.inputResources.all(i,
+                i.ref.apiVersion == 'v1' && i.ref.kind == 'Secret' && !has(i.ref.__namespace__))
+          status:
+            description: How far a SecretTemplate got.
+            properties:
+              conditions:
+                description: '`InputResourcesFound`, `TemplateSucceeded`, `SecretCreated`
+                  and `Ready`.'
+                items:
+                  properties:
+                    lastTransitionTime:
+                      description: When `status` last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: The cause and the remedy.
+                      type: string
+                    observedGeneration:
+                      description: The `metadata.generation` that the condition describes.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: The cause, as one CamelCase word.
+                      type: string
+                    status:
+                      description: Whether it holds.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: What the condition is about.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              createdSecret:
+                description: The Secret that was last written.
+                properties:
+                  name:
+                    description: The Secret's name.
+                    type: string
+                required:
+                - name
+                type: object
+              observedGeneration:
+                description: The `metadata.generation` that this status describes.
+                format: int64
+                type: integer
+            type: object
+        required:
+        - spec
+        title: SecretTemplate
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+# Source: killick/templates/crds.yaml
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  name: webhookcertificates.killick.dev
+spec:
+  group: killick.dev
+  names:
+    categories:
+    - killick
+    kind: WebhookCertificate
+    plural: webhookcertificates
+    shortNames:
+    - kwc
+    singular: webhookcertificate
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.targets.synced
+      name: Injected
+      type: integer
+    - jsonPath: .status.certificateExpiry
+      name: Expires
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Keeps a webhook's serving certificate and its CA, and injects
+          the CA where killick.dev/inject-ca-from asks for it.
+        properties:
+          spec:
+            description: The names that the certificate is for, and the Secret that
+              holds it.
+            properties:
+              adoptExisting:
+                description: 'Take over an object of the same name that no controller
+                  owns, keeping its UID. Default: false.'
+                type: boolean
+              deletionPolicy:
+                description: What becomes of the copies when their owner is deleted.
+                enum:
+                - Delete
+                - Retain
+                type: string
+              dnsNames:
+                description: Further DNS names of the certificate.
+                items:
+                  maxLength: 253
+                  pattern: ^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                  type: string
+                maxItems: 100
+                type: array
+              ipAddresses:
+                description: IP addresses of the certificate.
+                items:
+                  anyOf:
+                  - format: ipv4
+                  - format: ipv6
+                  type: string
+                maxItems: 100
+                type: array
+              lifetimes:
+                description: How long certificates last, and how long each step of
+                  a CA rotation waits.
+                properties:
+                  authority:
+                    description: 'The life of the CA. It is rotated after two thirds.
+                      Default: `26280h`.'
+                    maxLength: 32
+                    pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h))+)$
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be at most 876000h
+                      rule: duration(self) <= duration('876000h')
+                  certificate:
+                    description: 'The life of the serving certificate. It is renewed
+                      after two thirds. Default: `2160h`.'
+                    maxLength: 32
+                    pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h))+)$
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be at most 876000h
+                      rule: duration(self) <= duration('876000h')
+                  drain:
+                    description: 'How long Pods get to load the new certificate before
+                      the old CA is dropped. Default: `15m`.'
+                    maxLength: 32
+                    pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h))+)$
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be at most 876000h
+                      rule: duration(self) <= duration('876000h')
+                  settle:
+                    description: 'How long API servers get to learn a new CA before
+                      it signs. Default: `15m`.'
+                    maxLength: 32
+                    pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h))+)$
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be at most 876000h
+                      rule: duration(self) <= duration('876000h')
+                type: object
+                x-kubernetes-validations:
+                - message: a third of certificate (default 2160h) must be longer than
+                    drain (default 15m)
+                  rule: duration(self.?certificate.orValue('2160h')).getMilliseconds()
+                    > 3 * duration(self.?drain.orValue('15m')).getMilliseconds()
+                - message: a third of authority (default 26280h) must be longer than
+                    settle and drain (default 15m each) together
+                  rule: duration(self.?authority.orValue('26280h')).getMilliseconds()
+                    > 3 * (duration(self.?settle.orValue('15m')).getMilliseconds()
+                    + duration(self.?drain.orValue('15m')).getMilliseconds())
+              secretName:
+                description: 'The Secret that gets `tls.crt`, `tls.key` and `ca.crt`.
+                  The CA''s key is kept in the Secret `SECRETNAME-ca`, which no Pod
+                  should mount. Default: this object''s name.'
+                maxLength: 250
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                type: string
+              service:
+                description: A Service of this namespace. The certificate gets `NAME.NAMESPACE.svc`
+                  and `NAME.NAMESPACE.svc.cluster.local`.
+                properties:
+                  name:
+                    description: The Service's name.
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    type: string
+                required:
+                - name
+                type: object
+            type: object
+            x-kubernetes-validations:
+            - message: set at least one of service, dnsNames and ipAddresses
+              rule: has(self.service) || (has(self.dnsNames) && size(self.dnsNames)
+                > 0) || (has(self.ipAddresses) && size(self.ipAddresses) > 0)
+          status:
+            description: How a WebhookCertificate stands.
+            properties:
+              authorityExpiry:
+                description: When the active CA expires.
+                format: date-time
+                type: string
+              certificateExpiry:
+                description: When the serving certificate expires.
+                format: date-time
+                type: string
+              conditions:
+                description: '`Ready`.'
+                items:
+                  properties:
+                    lastTransitionTime:
+                      description: When `status` last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: The cause and the remedy.
+                      type: string
+                    observedGeneration:
+                      description: The `metadata.generation` that the condition describes.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: The cause, as one CamelCase word.
+                      type: string
+                    status:
+                      description: Whether it holds.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: What the condition is about.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              observedGeneration:
+                description: The `metadata.generation` that this status describes.
+                format: int64
+                type: integer
+              observedRotate:
+                description: The last value of the annotation `killick.dev/rotate`
+                  whose rotation has started.
+                type: string
+              phase:
+                description: The step of a CA rotation.
+                enum:
+                - Steady
+                - Staged
+                - Settling
+                - Draining
+                type: string
+              targets:
+                description: How injection of the CA stands.
+                properties:
+                  declined:
+                    description: 'For a SyncedSecret: how many selected namespaces
+                      do not consent. They are not part of `desired`.'
+                    format: int64
+                    type: integer
+                  desired:
+                    description: How many targets there should be.
+                    format: int64
+                    type: integer
+                  failures:
+                    description: At most 10 of the targets that could not be written.
+                    items:
+                      description: A target that could not be written.
+                      properties:
+                        kind:
+                          description: The target's kind.
+                          type: string
+                        message:
+                          description: The cause and the remedy.
+                          type: string
+                        name:
+                          description: The target's name.
+                          type: string
+                        namespace:
+                          description: The target's namespace, if it has one.
+                          type: string
+                        reason:
+                          description: The cause, as one CamelCase word.
+                          type: string
+                      required:
+                      - kind
+                      - message
+                      - name
+                      - reason
+                      type: object
+                    type: array
+                  synced:
+                    description: How many of them hold the current content.
+                    format: int64
+                    type: integer
+                type: object
+            type: object
+        required:
+        - spec
+        title: WebhookCertificate
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+
+---
+# Source: killick/templates/rbac/aggregated.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: killick-edit
+  labels:
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/instance: "killick"
+    app.kubernetes.io/version: "0.1.0"
+    # Kubernetes passes the rules of view on to edit, and those of edit to admin.
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+rules:
+  - apiGroups: [killick.dev]
+    resources: [secrettemplates, syncedsecrets, webhookcertificates]
+    verbs: [create, update, patch, delete, deletecollection]
+---
+# Source: killick/templates/rbac/aggregated.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: killick-view
+  labels:
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/instance: "killick"
+    app.kubernetes.io/version: "0.1.0"
+    # Kubernetes passes the rules of view on to edit, and those of edit to admin.
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+  - apiGroups: [killick.dev]
+    resources: [secrettemplates, syncedsecrets, webhookcertificates]
+    verbs: [get, list, watch]
+
+---
+# Source: killick/templates/rbac/cluster-bundle.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/version: 0.1.0
+  name: killick-cluster-bundle
+rules:
+  - apiGroups: [killick.dev]
+    resources: [clusterbundles]
+    verbs: [list, watch]
+  - apiGroups: [killick.dev]
+    resources: [clusterbundles/status]
+    verbs: [update]
+  # An ownerReference with blockOwnerDeletion needs this.
+  - apiGroups: [killick.dev]
+    resources: [clusterbundles/finalizers]
+    verbs: [update]
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [configmaps, secrets]
+    verbs: [get, list, watch, create, update, delete]
+  - apiGroups: [certificates.k8s.io]
+    resources: [clustertrustbundles]
+    verbs: [get, list, watch, create, update, delete]
+---
+# Source: killick/templates/rbac/cluster-secret.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/version: 0.1.0
+  name: killick-cluster-secret
+rules:
+  - apiGroups: [killick.dev]
+    resources: [clustersecrets]
+    verbs: [list, watch]
+  - apiGroups: [killick.dev]
+    resources: [clustersecrets/status]
+    verbs: [update]
+  # An ownerReference with blockOwnerDeletion needs this.
+  - apiGroups: [killick.dev]
+    resources: [clustersecrets/finalizers]
+    verbs: [update]
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get, list, watch, create, update, delete]
+---
+# Source: killick/templates/rbac/operator.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/version: 0.1.0
+  name: killick-events
+rules:
+  - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [create]
+---
+# Source: killick/templates/rbac/secret-template.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/version: 0.1.0
+  name: killick-secret-template
+rules:
+  - apiGroups: [killick.dev]
+    resources: [secrettemplates]
+    verbs: [list, watch]
+  - apiGroups: [killick.dev]
+    resources: [secrettemplates/status]
+    verbs: [update]
+  # An ownerReference with blockOwnerDeletion needs this.
+  - apiGroups: [killick.dev]
+    resources: [secrettemplates/finalizers]
+    verbs: [update]
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get, list, watch, create, update, delete]
+  # A change to a ConfigMap that is an input triggers a render.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [list, watch]
+  # Inputs are read with the rights of the template's ServiceAccount.
+  - apiGroups: [""]
+    resources: [serviceaccounts/token]
+    verbs: [create]
+---
+# Source: killick/templates/rbac/synced-secret.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/version: 0.1.0
+  name: killick-synced-secret
+rules:
+  - apiGroups: [killick.dev]
+    resources: [syncedsecrets]
+    verbs: [get, list, watch]
+  - apiGroups: [killick.dev]
+    resources: [syncedsecrets/status]
+    verbs: [update]
+  # An ownerReference with blockOwnerDeletion needs this.
+  - apiGroups: [killick.dev]
+    resources: [syncedsecrets/finalizers]
+    verbs: [update]
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get, list, watch, create, update, delete]
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [list, watch]
+---
+# Source: killick/templates/rbac/webhook-certificate.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/version: 0.1.0
+  name: killick-webhook-certificate
+rules:
+  - apiGroups: [killick.dev]
+    resources: [webhookcertificates]
+    verbs: [list, watch]
+  - apiGroups: [killick.dev]
+    resources: [webhookcertificates/status]
+    verbs: [update]
+  # An ownerReference with blockOwnerDeletion needs this.
+  - apiGroups: [killick.dev]
+    resources: [webhookcertificates/finalizers]
+    verbs: [update]
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get, list, watch, create, update, delete]
+  # The policy operator-webhooks holds `patch` to caBundle, on objects that ask for it.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [apiregistration.k8s.io]
+    resources: [apiservices]
+    verbs: [get, list, watch, patch]
+---
+# Source: killick/templates/rbac/cluster-bundle.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/version: 0.1.0
+  name: killick-cluster-bundle
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: killick-cluster-bundle}
+subjects:
+  - {kind: ServiceAccount, name: killick, namespace: "killick"}
+
+---
+# Source: killick/templates/rbac/cluster-secret.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/version: 0.1.0
+  name: killick-cluster-secret
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: killick-cluster-secret}
+subjects:
+  - {kind: ServiceAccount, name: killick, namespace: "killick"}
+
+---
+# Source: killick/templates/rbac/operator.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/version: 0.1.0
+  name: killick-events
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: killick-events}
+subjects:
+  - {kind: ServiceAccount, name: killick, namespace: "killick"}
+
+---
+# Source: killick/templates/rbac/secret-template.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/version: 0.1.0
+  name: killick-secret-template
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: killick-secret-template}
+subjects:
+  - {kind: ServiceAccount, name: killick, namespace: "killick"}
+
+---
+# Source: killick/templates/rbac/synced-secret.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/version: 0.1.0
+  name: killick-synced-secret
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: killick-synced-secret}
+subjects:
+  - {kind: ServiceAccount, name: killick, namespace: "killick"}
+
+---
+# Source: killick/templates/rbac/webhook-certificate.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/version: 0.1.0
+  name: killick-webhook-certificate
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: killick-webhook-certificate}
+subjects:
+  - {kind: ServiceAccount, name: killick, namespace: "killick"}
+
+---
+# Source: killick/templates/rbac/operator.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  labels:
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/version: 0.1.0
+  name: killick-leader-election
+  namespace: killick
+rules:
+  # RBAC cannot limit `create` to a name.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [killick]
+    verbs: [get, update]
+---
+# Source: killick/templates/rbac/operator.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/version: 0.1.0
+  name: killick-leader-election
+  namespace: killick
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: killick-leader-election}
+subjects:
+  - {kind: ServiceAccount, name: killick, namespace: "killick"}
+---
+# Source: killick/templates/deployment.yaml
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: killick
+  namespace: "killick"
+  labels:
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/instance: "killick"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  replicas: 2
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: killick
+      app.kubernetes.io/instance: "killick"
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/instance: killick
+        app.kubernetes.io/name: killick
+        app.kubernetes.io/version: 0.1.0
+    spec:
+      serviceAccountName: killick
+      # A Service named killick would else set KILLICK_* variables, which the operator reads as flags.
+      enableServiceLinks: false
+      securityContext:
+        runAsGroup: 65532
+        runAsNonRoot: true
+        runAsUser: 65532
+        seccompProfile:
+          type: RuntimeDefault
+      containers:
+        - name: killick
+          image: "localhost/killick:0.1.0"
+          imagePullPolicy: IfNotPresent
+          args:
+            - run
+            - --controllers=cluster-bundle,cluster-secret,secret-template,synced-secret,webhook-certificate
+            - --log-format=text
+          env:
+            - name: KILLICK_LISTEN
+              value: "0.0.0.0:8080"
+            - name: RUST_LOG
+              value: info
+          ports:
+            - name: http
+              containerPort: 8080
+          livenessProbe:
+            httpGet: {path: /healthz, port: http}
+            timeoutSeconds: 5
+            failureThreshold: 6
+          readinessProbe:
+            httpGet: {path: /readyz, port: http}
+            timeoutSeconds: 5
+            periodSeconds: 5
+          resources:
+            requests:
+              cpu: 10m
+              memory: 64Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            capabilities:
+              drop:
+              - ALL
+            readOnlyRootFilesystem: true
+      nodeSelector:
+        kubernetes.io/os: linux
+      affinity:
+        podAntiAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+            - weight: 100
+              podAffinityTerm:
+                topologyKey: kubernetes.io/hostname
+                labelSelector:
+                  matchLabels:
+                    app.kubernetes.io/name: killick
+                    app.kubernetes.io/instance: "killick"
+
+---
+# Source: killick/templates/policies/authors.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: killick-authors-of-syncedsecrets.killick.dev
+  labels:
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/instance: "killick"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [killick.dev]
+        apiVersions: ["*"]
+        resources: [syncedsecrets]
+        operations: [CREATE, UPDATE]
+  matchConditions:
+    - name: new-or-changed
+      expression: >-
+        request.operation == 'CREATE' ||
+        dyn(object).?spec != dyn(oldObject).?spec ||
+        object.metadata.?labels[?'killick.dev/instance'] != oldObject.metadata.?labels[?'killick.dev/instance']
+  variables:
+    - name: spec
+      expression: dyn(object).?spec.orValue({})
+  validations:
+    - message: "killick lends nobody its rights: to write this object you must be allowed to create Secrets in its namespace"
+      reason: Forbidden
+      expression: >-
+        authorizer.group('').resource('secrets').namespace(request.namespace).check('create').allowed()
+    - message: "killick lends nobody its rights: to write this object you must be allowed to update Secrets in its namespace, since it sets adoptExisting"
+      reason: Forbidden
+      expression: >-
+        !(variables.spec.?adoptExisting.orValue(false)) || authorizer.group('').resource('secrets').namespace(request.namespace).check('update').allowed()
+    - message: "killick lends nobody its rights: to write this object you must be allowed to get its source Secret"
+      reason: Forbidden
+      expression: >-
+        authorizer.group('').resource('secrets').namespace(request.namespace).name(variables.spec.source.name).check('get').allowed()
+---
+# Source: killick/templates/policies/authors.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: killick-authors-of-secrettemplates.killick.dev
+  labels:
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/instance: "killick"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [killick.dev]
+        apiVersions: ["*"]
+        resources: [secrettemplates]
+        operations: [CREATE, UPDATE]
+  matchConditions:
+    - name: new-or-changed
+      expression: >-
+        request.operation == 'CREATE' ||
+        dyn(object).?spec != dyn(oldObject).?spec ||
+        object.metadata.?labels[?'killick.dev/instance'] != oldObject.metadata.?labels[?'killick.dev/instance']
+  variables:
+    - name: spec
+      expression: dyn(object).?spec.orValue({})
+  validations:
+    - message: "killick lends nobody its rights: to write this object you must be allowed to create Secrets in its namespace"
+      reason: Forbidden
+      expression: >-
+        authorizer.group('').resource('secrets').namespace(request.namespace).check('create').allowed()
+    - message: "killick lends nobody its rights: to write this object you must be allowed to update Secrets in its namespace, since it sets adoptExisting"
+      reason: Forbidden
+      expression: >-
+        !(variables.spec.?adoptExisting.orValue(false)) || authorizer.group('').resource('secrets').namespace(request.namespace).check('update').allowed()
+    - message: "killick lends nobody its rights: to write this object you must be allowed to impersonate its ServiceAccount, or request a token for it"
+      reason: Forbidden
+      expression: >-
+        !(variables.spec.?serviceAccountName.orValue('') != '') || authorizer.group('').resource('serviceaccounts').namespace(request.namespace).name(variables.spec.serviceAccountName).check('impersonate').allowed() || authorizer.group('').resource('serviceaccounts').namespace(request.namespace).name(variables.spec.serviceAccountName).subresource('token').check('create').allowed()
+    - message: "killick lends nobody its rights: to write this object you must be allowed to get every Secret in its namespace, since it names no ServiceAccount"
+      reason: Forbidden
+      expression: >-
+        !(variables.spec.?serviceAccountName.orValue('') == '') || authorizer.group('').resource('secrets').namespace(request.namespace).check('get').allowed()
+---
+# Source: killick/templates/policies/authors.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: killick-authors-of-clusterbundles.killick.dev
+  labels:
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/instance: "killick"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [killick.dev]
+        apiVersions: ["*"]
+        resources: [clusterbundles]
+        operations: [CREATE, UPDATE]
+  matchConditions:
+    - name: new-or-changed
+      expression: >-
+        request.operation == 'CREATE' ||
+        dyn(object).?spec != dyn(oldObject).?spec ||
+        object.metadata.?labels[?'killick.dev/instance'] != oldObject.metadata.?labels[?'killick.dev/instance']
+  variables:
+    - name: spec
+      expression: dyn(object).?spec.orValue({})
+  validations:
+    - message: "killick lends nobody its rights: to write this object you must be allowed to get ClusterTrustBundles, since one is a source"
+      reason: Forbidden
+      expression: >-
+        !(variables.spec.sources.exists(s, has(s.clusterTrustBundle))) || authorizer.group('certificates.k8s.io').resource('clustertrustbundles').check('get').allowed()
+    - message: "killick lends nobody its rights: to write this object you must be allowed to create ClusterTrustBundles"
+      reason: Forbidden
+      expression: >-
+        !(has(variables.spec.target.clusterTrustBundle)) || authorizer.group('certificates.k8s.io').resource('clustertrustbundles').check('create').allowed()
+    - message: "killick lends nobody its rights: to write this object you must be allowed to update ClusterTrustBundles, since it sets adoptExisting"
+      reason: Forbidden
+      expression: >-
+        !(has(variables.spec.target.clusterTrustBundle) && variables.spec.target.?adoptExisting.orValue(false)) || authorizer.group('certificates.k8s.io').resource('clustertrustbundles').check('update').allowed()
+    - message: "killick lends nobody its rights: to write this object you must be allowed to get ConfigMaps in all namespaces, since one is a source"
+      reason: Forbidden
+      expression: >-
+        !(variables.spec.sources.exists(s, has(s.configMap))) || authorizer.group('').resource('configmaps').check('get').allowed()
+    - message: "killick lends nobody its rights: to write this object you must be allowed to create ConfigMaps in all namespaces"
+      reason: Forbidden
+      expression: >-
+        !(has(variables.spec.target.configMap)) || authorizer.group('').resource('configmaps').check('create').allowed()
+    - message: "killick lends nobody its rights: to write this object you must be allowed to update ConfigMaps in all namespaces, since it sets adoptExisting"
+      reason: Forbidden
+      expression: >-
+        !(has(variables.spec.target.configMap) && variables.spec.target.?adoptExisting.orValue(false)) || authorizer.group('').resource('configmaps').check('update').allowed()
+    - message: "killick lends nobody its rights: to write this object you must be allowed to get Secrets in all namespaces, since one is a source"
+      reason: Forbidden
+      expression: >-
+        !(variables.spec.sources.exists(s, has(s.secret))) || authorizer.group('').resource('secrets').check('get').allowed()
+    - message: "killick lends nobody its rights: to write this object you must be allowed to create Secrets in all namespaces"
+      reason: Forbidden
+      expression: >-
+        !(has(variables.spec.target.secret)) || authorizer.group('').resource('secrets').check('create').allowed()
+    - message: "killick lends nobody its rights: to write this object you must be allowed to update Secrets in all namespaces, since it sets adoptExisting"
+      reason: Forbidden
+      expression: >-
+        !(has(variables.spec.target.secret) && variables.spec.target.?adoptExisting.orValue(false)) || authorizer.group('').resource('secrets').check('update').allowed()
+    - message: "killick lends nobody its rights: to write this object you must be allowed to attest for its signer"
+      reason: Forbidden
+      expression: >-
+        !(variables.spec.target.?clusterTrustBundle.?signerName.orValue('') != '') || authorizer.group('certificates.k8s.io').resource('signers').name(variables.spec.target.clusterTrustBundle.signerName).check('attest').allowed() || authorizer.group('certificates.k8s.io').resource('signers').name(variables.spec.target.clusterTrustBundle.signerName.split('/')[0] + '/*').check('attest').allowed()
+---
+# Source: killick/templates/policies/authors.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: killick-authors-of-clustersecrets.killick.dev
+  labels:
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/instance: "killick"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [killick.dev]
+        apiVersions: ["*"]
+        resources: [clustersecrets]
+        operations: [CREATE, UPDATE]
+  matchConditions:
+    - name: new-or-changed
+      expression: >-
+        request.operation == 'CREATE' ||
+        dyn(object).?spec != dyn(oldObject).?spec ||
+        object.metadata.?labels[?'killick.dev/instance'] != oldObject.metadata.?labels[?'killick.dev/instance']
+  variables:
+    - name: spec
+      expression: dyn(object).?spec.orValue({})
+  validations:
+    - message: "killick lends nobody its rights: to write this object you must be allowed to get its source Secret"
+      reason: Forbidden
+      expression: >-
+        authorizer.group('').resource('secrets').namespace(variables.spec.source.namespace).name(variables.spec.source.name).check('get').allowed()
+    - message: "killick lends nobody its rights: to write this object you must be allowed to create Secrets in all namespaces"
+      reason: Forbidden
+      expression: >-
+        authorizer.group('').resource('secrets').check('create').allowed()
+    - message: "killick lends nobody its rights: to write this object you must be allowed to update Secrets in all namespaces, since it sets adoptExisting"
+      reason: Forbidden
+      expression: >-
+        !(variables.spec.target.?adoptExisting.orValue(false)) || authorizer.group('').resource('secrets').check('update').allowed()
+---
+# Source: killick/templates/policies/authors.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: killick-authors-of-webhookcertificates.killick.dev
+  labels:
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/instance: "killick"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [killick.dev]
+        apiVersions: ["*"]
+        resources: [webhookcertificates]
+        operations: [CREATE, UPDATE]
+  matchConditions:
+    - name: new-or-changed
+      expression: >-
+        request.operation == 'CREATE' ||
+        dyn(object).?spec != dyn(oldObject).?spec ||
+        object.metadata.?labels[?'killick.dev/instance'] != oldObject.metadata.?labels[?'killick.dev/instance']
+  variables:
+    - name: spec
+      expression: dyn(object).?spec.orValue({})
+  validations:
+    - message: "killick lends nobody its rights: to write this object you must be allowed to create Secrets in its namespace"
+      reason: Forbidden
+      expression: >-
+        authorizer.group('').resource('secrets').namespace(request.namespace).check('create').allowed()
+    - message: "killick lends nobody its rights: to write this object you must be allowed to update Secrets in its namespace, since it sets adoptExisting"
+      reason: Forbidden
+      expression: >-
+        !(variables.spec.?adoptExisting.orValue(false)) || authorizer.group('').resource('secrets').namespace(request.namespace).check('update').allowed()
+---
+# Source: killick/templates/policies/ca-bundle.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: killick-ca-bundle
+  labels:
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/instance: "killick"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [admissionregistration.k8s.io]
+        apiVersions: [v1]
+        resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+        operations: [UPDATE]
+      - apiGroups: [apiextensions.k8s.io]
+        apiVersions: [v1]
+        resources: [customresourcedefinitions]
+        operations: [UPDATE]
+      - apiGroups: [apiregistration.k8s.io]
+        apiVersions: [v1]
+        resources: [apiservices]
+        operations: [UPDATE]
+  matchConditions:
+    - name: in-scope
+      expression: "object.metadata.?annotations[?'killick.dev/inject-ca-from'].hasValue()"
+    - name: established
+      expression: >-
+        request.kind.kind != 'CustomResourceDefinition' ||
+        (dyn(oldObject).status.conditions != null &&
+        dyn(oldObject).status.conditions.exists(c, c.type == 'Established' && c.status == 'True'))
+  variables:
+    # CEL cannot parse X.509. These are -----BEGIN CERTIFICATE----- in base64, at each of its three alignments.
+    - name: marks
+      expression: "['LS0tLS1CRUdJTiBDRVJUSUZJQ0FURS0tLS0t', 'LS0tQkVHSU4gQ0VSVElGSUNBVEUtLS0t', 'LS0tLUJFR0lOIENFUlRJRklDQVRFLS0t']"
+    # Pairs of a place and its caBundle.
+    - name: new
+      expression: >-
+        request.kind.kind == 'APIService' ? [['spec', string(dyn(object).spec.?caBundle.orValue(''))]] :
+        request.kind.kind == 'CustomResourceDefinition' ?
+        [['spec.conversion', string(dyn(object).spec.?conversion.?webhook.?clientConfig.?caBundle.orValue(''))]] :
+        dyn(object).?webhooks.orValue([]).map(w, [string(w.name), string(w.clientConfig.?caBundle.orValue(''))])
+    # Pairs of a place and its caBundle.
+    - name: old
+      expression: >-
+        request.kind.kind == 'APIService' ? [['spec', string(dyn(oldObject).spec.?caBundle.orValue(''))]] :
+        request.kind.kind == 'CustomResourceDefinition' ?
+        [['spec.conversion', string(dyn(oldObject).spec.?conversion.?webhook.?clientConfig.?caBundle.orValue(''))]] :
+        dyn(oldObject).?webhooks.orValue([]).map(w, [string(w.name), string(w.clientConfig.?caBundle.orValue(''))])
+    - name: refused
+      expression: >-
+        variables.new.filter(n, n[1] != '' && !variables.marks.exists(m, n[1].contains(m)) &&
+        !variables.old.exists(o, o[0] == n[0] && o[1] != '' && !variables.marks.exists(m, o[1].contains(m)))).map(n, n[0])
+  validations:
+    - expression: size(variables.refused) == 0
+      messageExpression: >-
+        'the caBundle of ' + variables.refused.join(', ') + ' holds no certificate, so every call would fail. ' +
+        'If it is injected, omit the field from the manifest or chart in place of a placeholder'
+---
+# Source: killick/templates/policies/ca-bundle.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: killick-ca-bundle-warning
+  labels:
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/instance: "killick"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  failurePolicy: Ignore
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [admissionregistration.k8s.io]
+        apiVersions: [v1]
+        resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+        operations: [UPDATE]
+      - apiGroups: [apiextensions.k8s.io]
+        apiVersions: [v1]
+        resources: [customresourcedefinitions]
+        operations: [UPDATE]
+      - apiGroups: [apiregistration.k8s.io]
+        apiVersions: [v1]
+        resources: [apiservices]
+        operations: [UPDATE]
+  matchConditions:
+    - name: in-scope
+      expression: "!object.metadata.?annotations[?'killick.dev/inject-ca-from'].hasValue()"
+    - name: established
+      expression: >-
+        request.kind.kind != 'CustomResourceDefinition' ||
+        (dyn(oldObject).status.conditions != null &&
+        dyn(oldObject).status.conditions.exists(c, c.type == 'Established' && c.status == 'True'))
+  variables:
+    # CEL cannot parse X.509. These are -----BEGIN CERTIFICATE----- in base64, at each of its three alignments.
+    - name: marks
+      expression: "['LS0tLS1CRUdJTiBDRVJUSUZJQ0FURS0tLS0t', 'LS0tQkVHSU4gQ0VSVElGSUNBVEUtLS0t', 'LS0tLUJFR0lOIENFUlRJRklDQVRFLS0t']"
+    # Pairs of a place and its caBundle.
+    - name: new
+      expression: >-
+        request.kind.kind == 'APIService' ? [['spec', string(dyn(object).spec.?caBundle.orValue(''))]] :
+        request.kind.kind == 'CustomResourceDefinition' ?
+        [['spec.conversion', string(dyn(object).spec.?conversion.?webhook.?clientConfig.?caBundle.orValue(''))]] :
+        dyn(object).?webhooks.orValue([]).map(w, [string(w.name), string(w.clientConfig.?caBundle.orValue(''))])
+    # Pairs of a place and its caBundle.
+    - name: old
+      expression: >-
+        request.kind.kind == 'APIService' ? [['spec', string(dyn(oldObject).spec.?caBundle.orValue(''))]] :
+        request.kind.kind == 'CustomResourceDefinition' ?
+        [['spec.conversion', string(dyn(oldObject).spec.?conversion.?webhook.?clientConfig.?caBundle.orValue(''))]] :
+        dyn(oldObject).?webhooks.orValue([]).map(w, [string(w.name), string(w.clientConfig.?caBundle.orValue(''))])
+    - name: refused
+      expression: >-
+        variables.new.filter(n, n[1] != '' && !variables.marks.exists(m, n[1].contains(m)) &&
+        !variables.old.exists(o, o[0] == n[0] && o[1] != '' && !variables.marks.exists(m, o[1].contains(m)))).map(n, n[0])
+  validations:
+    - expression: size(variables.refused) == 0
+      messageExpression: >-
+        'the caBundle of ' + variables.refused.join(', ') + ' holds no certificate, so every call would fail. ' +
+        'If it is injected, omit the field from the manifest or chart in place of a placeholder'
+---
+# Source: killick/templates/policies/operator-identity.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: killick-operator-identity
+  labels:
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/instance: "killick"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        resources: [secrets, serviceaccounts/token]
+        operations: [CREATE, UPDATE, DELETE]
+  matchConditions:
+    - name: by-the-operator
+      expression: request.userInfo.username == 'system:serviceaccount:killick:killick'
+  validations:
+    - message: killick may not write ServiceAccount or bootstrap token Secrets
+      reason: Forbidden
+      expression: >-
+        !(dyn(request.operation == 'DELETE' ? oldObject : object).?type.orValue('') in
+        ['kubernetes.io/service-account-token', 'bootstrap.kubernetes.io/token'])
+    - message: killick may not request tokens in kube-system
+      reason: Forbidden
+      expression: request.resource.resource != 'serviceaccounts' || request.namespace != 'kube-system'
+---
+# Source: killick/templates/policies/operator-webhooks.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: killick-operator-webhooks
+  labels:
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/instance: "killick"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [admissionregistration.k8s.io]
+        apiVersions: [v1]
+        resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+        operations: [UPDATE]
+      - apiGroups: [apiextensions.k8s.io]
+        apiVersions: [v1]
+        resources: [customresourcedefinitions]
+        operations: [UPDATE]
+      - apiGroups: [apiregistration.k8s.io]
+        apiVersions: [v1]
+        resources: [apiservices]
+        operations: [UPDATE]
+  matchConditions:
+    - name: by-the-operator
+      expression: request.userInfo.username == 'system:serviceaccount:killick:killick'
+  variables:
+    - name: new
+      expression: dyn(object)
+    - name: newWebhooks
+      expression: dyn(object).?webhooks.orValue([])
+    - name: newConversion
+      expression: dyn(object).spec.?conversion.orValue({})
+    - name: newConverter
+      expression: variables.newConversion.?webhook.orValue({})
+    - name: newClient
+      expression: variables.newConverter.?clientConfig.orValue({})
+    - name: old
+      expression: dyn(oldObject)
+    - name: oldWebhooks
+      expression: dyn(oldObject).?webhooks.orValue([])
+    - name: oldConversion
+      expression: dyn(oldObject).spec.?conversion.orValue({})
+    - name: oldConverter
+      expression: variables.oldConversion.?webhook.orValue({})
+    - name: oldClient
+      expression: variables.oldConverter.?clientConfig.orValue({})
+  validations:
+    - message: killick may change only objects that carry the annotation killick.dev/inject-ca-from
+      reason: Forbidden
+      expression: variables.old.metadata.?annotations[?'killick.dev/inject-ca-from'].hasValue()
+    - message: killick may change only caBundle, not metadata
+      reason: Forbidden
+      expression: >-
+        variables.new.metadata.all(k, k in ['managedFields', 'resourceVersion', 'generation'] || (k in variables.old.metadata && variables.old.metadata[k] == variables.new.metadata[k])) && variables.old.metadata.all(k, k in ['managedFields', 'resourceVersion', 'generation'] || k in variables.new.metadata)
+    - message: killick may change only caBundle in a webhook configuration
+      reason: Forbidden
+      expression: >-
+        variables.newWebhooks.map(n, n.name) == variables.oldWebhooks.map(o, o.name) &&
+        variables.newWebhooks.all(n, variables.oldWebhooks.exists(o, o.name == n.name &&
+        n.all(k, k in ['clientConfig'] || (k in o && o[k] == n[k])) && o.all(k, k in ['clientConfig'] || k in n) &&
+        n.clientConfig.all(k, k in ['caBundle'] || (k in o.clientConfig && o.clientConfig[k] == n.clientConfig[k])) && o.clientConfig.all(k, k in ['caBundle'] || k in n.clientConfig)))
+    - message: killick may change only caBundle in a CustomResourceDefinition
+      reason: Forbidden
+      expression: >-
+        request.kind.kind != 'CustomResourceDefinition' || (
+        variables.new.spec.all(k, k in ['conversion'] || (k in variables.old.spec && variables.old.spec[k] == variables.new.spec[k])) && variables.old.spec.all(k, k in ['conversion'] || k in variables.new.spec) &&
+        variables.newConversion.all(k, k in ['webhook'] || (k in variables.oldConversion && variables.oldConversion[k] == variables.newConversion[k])) && variables.oldConversion.all(k, k in ['webhook'] || k in variables.newConversion) &&
+        variables.newConverter.all(k, k in ['clientConfig'] || (k in variables.oldConverter && variables.oldConverter[k] == variables.newConverter[k])) && variables.oldConverter.all(k, k in ['clientConfig'] || k in variables.newConverter) &&
+        variables.newClient.all(k, k in ['caBundle'] || (k in variables.oldClient && variables.oldClient[k] == variables.newClient[k])) && variables.oldClient.all(k, k in ['caBundle'] || k in variables.newClient))
+    - message: killick may change only caBundle in an APIService
+      reason: Forbidden
+      expression: >-
+        request.kind.kind != 'APIService' || (
+        variables.new.spec.all(k, k in ['caBundle'] || (k in variables.old.spec && variables.old.spec[k] == variables.new.spec[k])) && variables.old.spec.all(k, k in ['caBundle'] || k in variables.new.spec))
+---
+# Source: killick/templates/policies/authors.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: killick-authors-of-syncedsecrets.killick.dev
+  labels:
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/instance: "killick"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  policyName: killick-authors-of-syncedsecrets.killick.dev
+  validationActions: [Deny]
+---
+# Source: killick/templates/policies/authors.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: killick-authors-of-secrettemplates.killick.dev
+  labels:
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/instance: "killick"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  policyName: killick-authors-of-secrettemplates.killick.dev
+  validationActions: [Deny]
+---
+# Source: killick/templates/policies/authors.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: killick-authors-of-clusterbundles.killick.dev
+  labels:
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/instance: "killick"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  policyName: killick-authors-of-clusterbundles.killick.dev
+  validationActions: [Deny]
+---
+# Source: killick/templates/policies/authors.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: killick-authors-of-clustersecrets.killick.dev
+  labels:
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/instance: "killick"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  policyName: killick-authors-of-clustersecrets.killick.dev
+  validationActions: [Deny]
+---
+# Source: killick/templates/policies/authors.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: killick-authors-of-webhookcertificates.killick.dev
+  labels:
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/instance: "killick"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  policyName: killick-authors-of-webhookcertificates.killick.dev
+  validationActions: [Deny]
+
+---
+# Source: killick/templates/policies/ca-bundle.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: killick-ca-bundle
+  labels:
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/instance: "killick"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  policyName: killick-ca-bundle
+  validationActions: [Deny]
+---
+# Source: killick/templates/policies/ca-bundle.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: killick-ca-bundle-warning
+  labels:
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/instance: "killick"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  policyName: killick-ca-bundle-warning
+  validationActions: [Warn]
+
+---
+# Source: killick/templates/policies/operator-identity.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: killick-operator-identity
+  labels:
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/instance: "killick"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  policyName: killick-operator-identity
+  validationActions: [Deny]
+
+---
+# Source: killick/templates/policies/operator-webhooks.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: killick-operator-webhooks
+  labels:
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/instance: "killick"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  policyName: killick-operator-webhooks
+  validationActions: [Deny]
