@@ -1,3 +1,45 @@
 //! Development tasks: `cargo xtask --help`.
 
-fn main() {}
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::ensure;
+use clap::Parser;
+
+/// Development tasks
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Rewrite the chart's CRDs and deploy/install.yaml
+    Generate,
+    /// Install the chart and the image on a real kubelet, and check the Pods. Needs root
+    Node,
+}
+
+fn main() -> anyhow::Result<()> {
+    match Task::parse() {
+        Task::Generate => {
+            run(cargo().args(["test", "--workspace", "--test=cluster", "install::generated"]).env("REWRITE", "1"))
+        }
+        Task::Node => run(cargo().args(["test", "--workspace", "--test=node"])),
+    }
+}
+
+/// Cargo, in the root of the workspace.
+fn cargo() -> Command {
+    let mut command = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    command.current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
+    // `cargo run` sets these for xtask itself, and build scripts that watch them would run again.
+    for (name, _) in std::env::vars_os() {
+        if name.to_str().is_some_and(|name| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")) {
+            command.env_remove(name);
+        }
+    }
+    command
+}
+
+fn run(command: &mut Command) -> anyhow::Result<()> {
+    let status = command.status()?;
+    ensure!(status.success(), "{} ended with {status}", command.get_program().display());
+    Ok(())
+}

@@ -115,7 +115,7 @@ impl Scenario {
         self.release().account
     }
 
-    /// Acts as the ServiceAccount `name` or `namespace/name`, which is made if need be. It also serves as any user.
+    /// Acts as the ServiceAccount `name` or `namespace/name`, which is made if need be.
     #[track_caller]
     pub(crate) fn account(&self, name: &str) -> Api {
         let name = self.expand(name);
@@ -128,11 +128,29 @@ impl Scenario {
         Api { user: format!("system:serviceaccount:{namespace}:{name}"), kubeconfig, client, ..self.admin.clone() }
     }
 
+    /// Acts as a user who is no ServiceAccount, and whose requests are not logged.
+    pub(crate) fn user(&self, name: &str, groups: &[String]) -> Api {
+        let user = self.expand(name);
+        let client = self.client.impersonating(&user, groups);
+        let kubeconfig = self.write(&format!("{user}.kubeconfig"), client.kubeconfig(&self.id));
+        Api { user, kubeconfig, client, ..self.admin.clone() }
+    }
+
     /// Grants a list of RBAC rules in a namespace or, with "", in the cluster, and waits until they hold. Returns the
     /// reference of the binding, whose deletion takes them away.
     #[track_caller]
     pub(crate) fn grant(&self, to: &Api, namespace: &str, rules: impl Manifests) -> String {
-        let (rules, namespace) = (self.expand(&rules.yaml()).objects(), self.expand(namespace));
+        self.bind("User", &to.user, namespace, &rules.yaml())
+    }
+
+    #[track_caller]
+    pub(crate) fn grant_group(&self, group: &str, namespace: &str, rules: impl Manifests) -> String {
+        self.bind("Group", group, namespace, &rules.yaml())
+    }
+
+    #[track_caller]
+    fn bind(&self, subject_kind: &str, subject: &str, namespace: &str, rules: &str) -> String {
+        let (rules, namespace) = (self.expand(rules).objects(), self.expand(namespace));
         let kind = if namespace.is_empty() { "ClusterRole" } else { "Role" };
         let name = format!("{}-{}", self.id, fastrand::u32(..));
         let (api, metadata) = ("rbac.authorization.k8s.io/v1", json!({"name": name, "namespace": namespace}));
@@ -143,7 +161,7 @@ impl Scenario {
                 "kind": format!("{kind}Binding"),
                 "metadata": metadata,
                 "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": kind, "name": name},
-                "subjects": [{"kind": "User", "name": to.user}],
+                "subjects": [{"kind": subject_kind, "name": subject}],
             },
         ]));
         let rule = &rules[0];
@@ -154,7 +172,7 @@ impl Scenario {
             "resource": rule["resources"][0],
             "name": rule["resourceNames"][0],
         });
-        eventually("RBAC to take effect", || self.may(to, &right));
+        eventually("RBAC to take effect", || self.allows(subject, &right));
         if namespace.is_empty() {
             format!("ClusterRoleBinding {name}")
         } else {
@@ -164,7 +182,12 @@ impl Scenario {
 
     /// Whether RBAC allows `{verb, group, resource, namespace, name}`.
     pub(crate) fn may(&self, who: &Api, right: &Value) -> bool {
-        let review = json!({"spec": {"user": who.user, "resourceAttributes": right}});
+        self.allows(&who.user, right)
+    }
+
+    /// Asks for the user and the group of this name.
+    fn allows(&self, name: &str, right: &Value) -> bool {
+        let review = json!({"spec": {"user": name, "groups": [name], "resourceAttributes": right}});
         let reply = self.send("POST", "authorization.k8s.io/v1/SubjectAccessReview -", &review).unwrap();
         reply["status"]["allowed"] == true
     }

@@ -1,0 +1,87 @@
+//! Installing, upgrading and uninstalling, by the commands of docs/install.md.
+
+use serde_json::{Value, json};
+
+use crate::harness::*;
+
+const OBJECTS: &str = "
+    {apiVersion: v1, kind: Secret, metadata: {name: source}, stringData: {a: b}}
+    ---
+    apiVersion: killick.dev/v1alpha1
+    kind: ClusterSecret
+    metadata: {name: secret, labels: {killick.dev/instance: null}}
+    spec: {source: {namespace: $ID, name: source}, target: {namespaces: {names: [$ID]}}}
+    ---
+    apiVersion: killick.dev/v1alpha1
+    kind: ClusterBundle
+    metadata: {name: bundle, labels: {killick.dev/instance: null}}
+    spec: {sources: [{defaultCAs: {}}], target: {namespaces: {names: [$ID]}, configMap: [{key: ca.crt}]}}
+";
+
+/// Runs what the installed Deployment would run.
+fn start(s: &Scenario) -> Operator {
+    let deployment = s.object("Deployment killick/killick");
+    let args = deployment["spec"]["template"]["spec"]["containers"][0]["args"].as_array().unwrap();
+    let mut command = s.account("killick/killick").command(KILLICK, &["--namespace=killick"]);
+    s.spawn(command.args(args.iter().filter_map(Value::as_str)).env("KILLICK_LISTEN", "127.0.0.1:0")).ready()
+}
+
+#[test]
+fn upgrading_and_uninstalling_leave_every_copy_in_place() {
+    let s = Scenario::bare(&Cluster::empty(|_| {}));
+    let (chart, deploy) = (repository("deploy/chart"), repository("deploy"));
+    let (chart, deploy) = (chart.to_str().unwrap(), deploy.to_str().unwrap());
+    let helm = |args: &[&str]| s.tool(Tool::Helm, args).ok();
+    let installed = |kind| s.list(&format!("{kind}?labelSelector=app.kubernetes.io/name=killick")).len();
+    let assert_uninstalled = || {
+        for kind in ["Deployment", "ServiceAccount", "ClusterRole", "ClusterRoleBinding", "ValidatingAdmissionPolicy"] {
+            assert_eq!(installed(kind), 0, "{kind}");
+        }
+    };
+    helm(&["lint", "--strict", chart]);
+    helm(&[
+        "install",
+        "killick",
+        chart,
+        "--namespace=killick",
+        "--create-namespace",
+        "--set=image.registry=registry.example",
+    ]);
+    eventually("the CRDs to be served", || s.try_apply(OBJECTS));
+    let mut operator = start(&s);
+    s.wait_ready("ClusterSecret secret");
+    s.wait_ready("ClusterBundle bundle");
+    let state = || {
+        ["ClusterSecret secret", "ClusterBundle bundle", "Secret secret", "ConfigMap bundle"].map(|name| s.object(name))
+    };
+    let before = state();
+
+    // A CRD as an older release had it.
+    let crd = "CustomResourceDefinition clustersecrets.killick.dev";
+    s.patch(crd, json!({"spec": {"names": {"shortNames": null}}}));
+    helm(&["upgrade", "killick", chart, "--namespace=killick", "--reset-then-reuse-values", "--set=logFormat=json"]);
+    assert_eq!(s.object(crd)["spec"]["names"]["shortNames"], json!(["kcs"]));
+    operator.stop();
+    let mut operator = start(&s);
+    assert!(operator.log().starts_with('{'));
+
+    helm(&["install", "killick", chart, "--namespace=$ID", "--set=instance=second,crds.install=false"]);
+    helm(&["uninstall", "killick", "--namespace=$ID"]);
+    assert_eq!(installed("Deployment"), 1);
+    operator.stop();
+    helm(&["uninstall", "killick", "--namespace=killick"]);
+    assert_uninstalled();
+    assert!(before == state());
+
+    s.kubectl(&["apply", "--server-side", "--kustomize", deploy]).ok();
+    start(&s).stop();
+    s.kubectl(&["delete", "--kustomize", deploy, "--selector=app.kubernetes.io/name=killick"]).ok();
+    assert_uninstalled();
+    assert!(s.object(crd)["metadata"]["deletionTimestamp"].is_null());
+    assert!(before == state());
+
+    // Which shows that the garbage collector was there to remove them all along.
+    s.kubectl(&["delete", "crd", "clusterbundles.killick.dev", "clustersecrets.killick.dev"]).ok();
+    s.wait_gone("Secret secret");
+    s.wait_gone("ConfigMap bundle");
+}
