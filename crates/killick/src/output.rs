@@ -60,6 +60,10 @@ pub(crate) fn eprint_line(message: &str) {
     let _ = writeln!(io::stderr().lock(), "{}", lines.join("\n"));
 }
 
+pub(crate) fn eprint_findings(findings: &[Finding]) {
+    let _ = write(&mut anstream::stderr().lock(), &findings.iter().map(Finding::to_lines).collect::<String>());
+}
+
 /// Text that cannot move the cursor, start a line, change colours or turn the writing direction.
 pub(crate) fn plain(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());

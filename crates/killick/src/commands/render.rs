@@ -1,8 +1,86 @@
 //! `killick render`.
 
-#[derive(clap::Args)]
-pub(crate) struct Args {}
+use std::path::PathBuf;
 
-pub(crate) fn run(_: Args, _: &crate::connection::Connection) -> anyhow::Result<crate::cli::Outcome> {
-    anyhow::bail!("not built yet")
+use anyhow::bail;
+use killick_api::API_VERSION;
+use killick_operator::{Remark, Settings};
+use serde_json::Value;
+
+use super::{lint, run};
+use crate::cli::Outcome;
+use crate::connection::Connection;
+use crate::manifests::{self, Files};
+use crate::output::{self, Finding, Format};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    files: Files,
+    /// The output format
+    #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
+    output: Format,
+    /// The certificates of the source defaultCAs, in place of Mozilla's
+    #[arg(long, value_name = "FILE")]
+    default_cas: Option<PathBuf>,
+}
+
+#[tokio::main(flavor = "current_thread")]
+pub(crate) async fn run(args: Args, connection: &Connection) -> anyhow::Result<Outcome> {
+    // No kubeconfig is read, so that the same files give the same result everywhere.
+    let namespace = connection.namespace.as_deref().unwrap_or("default");
+    if !killick_api::syntax::is_object_name(namespace) {
+        bail!("{namespace:?} is no namespace name");
+    }
+    let mut settings = Settings::default();
+    settings.default_cas = args.default_cas.as_deref().map(run::default_cas).transpose()?;
+
+    let scanned = manifests::scan(&args.files.paths)?;
+    // A file that cannot be read may hold an optional source, and the output would lack it with no sign.
+    let faults: Vec<_> = scanned.iter().filter_map(|found| found.as_ref().err().cloned()).map(Finding::from).collect();
+    if !faults.is_empty() {
+        output::eprint_findings(&faults);
+        return Ok(Outcome::Findings);
+    }
+    let (mut objects, mut places, mut refused) = (Vec::new(), Vec::new(), false);
+    for manifest in scanned.into_iter().flatten() {
+        let refusals = lint::place(&manifest, lint::refusals(&manifest.object));
+        output::eprint_findings(&refusals);
+        refused |= !refusals.is_empty();
+        if refusals.is_empty() {
+            places.push(manifest.place());
+            objects.push(as_stored(manifest.object));
+        }
+    }
+
+    let rendered = killick_operator::render(&objects, namespace, &settings).await;
+    output::print_objects(&rendered.objects, args.output)?;
+    for (level, remarks) in [("note", &rendered.notes), ("error", &rendered.failures)] {
+        for Remark { manifest, message, .. } in remarks {
+            output::eprint_line(&format!("{}: {level}: {message}", places[*manifest]));
+        }
+    }
+    let failed = refused || !rendered.failures.is_empty();
+    if !failed && rendered.objects.is_empty() && rendered.notes.is_empty() {
+        output::eprint_line("note: the files hold nothing that killick renders");
+    }
+    Ok(if failed { Outcome::Findings } else { Outcome::Fine })
+}
+
+/// The API server drops the null fields of killick's kinds, so the operator never meets one.
+pub(crate) fn as_stored(mut object: Value) -> Value {
+    fn drop_nulls(value: &mut Value) {
+        match value {
+            Value::Object(fields) => {
+                fields.retain(|_, field| !field.is_null());
+                fields.values_mut().for_each(drop_nulls);
+            }
+            Value::Array(items) => items.iter_mut().for_each(drop_nulls),
+            _ => {}
+        }
+    }
+    if object["apiVersion"] == API_VERSION {
+        drop_nulls(&mut object);
+    }
+    object
 }

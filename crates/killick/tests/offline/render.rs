@@ -1,1 +1,114 @@
-//! Tests: render.
+//! `killick render`: its arguments, its messages and its output.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::command::{killick, repository};
+
+const COPIES: &str = "\
+{apiVersion: v1, kind: Namespace, metadata: {name: team-a, annotations: {killick.dev/accept-from: infra}}}
+---
+{apiVersion: v1, kind: Namespace, metadata: {name: team-b}}
+---
+{apiVersion: v1, kind: Secret, metadata: {name: registry}, stringData: {token: abc}}
+---
+apiVersion: killick.dev/v1alpha1
+kind: SyncedSecret
+metadata:
+  name: registry
+  labels:
+spec:
+  source: {name: registry}
+  target:
+    metadata:
+      labels: {enabled: 'on'}
+      annotations:
+    namespaces:
+      names: [team-*]
+      exclude:
+";
+
+const BUNDLE: &str = "\
+{apiVersion: v1, kind: Namespace, metadata: {name: team-a}}
+---
+apiVersion: killick.dev/v1alpha1
+kind: ClusterBundle
+metadata: {name: roots}
+spec:
+  sources: [{defaultCAs: {}}]
+  target: {configMap: [{key: ca.crt}, {key: ca.p12, format: pkcs12}]}
+";
+
+fn items(args: &[&str], text: &str) -> Vec<Value> {
+    let mut list = killick(&[&["render", "-f", "-", "-o", "json"], args].concat(), text).json();
+    assert_eq!(list["kind"], "List");
+    serde_json::from_value(list["items"].take()).unwrap()
+}
+
+#[test]
+fn prints_the_copies_and_says_who_gets_none() {
+    let output = killick(&["render", "-n", "infra", "-f", "-"], COPIES);
+    let expected = "\
+apiVersion: v1
+kind: Secret
+metadata:
+  annotations:
+    killick.dev/collect: \"true\"
+    killick.dev/labels: enabled
+    killick.dev/owner: SyncedSecret/infra/registry/registry
+  labels:
+    app.kubernetes.io/managed-by: killick
+    enabled: \"on\"
+  name: registry
+  namespace: team-a
+data:
+  token: YWJj
+type: Opaque
+";
+    assert_eq!((output.code, output.stdout.as_str()), (0, expected), "{output:?}");
+    assert!(output.stderr.starts_with("<stdin>:7: note: SyncedSecret infra/registry: namespace team-b "), "{output:?}");
+    assert_eq!(items(&["-n", "infra"], COPIES), [serde_saphyr::from_str::<Value>(expected).unwrap()]);
+    assert_eq!(items(&[], COPIES), [Value::Null; 0], "nobody accepts from the namespace default");
+}
+
+#[test]
+fn a_bundle_takes_the_given_roots_and_is_the_same_each_time() {
+    let file = "crates/killick-pki/tests/certificates/clean.pem";
+    let roots = killick_pki::read(&fs::read(repository().join(file)).unwrap()).unwrap().certificates;
+    let rendered = items(&["--default-cas", file], BUNDLE);
+    assert_eq!(rendered[0]["data"]["ca.crt"], json!(killick_pki::Bundle::from_iter(roots).pem()));
+    assert!(rendered[0]["binaryData"]["ca.p12"].is_string());
+    assert_eq!(rendered, items(&["--default-cas", file], BUNDLE));
+    assert_eq!(items(&[], BUNDLE)[0]["data"]["ca.crt"], json!(killick_pki::default_roots().pem()));
+}
+
+#[test]
+fn a_failure_names_its_place_and_spares_the_other_objects() {
+    for (from, to, expected) in [
+        ("  source:", "  sauce:", "<stdin>:13: error: SyncedSecret registry: spec.sauce: unknown field"),
+        (
+            "source: {name: registry}",
+            "source: {name: absent}",
+            "<stdin>:7: error: SyncedSecret default/registry: SourceNotFound",
+        ),
+    ] {
+        let output = killick(&["render", "-f", "-"], format!("{}---\n{BUNDLE}", COPIES.replace(from, to)));
+        assert!(output.code == 1 && output.stderr.contains(expected), "{expected}: {}", output.stderr);
+        assert!(output.stdout.contains("kind: ConfigMap") && !output.stdout.contains("kind: Secret"));
+    }
+}
+
+#[test]
+fn a_broken_file_stops_everything() {
+    let output = killick(&["render", "-f", "examples/system-roots.yaml", "-f", "-"], "a: [");
+    assert!(output.code == 1 && output.stdout.is_empty() && output.stderr.starts_with("<stdin>:"), "{output:?}");
+}
+
+#[test]
+fn the_examples_that_the_docs_render_yield_secrets() {
+    for file in ["examples/cluster-secret.yaml", "examples/secret-template.yaml"] {
+        let output = killick(&["render", "-f", file, "-o", "json"], "");
+        assert!(output.code == 0 && output.json()["items"][0]["kind"] == "Secret", "{output:?}");
+    }
+}

@@ -1,6 +1,6 @@
 //! Every object that killick can serve, its own kinds and the three drop-in kinds alike, and how each stands.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::{SignedDuration, Timestamp};
 use killick_api::{API_VERSION, Targets, conditions, labels};
@@ -81,7 +81,7 @@ impl Inventory {
         }
         let mut leaders = BTreeMap::new();
         let leases = Collection::new("coordination.k8s.io/v1", "leases", None);
-        for name in owners.iter().map(Owner::lease).collect::<std::collections::BTreeSet<_>>() {
+        for name in owners.iter().map(Owner::lease).collect::<BTreeSet<_>>() {
             if let Answer::Found(leases) = cluster.list(&leases, Some(&name), &|_| ())? {
                 leaders.insert(name, leases.iter().any(is_held));
             }
@@ -224,7 +224,7 @@ impl Owner {
     }
 
     fn lease(&self) -> String {
-        self.instance().map_or("killick".into(), |instance| format!("killick-{instance}"))
+        killick_operator::lease_name(self.instance())
     }
 }
 
