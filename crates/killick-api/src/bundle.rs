@@ -173,6 +173,7 @@ pub struct BundleTarget {
     pub adopt_existing: Option<bool>,
     /// `Delete` (the default) removes what was written when this object is deleted. `Retain` leaves it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "DeletionPolicy")]
     pub deletion_policy: Option<DeletionPolicy>,
     /// The keys of a ConfigMap in each namespace.
     #[schemars(length(min = 1, max = 16), extend("x-kubernetes-validations" = [rules::UNIQUE_KEYS]))]
@@ -198,6 +199,7 @@ pub struct BundleKey {
     pub key: String,
     /// The encoding. Default: `pem`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Format")]
     pub format: Option<Format>,
     /// The store's password. It guards nothing secret. Default: `changeit` for `jks`, and none for `pkcs12`.
     #[schemars(length(max = 128))]
@@ -205,6 +207,7 @@ pub struct BundleKey {
     pub password: Option<String>,
     /// The algorithms of a `pkcs12` store that has a password. Default: `Modern2023`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Pkcs12Profile")]
     pub profile: Option<Pkcs12Profile>,
 }
 

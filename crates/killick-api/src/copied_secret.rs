@@ -65,6 +65,7 @@ pub struct ClusterSecretTarget {
     pub adopt_existing: Option<bool>,
     /// `Delete` (the default) removes what was written when this object is deleted. `Retain` leaves it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "DeletionPolicy")]
     pub deletion_policy: Option<DeletionPolicy>,
     /// The type of every copy. Default: the source's.
     #[serde(rename = "type")]
@@ -128,6 +129,7 @@ pub struct SyncedSecretTarget {
     pub namespaces: NamespaceSelection,
     /// `Delete` (the default) removes what was written when this object is deleted. `Retain` leaves it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "DeletionPolicy")]
     pub deletion_policy: Option<DeletionPolicy>,
     /// The type of every copy. Default: the source's.
     #[serde(rename = "type")]

@@ -1,4 +1,6 @@
 //! The CustomResourceDefinitions.
+//!
+//! A field that is an optional enum needs `#[schemars(with = "TheEnum")]`, or the enum's description replaces its own.
 
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::{
     CustomResourceDefinition, JSONSchemaProps, JSONSchemaPropsOrArray, JSONSchemaPropsOrBool,
@@ -28,9 +30,6 @@ fn tidy(schema: &mut JSONSchemaProps) {
     schema.nullable = None;
     // A stored object stays as its author wrote it, and GitOps tools see no difference.
     schema.default = None;
-    if let Some(values) = &mut schema.enum_ {
-        values.retain(|value| !value.0.is_null());
-    }
     // Kubernetes knows no unsigned formats, and a minimum is a float.
     if schema.format.as_deref() == Some("uint") {
         schema.format = Some("int64".into());

@@ -39,6 +39,7 @@ pub struct SecretTemplateSpec {
     pub adopt_existing: Option<bool>,
     /// `Delete` (the default) removes what was written when this object is deleted. `Retain` leaves it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "DeletionPolicy")]
     pub deletion_policy: Option<DeletionPolicy>,
     /// The Secret, with JSONPath expressions such as `$(.input.spec.field)` in its values.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -59,6 +59,7 @@ pub struct WebhookCertificateSpec {
     pub adopt_existing: Option<bool>,
     /// `Delete` (the default) removes what was written when this object is deleted. `Retain` leaves it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "DeletionPolicy")]
     pub deletion_policy: Option<DeletionPolicy>,
     /// How long certificates last, and how long each step of a CA rotation waits.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -109,6 +110,7 @@ pub struct WebhookCertificateStatus {
     pub conditions: Vec<Condition>,
     /// `Steady`, or the step of a CA rotation: `Staged`, `Settling`, then `Draining`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Phase")]
     pub phase: Option<Phase>,
     /// When the serving certificate expires.
     #[serde(default, skip_serializing_if = "Option::is_none")]
