@@ -12,6 +12,8 @@ use crate::commands::status::cluster::Answer;
 use crate::commands::status::owners::{Health, Inventory, Owner, title};
 use crate::output::Tone;
 
+const SOURCE: &str = "Source";
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum TargetKind {
     Secret,
@@ -44,7 +46,8 @@ pub(super) fn explain(target: &Target<'_>, inventory: &Inventory) -> Vec<Verdict
     owners.sort_by_key(|owner| (!target.is_held_by(owner), target.exclusion(owner).is_some()));
     let verdict = |owner: &&Owner| Verdict { owner: Some(owner.title()), health: judge(target, owner, inventory) };
     let mut verdicts: Vec<_> = owners.iter().map(verdict).collect();
-    if !owners.first().is_some_and(|owner| target.is_held_by(owner)) {
+    let is_source = verdicts.first().is_some_and(|first| first.health.reason == SOURCE);
+    if !is_source && !owners.first().is_some_and(|owner| target.is_held_by(owner)) {
         let wanted = owners.first().is_some_and(|owner| target.exclusion(owner).is_none());
         if let Some(verdict) = unheld(target, inventory, owners.is_empty(), wanted) {
             verdicts.insert(if wanted { verdicts.len() } else { 0 }, verdict);
@@ -194,7 +197,7 @@ impl Target<'_> {
         let source_namespace = spec["source"]["namespace"].as_str().or(owner.namespace());
         if spec["source"]["name"] == self.name && source_namespace == Some(here) {
             let tone = if self.metadata.is_some() { Tone::Good } else { Tone::Bad };
-            return Some(Health::new(tone, "Source", "this is the source of the copies, which killick never writes"));
+            return Some(Health::new(tone, SOURCE, "this is the source of the copies, which killick never writes"));
         }
         let namespace = match &self.place.metadata {
             Answer::Found(metadata) if metadata["deletionTimestamp"].is_null() => metadata,
