@@ -144,7 +144,7 @@ fn derive<D: Digest>(purpose: Purpose, password: &str, salt: &[u8], length: usiz
 
 fn sequence(items: &[Vec<u8>]) -> Vec<u8> {
     yasna::construct_der(|writer| {
-        writer.write_sequence(|list| items.iter().for_each(|item| list.next().write_der(item)))
+        writer.write_sequence(|list| items.iter().for_each(|item| list.next().write_der(item)));
     })
 }
 

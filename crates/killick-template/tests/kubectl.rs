@@ -161,10 +161,10 @@ impl Case {
             }
             3 => {
                 self.text +=
-                    pick(rng, &["['name','port']", "['on', 'child.name']", "['tls\\.crt']", ".child", ".missing"])
+                    pick(rng, &["['name','port']", "['on', 'child.name']", "['tls\\.crt']", ".child", ".missing"]);
             }
             _ => {
-                self.text += pick(rng, &[".name", ".tls\\.crt", ".my-key", ".port", ".ratio", ".on", ".none", ".tags"])
+                self.text += pick(rng, &[".name", ".tls\\.crt", ".my-key", ".port", ".ratio", ".on", ".none", ".tags"]);
             }
         }
     }
