@@ -135,6 +135,9 @@ impl Settings {
         if let Some(controller) = self.controllers.iter().flatten().find(|controller| !controller.needs_only_roles()) {
             return refuse(format!("the controller {} cannot run with --namespaces", controller.as_str()));
         }
+        if let Some(tool) = self.compat.tools.iter().find(|tool| **tool != compat::Tool::Secretgen) {
+            return refuse(format!("--compat {tool} cannot run with --namespaces"));
+        }
         let is_idle =
             |consent: &&Consent| !self.namespaces.iter().any(|name| killick_api::glob_matches(&consent.receiver, name));
         match self.accept_from.iter().find(is_idle) {

@@ -135,7 +135,7 @@ pub(super) fn trust_bundle_name(signer: &str, name: &str) -> String {
     if signer.is_empty() { name.to_owned() } else { format!("{}:{name}", signer.replace('/', ":")) }
 }
 
-pub(super) fn describe(entry: &SkippedCertificate) -> String {
+pub(crate) fn describe(entry: &SkippedCertificate) -> String {
     let what = entry.subject.as_ref().map_or_else(String::new, |subject| format!("{subject} of "));
     let target = entry.target.as_ref().map_or_else(String::new, |target| format!(" of the {target}"));
     format!("{what}{} is left out{target}: {}", entry.source.as_deref().unwrap_or_default(), entry.reason)

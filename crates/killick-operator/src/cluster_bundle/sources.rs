@@ -103,7 +103,7 @@ impl<'a> Selection<'a> {
         }
     }
 
-    fn not_found(&self, only_own: bool) -> Problem {
+    fn not_found(&self, only_own: bool, owner: &Identity) -> Problem {
         let what = match (self.name, self.kind.name()) {
             (Some(name), _) if only_own => format!("{} is", Key::new(self.kind, self.namespace, name)),
             (Some(name), _) => format!("{} does not exist", Key::new(self.kind, self.namespace, name)),
@@ -115,7 +115,7 @@ impl<'a> Selection<'a> {
             (true, Some(_)) => " this bundle's own target, which is never read",
             (true, None) => ", but for this bundle's own targets, which are never read",
         };
-        Problem::new("SourceNotFound", format!("{what}{own}. Create it, correct the source, or mark it optional"))
+        Problem::new("SourceNotFound", format!("{what}{own}. Create it{}", other_remedies(owner)))
     }
 }
 
@@ -132,12 +132,19 @@ impl Gathered {
                 || object.marks.controller().is_some_and(|controller| controller.uid == owner.uid)
         });
         if objects.is_empty() && !optional {
-            return Err(source.not_found(!own.is_empty()));
+            return Err(source.not_found(!own.is_empty(), owner));
         }
         let is_pattern = source.key.contains('*');
+        // For trust-manager's Bundle, `optional` only stands for a selector that matches nothing, and * for all keys.
+        let may_lack_key = if owner.kind.is_native() { optional } else { is_pattern };
         let mut has_key = false;
         for (index, object) in objects.iter().enumerate() {
             let place = object.key(source.kind);
+            if is_pattern && object.body.variant == "kubernetes.io/tls" {
+                let message =
+                    format!("{place} is of type kubernetes.io/tls, so its keys include a private one. Name a key");
+                return Err(Problem::new("InvalidSource", message));
+            }
             has_key &= is_pattern;
             for (key, bytes) in object.body.entries().filter(|(key, _)| glob_matches(source.key, key)) {
                 let name = if source.kind == Kind::ClusterTrustBundle {
@@ -149,9 +156,8 @@ impl Gathered {
                 has_key = true;
             }
             // A named key must be in every object, and a pattern must match in some.
-            if !has_key && !optional && (!is_pattern || index + 1 == objects.len()) {
-                let message =
-                    format!("{place} has no key {}. Add it, correct the source, or mark it optional", source.key);
+            if !has_key && !may_lack_key && (!is_pattern || index + 1 == objects.len()) {
+                let message = format!("{place} has no key {}. Add it{}", source.key, other_remedies(owner));
                 return Err(Problem::new("SourceKeyNotFound", message));
             }
             self.objects.insert(place);
@@ -177,6 +183,10 @@ impl Gathered {
         }
         Ok(())
     }
+}
+
+fn other_remedies(owner: &Identity) -> &'static str {
+    if owner.kind.is_native() { ", correct the source, or mark it optional" } else { ", or correct the source" }
 }
 
 pub(super) fn skipped(certificate: Option<&Certificate>, source: &str, reason: &str) -> SkippedCertificate {

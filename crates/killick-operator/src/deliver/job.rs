@@ -188,7 +188,19 @@ impl Run<'_> {
                 return Err(Trouble::default());
             }
         }
-        self.delete_cached().await
+        let Some(dialect) = &order.dialect else { return self.delete_cached().await };
+        let Some((existing, managed_fields)) = self.read().await? else { return Ok(()) };
+        if self.job.cached.as_ref().is_none_or(|copy| copy.version != existing.version) {
+            return Err(Trouble::default());
+        }
+        let Some(body) = dialect.leftover(&existing, &managed_fields) else { return self.delete_cached().await };
+        let marks = marks::disowned(&existing.marks, key, &order.owner.id);
+        let (at, encoded) =
+            ((existing.uid.as_str(), existing.version), wire::body(key.kind, &body, existing.immutable));
+        self.put(Some(at), &marks, &encoded, false).await.map_err(self.failed(Some(&body)))?;
+        // It is no copy any more.
+        self.learned = Learned::Absent;
+        Ok(())
     }
 
     async fn remark(&mut self, change: &(dyn Fn(&Marks) -> Marks + Sync)) -> Result<(), Trouble> {
@@ -221,7 +233,7 @@ impl Run<'_> {
         };
         let object: Object = server::parse(raw.get().as_bytes()).map_err(self.failed(None))?;
         let mut managed_fields = Value::Null;
-        if matches!(&self.job.task, Task::Write(order, _) if order.dialect.is_some()) {
+        if matches!(&self.job.task, Task::Write(order, _) | Task::Remove(order) if order.dialect.is_some()) {
             let mut whole: Value = server::parse(raw.get().as_bytes()).map_err(self.failed(None))?;
             managed_fields = whole["metadata"]["managedFields"].take();
         }

@@ -80,6 +80,17 @@ pub(super) fn handed_to(existing: &Marks, instance: Option<&str>) -> Marks {
     marks
 }
 
+/// Without anything that killick put there for `owner`.
+pub(super) fn disowned(existing: &Marks, key: &Key, owner: &OwnerId) -> Marks {
+    let mut marks = handed_to(existing, None);
+    replace(&mut marks.labels, existing.annotation(SPEC_LABELS), &Strings::new());
+    replace(&mut marks.annotations, existing.annotation(SPEC_ANNOTATIONS), &Strings::new());
+    marks.labels.remove(labels::MANAGED_BY);
+    marks.annotations.retain(|name, _| ![annotations::OWNER, SPEC_LABELS, SPEC_ANNOTATIONS].contains(&name.as_str()));
+    marks.owners.retain(|reference| !owner.is_named_by(reference, &key.namespace));
+    marks
+}
+
 pub(super) fn released(existing: &Marks) -> Marks {
     let mut marks = existing.clone();
     marks.annotations.remove(COLLECT);

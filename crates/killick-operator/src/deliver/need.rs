@@ -6,7 +6,7 @@ use super::claim::{self, Claim};
 use super::copies::Copy;
 use super::job::Task;
 use super::marks;
-use super::order::Order;
+use super::order::{Choice, Order};
 use crate::namespaces::Namespace;
 use crate::object::Key;
 use crate::problem::Problem;
@@ -46,7 +46,8 @@ pub(super) fn unwanted(key: &Key, copy: &Copy, order: &Arc<Order>, at: Option<&N
     if leaving || claim::claim(key, &copy.marks, order) != Claim::Own {
         return Need::Idle;
     }
-    let judged = order.complete && (at.is_some() || !order.chooses_namespaces(key.kind));
+    let is_unknown = order.outputs.iter().any(|output| output.choice(&key.namespace, at) == Choice::Unknown);
+    let judged = order.complete && !is_unknown && (at.is_some() || !order.chooses_namespaces(key.kind));
     if judged && replaced {
         Need::Work(Task::Remove(order.clone()))
     } else if copy.is_right(key, order, None) {

@@ -49,7 +49,14 @@ pub(crate) trait Dialect: Send + Sync {
     fn successor(&self) -> OwnerId;
 
     /// What an existing copy should hold, where that is not simply `wanted`. `managed_fields` is its metadata's.
-    fn merge(&self, existing: &Object, managed_fields: &serde_json::Value, wanted: &Content) -> Body;
+    fn merge(&self, _existing: &Object, _managed_fields: &serde_json::Value, wanted: &Content) -> Body {
+        wanted.body.clone()
+    }
+
+    /// What others keep in a copy that is no longer wanted. If there is anything, the object stays and holds just that.
+    fn leftover(&self, _existing: &Object, _managed_fields: &serde_json::Value) -> Option<Body> {
+        None
+    }
 }
 
 #[derive(Clone)]
@@ -77,6 +84,8 @@ pub(crate) enum Choice {
     No,
     /// Selected, but it does not consent.
     Declined,
+    /// It cannot be told, so no copy is made there and none removed.
+    Unknown,
 }
 
 /// The same for every copy of an output, and encoded once.

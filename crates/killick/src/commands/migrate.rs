@@ -1,8 +1,48 @@
 //! `killick migrate`.
 
-#[derive(clap::Args)]
-pub(crate) struct Args {}
+use killick_operator::compat;
+use serde_json::Value;
 
-pub(crate) fn run(_: Args, _: &crate::connection::Connection) -> anyhow::Result<crate::cli::Outcome> {
-    anyhow::bail!("not built yet")
+use super::run::compat::BundleFlags;
+use crate::cli::Outcome;
+use crate::connection::Connection;
+use crate::{manifests, output};
+
+#[derive(clap::Args)]
+#[command(after_help = "A ClusterSecret's inline data becomes a Secret in the namespace of -n [default: killick].")]
+pub(crate) struct Args {
+    #[command(flatten)]
+    files: manifests::Files,
+    /// The output format
+    #[arg(short, long, value_enum, default_value = "yaml")]
+    output: output::Format,
+    #[command(flatten)]
+    bundles: BundleFlags,
+}
+
+pub(crate) fn run(args: Args, connection: &Connection) -> anyhow::Result<Outcome> {
+    let manifests = args.files.read()?;
+    let objects: Vec<Value> = manifests.iter().map(|manifest| manifest.object.clone()).collect();
+    let results =
+        compat::migrate(&objects, &args.bundles.options(), connection.namespace.as_deref().unwrap_or("killick"));
+    let (mut migrated, mut outcome) = (Vec::new(), Outcome::Fine);
+    for (manifest, result) in manifests.iter().zip(results) {
+        let [kind, name] = [&manifest.object["kind"], &manifest.object["metadata"]["name"]].map(Value::as_str);
+        let subject = format!("{}: {} {}", manifest.place(), kind.unwrap_or_default(), name.unwrap_or_default());
+        match result {
+            Ok(result) => {
+                result.notes.iter().for_each(|note| output::eprint_line(&format!("note: {subject}: {note}")));
+                migrated.extend(result.objects);
+            }
+            Err(cause) => {
+                output::eprint_line(&format!("error: {subject}: {cause}"));
+                outcome = Outcome::Findings;
+            }
+        }
+    }
+    // Half a migration must not reach the `kubectl apply` at the other end of a pipe.
+    if outcome == Outcome::Fine {
+        output::print_objects(&migrated, args.output)?;
+    }
+    Ok(outcome)
 }

@@ -1,5 +1,7 @@
 //! `killick run`: the operator.
 
+pub(crate) mod compat;
+
 use std::net::SocketAddr;
 use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
@@ -41,6 +43,8 @@ pub(crate) struct Args {
     /// The format of the log. RUST_LOG sets its level
     #[arg(long, env = "KILLICK_LOG_FORMAT", value_enum, default_value_t, value_name = "FORMAT")]
     log_format: LogFormat,
+    #[command(flatten)]
+    compat: compat::RunFlags,
 }
 
 /// One thread keeps memory low, and is enough: the API server does far more for each request than its client.
@@ -67,6 +71,7 @@ fn settings(args: Args) -> anyhow::Result<Settings> {
     settings.concurrency = args.concurrency;
     settings.orphan_grace = args.orphan_grace.get();
     settings.default_cas = args.default_cas.as_deref().map(default_cas).transpose()?;
+    settings.compat = args.compat.options()?;
     Ok(settings)
 }
 

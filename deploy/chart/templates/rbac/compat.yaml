@@ -1,7 +1,7 @@
 {{- define "killick.rules.compat-trust-manager" }}
 - apiGroups: [trust.cert-manager.io]
   resources: [bundles]
-  verbs: [list, watch]
+  verbs: [get, list, watch]
 - apiGroups: [trust.cert-manager.io]
   resources: [bundles/status]
   verbs: [update]
@@ -11,7 +11,7 @@
   verbs: [update]
 - apiGroups: [""]
   resources: [namespaces]
-  verbs: [list, watch]
+  verbs: [get, list, watch]
 - apiGroups: [""]
   resources: [configmaps, secrets]
   verbs: [get, list, watch, create, update, delete]
@@ -24,7 +24,7 @@
 {{- define "killick.rules.compat-secretgen" }}
 - apiGroups: [secretgen.carvel.dev]
   resources: [secrettemplates]
-  verbs: [list, watch]
+  verbs: [get, list, watch]
 - apiGroups: [secretgen.carvel.dev]
   resources: [secrettemplates/status]
   verbs: [update]
@@ -53,14 +53,14 @@
 # The kind has no status subresource, and its old controller leaves a finalizer.
 - apiGroups: [clustersecret.io]
   resources: [clustersecrets]
-  verbs: [list, watch, update]
+  verbs: [get, list, watch, patch]
 # An ownerReference with blockOwnerDeletion needs this.
 - apiGroups: [clustersecret.io]
   resources: [clustersecrets/finalizers]
   verbs: [update]
 - apiGroups: [""]
   resources: [namespaces]
-  verbs: [list, watch]
+  verbs: [get, list, watch]
 - apiGroups: [""]
   resources: [secrets]
   verbs: [get, list, watch, create, update, delete]

@@ -41,7 +41,7 @@ impl Ledger {
                 match output.choice(name, namespace.as_ref()) {
                     Choice::Yes => wanted.push((owner.clone(), output.key(name))),
                     Choice::Declined => declined = true,
-                    Choice::No => {}
+                    Choice::No | Choice::Unknown => {}
                 }
             }
             let changed = if declined { account.declined.insert(name.clone()) } else { account.declined.remove(name) };

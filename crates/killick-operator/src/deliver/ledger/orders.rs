@@ -53,6 +53,8 @@ impl Ledger {
         if account.order.as_ref().zip(order.as_ref()).is_some_and(|(old, new)| old.same_as(new)) {
             return;
         }
+        // Another tool's copies lack the label by which the cache would show them.
+        let look_first = look_first || order.as_ref().is_some_and(|order| order.dialect.is_some());
         account.order.clone_from(&order);
         account.declined.clear();
         let mut earlier: Vec<Key> = account.keys().cloned().collect();
@@ -63,7 +65,7 @@ impl Ledger {
                 match output.choice(name, Some(namespace)) {
                     Choice::Yes => wanted.push(output.key(name)),
                     Choice::Declined => drop(account.declined.insert(name.clone())),
-                    Choice::No => {}
+                    Choice::No | Choice::Unknown => {}
                 }
             }
         }

@@ -1,0 +1,97 @@
+//! A ClusterSecret's fields. It has no `spec`, and any field may be null.
+
+use std::collections::BTreeMap;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use fancy_regex::Regex;
+use killick_api::TargetMetadata;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::compat::parse;
+use crate::object::Strings;
+
+const LABELS_KEPT_BACK: [&str; 2] = ["app.kubernetes.io", "killick.dev/"];
+const ANNOTATIONS_KEPT_BACK: [&str; 5] =
+    ["kopf.zalando.org", "kubectl.kubernetes.io", "argocd.argoproj.io", "meta.helm.sh", "killick.dev/"];
+
+pub(crate) enum Data {
+    Inline(BTreeMap<String, Vec<u8>>),
+    From(SecretKeyRef),
+}
+
+#[derive(Deserialize)]
+pub(crate) struct SecretKeyRef {
+    pub(crate) name: String,
+    pub(crate) namespace: String,
+    pub(crate) keys: Option<Vec<String>>,
+}
+
+/// Errors name keys and never values, which are secret.
+pub(crate) fn data(object: &Value) -> Result<Data, String> {
+    let data = object["data"].as_object().ok_or("data: must be a map of keys to base64, or have valueFrom")?;
+    if let Some(value_from) = data.get("valueFrom") {
+        if data.len() > 1 {
+            return Err("data: valueFrom cannot be combined with other keys".into());
+        }
+        let reference = SecretKeyRef::deserialize(&value_from["secretKeyRef"]);
+        let wrong = "data.valueFrom.secretKeyRef: must have a name and a namespace, and may have a list of keys";
+        return reference.map(Data::From).map_err(|_| wrong.into());
+    }
+    let decode = |(key, value): (&String, &Value)| {
+        // Go's decoder, and so the API server, passes over line breaks, which `base64` writes.
+        let bytes = value.as_str().and_then(|text| STANDARD.decode(text.replace(['\r', '\n'], "")).ok());
+        let bytes = bytes.or(value.is_null().then(Vec::new));
+        Ok((key.clone(), bytes.ok_or_else(|| format!("data: the value of {key:?} is not base64"))?))
+    };
+    data.iter().map(decode).collect::<Result<_, String>>().map(Data::Inline)
+}
+
+pub(crate) fn secret_type(object: &Value) -> &str {
+    object["type"].as_str().filter(|name| !name.is_empty()).unwrap_or("Opaque")
+}
+
+/// Those of the object's own labels and annotations that its copies carry.
+pub(crate) fn inherited_metadata(object: &Value) -> TargetMetadata {
+    let pass_on = |field: &str, kept_back: &[&str]| -> Strings {
+        let entries = object["metadata"][field].as_object().into_iter().flatten();
+        let entries = entries.filter(|(key, _)| !kept_back.iter().any(|prefix| key.starts_with(prefix)));
+        entries.filter_map(|(key, value)| Some((key.clone(), value.as_str()?.to_owned()))).collect()
+    };
+    let mut metadata = TargetMetadata::default();
+    metadata.labels = pass_on("labels", &LABELS_KEPT_BACK);
+    metadata.annotations = pass_on("annotations", &ANNOTATIONS_KEPT_BACK);
+    metadata
+}
+
+/// `matchNamespace` and `avoidNamespaces`: regular expressions that are anchored at the start only.
+pub(crate) struct Patterns {
+    /// `None` is every namespace.
+    pub(crate) matching: Option<Vec<Regex>>,
+    pub(crate) avoiding: Vec<Regex>,
+}
+
+impl Patterns {
+    pub(crate) fn of(object: &Value) -> Result<Self, String> {
+        let compile = |field: &str| -> Result<Option<Vec<Regex>>, String> {
+            let compile = |pattern: &String| {
+                Regex::new(pattern)
+                    .map_err(|error| format!("{field}: {pattern:?} is not a regular expression: {error}"))
+            };
+            let patterns: Option<Vec<String>> = parse(field, &object[field])?;
+            patterns.map(|patterns| patterns.iter().map(compile).collect()).transpose()
+        };
+        Ok(Self { matching: compile("matchNamespace")?, avoiding: compile("avoidNamespaces")?.unwrap_or_default() })
+    }
+
+    /// `None` if a pattern backtracks too much to tell.
+    pub(crate) fn select(&self, namespace: &str) -> Option<bool> {
+        let any_matches = |patterns: &[Regex]| {
+            // The leftmost match starts at 0 if any does. Wrapping the pattern in ^( ) would change what `a)(b` means.
+            let at_start = |pattern: &Regex| Some(pattern.find(namespace).ok()?.is_some_and(|it| it.start() == 0));
+            patterns.iter().try_fold(false, |found, pattern| Some(found || at_start(pattern)?))
+        };
+        Some(!any_matches(&self.avoiding)? && self.matching.as_deref().map_or(Some(true), any_matches)?)
+    }
+}

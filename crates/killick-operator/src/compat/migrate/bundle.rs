@@ -1,0 +1,46 @@
+//! A Bundle as a ClusterBundle.
+
+use serde_json::{Value, json};
+
+use super::{Migrated, native, unless_empty};
+use crate::compat::Options;
+use crate::compat::trust_manager::spec::Spec;
+use crate::object::Kind;
+
+pub(super) fn migrate(object: &Value, options: &Options) -> Result<Migrated, String> {
+    let Spec { sources, target } = Spec::of(object)?;
+    let mut sources: Vec<Value> = sources.iter().map(|source| source.native(options)).collect();
+    if let Some(index) = sources.iter().position(|it| it["secret"].is_object() && it["secret"]["key"].is_null()) {
+        return Err(format!(
+            "spec.sources[{index}].secret.includeAllKeys: a ClusterBundle reads only named keys of a Secret. \
+             Write one source for each key"
+        ));
+    }
+    sources.retain(|source| !source.is_null());
+    let mut notes = Vec::new();
+    if sources.iter().any(|source| source["defaultCAs"].is_object()) {
+        notes.push("defaultCAs is Mozilla's roots as built into killick, unless it runs with --default-cas".into());
+    }
+
+    let (_, first) = target.copies().next().ok_or("spec.target: a ClusterBundle needs a target")?;
+    if target.copies().any(|(_, copies)| copies.metadata != first.metadata) {
+        return Err("spec.target: configMap.metadata and secret.metadata differ, and a ClusterBundle has one \
+                    metadata for both. Make them the same"
+            .into());
+    }
+    let namespaces = json!({"names": unless_empty(&options.target_namespaces), "selector": target.namespace_selector});
+    let mut native_target = json!({
+        "metadata": unless_empty(&first.metadata),
+        "namespaces": unless_empty(namespaces),
+        "adoptExisting": true,
+    });
+    for (kind, copies) in target.copies() {
+        native_target[if kind == Kind::Secret { "secret" } else { "configMap" }] = target.native_keys(copies);
+    }
+    let drop = json!({
+        "expired": options.filter_expired_certificates.then_some(true),
+        "nonCA": options.filter_non_ca_certs.then_some(true),
+    });
+    let spec = json!({"sources": sources, "drop": unless_empty(drop), "target": native_target});
+    Ok(Migrated { objects: vec![native("ClusterBundle", object, spec)], notes })
+}

@@ -1,0 +1,116 @@
+//! A Bundle's copies: their marks and bytes as trust-manager writes them, and the keys that others keep in them.
+
+use std::sync::Arc;
+
+use killick_api::BundleKey;
+use killick_pki::Bundle;
+use serde_json::{Value, json};
+
+use super::spec::{Copies, Formats, Target};
+use crate::cluster_bundle::plan;
+use crate::compat::{Tool, invalid, parse};
+use crate::deliver::{Content, Dialect};
+use crate::object::{Body, Kind, Marks, Object};
+use crate::owner::OwnerId;
+use crate::problem::Problem;
+
+const BUNDLE_LABEL: &str = "trust.cert-manager.io/bundle";
+const HASH_ANNOTATION: &str = "trust.cert-manager.io/hash";
+const KILLICK: &str = "killick";
+/// The field managers whose keys are the Bundle's.
+const OWN_MANAGERS: [&str; 2] = ["trust-manager", KILLICK];
+
+pub(super) fn content(
+    name: &str,
+    kind: Kind,
+    copies: &Copies,
+    target: &Target,
+    bundle: &Bundle,
+) -> Result<Arc<Content>, Problem> {
+    let keys: Vec<BundleKey> = parse("spec.target", &target.native_keys(copies)).map_err(invalid)?;
+    let mut body = plan::body(kind, &keys, bundle);
+    // trust-manager's PEM has no final newline.
+    body.text.get_mut(&copies.key).map(String::pop);
+    body.binary.get_mut(&copies.key).map(Vec::pop);
+
+    let mut metadata = copies.metadata.clone();
+    metadata.annotations.insert(HASH_ANNOTATION.into(), hash(bundle, &target.additional_formats, copies));
+    metadata.labels.insert(BUNDLE_LABEL.into(), name.into());
+    Content::new(kind, metadata, None, body)
+}
+
+/// trust-manager leaves a copy alone whose annotation has this value, which is what makes the way back free of writes.
+fn hash(bundle: &Bundle, Formats { jks, pkcs12 }: &Formats, copies: &Copies) -> String {
+    let mut text = bundle.pem();
+    text.pop();
+    text.extend(jks.iter().map(|jks| jks.password.as_str()));
+    text.extend(pkcs12.iter().map(|pkcs12| pkcs12.password.as_str()));
+    text.extend(json!(pkcs12.as_ref().and_then(|pkcs12| pkcs12.profile)).as_str());
+    for (key, value) in copies.metadata.annotations.iter().chain(&copies.metadata.labels) {
+        text.extend([key.as_str(), value]);
+    }
+    killick_pki::sha256_hex(text.as_bytes())
+}
+
+/// trust-manager applies only its own keys, so a copy may hold others' too. `managedFields` tells them apart.
+pub(super) struct SharedCopies(pub(super) OwnerId);
+
+impl Dialect for SharedCopies {
+    fn recognises(&self, marks: &Marks) -> bool {
+        marks.label(BUNDLE_LABEL) == Some(&self.0.name)
+    }
+
+    fn successor(&self) -> OwnerId {
+        Tool::TrustManager.successor(&self.0)
+    }
+
+    fn merge(&self, existing: &Object, managed_fields: &Value, wanted: &Content) -> Body {
+        let mut body = others_keys(existing, managed_fields);
+        for (key, _) in wanted.body.entries() {
+            body.text.remove(key);
+            body.binary.remove(key);
+        }
+        body.text.extend(wanted.body.text.clone());
+        let has_same_hash = existing.marks.annotations.get(HASH_ANNOTATION) == wanted.annotations.get(HASH_ANNOTATION);
+        for (key, ours) in &wanted.body.binary {
+            // trust-manager's stores have random salts, so only its hash can say that one is right.
+            let is_same_store = |theirs: &&Vec<u8>| {
+                has_same_hash
+                    && !ours.starts_with(b"-----")
+                    && theirs.first() == ours.first()
+                    && was_written_with_the_hash(key, managed_fields)
+            };
+            body.binary
+                .insert(key.clone(), existing.body.binary.get(key).filter(is_same_store).unwrap_or(ours).clone());
+        }
+        body
+    }
+
+    fn leftover(&self, existing: &Object, managed_fields: &Value) -> Option<Body> {
+        Some(others_keys(existing, managed_fields)).filter(|body| body.entries().next().is_some())
+    }
+}
+
+fn others_keys(existing: &Object, managed_fields: &Value) -> Body {
+    let is_own =
+        |key: &str| writers(key, managed_fields).any(|entry| OWN_MANAGERS.iter().any(|own| entry["manager"] == *own));
+    let mut body = existing.body.clone();
+    body.text.retain(|key, _| !is_own(key));
+    body.binary.retain(|key, _| !is_own(key));
+    body
+}
+
+/// Whoever edits a store takes that field from the writer of the hash, and the hash then vouches for nothing.
+fn was_written_with_the_hash(key: &str, managed_fields: &Value) -> bool {
+    let wrote_hash =
+        |entry: &Value| entry["fieldsV1"]["f:metadata"]["f:annotations"].get(format!("f:{HASH_ANNOTATION}")).is_some();
+    writers(key, managed_fields).any(|entry| entry["manager"] != KILLICK && wrote_hash(entry))
+}
+
+/// The entries of `managedFields` that hold a key of the data.
+fn writers<'a>(key: &str, managed_fields: &'a Value) -> impl Iterator<Item = &'a Value> + use<'a> {
+    let field = format!("f:{key}");
+    let holds =
+        move |entry: &&Value| ["f:data", "f:binaryData"].iter().any(|map| entry["fieldsV1"][map].get(&field).is_some());
+    managed_fields.as_array().into_iter().flatten().filter(holds)
+}

@@ -1,0 +1,167 @@
+//! trust-manager's Bundle, on the plan of ClusterBundle.
+
+mod copies;
+pub(super) mod spec;
+
+use std::sync::Arc;
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use jiff::Timestamp;
+use killick_api::{BundleSource, ClusterBundleSpec};
+use serde_json::{Value, json};
+
+use self::spec::Spec;
+use super::{Options, View, invalid, parse, without_nulls};
+use crate::Settings;
+use crate::cluster_bundle::record::Record;
+use crate::cluster_bundle::{pause_until, plan, sources};
+use crate::controller::{Conditions, Controller, Entry, Plan, Served, readiness};
+use crate::deliver::{Choice, Order, Output, Report, Scope};
+use crate::inputs::Inputs;
+use crate::namespaces::Namespace;
+use crate::object::Kind;
+use crate::owner::OwnerKind;
+use crate::problem::Problem;
+
+const SYNCED: &str = "Synced";
+
+pub(super) static BUNDLE: OwnerKind = OwnerKind {
+    api_version: "trust.cert-manager.io/v1alpha1",
+    kind: "Bundle",
+    plural: "bundles",
+    namespaced: false,
+    status_subresource: true,
+    ready_condition: SYNCED,
+};
+
+pub(super) fn entry(settings: &Settings) -> Entry {
+    let mut options = settings.compat.clone();
+    options.default_package = options.default_package.or_else(|| settings.default_cas.clone());
+    let options = Arc::new(options);
+    Entry {
+        kind: &BUNDLE,
+        watches: &[Kind::ConfigMap, Kind::Secret],
+        chooses_namespaces: true,
+        controller: Box::new(move || Box::new(Adapter { options: options.clone(), last_good: None })),
+        tidy: None,
+    }
+}
+
+pub(super) fn explain(object: &Value, options: &Options) -> Result<View, String> {
+    let Spec { sources, target } = Spec::of(object)?;
+    for (index, source) in sources.iter().enumerate() {
+        let inline = source.native(options)["inline"].as_str().map(|pem| killick_pki::read(pem.as_bytes()));
+        inline.transpose().map_err(|error| format!("spec.sources[{index}].inLine: {error}"))?;
+    }
+    let writes = |wanted| target.copies().any(|(kind, _)| kind == wanted);
+    Ok(View {
+        secret: writes(Kind::Secret),
+        config_map: writes(Kind::ConfigMap),
+        selects: Box::new(target.selects(options)),
+    })
+}
+
+struct Adapter {
+    options: Arc<Options>,
+    last_good: Option<Summary>,
+}
+
+/// What status says of a bundle's content.
+struct Summary {
+    default_ca_version: Option<String>,
+    left_out: Vec<String>,
+}
+
+impl Adapter {
+    async fn fill(
+        &mut self,
+        spec: &Spec,
+        order: &mut Order,
+        plan: &mut Plan,
+        inputs: Inputs<'_>,
+    ) -> Result<(), Problem> {
+        let native = self.native_spec(spec).map_err(invalid)?;
+        order.sources.extend(sources::named(&native.sources));
+        let gathered =
+            sources::gather(&native.sources, &order.owner, self.options.default_package.as_ref(), inputs).await?;
+        order.sources.extend(gathered.objects.iter().cloned());
+        let now = Timestamp::now();
+        let composed = plan::compose(&native, &gathered, &Record::default(), now)?;
+        plan.again = composed.changes_at.map(|at| pause_until(at, now));
+        plan.notes = composed.skipped.iter().map(plan::describe).collect();
+
+        let content =
+            |(kind, copies)| copies::content(&order.owner.id.name, kind, copies, &spec.target, &composed.bundle);
+        let contents = spec.target.copies().map(content).collect::<Result<Vec<_>, _>>()?;
+        order.outputs.iter_mut().zip(contents).for_each(|(output, content)| output.content = Some(content));
+        let default_ca_version = gathered.defaults.map(|defaults| defaults.version);
+        self.last_good = Some(Summary { default_ca_version, left_out: plan.notes.clone() });
+        Ok(())
+    }
+
+    /// Its sources and filters. The target is not a native one: each kind has its own metadata.
+    fn native_spec(&self, spec: &Spec) -> Result<ClusterBundleSpec, String> {
+        let source = |source: &spec::Source| {
+            let mut source = source.native(&self.options);
+            if source["secret"].is_object() && source["secret"]["key"].is_null() {
+                source["secret"]["key"] = "*".into();
+            }
+            // One that adds nothing keeps its place, so that messages count sources as the user does.
+            parse::<Option<BundleSource>>("spec.sources", &source).map(Option::unwrap_or_default)
+        };
+        let sources = spec.sources.iter().map(source).collect::<Result<Vec<_>, _>>()?;
+        let drop =
+            json!({"expired": self.options.filter_expired_certificates, "nonCA": self.options.filter_non_ca_certs});
+        parse("spec", &json!({"sources": sources, "drop": drop, "target": {}}))
+    }
+}
+
+impl Controller for Adapter {
+    fn plan<'a>(&'a mut self, object: &'a Served, inputs: Inputs<'a>) -> BoxFuture<'a, Plan> {
+        async move {
+            let owner = &object.owner;
+            let spec = match object.field("spec").and_then(|spec| Spec::read(&owner.id.name, &spec).map_err(invalid)) {
+                Ok(spec) => spec,
+                Err(problem) => return problem.into(),
+            };
+            let selects = spec.target.selects(&self.options);
+            let choose = move |at: &Namespace| if selects(&at.name, &at.labels()) { Choice::Yes } else { Choice::No };
+            let scope = Scope::Chosen(Arc::new(choose));
+            let (mut plan, mut order) = (Plan::default(), Order::new(owner.clone(), None, None));
+            order
+                .outputs
+                .extend(spec.target.copies().map(|(kind, _)| Output::new(kind, &owner.id.name, scope.clone(), None)));
+            order.dialect = Some(Arc::new(copies::SharedCopies(owner.id.clone())));
+            plan.problem = self.fill(&spec, &mut order, &mut plan, inputs).await.err();
+            Plan { order: Some(order), ..plan }
+        }
+        .boxed()
+    }
+
+    fn status(&self, object: &Served, problem: Option<&Problem>, report: &Report) -> Value {
+        let stored: Value = object.status();
+        let failed_kind = report.failures.first().map(|(key, _)| key.kind);
+        let state = match (readiness(problem, report), problem.map(|problem| problem.reason), failed_kind) {
+            (Ok(message), ..) => Ok(match self.last_good.as_ref().map(|summary| &summary.left_out[..]) {
+                Some(left_out @ [first, ..]) => format!("{message}. Left out: {}; {first}", left_out.len()),
+                _ => message,
+            }),
+            (Err(cause), Some("SourceNotFound" | "SourceKeyNotFound" | "EmptyBundle"), _) => {
+                Err(("SourceNotFound", cause))
+            }
+            (Err(cause), Some(_), _) => Err(("SourceBuildError", cause)),
+            (Err(cause), None, Some(Kind::Secret)) => Err(("SyncSecretTargetFailed", cause)),
+            (Err(cause), None, Some(_)) => Err(("SyncConfigMapTargetFailed", cause)),
+            // The kind has no word for a delivery that is under way.
+            (Err(_), None, None) => return stored,
+        };
+        let state = state.map_err(|(reason, cause)| Problem::new(reason, cause.message));
+        let version = self
+            .last_good
+            .as_ref()
+            .map_or_else(|| stored["defaultCAVersion"].clone(), |it| json!(it.default_ca_version));
+        let conditions = Conditions::of(object).with(SYNCED, SYNCED, state).into_list();
+        without_nulls(json!({"conditions": conditions, "defaultCAVersion": version}))
+    }
+}

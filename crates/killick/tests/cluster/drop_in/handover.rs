@@ -1,0 +1,81 @@
+//! From drop-in to native, by the steps of `docs/migrate.md`.
+
+use std::fs::read_to_string;
+
+use serde_json::json;
+
+use super::*;
+
+#[test]
+fn following_the_docs_no_copy_is_ever_deleted_or_empty() {
+    let compat = json!({"trustManager": true, "secretgen": true, "clusterSecret": true, "trustNamespace": "$ID"});
+    let s = Scenario::with(json!({"compat": compat}));
+    s.namespace_with("$ID-team-a", json!({"labels": {"trust": "$ID"}}));
+    // The examples, under names that no other test uses.
+    let example = |name: &str| {
+        let text = read_to_string(repository(&format!("examples/drop-in/{name}.yaml"))).unwrap();
+        let text = text.replace("team-", "$ID-team-").replace("trust: enabled", "trust: $ID");
+        text.replace("name: example-", "name: $ID-")
+    };
+    s.apply(
+        "{apiVersion: v1, kind: Secret, metadata: {name: postgres, namespace: $ID-team-a}, stringData: {password: x}}",
+    );
+    s.apply(json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "company-roots"}, "data": {"ca.crt": certificate_file("clean.pem")}}));
+    for name in ["trust-manager", "secretgen", "cluster-secret"] {
+        s.apply(example(name));
+    }
+    let _operator = s.start();
+    let copies = ["ConfigMap $ID-team-a/$ID-roots", "Secret $ID-team-a/$ID-database", "Secret $ID-team-a/$ID-token"];
+    let before = copies.map(|copy| s.wait_exists(copy));
+    let watches = ["ConfigMap $ID-team-a", "Secret $ID-team-a"].map(|kind| s.watch(kind));
+
+    let old = [
+        "bundles.trust.cert-manager.io/$ID-roots",
+        "secrettemplates.secretgen.carvel.dev/$ID-database",
+        "clustersecrets.clustersecret.io/$ID-token",
+    ];
+    let kubectl = |args: &[&[&str]]| s.kubectl(&args.concat()).ok();
+    s.write("old.yaml", kubectl(&[&["get", "-n", "$ID-team-a", "-o", "yaml"], &old]));
+    s.write("new.yaml", s.killick(&["migrate", "-f", "old.yaml", "--trust-namespace", "$ID", "-n", "$ID"]).ok());
+    s.killick(&["lint", "-f", "new.yaml"]).ok();
+    kubectl(&[&["apply", "-f", "new.yaml"]]);
+    let new = ["ClusterBundle $ID-roots", "SecretTemplate $ID-team-a/$ID-database", "ClusterSecret $ID-token"];
+    let owners = new.map(|owner| s.wait_ready(owner));
+    for (copy, owner) in copies.iter().zip(&owners) {
+        assert_eq!(s.object(copy)["metadata"]["ownerReferences"], controlled_by(owner), "{copy}");
+    }
+
+    // The old objects leave the copies alone, even when they change, and report no conflict.
+    s.patch(&format!("{BUNDLE} $ID-roots"), json!({"spec": {"target": {"configMap": {"key": "unused.pem"}}}}));
+    s.wait_condition(&format!("{BUNDLE} $ID-roots"), "Synced", "True");
+    s.patch(
+        &format!("{TEMPLATE} $ID-team-a/$ID-database"),
+        json!({"spec": {"template": {"stringData": {"unused": ""}}}}),
+    );
+    s.wait_condition(&format!("{TEMPLATE} $ID-team-a/$ID-database"), "ReconcileSucceeded", "True");
+
+    // A foreground deletion ends only when the garbage collector has dealt with all that the object owned.
+    kubectl(&[&["delete", "-n", "$ID-team-a", "--cascade=foreground"], &old]);
+    s.patch("ClusterBundle $ID-roots", json!({"spec": {"target": {"adoptExisting": null}}}));
+    s.wait_ready("ClusterBundle $ID-roots");
+
+    for (copy, before) in copies.iter().zip(&before) {
+        let after = s.object(copy);
+        assert_eq!(after["metadata"]["uid"], before["metadata"]["uid"]);
+        assert_eq!(after["binaryData"], before["binaryData"]);
+        for key in before["data"].as_object().unwrap().keys() {
+            assert_eq!(text(&after, key).trim_end(), text(before, key).trim_end(), "{copy}");
+        }
+    }
+    s.apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: last, namespace: $ID-team-a}}");
+    s.apply("{apiVersion: v1, kind: Secret, metadata: {name: last, namespace: $ID-team-a}}");
+    let until_last = |watch: std::sync::mpsc::Receiver<Value>| {
+        watch.into_iter().take_while(|event| event["object"]["metadata"]["name"] != "last")
+    };
+    let events: Vec<_> = watches.into_iter().flat_map(until_last).collect();
+    assert_eq!(events.len(), copies.len(), "one write a copy: {events:#?}");
+    for event in events {
+        assert!(event["type"] == "MODIFIED" && event["object"]["data"].is_object(), "{event}");
+    }
+    kubectl(&[&["delete", "-f", "new.yaml"]]);
+}
