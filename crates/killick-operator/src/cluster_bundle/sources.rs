@@ -127,14 +127,17 @@ impl Gathered {
         owner: &Identity,
         optional: bool,
     ) -> Result<(), Problem> {
-        let (own, objects): (Vec<_>, Vec<_>) = objects.into_iter().partition(|object| {
+        let is_pattern = source.key.contains('*');
+        let is_own = |object: &Object| {
             marks::owner_of(&object.name, &object.marks).as_ref() == Some(&owner.id)
                 || object.marks.controller().is_some_and(|controller| controller.uid == owner.uid)
-        });
+        };
+        // trust-manager lets a source and a copy be one object, each with its own key.
+        let may_share = !owner.kind.is_native() && source.name.is_some() && !is_pattern;
+        let (own, objects): (Vec<_>, Vec<_>) = objects.into_iter().partition(|object| is_own(object) && !may_share);
         if objects.is_empty() && !optional {
             return Err(source.not_found(!own.is_empty(), owner));
         }
-        let is_pattern = source.key.contains('*');
         // For trust-manager's Bundle, `optional` only stands for a selector that matches nothing, and * for all keys.
         let may_lack_key = if owner.kind.is_native() { optional } else { is_pattern };
         let mut has_key = false;
@@ -160,7 +163,7 @@ impl Gathered {
                 let message = format!("{place} has no key {}. Add it{}", source.key, other_remedies(owner));
                 return Err(Problem::new("SourceKeyNotFound", message));
             }
-            self.objects.insert(place);
+            self.objects.extend((!is_own(object)).then_some(place));
         }
         Ok(())
     }

@@ -4,14 +4,17 @@ use std::collections::BTreeMap;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use fancy_regex::Regex;
+use fancy_regex::{Regex, RegexBuilder};
 use killick_api::TargetMetadata;
+use killick_api::syntax::is_object_name;
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::compat::parse;
 use crate::object::Strings;
 
+/// Ample for a name of 63 characters. A pattern runs on every namespace, and other objects wait meanwhile.
+const MOST_BACKTRACKING: usize = 20_000;
 const LABELS_KEPT_BACK: [&str; 2] = ["app.kubernetes.io", "killick.dev/"];
 const ANNOTATIONS_KEPT_BACK: [&str; 5] =
     ["kopf.zalando.org", "kubectl.kubernetes.io", "argocd.argoproj.io", "meta.helm.sh", "killick.dev/"];
@@ -35,9 +38,10 @@ pub(crate) fn data(object: &Value) -> Result<Data, String> {
         if data.len() > 1 {
             return Err("data: valueFrom cannot be combined with other keys".into());
         }
-        let reference = SecretKeyRef::deserialize(&value_from["secretKeyRef"]);
-        let wrong = "data.valueFrom.secretKeyRef: must have a name and a namespace, and may have a list of keys";
-        return reference.map(Data::From).map_err(|_| wrong.into());
+        let reference = SecretKeyRef::deserialize(&value_from["secretKeyRef"]).ok();
+        let reference = reference.filter(|it| is_object_name(&it.name) && is_object_name(&it.namespace));
+        let wrong = "data.valueFrom.secretKeyRef: must have a valid name and namespace, and may have a list of keys";
+        return reference.map(Data::From).ok_or(wrong.into());
     }
     let decode = |(key, value): (&String, &Value)| {
         // Go's decoder, and so the API server, passes over line breaks, which `base64` writes.
@@ -76,7 +80,9 @@ impl Patterns {
     pub(crate) fn of(object: &Value) -> Result<Self, String> {
         let compile = |field: &str| -> Result<Option<Vec<Regex>>, String> {
             let compile = |pattern: &String| {
-                Regex::new(pattern)
+                RegexBuilder::new(pattern)
+                    .backtrack_limit(MOST_BACKTRACKING)
+                    .build()
                     .map_err(|error| format!("{field}: {pattern:?} is not a regular expression: {error}"))
             };
             let patterns: Option<Vec<String>> = parse(field, &object[field])?;
@@ -93,5 +99,43 @@ impl Patterns {
             patterns.iter().try_fold(false, |found, pattern| Some(found || at_start(pattern)?))
         };
         Some(!any_matches(&self.avoiding)? && self.matching.as_deref().map_or(Some(true), any_matches)?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn patterns_select_as_pythons_match_does() {
+        let longest = "a".repeat(63);
+        for (pattern, name, selected) in [
+            ("prod", "production", true),
+            ("prod", "pre-prod", false),
+            ("dev|prod", "pre-prod", false),
+            ("", "any", true),
+            (r"(?i)TEAM-\d+\Z", "team-12", true),
+            (r"(?P<half>\w+)-(?P=half)$", "a-a", true),
+            (".*(?<!-old)$", "prod-old", false),
+            ("^((?!kube).)*$", &longest, true),
+            ("((?!kube).)*-x$", &longest, false),
+        ] {
+            let patterns = Patterns::of(&json!({"matchNamespace": [pattern]})).unwrap();
+            assert_eq!(patterns.select(name), Some(selected), "{pattern} on {name}");
+        }
+        for pattern in ["*", "a)(b", "[a"] {
+            assert!(Patterns::of(&json!({"avoidNamespaces": [pattern]})).is_err(), "{pattern}");
+        }
+    }
+
+    #[test]
+    fn a_source_needs_a_name_and_no_other_key() {
+        let from = |name: &str| json!({"secretKeyRef": {"namespace": "infra", "name": name}});
+        assert!(data(&json!({"data": {"valueFrom": from("a")}})).is_ok());
+        for wrong in [json!({"valueFrom": from("")}), json!({"valueFrom": from("a"), "b": ""}), json!(null)] {
+            assert!(data(&json!({"data": wrong})).is_err(), "{wrong}");
+        }
     }
 }

@@ -85,7 +85,8 @@ impl Adapter {
         order.sources.extend(sources::named(&native.sources));
         let gathered =
             sources::gather(&native.sources, &order.owner, self.options.default_package.as_ref(), inputs).await?;
-        order.sources.extend(gathered.objects.iter().cloned());
+        // Not the union: a source that is also a copy, under another key, goes on being written.
+        order.sources.clone_from(&gathered.objects);
         let now = Timestamp::now();
         let composed = plan::compose(&native, &gathered, &Record::default(), now)?;
         plan.again = composed.changes_at.map(|at| pause_until(at, now));

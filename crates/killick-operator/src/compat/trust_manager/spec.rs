@@ -1,6 +1,7 @@
 //! A Bundle's fields, with their defaults and the checks of trust-manager's webhook.
 
 use killick_api::selector::{self, LabelSelector};
+use killick_api::syntax::{is_data_key, is_object_name};
 use killick_api::{Pkcs12Profile, TargetMetadata};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -136,6 +137,9 @@ impl Source {
             if key.is_some() == *include_all_keys {
                 return Err("must have exactly one of key and includeAllKeys".into());
             }
+            if name.as_deref().is_some_and(|name| !is_object_name(name)) {
+                return Err("name: is not the name of an object".into());
+            }
             if let Some(key) = key {
                 check_key(key).map_err(|cause| format!("key: {cause}"))?;
             }
@@ -203,6 +207,5 @@ impl Target {
 }
 
 fn check_key(key: &str) -> Result<(), &'static str> {
-    let valid = !key.is_empty() && key.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
-    valid.then_some(()).ok_or("must be letters, digits, '-', '_' and '.'")
+    is_data_key(key).then_some(()).ok_or("must be letters, digits, '-', '_' and '.'")
 }

@@ -93,7 +93,16 @@ fn takes_over_what_the_old_controller_left() {
     assert!(condition(&status, "Ready")["message"].as_str().unwrap().contains("matchNamespace"), "{status}");
     assert_eq!(s.list("Secret?fieldSelector=metadata.name=$ID").len(), 3);
 
-    change(json!({"matchNamespace": ["$ID-(?!prod$|prod-f)"], "avoidNamespaces": null}));
+    // This one is valid, but backtracks too much to say whether it matches a long name.
+    let long = format!("$ID-prod-{}", "a".repeat(40));
+    s.namespace(&long);
+    change(json!({"matchNamespace": ["$ID-prod-a"]}));
+    wait_synced(&s, "$ID", "Synced", &[&long]);
+    change(json!({"matchNamespace": ["$ID-prod$", r"$ID-prod-(a|aa|(?=a)a)*\1x"]}));
+    wait_synced(&s, "$ID", "Synced", &["$ID-prod"]);
+    s.object(&format!("Secret {long}/$ID"));
+
+    change(json!({"matchNamespace": ["$ID-(?!prod$|prod-[fa])"], "avoidNamespaces": null}));
     wait_synced(&s, "$ID", "Synced", &["$ID-prod-old", "$ID-production"]);
     s.wait_gone("Secret $ID-prod/$ID");
     change(json!({"data": {"token": "MARKER!"}}));

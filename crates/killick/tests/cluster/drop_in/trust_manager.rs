@@ -268,3 +268,25 @@ fn sources_defaults_and_flags() {
     s.delete(&format!("{BUNDLE} $ID-secret"));
     s.wait_gone("Secret $ID-a/$ID-secret");
 }
+
+#[test]
+fn a_source_that_trust_manager_also_wrote_to_stays_both() {
+    let s = Scenario::with(only(json!({"trustManager": true, "trustNamespace": "$ID", "targetNamespaces": ["$ID"]})));
+    let sources = json!([{"configMap": {"name": "$ID", "key": "in.pem"}}, {"useDefaultCAs": true}]);
+    let bundle = apply_bundle(&s, "$ID", json!({"sources": sources, "target": {"configMap": {"key": "out.pem"}}}));
+    let source = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "$ID"}, "data": {"in.pem": certificate_file("clean.pem")}});
+    let unmarked = s.apply(source);
+    let _operator = s.start();
+    let status = synced(&s, "$ID", "SyncConfigMapTargetFailed");
+    assert_eq!(status["status"]["defaultCAVersion"], killick_pki::DEFAULT_ROOTS_VERSION);
+    assert_eq!(s.object("ConfigMap $ID"), unmarked);
+
+    s.patch("ConfigMap $ID", json!({"metadata": {"ownerReferences": controlled_by(&bundle)}}));
+    for file in ["clean.pem", "expired.pem"] {
+        s.patch("ConfigMap $ID", json!({"data": {"in.pem": certificate_file(file)}}));
+        let expected: Bundle = certificates(&[file]).into_iter().chain(killick_pki::default_roots()).collect();
+        let both = s.wait_until("ConfigMap $ID", |both| text(both, "out.pem") == expected.pem().trim_end());
+        assert_eq!(text(&both, "in.pem"), certificate_file(file));
+    }
+    synced(&s, "$ID", "Synced");
+}
