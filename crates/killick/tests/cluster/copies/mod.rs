@@ -1,0 +1,5 @@
+//! ClusterSecret and SyncedSecret.
+
+mod cluster_secret;
+mod instances;
+mod synced_secret;

@@ -1,0 +1,98 @@
+use serde_json::json;
+
+use crate::fixtures::{assert_mentions, message, uid};
+use crate::harness::*;
+
+fn consent(s: &Scenario, namespace: &str, senders: &str) {
+    s.namespace_with(namespace, json!({"annotations": {"killick.dev/accept-from": senders}}));
+}
+
+#[test]
+fn only_namespaces_that_consent_get_a_copy() {
+    let s = Scenario::new();
+    let _operator = s.start();
+    consent(&s, "$ID-a", "other, $ID");
+    consent(&s, "$ID-b", "t*");
+    consent(&s, "$ID-c", "$ID-not, x$ID");
+    s.tenants("d");
+    s.set_source("one");
+    s.synced_secret("share", json!({"namespaces": {"names": ["$ID*"]}}));
+    let owner = s.wait_ready("SyncedSecret share");
+    assert_eq!(owner["status"]["targets"], json!({"desired": 3, "synced": 3, "declined": 2}));
+    assert!(!owner["status"].to_string().contains(&s.expand("$ID-c")));
+    assert_eq!(&s.wait_token("$ID/copy", "one")["metadata"]["ownerReferences"][0]["uid"], uid(&owner));
+    assert_eq!((s.get("Secret $ID-c/copy"), s.get("Secret $ID-d/copy")), (None, None));
+
+    consent(&s, "$ID-d", "*");
+    s.wait_token("$ID-d/copy", "one");
+    s.namespace_with("$ID-a", json!({}));
+    s.wait_gone("Secret $ID-a/copy");
+    s.set_source("two");
+    s.wait_token("$ID-b/copy", "two");
+    s.delete("SyncedSecret share");
+    for namespace in ["$ID", "$ID-b", "$ID-d"] {
+        s.wait_gone(&format!("Secret {namespace}/copy"));
+    }
+    s.object("Secret source");
+}
+
+#[test]
+fn p3_copies_of_one_deleted_unseen_go_after_the_grace_time_and_kept_ones_stay() {
+    let s = Scenario::new();
+    let mut operator = s.start();
+    consent(&s, "$ID-a", "$ID");
+    s.set_source("one");
+    for (name, policy) in [("unseen", "Delete"), ("orphaned", "Delete"), ("retained", "Retain"), ("living", "Delete")] {
+        s.synced_secret(name, json!({"name": name, "deletionPolicy": policy}));
+        s.wait_ready(&format!("SyncedSecret {name}"));
+    }
+    assert_eq!(s.object("Secret $ID-a/unseen")["metadata"]["annotations"]["killick.dev/collect"], "true");
+    s.delete("SyncedSecret orphaned?propagationPolicy=Orphan");
+    s.wait_until("Secret $ID-a/orphaned", |copy| copy["metadata"]["annotations"]["killick.dev/collect"].is_null());
+    operator.stop();
+    s.delete("SyncedSecret unseen");
+    s.delete("SyncedSecret retained");
+
+    let mut operator = s.start();
+    s.set_source("two");
+    s.wait_token("$ID-a/living", "two");
+    s.object("Secret $ID-a/unseen");
+    operator.stop();
+    let _operator = s.spawn(s.operator_command().arg("--orphan-grace=1s")).ready();
+    s.wait_gone("Secret $ID-a/unseen");
+    s.set_source("three");
+    s.wait_token("$ID-a/living", "three");
+    for kept in ["orphaned", "retained"] {
+        s.wait_token(&format!("$ID-a/{kept}"), "one");
+    }
+}
+
+#[test]
+fn with_roles_alone_consent_comes_from_flags() {
+    let s = Scenario::with(json!({"namespaces": ["$ID", "$ID-a", "$ID-b"], "acceptFrom": ["$ID-a=$ID"]}));
+    let _operator = s.start();
+    assert!(!s.may(&s.operator(), &json!({"verb": "list", "resource": "namespaces"})));
+    assert!(!s.may(&s.operator(), &json!({"verb": "get", "resource": "secrets", "namespace": "default"})));
+    consent(&s, "$ID-b", "*");
+    s.set_source("one");
+    s.synced_secret("share", json!({}));
+    assert_eq!(
+        s.wait_ready("SyncedSecret share")["status"]["targets"],
+        json!({"desired": 1, "synced": 1, "declined": 1})
+    );
+    s.set_source("two");
+    s.wait_token("$ID-a/copy", "two");
+    s.synced_secret("share", json!({"name": "renamed"}));
+    s.wait_gone("Secret $ID-a/copy");
+
+    s.synced_secret("share", json!({"namespaces": {"selector": {"matchLabels": {"a": "b"}}}}));
+    assert_mentions(
+        message(&s.wait_condition("SyncedSecret share", "Ready", "SelectorUnsupported"), "Ready"),
+        &["--namespaces"],
+    );
+    s.object("Secret $ID-a/renamed");
+    s.delete("SyncedSecret share");
+    s.wait_gone("Secret $ID-a/renamed");
+    let refused: Vec<_> = s.operator().requests().into_iter().filter(|request| request.code == 403).collect();
+    assert_eq!(refused, []);
+}
