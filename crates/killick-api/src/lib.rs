@@ -40,7 +40,7 @@ pub use secret_template::{
 };
 pub use status::{TargetFailure, Targets};
 pub use target::{DeletionPolicy, NamespaceSelection, TargetMetadata, accepts, glob_matches};
-pub use validate::{Problem, Step, validate_object};
+pub use validate::{Problem, Step, validate_metadata, validate_object};
 pub use webhook_certificate::{
     Lifetimes, Phase, ServiceName, WebhookCertificate, WebhookCertificateSpec, WebhookCertificateStatus,
 };

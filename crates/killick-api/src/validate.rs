@@ -77,10 +77,12 @@ impl From<usize> for Step {
 
 /// What `kubectl apply` would be told about a whole manifest: unknown fields, wrong types, limits and rules.
 ///
-/// Objects outside the group `killick.dev` have no problems. `status` is ignored, as the server ignores it.
+/// Objects that are not killick's have no problems. `status` is ignored, as the server ignores it.
 pub fn validate_object(object: &Value) -> Vec<Problem> {
     let api_version = object["apiVersion"].as_str().unwrap_or_default();
-    if api_version.split('/').next() != Some(GROUP) {
+    let is_misspelt =
+        api_version.to_lowercase().contains("killick") && KINDS.iter().any(|kind| object["kind"] == *kind);
+    if api_version.split('/').next() != Some(GROUP) && !is_misspelt {
         return Vec::new();
     }
     let mut walk = Walk::default();
@@ -96,14 +98,21 @@ pub fn validate_object(object: &Value) -> Vec<Problem> {
             walk.report_at(field, "unknown field; the fields here are apiVersion, kind, metadata, spec");
         }
     }
-    walk.descend("metadata".into(), &object["metadata"], metadata_schema());
-    if object["metadata"]["name"].is_null() && object["metadata"]["generateName"].is_null() {
-        walk.problems.push(Problem::new(vec!["metadata".into(), "name".into()], "is required"));
-    }
+    walk.problems.extend(validate_metadata(object));
     if object["spec"].is_null() {
         walk.report_at("spec", "is required");
     }
     walk.descend("spec".into(), &object["spec"], spec);
+    walk.problems
+}
+
+/// What is wrong with the `metadata` of any object whose name must be a DNS subdomain.
+pub fn validate_metadata(object: &Value) -> Vec<Problem> {
+    let mut walk = Walk::default();
+    walk.descend("metadata".into(), &object["metadata"], metadata_schema());
+    if object["metadata"]["name"].is_null() && object["metadata"]["generateName"].is_null() {
+        walk.problems.push(Problem::new(vec!["metadata".into(), "name".into()], "is required"));
+    }
     walk.problems
 }
 

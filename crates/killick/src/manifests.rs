@@ -19,6 +19,7 @@ use self::tree::Node;
 
 /// The largest file, also once its aliases are expanded.
 const MAX_BYTES: usize = 64 << 20;
+const SLASHES: &str = "// starts no comment in YAML or JSON; remove it";
 
 #[derive(clap::Args, Clone, Debug)]
 pub(crate) struct Files {
@@ -53,12 +54,13 @@ impl Files {
 impl Manifest {
     /// `file:line` of the object's start.
     pub(crate) fn place(&self) -> String {
-        format!("{}:{}", self.file, self.line_of(&[]))
+        format!("{}:{}", self.file, self.line_of(&[], None))
     }
 
-    /// The line of a field, or of the nearest one around it that is there.
-    pub(crate) fn line_of(&self, path: &[Step]) -> usize {
-        self.node.line_of(path)
+    /// The line of a field, or of the nearest one around it that is there. `line_of_text` counts from 1 within the
+    /// field's text, and is followed where the file has that text line for line.
+    pub(crate) fn line_of(&self, path: &[Step], line_of_text: Option<usize>) -> usize {
+        self.node.line_of(path, line_of_text)
     }
 }
 
@@ -155,16 +157,31 @@ fn decode(file: &Arc<str>, bytes: &[u8]) -> Result<String, Fault> {
 }
 
 fn documents(file: &Arc<str>, text: &str) -> Result<Vec<Arc<Node>>, Fault> {
-    tree::parse(text).map_err(|(line, message)| Fault { file: file.clone(), line: Some(line), message })
+    tree::parse(text).map_err(|(line, message)| {
+        let (line, message) = pasted(text, line).filter(|_| message.starts_with("bad YAML")).unwrap_or((line, message));
+        Fault { file: file.clone(), line: Some(line), message }
+    })
+}
+
+/// What pasting leaves behind. The parser stumbles over it on that line or the next, and cannot say why.
+fn pasted(text: &str, error_line: usize) -> Option<(usize, String)> {
+    text.lines().zip(1..=error_line).skip(error_line.saturating_sub(2)).find_map(|(line, number)| {
+        let cause = match line.trim_start_matches(' ') {
+            line if line.starts_with("```") => "this is a Markdown fence; remove it",
+            line if line.starts_with("//") => SLASHES,
+            line if line.contains('\u{a0}') => "this line has a no-break space; replace it with a plain one",
+            _ => return None,
+        };
+        Some((number, format!("bad YAML: {cause}")))
+    })
 }
 
 /// `list` is the List that holds this node. The items of a typed one, such as a SecretList, name no kind themselves.
 fn collect(file: &Arc<str>, node: Arc<Node>, list: Option<&Node>, found: &mut Vec<Result<Manifest, Fault>>) {
     let fault =
-        |message: &str| Err(Fault { file: file.clone(), line: Some(node.line_of(&[])), message: message.into() });
-    if let (Some(kind), Some(items)) = (node.text("kind"), node.get("items"))
-        && kind.ends_with("List")
-    {
+        |message: &str| Err(Fault { file: file.clone(), line: Some(node.line_of(&[], None)), message: message.into() });
+    // kubectl, too, knows a List by its items and not by its kind.
+    if let Some(items) = node.get("items") {
         match items.items() {
             Some(items) => items.iter().for_each(|item| collect(file, item.clone(), Some(&node), found)),
             None => found.push(fault("the items of a List must be a list")),

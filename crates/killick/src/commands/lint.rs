@@ -5,11 +5,15 @@ pub(crate) mod marks;
 
 use jiff::Timestamp;
 use killick_api::{API_VERSION, Problem};
+use killick_operator::compat;
 use serde_json::{Value, json};
 
 use crate::cli::Outcome;
 use crate::manifests::{self, Fault, Files, Manifest};
 use crate::output::{self, Finding, ReportFormat, Severity, count};
+
+/// Starlark recurses once for each term of a chain such as `1+1+1`, and a template has room for 130,000.
+const STACK_BYTES: usize = 256 << 20;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -21,6 +25,11 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<Outcome> {
+    let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || lint(&args))?;
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+fn lint(args: &Args) -> anyhow::Result<Outcome> {
     let now = Timestamp::now();
     let (mut objects, mut findings) = (0, Vec::new());
     for found in manifests::scan(&args.files.paths)? {
@@ -43,10 +52,9 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Outcome> {
     Ok(if findings.is_empty() { Outcome::Fine } else { Outcome::Findings })
 }
 
-/// What the API server would refuse in one of killick's objects.
-pub(crate) fn refusals(object: &Value) -> Vec<Finding> {
-    let invalid = |problem| Finding::at_field(Severity::Error, "InvalidObject", problem);
-    killick_api::validate_object(object).into_iter().map(invalid).collect()
+/// What the API server would refuse.
+pub(crate) fn refusals(problems: Vec<Problem>) -> Vec<Finding> {
+    problems.into_iter().map(|problem| Finding::at_field(Severity::Error, "InvalidObject", problem)).collect()
 }
 
 /// Gives each finding its object, file and line, and puts them in the file's order.
@@ -54,7 +62,7 @@ pub(crate) fn place(manifest: &Manifest, mut findings: Vec<Finding>) -> Vec<Find
     for finding in &mut findings {
         finding.object = Some(output::object_name(&manifest.object));
         finding.file = Some(manifest.file.to_string());
-        finding.line = Some(manifest.line_of(&finding.path));
+        finding.line = Some(manifest.line_of(&finding.path, finding.line));
     }
     findings.sort_by_key(|finding| finding.line);
     findings
@@ -67,22 +75,33 @@ impl From<Fault> for Finding {
 }
 
 fn check(object: &Value, now: Timestamp) -> Vec<Finding> {
-    let mut findings = refusals(object);
+    let mut findings = refusals(killick_api::validate_object(object));
     findings.extend(marks::check(object));
     findings.extend(ca_bundles::clients(object).iter().flat_map(|client| client.check(now)));
-    if object["apiVersion"] == API_VERSION && object["kind"] == "ClusterBundle" {
-        findings.extend(inline_sources(object, "inline"));
+    match object["kind"].as_str().filter(|_| object["apiVersion"] == API_VERSION) {
+        Some("ClusterBundle") => findings.extend(inline_sources(object)),
+        Some("SecretTemplate") => findings.extend(ytt_syntax(object)),
+        _ => {}
+    }
+    if let Some(Err(message)) = compat::explain(object, &compat::Options::default()) {
+        findings.extend(refusals(vec![Problem::new(Vec::new(), message)]));
     }
     findings
 }
 
-fn inline_sources(bundle: &Value, field: &str) -> Vec<Finding> {
+fn inline_sources(bundle: &Value) -> Vec<Finding> {
     let sources = bundle["spec"]["sources"].as_array().into_iter().flatten().enumerate();
-    sources
-        .filter_map(|(index, source)| {
-            let error = killick_pki::read(source[field].as_str()?.as_bytes()).err()?;
-            let path = vec!["spec".into(), "sources".into(), index.into(), field.into()];
-            Some(Finding::at_field(Severity::Error, "InvalidSource", Problem::new(path, error.to_string())))
-        })
-        .collect()
+    let check = |(index, source): (usize, &Value)| {
+        let error = killick_pki::read(source["inline"].as_str()?.as_bytes()).err()?;
+        let path = vec!["spec".into(), "sources".into(), index.into(), "inline".into()];
+        let finding = Finding::at_field(Severity::Error, "InvalidSource", Problem::new(path, error.to_string()));
+        Some(Finding { line: error.line(), ..finding })
+    };
+    sources.filter_map(check).collect()
+}
+
+fn ytt_syntax(template: &Value) -> Option<Finding> {
+    let error = killick_ytt::check(template["spec"]["ytt"].as_str()?).err()?;
+    let problem = Problem::new(vec!["spec".into(), "ytt".into()], error.to_string());
+    Some(Finding { line: error.line(), ..Finding::at_field(Severity::Error, "InvalidTemplate", problem) })
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::bail;
-use killick_api::API_VERSION;
+use killick_api::{API_VERSION, Problem};
 use killick_operator::{Remark, Settings};
 use serde_json::Value;
 
@@ -23,6 +23,8 @@ pub(crate) struct Args {
     /// The certificates of the source defaultCAs, in place of Mozilla's
     #[arg(long, value_name = "FILE")]
     default_cas: Option<PathBuf>,
+    #[command(flatten)]
+    compat: run::compat::CompatFlags,
 }
 
 #[tokio::main(flavor = "current_thread")]
@@ -34,6 +36,7 @@ pub(crate) async fn run(args: Args, connection: &Connection) -> anyhow::Result<O
     }
     let mut settings = Settings::default();
     settings.default_cas = args.default_cas.as_deref().map(run::default_cas).transpose()?;
+    settings.compat = args.compat.options()?;
 
     let scanned = manifests::scan(&args.files.paths)?;
     // A file that cannot be read may hold an optional source, and the output would lack it with no sign.
@@ -44,7 +47,7 @@ pub(crate) async fn run(args: Args, connection: &Connection) -> anyhow::Result<O
     }
     let (mut objects, mut places, mut refused) = (Vec::new(), Vec::new(), false);
     for manifest in scanned.into_iter().flatten() {
-        let refusals = lint::place(&manifest, lint::refusals(&manifest.object));
+        let refusals = lint::place(&manifest, lint::refusals(problems(&manifest.object)));
         output::eprint_findings(&refusals);
         refused |= !refusals.is_empty();
         if refusals.is_empty() {
@@ -65,6 +68,14 @@ pub(crate) async fn run(args: Args, connection: &Connection) -> anyhow::Result<O
         output::eprint_line("note: the files hold nothing that killick renders");
     }
     Ok(if failed { Outcome::Findings } else { Outcome::Fine })
+}
+
+/// A Namespace or source with a bad name or label would be passed over, and its copies would be missing with no sign.
+fn problems(object: &Value) -> Vec<Problem> {
+    match (object["apiVersion"].as_str(), object["kind"].as_str()) {
+        (Some("v1"), Some("Namespace" | "Secret" | "ConfigMap")) => killick_api::validate_metadata(object),
+        _ => killick_api::validate_object(object),
+    }
 }
 
 /// The API server drops the null fields of killick's kinds, so the operator never meets one.

@@ -93,7 +93,7 @@ fn json_reads_as_json() {
     assert_eq!(ours(tabbed).unwrap(), std::slice::from_ref(&object));
     let stream = format!("{tabbed}\n{tabbed}{tabbed}\n");
     assert_eq!(ours(&stream).unwrap(), vec![object; 3]);
-    assert_eq!(tree::parse(&stream).unwrap()[1].line_of(&["b".into(), 2.into()]), 7);
+    assert_eq!(tree::parse(&stream).unwrap()[1].line_of(&["b".into(), 2.into()], None), 7);
 }
 
 #[test]

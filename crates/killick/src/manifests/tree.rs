@@ -11,7 +11,7 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 use serde_saphyr::granit_parser::{ErrorKind, Event, Options, Parser, ScalarStyle, StrInput, Tag};
 
-use super::{MAX_BYTES, scalar};
+use super::{MAX_BYTES, SLASHES, scalar};
 
 const MAX_DEPTH: usize = 100;
 /// What a node counts for beyond its text, so that empty nodes cannot multiply for free.
@@ -27,6 +27,7 @@ pub(super) struct Node {
     bytes: usize,
     /// How many collections lie inside each other here.
     height: usize,
+    style: Option<ScalarStyle>,
     content: Content,
 }
 
@@ -111,7 +112,7 @@ impl Node {
         }
     }
 
-    pub(super) fn line_of(&self, path: &[Step]) -> usize {
+    pub(super) fn line_of(&self, path: &[Step], line_of_text: Option<usize>) -> usize {
         let (mut line, mut node) = (self.line, self);
         for step in path {
             let inner = match (step, &node.content) {
@@ -122,10 +123,11 @@ impl Node {
             let Some(inner) = inner else { break };
             (line, node) = inner;
         }
-        line
+        // Only in a `|` block are the text's lines the file's.
+        line + line_of_text.filter(|_| node.style == Some(ScalarStyle::Literal)).unwrap_or(0)
     }
 
-    fn new(line: usize, content: Content) -> Self {
+    fn new(line: usize, style: Option<ScalarStyle>, content: Content) -> Self {
         let around = |(bytes, height): (usize, usize), (key, inner): (usize, &Arc<Node>)| {
             (bytes + key + inner.bytes, height.max(inner.height + 1))
         };
@@ -135,7 +137,7 @@ impl Node {
             Content::List(items) => items.iter().map(|item| (0, item)).fold((0, 1), around),
             Content::Map(entries) => entries.iter().map(|(key, entry)| (key.len(), &entry.value)).fold((0, 1), around),
         };
-        Self { line, bytes: bytes + NODE_BYTES, height, content }
+        Self { line, bytes: bytes + NODE_BYTES, height, style, content }
     }
 }
 
@@ -168,7 +170,7 @@ impl<'a> Reader<'a> {
     }
 
     fn node(&mut self, event: Event<'a>, line: usize, depth: usize) -> Result<Arc<Node>, Error> {
-        let anchor = event.anchor_id();
+        let (anchor, style) = (event.anchor_id(), event.scalar().map(|(_, style)| style));
         let content = match event {
             Event::Alias(anchor) => {
                 let node = self.anchors.get(&anchor).ok_or((line, "this alias is inside its own anchor".into()))?;
@@ -188,7 +190,7 @@ impl<'a> Reader<'a> {
             }
             _ => Content::Map(self.map(depth)?),
         };
-        let node = Arc::new(Node::new(line, content));
+        let node = Arc::new(Node::new(line, style, content));
         self.anchors.extend(anchor.map(|anchor| (anchor, node.clone())));
         Ok(node)
     }
@@ -201,6 +203,12 @@ impl<'a> Reader<'a> {
                 Content::Merge => {
                     merge(&mut entries, &value).ok_or((line, "<< takes a map or a list of maps".into()))?;
                     continue;
+                }
+                // As YAML, such a comment in JSON would become the start of the next key, and hide that field.
+                Content::Scalar(Value::String(text))
+                    if key.style == Some(ScalarStyle::Plain) && text.starts_with("//") && text.ends_with('"') =>
+                {
+                    return Err((line, format!("bad YAML: {SLASHES}")));
                 }
                 Content::Scalar(Value::String(text)) => text.clone(),
                 Content::Scalar(value) if !value.is_null() => value.to_string(),

@@ -126,6 +126,14 @@ fn a_broken_file_is_a_finding_that_names_the_cause() {
         (b"a: b\nc: caf\xe9\n".into(), ":2: error: this is not UTF-8"),
         (b"a: b\nc: {{ .Values.c }}\n".into(), ":2: error: a map cannot be a key; is this {{ }} of a template?"),
         (b"\n\nkind: Secret\n".into(), ":3: error: this object has no apiVersion"),
+        ("a:\u{a0}b\nc: d\n".into(), ":1: error: bad YAML: this line has a no-break space"),
+        (b"```yaml\na: b\n```\n".into(), ":1: error: bad YAML: this is a Markdown fence"),
+        (b"{\n  // why\n  \"a\": 1\n}".into(), ":2: error: bad YAML: // starts no comment"),
+        (
+            BAD_SECRET.replace(".dev", ".io").into(),
+            ":1: error: ClusterSecret registry: apiVersion: must be killick.dev/",
+        ),
+        (b"kind: list\nitems:\n- kind: Secret\n".into(), ":3: error: this object has no apiVersion"),
         (b"just text\n".into(), ":1: error: this is no Kubernetes object"),
     ] {
         let output = killick(&["lint", "-f", "-"], text);
@@ -197,4 +205,31 @@ fn mistakes_that_no_schema_sees_are_found() {
 fn text_from_a_file_cannot_steer_the_terminal() {
     let output = killick(&["lint", "-f", "-"], BAD_SECRET.replace("adoptexisting", r#""\e[2J\u202e""#));
     assert!(output.stdout.contains(r"spec.target.\u{1b}[2J\u{202e}: unknown field"), "{output:?}");
+}
+
+#[test]
+fn an_error_in_a_template_points_at_its_line_of_the_file() {
+    let head = "apiVersion: killick.dev/v1alpha1\nkind: SecretTemplate\nmetadata: {name: a}\nspec:\n";
+    let invalid = |line| [(line, "InvalidTemplate".to_owned())];
+    assert_eq!(findings(format!("{head}  ytt: |\n\n    stringData:\n      a: #@ 1 +* 2\n")), invalid(8));
+    assert_eq!(findings(format!("{head}  ytt: \"stringData:\\n  a: #@ 1 +* 2\"\n")), invalid(5));
+    let longest_chain = format!("{head}  ytt: |\n    a: #@ {}1\n", "1+".repeat(131_000));
+    assert!(killick(&["lint", "-f", "-"], longest_chain).stdout.ends_with(" in 1 object\n"));
+}
+
+#[test]
+fn knows_the_drop_in_kinds() {
+    let bundle =
+        "{apiVersion: trust.cert-manager.io/v1alpha1, kind: Bundle, metadata: {name: a}, spec: {sources: [SOURCE]}}";
+    let secret = "{apiVersion: clustersecret.io/v1, kind: ClusterSecret, metadata: {name: a}, data: {}, matchNamespace: [SOURCE]}";
+    let template =
+        "{apiVersion: secretgen.carvel.dev/v1alpha1, kind: SecretTemplate, metadata: {name: a}, spec: SOURCE}";
+    for (object, good, bad) in [
+        (bundle, "{useDefaultCAs: true}", "{inLine: text}"),
+        (secret, "'team-.*'", "'team-('"),
+        (template, "{inputResources: [], template: {stringData: {a: b}}}", "{inputResources: []}"),
+    ] {
+        assert_eq!(reasons(object.replace("SOURCE", good)), [""; 0], "{object}");
+        assert_eq!(reasons(object.replace("SOURCE", bad)), ["InvalidObject"], "{object}");
+    }
 }

@@ -86,6 +86,11 @@ fn a_bundle_takes_the_given_roots_and_is_the_same_each_time() {
 #[test]
 fn a_failure_names_its_place_and_spares_the_other_objects() {
     for (from, to, expected) in [
+        (
+            "{name: team-b}",
+            "{name: team-b, labels: {a: on}}",
+            "<stdin>:3: error: Namespace team-b: metadata.labels.a: ",
+        ),
         ("  source:", "  sauce:", "<stdin>:13: error: SyncedSecret registry: spec.sauce: unknown field"),
         (
             "source: {name: registry}",
@@ -111,4 +116,16 @@ fn the_examples_that_the_docs_render_yield_secrets() {
         let output = killick(&["render", "-f", file, "-o", "json"], "");
         assert!(output.code == 0 && output.json()["items"][0]["kind"] == "Secret", "{output:?}");
     }
+}
+
+#[test]
+fn takes_a_drop_in_object_with_its_tools_flags() {
+    let pem = killick_pki::default_roots().iter().next().unwrap().pem();
+    let spec = json!({"sources": [{"configMap": {"name": "a", "key": "b"}}], "target": {"configMap": {"key": "c"}}});
+    let list = json!({"items": [
+        {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "team-a"}},
+        {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a", "namespace": "pki"}, "data": {"b": pem}},
+        {"apiVersion": "trust.cert-manager.io/v1alpha1", "kind": "Bundle", "metadata": {"name": "roots"}, "spec": spec},
+    ]});
+    assert_eq!(items(&["--trust-namespace", "pki"], &list.to_string())[0]["data"]["c"], pem.trim_end());
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use killick_api::annotations::{ACCEPT_FROM, OWNER};
 use killick_api::conditions::SOURCES_READY;
 use killick_api::{NamespaceSelection, Targets, accepts, glob_matches, selector};
+use killick_operator::compat;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -96,6 +97,10 @@ fn judge(target: &Target<'_>, owner: &Owner, inventory: &Inventory) -> Health {
     if let Some(unserved) = unserved {
         return unserved;
     }
+    let is_successor = |mark: killick_api::Owner| !mark.kind.contains('.') && mark.name == owner.name();
+    if !owner.kind.is_native() && target.mark().is_some_and(is_successor) {
+        return Health::new(Tone::Good, "HandedOver", "killick's own object of the same name has taken this copy over");
+    }
     let targets = owner.targets().unwrap_or_default();
     let failure = targets.failures.iter().find(|failure| {
         (failure.kind.as_str(), failure.namespace.as_deref(), failure.name.as_str())
@@ -161,6 +166,11 @@ impl Target<'_> {
         let namespace = owner.namespace().unwrap_or_default();
         match self.mark() {
             Some(mark) => mark == killick_api::Owner::new(&owner.kind.qualified(), namespace, owner.name(), self.name),
+            // The original ClusterSecret operator sets no ownerReference.
+            None if owner.kind.qualified() == "ClusterSecret.clustersecret.io" => {
+                let created_by = |metadata: &Value| metadata["annotations"]["clustersecret.io/created-by"].is_string();
+                owner.name() == self.name && self.metadata.as_ref().is_some_and(created_by)
+            }
             None => self.references().any(|reference| reference["uid"] == owner.object["metadata"]["uid"]),
         }
     }
@@ -227,6 +237,14 @@ impl Target<'_> {
 
 /// Which part of the owner's selection leaves the namespace out, and the remedy.
 fn deselection(owner: &Owner, here: &str, labels: &BTreeMap<String, String>) -> Option<(String, &'static str)> {
+    if let Some(view) = compat::explain(&owner.object, &compat::Options::default()) {
+        let fields = match owner.kind.name {
+            "Bundle" => "target.namespaceSelector",
+            _ => "matchNamespace or avoidNamespaces",
+        };
+        let left_out = !view.ok()?.selects(here, labels) && owner.namespace().is_none();
+        return left_out.then(|| (format!("its {fields} leaves {here} out"), "change that, or the namespace"));
+    }
     let selection = NamespaceSelection::deserialize(&owner.object["spec"]["target"]["namespaces"]).ok()?;
     if selection.matches(here, labels) {
         return None;

@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 use base64::prelude::*;
 use serde_json::{Value, json};
 
-use crate::harness::{Api, Cluster, Scenario, eventually};
+use crate::harness::{Api, Cluster, KILLICK, Scenario, eventually, run};
 
 const DAY: Duration = Duration::from_hours(24);
 
@@ -101,7 +101,7 @@ fn finds_bad_bundles_and_annotations_with_no_operator() {
         table.starts_with("SEVERITY") && table.contains("    remedy: omit the field") && !table.contains('\x1b'),
         "{table}"
     );
-    let coloured = crate::harness::run(s.command(crate::harness::KILLICK, &["doctor"]).env("CLICOLOR_FORCE", "1"));
+    let coloured = run(s.command(KILLICK, &["doctor"]).env("CLICOLOR_FORCE", "1"));
     assert!(coloured.stdout.contains("\x1b[31merror"), "{coloured:?}");
 }
 

@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use crate::harness::{Api, KILLICK, Scenario, eventually, run};
+use super::doctor::findings;
+use crate::harness::{Api, KILLICK, Scenario, Tool, condition, eventually, run};
 
 /// The verdicts' reasons, with spaces between.
 fn why(user: &Api, object: &str, namespace: &str) -> String {
@@ -135,7 +136,7 @@ fn knows_templates_and_certificates_and_runs_as_a_kubectl_plugin() {
     assert!(s.killick(&["why", "secret/waiting"]).stdout.contains("absent-input"));
 
     std::os::unix::fs::symlink(KILLICK, s.folder.join("kubectl-killick")).unwrap();
-    let kubectl = crate::harness::Tool::Kubectl(s.cluster.version()).path().unwrap();
+    let kubectl = Tool::Kubectl(s.cluster.version()).path().unwrap();
     let table = run(s.command(kubectl, &["killick", "status", "-n", "$ID"]).env("PATH", &s.folder)).ok();
     assert_eq!(row(&table, "WebhookCertificate", "hook"), "Ready 0/0 in 89d");
     assert_eq!(row(&table, "SecretTemplate", "computed"), "Ready - -");
@@ -145,4 +146,52 @@ fn knows_templates_and_certificates_and_runs_as_a_kubectl_plugin() {
     });
     let words: Vec<_> = columns.stdout.split_whitespace().collect();
     assert_eq!((&words[..3], &words[7..10]), (&["NAME", "READY", "PHASE"][..], &["hook", "True", "Steady"][..]));
+}
+
+#[test]
+fn knows_the_drop_in_kinds() {
+    let s = Scenario::with(json!({"compat": {"trustManager": true, "secretgen": true, "clusterSecret": true}}));
+    s.namespace_with("$ID-in", json!({"labels": {"tier": "$ID"}}));
+    s.apply(
+        "
+        apiVersion: trust.cert-manager.io/v1alpha1
+        kind: Bundle
+        metadata: {name: $ID}
+        spec: {sources: [{useDefaultCAs: true}], target: {configMap: {key: a}, namespaceSelector: {matchLabels: {tier: $ID}}}}
+        ---
+        {apiVersion: clustersecret.io/v1, kind: ClusterSecret, metadata: {name: $ID}, matchNamespace: [$ID-i], data: {a: Yg==}}
+        ---
+        apiVersion: secretgen.carvel.dev/v1alpha1
+        kind: SecretTemplate
+        metadata: {name: waiting}
+        spec:
+          inputResources: [{name: a, ref: {apiVersion: v1, kind: Secret, name: absent-input}}]
+          template: {stringData: {a: $(.a.type)}}
+        ",
+    );
+    let unserved = findings(&s, &[]);
+    assert_eq!(unserved.len(), 3, "{unserved:?}");
+    let _operator = s.start();
+    s.wait_condition("trust.cert-manager.io/v1alpha1/Bundle $ID", "Synced", "True");
+    s.wait_until("clustersecret.io/v1/ClusterSecret $ID", |object| condition(object, "Ready")["status"] == "True");
+    s.wait_condition("secretgen.carvel.dev/v1alpha1/SecretTemplate waiting", "ReconcileFailed", "True");
+    for object in ["configmap/$ID", "secret/$ID"] {
+        assert_eq!((why(&s, object, "$ID-in"), why(&s, object, "$ID")), ("Current".into(), "NotSelected".into()));
+    }
+    assert!(s.killick(&["why", "secret/waiting"]).stdout.contains("absent-input"));
+    let table = s.killick(&["status", "-n", "$ID"]).ok();
+    assert_eq!(row(&table, "Bundle.trust.cert-manager.io", &s.id), "Ready - -");
+    assert_eq!(row(&table, "ClusterSecret.clustersecret.io", &s.id), "Ready - -");
+    assert_eq!(findings(&s, &[]), ["ReconcileFailed SecretTemplate.secretgen.carvel.dev $ID/waiting"]);
+
+    s.apply(
+        "
+        apiVersion: killick.dev/v1alpha1
+        kind: ClusterBundle
+        metadata: {name: $ID}
+        spec: {sources: [{defaultCAs: {}}], target: {namespaces: {names: [$ID-in]}, configMap: [{key: a}], adoptExisting: true}}
+        ",
+    );
+    s.wait_ready("ClusterBundle $ID");
+    assert_eq!(why(&s, "configmap/$ID", "$ID-in"), "Current HandedOver");
 }
