@@ -7,6 +7,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use crate::deliver::{Deliverer, Owners};
 use crate::object::Kind;
 use crate::replica::Replica;
+use crate::secret_template::Commons;
 use crate::triggers::Triggers;
 use crate::{controller, feeds, kinds, trust_bundle_api};
 
@@ -14,6 +15,7 @@ pub(crate) struct Context {
     pub(crate) replica: Arc<Replica>,
     pub(crate) deliverer: Arc<Deliverer>,
     pub(crate) triggers: Arc<Triggers>,
+    pub(crate) templates: Commons,
     term: CancellationToken,
 }
 
@@ -32,6 +34,7 @@ pub(crate) fn begin_term(replica: &Arc<Replica>) -> DropGuard {
         replica: replica.clone(),
         deliverer: Arc::new(Deliverer::new(settings)),
         triggers: Arc::default(),
+        templates: Commons::default(),
         term: CancellationToken::new(),
     });
     let kinds = entries.iter().map(|entry| entry.kind).collect();

@@ -16,6 +16,8 @@ use crate::server::{self, ApiError, JSON, METADATA, METADATA_LIST, Query, Reques
 
 /// The server ends each watch after this long, so a longer silence is a dead connection.
 const WATCH_SECONDS: u64 = 45;
+/// Starts from the server's cache, which unlike etcd sends the bookmarks that let a watch resume.
+const ANY_VERSION: &str = "0";
 const SILENCE: Duration = Duration::from_secs(WATCH_SECONDS + 5);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 
@@ -48,6 +50,7 @@ pub(crate) struct Watch {
     watched: Query,
     detail: Detail,
     optional: bool,
+    unlisted: bool,
     version: Option<String>,
     failures: u32,
     stalled: bool,
@@ -56,7 +59,17 @@ pub(crate) struct Watch {
 impl Watch {
     pub(crate) fn new(path: String, query: Query, detail: Detail) -> Self {
         let listed = query.clone();
-        Self { path, listed, watched: query, detail, optional: false, version: None, failures: 0, stalled: false }
+        Self {
+            path,
+            listed,
+            watched: query,
+            detail,
+            optional: false,
+            unlisted: false,
+            version: None,
+            failures: 0,
+            stalled: false,
+        }
     }
 
     /// Lists less than it watches, where other objects matter only when they change.
@@ -67,6 +80,11 @@ impl Watch {
     /// A resource that the server does not have counts as empty, and is picked up when it appears.
     pub(crate) fn optional(self, optional: bool) -> Self {
         Self { optional, ..self }
+    }
+
+    /// Needs no right to list. The objects that exist come as `Changed`, after a `Complete` that says the watch is open.
+    pub(crate) fn unlisted(self) -> Self {
+        Self { unlisted: true, ..self }
     }
 
     pub(crate) async fn run(mut self, server: &Server, pulse: &Pulse, sink: &mut Sink<'_>) {
@@ -87,6 +105,7 @@ impl Watch {
     pub(crate) async fn follow(&mut self, server: &Server, pulse: &Pulse, sink: &mut Sink<'_>) -> ApiError {
         loop {
             let result = match self.version.clone() {
+                None if self.unlisted => self.stream(ANY_VERSION, server, pulse, sink).await,
                 None => self.list(server, sink).await,
                 Some(version) => self.stream(&version, server, pulse, sink).await,
             };
@@ -140,6 +159,9 @@ impl Watch {
         let query = query.with("resourceVersion", from).with("timeoutSeconds", &WATCH_SECONDS.to_string());
         let accept = if self.detail == Detail::Whole { JSON } else { METADATA };
         let mut body = server.open(&Request::new(Method::GET, query.on(&self.path)).accept(accept)).await?;
+        if self.version.is_none() {
+            sink(Event::Complete);
+        }
         // Whatever swallowed the last stream may well let this one's headers through too.
         if !self.stalled {
             pulse.current();

@@ -65,7 +65,7 @@ impl Tree {
             match token {
                 TokenType::BlockEntry => dashes.push(span.start.line()),
                 TokenType::Comment(text) => {
-                    comments.push(Comment { line: span.start.line(), text: text.text().into() })
+                    comments.push(Comment { line: span.start.line(), text: text.text().into() });
                 }
                 _ => {}
             }

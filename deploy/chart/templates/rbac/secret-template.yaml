@@ -1,7 +1,7 @@
 {{- define "killick.rules.secret-template" }}
 - apiGroups: [killick.dev]
   resources: [secrettemplates]
-  verbs: [list, watch]
+  verbs: [get, list, watch]
 - apiGroups: [killick.dev]
   resources: [secrettemplates/status]
   verbs: [update]

@@ -1,0 +1,136 @@
+//! Gathers one template's inputs and runs its plan. It serves any kind whose spec can be spelt as a SecretTemplate's.
+
+use std::time::Duration;
+
+use killick_api::SecretTemplateSpec;
+use killick_template::Dialect;
+
+use super::cluster::{Connections, Holdings, Reader};
+use super::failure::{Failure, Stage};
+use super::gather::Gathered;
+use super::plan::{self, Planned};
+use super::shared::Turns;
+use crate::backoff;
+use crate::controller::Plan;
+use crate::deliver::{Order, Report};
+use crate::inputs::Inputs;
+use crate::object::Digest;
+use crate::owner::Identity;
+
+pub(super) const POLL: Duration = Duration::from_secs(30);
+/// After a failure that no event will say is over: a missing account, right or CRD.
+const PAUSES: (Duration, Duration) = (Duration::from_millis(250), Duration::from_secs(15));
+
+/// What all templates share during one term.
+#[derive(Default)]
+pub(crate) struct Commons {
+    connections: Connections,
+    /// Apart, so that a JSONPath template never waits for a child process.
+    ytt_turns: Turns,
+    jsonpath_turns: Turns,
+}
+
+/// What is remembered of one template.
+#[derive(Default)]
+pub(crate) struct Templater {
+    holdings: Holdings,
+    /// The last run, which is not repeated with the same template and inputs. It may have been a bomb.
+    memo: Option<(Digest, Planned)>,
+    /// The Secret's name, or the step that failed.
+    outcome: Option<Result<String, Stage>>,
+    retries: u32,
+}
+
+impl Templater {
+    pub(crate) async fn plan(
+        &mut self,
+        owner: &Identity,
+        spec: SecretTemplateSpec,
+        dialect: Dialect,
+        inputs: Inputs<'_>,
+    ) -> Plan {
+        let mut order = Order::new(owner.clone(), spec.adopt_existing, spec.deletion_policy);
+        // The old holdings go only once the new ones are taken, so that tokens and watches carry over.
+        let (mut holdings, mut unwatched) = (Holdings::default(), false);
+        let gathered = async {
+            let mut gathered = Gathered::new(spec, dialect, owner.id.clone())?;
+            while let Some(lookup) = gathered.next()? {
+                let matches = match inputs {
+                    Inputs::Live(context, subscription) => {
+                        let connections = &context.templates.connections;
+                        let mut reader = Reader { context, subscription, connections, holdings: &mut holdings };
+                        reader.find(&lookup, gathered.spec.service_account_name.as_deref()).await?
+                    }
+                    Inputs::Files(files) => super::files::find(files, &lookup)?,
+                };
+                unwatched |= matches.unknown_kind
+                    || (matches.unwatched && matches.count != 1 && lookup.input.optional != Some(true));
+                gathered.add(&lookup, matches)?;
+            }
+            Ok(gathered)
+        };
+        let planned = match gathered.await {
+            Ok(gathered) => self.run(gathered, inputs).await,
+            Err(failure) => Err(failure),
+        };
+        self.holdings = holdings;
+        self.outcome = Some(planned.as_ref().map(|secret| secret.name.clone()).map_err(|failure| failure.stage));
+
+        plan::fill(&mut order, &planned);
+        let again = self.again(unwatched || planned.as_ref().is_err_and(|failure| failure.transient));
+        let mut plan = Plan { order: Some(order), again, ..Plan::default() };
+        if let Err(failure) = planned {
+            let Failure { mut problem, detail, .. } = *failure;
+            if let (Inputs::Files(_), Some(detail)) = (inputs, detail) {
+                problem.message = detail;
+            }
+            plan.problem = Some(problem);
+        }
+        plan
+    }
+
+    async fn run(&mut self, gathered: Gathered, inputs: Inputs<'_>) -> Planned {
+        let fingerprint = plan::fingerprint(&gathered);
+        if let Some((_, planned)) = self.memo.as_ref().filter(|(last, _)| *last == fingerprint) {
+            return planned.clone();
+        }
+        let turn = match inputs {
+            Inputs::Live(context, _) => {
+                let Commons { ytt_turns, jsonpath_turns, .. } = &context.templates;
+                let turns = if gathered.spec.ytt.is_some() { ytt_turns } else { jsonpath_turns };
+                Some(turns.take(&gathered.owner.namespace, matches!(self.memo, Some((_, Ok(_))))).await)
+            }
+            Inputs::Files(_) => None,
+        };
+        // The turn goes with the thread, which runs on even if this task is dropped.
+        let planned = tokio::task::spawn_blocking(move || (plan::plan(&gathered), turn).0).await.unwrap_or_else(|_| {
+            Err(Stage::Template.fails("WorkerFailed", Vec::new(), "the evaluation was cut short").transient())
+        });
+        self.memo = (!planned.as_ref().is_err_and(|failure| failure.transient)).then(|| (fingerprint, planned.clone()));
+        planned
+    }
+
+    fn again(&mut self, is_waiting: bool) -> Option<Duration> {
+        let retries = std::mem::take(&mut self.retries);
+        if is_waiting {
+            self.retries = retries.saturating_add(1);
+            return Some(backoff::delay(retries, PAUSES.0, PAUSES.1));
+        }
+        (!self.holdings.polled.is_empty()).then(|| backoff::delay(0, POLL, POLL))
+    }
+
+    /// The step at which the last plan failed.
+    pub(crate) fn failed_stage(&self) -> Option<Stage> {
+        self.outcome.as_ref().map_or(Some(Stage::Inputs), |outcome| outcome.as_ref().err().copied())
+    }
+
+    /// The name of the last plan's Secret, once it is written.
+    pub(crate) fn created(&self, report: &Report) -> Option<&str> {
+        self.outcome.as_ref()?.as_deref().ok().filter(|_| report.synced > 0)
+    }
+
+    /// The inputs that the account may not watch.
+    pub(crate) fn polled(&self) -> &[String] {
+        &self.holdings.polled
+    }
+}

@@ -1,0 +1,157 @@
+//! Evaluates ytt in a child process, and holds both ends of the conversation with it.
+//!
+//! A template is a tenant's code. The interpreter's own limits stop neither a string that doubles, nor one long built-in
+//! call, nor a stack overflow. The kernel's do, and take nothing else with them.
+
+use std::io::{self, Read, Write};
+use std::os::unix::process::ExitStatusExt;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// The memory that the child allows itself.
+pub const MEMORY_BYTES: u64 = 256 << 20;
+/// The processor time that the child allows itself.
+pub const CPU_SECONDS: u64 = 2;
+/// A template cannot wait for anything, so only a child that is starved of the processor lasts this long.
+const PATIENCE: Duration = Duration::from_secs(20);
+/// With the count of values, this bounds what a reply costs the parent. No Secret comes near either.
+const LARGEST_REPLY: usize = 8 << 20;
+const MOST_VALUES: usize = 50_000;
+const LONGEST_MESSAGE: usize = 2000;
+const SIGXCPU: i32 = 24;
+/// SIGHUP, SIGINT and SIGTERM, which come from outside and say nothing about the template.
+const STOP_SIGNALS: [i32; 3] = [1, 2, 15];
+
+/// What the child reads from standard input.
+#[derive(Serialize, Deserialize)]
+#[allow(clippy::exhaustive_enums, reason = "both ends are the same binary")]
+pub enum Job {
+    /// Asks for [`Reply::Documents`].
+    Data {
+        /// The template.
+        template: String,
+        /// `data.values`.
+        values: Value,
+    },
+    /// Asks for [`Reply::Text`]. Maps keep the order in which they are written.
+    Text {
+        /// The template.
+        template: String,
+        /// `data.values`, as YAML.
+        values: String,
+    },
+}
+
+/// What the child writes to standard output.
+#[derive(Serialize, Deserialize)]
+#[allow(clippy::exhaustive_enums, reason = "both ends are the same binary")]
+pub enum Reply {
+    /// The documents that the template yields.
+    Documents(Vec<Value>),
+    /// The YAML that the template yields.
+    Text {
+        /// The documents.
+        yaml: String,
+        /// What it gave to `print`.
+        printed: Vec<String>,
+    },
+    /// The template fails, and would fail again.
+    Failed {
+        /// The template's line.
+        line: Option<usize>,
+        /// Quotes no data value.
+        cause: String,
+        /// May quote data values.
+        detail: String,
+        /// The message of `fail` or `assert.fail`.
+        raised: Option<String>,
+    },
+}
+
+impl Reply {
+    fn failed(cause: String) -> Self {
+        Self::Failed { line: None, detail: cause.clone(), cause, raised: None }
+    }
+
+    fn too_large() -> Self {
+        Self::failed(format!(
+            "the output has more than 8 MiB or {MOST_VALUES} values, and Kubernetes' limit for a Secret is 1 MiB"
+        ))
+    }
+}
+
+/// The child's end: reads the job and writes the reply.
+pub fn serve(input: &mut dyn Read, output: &mut dyn Write, evaluate: &dyn Fn(Job) -> Reply) -> io::Result<()> {
+    let job = serde_json::from_str(&io::read_to_string(input)?)?;
+    let mut reply = evaluate(job);
+    match &mut reply {
+        Reply::Documents(documents) if documents.iter().map(count).sum::<usize>() > MOST_VALUES => {
+            reply = Reply::too_large();
+        }
+        Reply::Failed { cause, detail, raised, .. } => {
+            for text in [Some(cause), Some(detail), raised.as_mut()].into_iter().flatten() {
+                text.truncate(text.floor_char_boundary(LONGEST_MESSAGE));
+            }
+        }
+        _ => {}
+    }
+    output.write_all(&serde_json::to_vec(&reply)?)?;
+    output.flush()
+}
+
+fn count(value: &Value) -> usize {
+    1 + match value {
+        Value::Array(items) => items.iter().map(count).sum(),
+        Value::Object(entries) => entries.values().map(count).sum(),
+        _ => 0,
+    }
+}
+
+/// The parent's end: runs `ytt-worker` of this same binary, and blocks until it has ended. An error is no fault of the
+/// template, so another try may succeed.
+pub fn run(job: &Job) -> io::Result<Reply> {
+    let request = serde_json::to_vec(job)?;
+    // The link still leads to this program after an upgrade has replaced its file.
+    let program = if cfg!(target_os = "linux") { PathBuf::from("/proc/self/exe") } else { std::env::current_exe()? };
+    let mut command = Command::new(program);
+    // A panic's message could quote a value, so standard error goes nowhere.
+    command.arg("ytt-worker").env_clear().stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+    let mut child = command.spawn()?;
+    let reply = converse(&mut child, request);
+    if !reply.as_ref().is_ok_and(|reply| reply.len() <= LARGEST_REPLY) {
+        let _ = child.kill();
+    }
+    let (status, reply) = (child.wait()?, reply?);
+    match status.signal() {
+        _ if reply.len() > LARGEST_REPLY => Ok(Reply::too_large()),
+        // serde's message could quote the reply.
+        _ if status.success() => serde_json::from_slice(&reply).map_err(|_| io::Error::other("its reply is damaged")),
+        Some(SIGXCPU) => Ok(Reply::failed(format!("it ran past the limit of {CPU_SECONDS} s of processor time"))),
+        Some(signal) if STOP_SIGNALS.contains(&signal) => Err(io::Error::other("it was told to stop")),
+        None if status.code() == Some(2) => Err(io::Error::other("it could not set its limits or read its job")),
+        // Both end in an abort or a panic.
+        _ => Ok(Reply::failed(format!(
+            "it ran past the limit of {} MiB of memory, or is nested too deeply",
+            MEMORY_BYTES >> 20
+        ))),
+    }
+}
+
+fn converse(child: &mut Child, request: Vec<u8>) -> io::Result<Vec<u8>> {
+    let (mut input, output) = child.stdin.take().zip(child.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
+    let (sender, receiver) = mpsc::channel();
+    std::thread::Builder::new().spawn(move || {
+        // If the child has died, its exit status says why.
+        let _ = input.write_all(&request);
+        drop((input, request));
+        let mut reply = Vec::new();
+        let read = output.take(LARGEST_REPLY as u64 + 1).read_to_end(&mut reply);
+        let _ = sender.send(read.map(|_| reply));
+    })?;
+    receiver.recv_timeout(PATIENCE).map_err(|_| io::Error::other(format!("it did not end in {PATIENCE:?}")))?
+}
