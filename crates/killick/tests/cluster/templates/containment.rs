@@ -1,0 +1,137 @@
+//! A template harms no other, and shows no value of its inputs.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+
+use super::fixtures::bombs;
+use super::*;
+
+/// The operator's peak memory in KiB, and the processor time of its ended children in clock ticks.
+#[cfg(target_os = "linux")]
+fn usage(operator: &Operator) -> (u64, u64) {
+    let read = |file: &str| std::fs::read_to_string(format!("/proc/{}/{file}", operator.pid())).unwrap();
+    let number = |text: &str, index: usize| text.split_whitespace().nth(index).unwrap().parse::<u64>().unwrap();
+    let (status, stat) = (read("status"), read("stat"));
+    (number(status.split_once("VmHWM:").unwrap().1, 0), number(stat.rsplit_once(')').unwrap().1, 13))
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_bomb_fails_alone_and_once() {
+    let s = Scenario::new();
+    let operator = s.start();
+    s.apply(secret("input", json!({"word": "one"})));
+    let ytt = "#@ load('@ytt:data', 'data')\ndata: #@ data.values.i.data";
+    s.apply(template("good", json!({"inputResources": [secret_input("i", "input")], "ytt": ytt})));
+    s.wait_ready("SecretTemplate good");
+    let (memory_before, _) = usage(&operator);
+
+    for (index, (ytt, _)) in bombs().iter().enumerate() {
+        s.apply(template(&format!("bomb-{index}"), json!({"ytt": ytt})));
+    }
+    s.patch("Secret input", json!({"stringData": {"word": "two"}}));
+    wait_data(&s, "good", json!({"word": "two"}));
+    for (index, (_, limit)) in bombs().iter().enumerate() {
+        let failed = s.wait_condition(&format!("SecretTemplate bomb-{index}"), "TemplateSucceeded", "TemplateFailed");
+        assert!(message(&failed, "Ready").contains(limit), "{}", failed["status"]);
+        assert_eq!(s.get(&format!("Secret bomb-{index}")), None);
+    }
+    let (memory_after, ticks) = usage(&operator);
+    assert!(memory_after < memory_before + (16 << 10), "from {memory_before} to {memory_after} KiB");
+    // Each of the two loops took 200 ticks, which shows that the count works.
+    assert!((300..1200).contains(&ticks), "{ticks}");
+
+    s.patch("SecretTemplate bomb-0", json!({"spec": {"adoptExisting": true}}));
+    s.wait_condition("SecretTemplate bomb-0", "TemplateSucceeded", "TemplateFailed");
+    assert_eq!(usage(&operator).1, ticks, "the same template and inputs ran again");
+    s.patch("SecretTemplate bomb-0", json!({"spec": {"ytt": "stringData: {a: b}"}}));
+    s.wait_ready("SecretTemplate bomb-0");
+}
+
+#[test]
+fn no_part_of_an_input_reaches_status_events_or_logs() {
+    // The first is a valid name, and the second is valid as nothing.
+    const MARKERS: [&str; 2] = ["zqxjkvwzzq", "qwzxvkjq/ %\"`jjqzxw"];
+    let s = Scenario::new();
+    let mut operator = s.spawn(s.operator_command().env("RUST_LOG", "trace")).ready();
+    s.grant(&s.account("reader"), "$ID", "[{apiGroups: [''], resources: [secrets, services], verbs: [get]}]");
+    s.apply(secret("input", json!({"name": MARKERS[0], "junk": MARKERS[1]})));
+
+    let (name, junk) = ("$(.s.stringData.name)", "$(.s.stringData.junk)");
+    let references = [
+        json!({"kind": "Secret", "name": name}),
+        json!({"kind": "Secret", "name": junk}),
+        json!({"kind": "Service", "name": name}),
+        json!({"kind": "ConfigMap", "name": name}),
+        json!({"kind": "Service", "namespace": name, "name": "a"}),
+        json!({"kind": "Secret", "name": name, "fieldSelector": "bad"}),
+    ];
+    let bodies = [
+        json!({"data": {"k": junk}}),
+        json!({"metadata": {"name": junk}}),
+        json!({"metadata": {"labels": {"k": junk}}}),
+        json!({"stringData": {"k": "$(.s.stringData.junk[0])"}}),
+        json!({"stringData": {"k": "$(.s.stringData[?(@.junk > 1)])"}}),
+        json!({"stringData": {"k": "$(.s.data.absent)"}}),
+        json!({"type": "kubernetes.io/dockerconfigjson", "stringData": {".dockerconfigjson": junk}}),
+        json!({"type": "kubernetes.io/tls", "stringData": {"tls.crt": junk}}),
+    ];
+    let programs = [
+        "a: #@ int(junk)",
+        "a: #@ {}[name]",
+        "a: #@ getattr(s, name)",
+        "a: #@ json.decode(junk)",
+        "#@ assert.equals(junk, 1)",
+        "#@ print(junk); fail(s.data.junk)",
+        "#@ fail(name[2:8].upper(), repr(junk))",
+        "#@ fail(json.encode(s))",
+        "--- #@ junk",
+        "--- #@ {name: 1}",
+        "stringData: #@ {junk: ''}",
+        "stringData: #@ {name: None}",
+        "stringData: #@ {name: 'x' * 1100000}",
+        "metadata: #@ {'labels': {junk: ''}}",
+        "#@yaml/text-templated-strings\ndata:\n  (@= name @): a\n  (@= '' + name @): b",
+        "#@ assert.fail('the word ' + junk + ' will not do')",
+    ];
+    let header = "#@ load('@ytt:data', 'data'); load('@ytt:json', 'json'); load('@ytt:assert', 'assert')\n\
+                  #@ s = data.values.s; name = s.stringData.name; junk = s.stringData.junk\n";
+    let first = secret_input("s", "input");
+    let by_reference = references.map(|mut reference| {
+        reference["apiVersion"] = json!("v1");
+        json!({"serviceAccountName": "reader", "inputResources": [first, {"name": "next", "ref": reference}], "template": {}})
+    });
+    let specs = (by_reference.into_iter())
+        .chain(bodies.map(|body| json!({"inputResources": [first], "template": body})))
+        .chain(programs.map(|program| json!({"inputResources": [first], "ytt": format!("{header}{program}")})));
+    let names: Vec<_> = (specs.enumerate())
+        .map(|(index, spec)| {
+            s.apply(template(&format!("t{index}"), spec))["metadata"]["name"].as_str().unwrap().to_owned()
+        })
+        .collect();
+
+    let mut shown = String::new();
+    for name in &names {
+        let failed = s.wait_until(&format!("SecretTemplate {name}"), |template| {
+            let ready = condition(template, "Ready");
+            ready["status"] == "False" && ready["reason"] != "Delivering"
+        });
+        let reason = &condition(&failed, "Ready")["reason"];
+        let events = eventually("its Event", || {
+            Some(s.events(name)).filter(|all| all.iter().any(|event| event["reason"] == *reason))
+        });
+        shown += &format!("{}\n{}\n", failed["status"], json!(events));
+    }
+    assert!(shown.contains("ytt line 3: the word *** will not do"), "{shown}");
+    shown += &operator.http("/metrics").1;
+    operator.stop();
+    assert!(operator.log().contains("DEBUG") && operator.log().contains("will not do"));
+    let shown = (shown + &operator.log()).to_lowercase();
+    for marker in MARKERS {
+        for (form, length) in [(marker.to_owned(), 4), (BASE64_STANDARD.encode(marker).to_lowercase(), 6)] {
+            for part in (0..=form.len() - length).map(|at| &form[at..at + length]) {
+                assert_eq!(shown.lines().find(|line| line.contains(part)), None, "{part}");
+            }
+        }
+    }
+}
