@@ -50,11 +50,11 @@ pub fn explain(object: &Value, options: &Options) -> Option<Result<View, String>
 pub(crate) fn entries(settings: &Settings) -> Vec<Entry> {
     let served = Tool::ALL.iter().filter(|tool| settings.compat.tools.contains(tool));
     let entry = |tool: &Tool| match tool {
-        Tool::TrustManager => Some(trust_manager::entry(settings)),
-        Tool::Secretgen => None,
-        Tool::ClusterSecret => Some(cluster_secret::entry(settings)),
+        Tool::TrustManager => trust_manager::entry(settings),
+        Tool::Secretgen => secretgen::entry(),
+        Tool::ClusterSecret => cluster_secret::entry(settings),
     };
-    served.filter_map(entry).collect()
+    served.map(entry).collect()
 }
 
 /// The other tool's object whose copies a native owner's `adoptExisting` may take.

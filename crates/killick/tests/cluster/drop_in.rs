@@ -67,6 +67,7 @@ fn assert_restart_writes_nothing(s: &Scenario, operator: &mut Operator) {
 fn a_crd_that_is_absent_or_arrives_later_is_no_error() {
     let cluster = Cluster::empty(|_| {});
     let s = Scenario::on(&cluster, only(json!({"trustManager": true, "secretgen": true, "clusterSecret": true})));
+    let started = std::time::Instant::now();
     let operator = s.start();
     s.apply(include_str!("crds/drop-ins.yaml"));
     s.apply(json!([
@@ -84,13 +85,14 @@ fn a_crd_that_is_absent_or_arrives_later_is_no_error() {
     s.wait_exists("ConfigMap kube-system/roots");
     s.wait_exists("Secret kube-system/copied");
 
-    // All three kinds share the watches: one on namespaces, and two each on Secrets and ConfigMaps (copies, sources).
-    let mut watches = BTreeMap::<String, Vec<String>>::new();
-    for request in s.operator().requests().into_iter().filter(|it| it.verb == "watch" && it.group.is_empty()) {
-        watches.entry(request.resource).or_default().push(request.uri);
+    // All three kinds share one watch on each resource. It is renewed when its time is up.
+    let requests = s.operator().requests();
+    for resource in ["namespaces", "secrets", "configmaps"] {
+        let watches: Vec<_> = requests.iter().filter(|it| it.verb == "watch" && it.resource == resource).collect();
+        let timeout = watches[0].uri.split(['?', '&']).find_map(|it| it.strip_prefix("timeoutSeconds=")).unwrap();
+        let renewals = started.elapsed().as_secs() / timeout.parse::<u64>().unwrap();
+        assert!(watches.len() as u64 <= 1 + renewals, "{watches:#?}");
     }
-    let counts: Vec<_> = watches.iter().map(|(resource, uris)| (resource.as_str(), uris.len())).collect();
-    assert_eq!(counts, [("configmaps", 2), ("namespaces", 1), ("secrets", 2)], "{watches:#?}");
 }
 
 #[test]

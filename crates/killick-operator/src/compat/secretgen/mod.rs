@@ -2,13 +2,22 @@
 
 pub(super) mod spec;
 
+use std::sync::Arc;
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
 use killick_template::Template;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use self::spec::native_spec;
-use super::View;
-use crate::owner::OwnerKind;
+use super::{Tool, View, invalid, without_nulls};
+use crate::controller::{Controller, Entry, Plan, Served, readiness};
+use crate::deliver::{Dialect, Report};
+use crate::inputs::Inputs;
+use crate::object::Marks;
+use crate::owner::{OwnerId, OwnerKind};
 use crate::problem::Problem;
+use crate::secret_template::{Templater, WATCHES};
 
 const SUCCEEDED: &str = "ReconcileSucceeded";
 
@@ -20,6 +29,11 @@ pub(super) static SECRET_TEMPLATE: OwnerKind = OwnerKind {
     status_subresource: true,
     ready_condition: SUCCEEDED,
 };
+
+pub(super) fn entry() -> Entry {
+    let controller = Box::new(|| Box::new(Adapter(Templater::default())) as _);
+    Entry { kind: &SECRET_TEMPLATE, watches: WATCHES, chooses_namespaces: false, controller, tidy: None }
+}
 
 pub(super) fn explain(object: &Value) -> Result<View, String> {
     let spec = native_spec(&object["spec"])?;
@@ -38,4 +52,58 @@ pub(super) fn explain(object: &Value) -> Result<View, String> {
     }
     let home = object["metadata"]["namespace"].as_str().unwrap_or_default().to_owned();
     Ok(View { secret: true, config_map: false, selects: Box::new(move |namespace, _| namespace == home) })
+}
+
+struct Adapter(Templater);
+
+impl Controller for Adapter {
+    fn plan<'a>(&'a mut self, object: &'a Served, inputs: Inputs<'a>) -> BoxFuture<'a, Plan> {
+        async move {
+            let mut plan = match object.field("spec").and_then(|spec| native_spec(&spec).map_err(invalid)) {
+                Ok(spec) => self.0.plan(&object.owner, spec, killick_template::Dialect::Secretgen, inputs).await,
+                Err(problem) => {
+                    self.0 = Templater::default();
+                    problem.into()
+                }
+            };
+            if let Some(order) = &mut plan.order {
+                order.dialect = Some(Arc::new(ControlledSecret(object.owner.id.clone())));
+            }
+            plan
+        }
+        .boxed()
+    }
+
+    fn status(&self, object: &Served, problem: Option<&Problem>, report: &Report) -> Value {
+        let (generation, stored) = (object.owner.generation, object.status::<Value>());
+        match readiness(problem, report) {
+            Ok(_) => json!({
+                "observedGeneration": generation,
+                "friendlyDescription": "Reconcile succeeded",
+                "conditions": [{"type": SUCCEEDED, "status": "True"}],
+                "secret": {"name": object.owner.id.name},
+            }),
+            // The kind has no word for a delivery that is under way.
+            Err(_) if problem.is_none() && report.failures.is_empty() => stored,
+            Err(Problem { message, .. }) => without_nulls(json!({
+                "observedGeneration": generation,
+                "friendlyDescription": format!("Reconcile failed: {message}"),
+                "conditions": [{"type": "ReconcileFailed", "status": "True", "message": message}],
+                "secret": stored["secret"],
+            })),
+        }
+    }
+}
+
+/// secretgen-controller's only mark is the controller ownerReference.
+struct ControlledSecret(OwnerId);
+
+impl Dialect for ControlledSecret {
+    fn recognises(&self, marks: &Marks) -> bool {
+        marks.controller().is_some_and(|controller| self.0.is_named_by(controller, &self.0.namespace))
+    }
+
+    fn successor(&self) -> OwnerId {
+        Tool::Secretgen.successor(&self.0)
+    }
 }

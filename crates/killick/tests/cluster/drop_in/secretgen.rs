@@ -98,6 +98,7 @@ fn takes_over_what_secretgen_left_and_follows_its_inputs() {
         let status = reconciled(&s, "binding", "ReconcileFailed");
         let description = status["friendlyDescription"].as_str().unwrap();
         assert!(description.starts_with("Reconcile failed: ") && description.contains(cause), "{description}");
+        assert_eq!(status["secret"]["name"], "binding");
         assert_eq!(s.object("Secret binding")["data"], last_good["data"]);
     }
     assert!(!operator.log().contains("MARKER"));
