@@ -107,11 +107,6 @@ pub(crate) fn read_text(path: &Path) -> anyhow::Result<String> {
     Ok(decode(&name_of(path), &read_bytes(path)?)?)
 }
 
-/// The YAML or JSON documents of a file that are not empty, whatever their shape.
-pub(crate) fn read_values(path: &Path) -> anyhow::Result<Vec<Value>> {
-    Ok(documents(&name_of(path), &read_text(path)?)?.iter().map(|node| node.to_value()).collect())
-}
-
 /// The bytes of a file, or of standard input for `-`.
 pub(crate) fn read_bytes(path: &Path) -> anyhow::Result<Vec<u8>> {
     let context = || format!("cannot read {}", name_of(path));

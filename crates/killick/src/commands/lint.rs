@@ -5,9 +5,10 @@ pub(crate) mod marks;
 
 use jiff::Timestamp;
 use killick_api::{API_VERSION, Problem};
-use killick_operator::compat;
+use killick_operator::{compat, secret_template};
 use serde_json::{Value, json};
 
+use super::render::as_stored;
 use crate::cli::Outcome;
 use crate::manifests::{self, Fault, Files, Manifest};
 use crate::output::{self, Finding, ReportFormat, Severity, count};
@@ -80,7 +81,7 @@ fn check(object: &Value, now: Timestamp) -> Vec<Finding> {
     findings.extend(ca_bundles::clients(object).iter().flat_map(|client| client.check(now)));
     match object["kind"].as_str().filter(|_| object["apiVersion"] == API_VERSION) {
         Some("ClusterBundle") => findings.extend(inline_sources(object)),
-        Some("SecretTemplate") => findings.extend(ytt_syntax(object)),
+        Some("SecretTemplate") => findings.extend(expressions(object).into_iter().chain(ytt_syntax(object))),
         _ => {}
     }
     if let Some(Err(message)) = compat::explain(object, &compat::Options::default()) {
@@ -98,6 +99,13 @@ fn inline_sources(bundle: &Value) -> Vec<Finding> {
         Some(Finding { line: error.line(), ..finding })
     };
     sources.filter_map(check).collect()
+}
+
+fn expressions(template: &Value) -> Vec<Finding> {
+    // A spec that cannot be read has been reported already.
+    let Ok(spec) = serde_json::from_value(as_stored(template.clone())["spec"].take()) else { return Vec::new() };
+    let invalid = |problem| Finding::at_field(Severity::Error, "InvalidTemplate", problem);
+    secret_template::check(&spec).into_iter().map(invalid).collect()
 }
 
 fn ytt_syntax(template: &Value) -> Option<Finding> {

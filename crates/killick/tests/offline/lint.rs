@@ -213,6 +213,7 @@ fn an_error_in_a_template_points_at_its_line_of_the_file() {
     let invalid = |line| [(line, "InvalidTemplate".to_owned())];
     assert_eq!(findings(format!("{head}  ytt: |\n\n    stringData:\n      a: #@ 1 +* 2\n")), invalid(8));
     assert_eq!(findings(format!("{head}  ytt: \"stringData:\\n  a: #@ 1 +* 2\"\n")), invalid(5));
+    assert_eq!(findings(format!("{head}  template:\n    data:\n    stringData:\n      a: $(.nobody.b)\n")), invalid(8));
     let longest_chain = format!("{head}  ytt: |\n    a: #@ {}1\n", "1+".repeat(131_000));
     assert!(killick(&["lint", "-f", "-"], longest_chain).stdout.ends_with(" in 1 object\n"));
 }

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use killick_api::annotations::INJECT_CA_FROM;
-use killick_api::labels::{INSTANCE, MANAGED_BY, MANAGED_BY_VALUE};
+use killick_api::labels::{MANAGED_BY, MANAGED_BY_VALUE};
 use killick_api::selector::{self, LabelSelector};
+use killick_api::syntax::is_object_name;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -36,12 +37,16 @@ pub(super) fn examine(
                 report.ca_bundles += 1;
                 findings.extend(client.check(now).into_iter().chain(missing_bundle(client)));
             }
+            let mut certificate = None;
             if let Some((home, name)) = marks::certificate_of(object) {
                 let is_named = |owner: &&Owner| owner.namespace() == Some(home) && owner.name() == name;
-                match inventory.owners.iter().filter(|owner| owner.is("WebhookCertificate")).find(is_named) {
-                    Some(certificate) => findings.extend(blockers(cluster, object, certificate)?),
-                    None => findings.extend(dangling(cluster, home, name)?),
+                certificate = inventory.owners.iter().filter(|owner| owner.is("WebhookCertificate")).find(is_named);
+                if certificate.is_none() {
+                    findings.extend(dangling(cluster, home, name)?);
                 }
+            }
+            for webhook in object["webhooks"].as_array().into_iter().flatten().filter(|entry| guards_secrets(entry)) {
+                findings.extend(blocks_own_secret(cluster, webhook, certificate)?);
             }
             report.add(&output::object_name(object), findings);
         }
@@ -84,38 +89,38 @@ fn dangling(cluster: &Cluster, namespace: &str, name: &str) -> anyhow::Result<Op
     }))
 }
 
-/// Entries that must approve a write to the Secrets that hold their own certificate. Once that certificate is bad,
-/// nothing can replace it.
-fn blockers(cluster: &Cluster, configuration: &Value, certificate: &Owner) -> anyhow::Result<Vec<Finding>> {
-    let webhooks = configuration["webhooks"].as_array().into_iter().flatten();
-    let suspects: Vec<_> = webhooks.filter(|webhook| guards_secrets(webhook)).collect();
-    let Some(home) = certificate.namespace().filter(|_| !suspects.is_empty()) else { return Ok(Vec::new()) };
-    let secret = certificate.object["spec"]["secretName"].as_str().unwrap_or(certificate.name());
-    let labels = |of: &Collection<'_>, name: &str, expected: Value| {
-        anyhow::Ok(match cluster.metadata(of, name)? {
+/// Whether the entry must approve a write to the Secret that holds its own certificate. Once that certificate is bad,
+/// nothing can replace it. With no WebhookCertificate to name the Secret, it is taken to be beside the Service.
+fn blocks_own_secret(
+    cluster: &Cluster,
+    webhook: &Value,
+    certificate: Option<&Owner>,
+) -> anyhow::Result<Option<Finding>> {
+    let beside = webhook["clientConfig"]["service"]["namespace"].as_str().filter(|name| is_object_name(name));
+    let Some(home) = certificate.and_then(Owner::namespace).or(beside) else { return Ok(None) };
+    let labels = |plural: &str, namespace: Option<&str>, name: &str, expected: Value| {
+        anyhow::Ok(match cluster.metadata(&Collection::new("v1", plural, namespace), name)? {
             Answer::Found(mut metadata) => metadata["labels"].take(),
             Answer::Absent | Answer::Forbidden => expected,
         })
     };
-    let of_namespace = json!({"kubernetes.io/metadata.name": home});
-    let of_namespace = labels(&Collection::new("v1", "namespaces", None), home, of_namespace)?;
-    let mut of_secret = json!({MANAGED_BY: MANAGED_BY_VALUE});
-    if let Some(instance) = certificate.instance() {
-        of_secret[INSTANCE] = instance.into();
-    }
-    let of_secret = labels(&Collection::new("v1", "secrets", Some(home)), secret, of_secret)?;
-    let reaches = |webhook: &&Value| {
-        selects(&webhook["namespaceSelector"], &of_namespace) && selects(&webhook["objectSelector"], &of_secret)
+    let of_namespace = labels("namespaces", None, home, json!({"kubernetes.io/metadata.name": home}))?;
+    let (secret, of_secret) = match certificate {
+        Some(certificate) => {
+            let name = certificate.object["spec"]["secretName"].as_str().unwrap_or(certificate.name());
+            let of_secret = labels("secrets", Some(home), name, json!({MANAGED_BY: MANAGED_BY_VALUE}))?;
+            (format!("its own Secret {home}/{name}"), of_secret)
+        }
+        None => (format!("Secrets in its own namespace {home}"), Value::Null),
     };
-    let finding = |webhook: &Value| {
-        let message = format!(
-            "the webhook {} fails closed on writes to its own Secret {home}/{secret}, so a bad certificate cannot be replaced",
-            webhook["name"].as_str().unwrap_or_default()
-        );
+    let blocks =
+        selects(&webhook["namespaceSelector"], &of_namespace) && selects(&webhook["objectSelector"], &of_secret);
+    Ok(blocks.then(|| {
+        let name = webhook["name"].as_str().unwrap_or_default();
+        let message = format!("{name} fails closed on writes to {secret}, so a bad certificate cannot be replaced");
         let remedy = format!("add to its namespaceSelector: kubernetes.io/metadata.name NotIn [{home}]");
         Finding::new(Severity::Warning, "WebhookBlocksOwnSecret", message).with_remedy(remedy)
-    };
-    Ok(suspects.into_iter().filter(reaches).map(finding).collect())
+    }))
 }
 
 /// `matchConditions` are CEL, which only the server can evaluate: an entry that has any gets the benefit of the doubt.

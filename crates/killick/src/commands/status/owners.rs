@@ -180,7 +180,7 @@ impl Owner {
         let condition = self.conditions().find(|condition| condition["type"] == name)?;
         let tone = match condition["status"].as_str() {
             Some("True") => Tone::Good,
-            Some("False") => Tone::Bad,
+            Some("False") if condition["reason"] != "Delivering" => Tone::Bad,
             _ => Tone::Warning,
         };
         let text = |field: &str| condition[field].as_str().filter(|text| !text.is_empty());

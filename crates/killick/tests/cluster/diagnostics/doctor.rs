@@ -44,6 +44,13 @@ fn configuration(kind: &str, name: &str, pem: &str) -> Value {
     })
 }
 
+fn guard_secrets(configuration: &mut Value, namespace: &str) {
+    let webhook = &mut configuration["webhooks"][0];
+    webhook["rules"] =
+        json!([{"apiGroups": [""], "apiVersions": ["*"], "resources": ["secrets"], "operations": ["UPDATE"]}]);
+    webhook["namespaceSelector"] = json!({"matchLabels": {"kubernetes.io/metadata.name": namespace}});
+}
+
 #[test]
 fn finds_bad_bundles_and_annotations_with_no_operator() {
     let s = Scenario::bare(&Cluster::shared());
@@ -60,6 +67,12 @@ fn finds_bad_bundles_and_annotations_with_no_operator() {
     s.apply(configuration("Validating", "expired", &authority(now - DAY)));
     s.apply(configuration("Validating", "soon", &authority(now + 7 * DAY)));
     s.apply(configuration("Validating", "empty", ""));
+    for (name, policy) in [("closed", "Fail"), ("open", "Ignore")] {
+        let mut guard = configuration("Mutating", name, &authority(now + 365 * DAY));
+        guard_secrets(&mut guard, "$ID");
+        guard["webhooks"][0]["failurePolicy"] = policy.into();
+        s.apply(guard);
+    }
     let mut dangling = good;
     dangling["metadata"] = json!({"name": "$ID-dangling", "annotations": {"killick.dev/inject-ca-from": "$ID/absent"}});
     s.apply(dangling);
@@ -91,6 +104,7 @@ fn finds_bad_bundles_and_annotations_with_no_operator() {
         "NotServed SyncedSecret $ID/lonely",
         "PlaceholderCABundle CustomResourceDefinition samples.$ID.example.com",
         "PlaceholderCABundle MutatingWebhookConfiguration $ID-placeholder",
+        "WebhookBlocksOwnSecret MutatingWebhookConfiguration $ID-closed",
     ];
     assert_eq!(findings(&s, &[]), expected);
     assert_eq!(findings(&s, &["-n", "$ID"]), expected);
@@ -156,14 +170,12 @@ fn finds_what_is_broken_or_about_to_be_under_a_running_operator() {
     s.wait_exists("Secret hook");
     let mut guard = configuration("Validating", "guard", "");
     guard["metadata"]["annotations"] = json!({"killick.dev/inject-ca-from": "$ID/hook"});
-    let rule = json!({"apiGroups": [""], "apiVersions": ["*"], "resources": ["secrets"], "operations": ["UPDATE"]});
-    guard["webhooks"][0]["rules"] = json!([rule]);
-    guard["webhooks"][0]["namespaceSelector"] = json!({"matchLabels": {"kubernetes.io/metadata.name": "$ID-other"}});
+    guard_secrets(&mut guard, "$ID-other");
     s.apply(&guard);
     s.wait_until("WebhookCertificate hook", |object| object["status"]["targets"]["synced"] == 1);
     eventually("a healthy certificate", || findings(&s, &[]).is_empty());
 
-    guard["webhooks"][0]["namespaceSelector"] = json!({"matchLabels": {"kubernetes.io/metadata.name": "$ID"}});
+    guard_secrets(&mut guard, "$ID");
     s.apply(&guard);
     let bundle = |name: &str, source: Value| {
         let target = json!({"namespaces": {"names": ["$ID"]}, "configMap": [{"key": "ca.crt"}]});
