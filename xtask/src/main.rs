@@ -1,5 +1,7 @@
 //! Development tasks: `cargo xtask --help`.
 
+mod bench;
+
 use std::path::Path;
 use std::process::Command;
 
@@ -10,6 +12,8 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Measure the release build against a bare client, on local control planes. Linux only
+    Bench(bench::Args),
     /// Rewrite the chart's CRDs and deploy/install.yaml
     Generate,
     /// Install the chart and the image on a real kubelet, and check the Pods. Needs root
@@ -18,6 +22,7 @@ enum Task {
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::Bench(args) => bench::run(&args),
         Task::Generate => {
             run(cargo().args(["test", "--workspace", "--test=cluster", "install::generated"]).env("REWRITE", "1"))
         }

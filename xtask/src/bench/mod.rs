@@ -1,0 +1,75 @@
+//! `cargo xtask bench`. `docs/performance.md` has the method and the figures.
+
+mod clutter;
+mod operator;
+mod plot;
+mod rig;
+mod roots;
+mod scale;
+mod secret;
+mod templates;
+
+use std::path::PathBuf;
+use std::process::Command;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// What to measure, each on a control plane of its own [default: all]
+    parts: Vec<Part>,
+    /// Write the plot of `scale` to this SVG file
+    #[arg(long, value_name = "FILE")]
+    plot: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Part {
+    /// One Secret to 1,000 namespaces
+    Secret,
+    /// The system's CA roots to 1,000 namespaces
+    Roots,
+    /// One Secret to up to 10,000 namespaces
+    Scale,
+    /// Memory beside many unrelated Secrets and CRDs
+    Clutter,
+    /// 1,000 SecretTemplates
+    Templates,
+}
+
+pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
+    // The bare client is in this program, and would flatter killick if it were not optimised too.
+    if cfg!(debug_assertions) {
+        crate::run(crate::cargo().args(["build", "--release", "--workspace", "--bins"]))?;
+        let optimised = std::env::current_exe()?.with_file_name("../release/xtask");
+        return crate::run(Command::new(optimised).args(std::env::args_os().skip(1)));
+    }
+    let all = <Part as clap::ValueEnum>::value_variants();
+    for part in if args.parts.is_empty() { all } else { &args.parts } {
+        match part {
+            Part::Secret => secret::measure()?,
+            Part::Roots => roots::measure()?,
+            Part::Scale => scale::measure(args.plot.as_deref())?,
+            Part::Clutter => clutter::measure()?,
+            Part::Templates => templates::measure()?,
+        }
+    }
+    Ok(())
+}
+
+fn heading(text: &str) {
+    println!("\n{text}\n{:<58}{:>12}  goal", "", "measured");
+}
+
+fn row(what: &str, measured: &str, goal: &str) {
+    println!("  {what:<56}{measured:>12}  {goal}");
+}
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+/// The median, and the range that it comes from.
+fn ratio_row(what: &str, ratios: Vec<f64>, goal: &str) {
+    let (low, high) = ratios.iter().fold((f64::MAX, 0.0_f64), |(low, high), ratio| (low.min(*ratio), high.max(*ratio)));
+    row(&format!("{what} ({low:.2} to {high:.2})"), &format!("{:.2}", median(ratios)), goal);
+}

@@ -1,0 +1,115 @@
+//! The operator's process, and what can be seen of it from outside.
+
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::net::TcpStream;
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::Context;
+use killick_plane::Process;
+use serde_json::Value;
+
+use super::rig::{Rig, wait};
+
+/// Dropping it is `kill -9`.
+pub(super) struct Operator {
+    process: Process,
+    address: String,
+    audit_log: PathBuf,
+    audit_read: u64,
+}
+
+#[derive(Default)]
+pub(super) struct Requests {
+    /// All but the Lease's.
+    pub(super) all: usize,
+    pub(super) writes: usize,
+}
+
+impl Operator {
+    /// Returns once it leads, has caught up, and has judged the status of this many objects.
+    pub(super) fn start(rig: &Rig, objects: usize) -> anyhow::Result<Self> {
+        // The last one was killed, and its Lease would have to run out first.
+        let _ = rig.admin().send("DELETE", "/apis/coordination.k8s.io/v1/namespaces/killick/leases/killick", &Value::Null);
+        let (kubeconfig, log) = (rig.plane.folder().join("operator.kubeconfig"), rig.plane.folder().join("operator.log"));
+        fs::write(&kubeconfig, rig.admin().service_account("killick", "killick")?.kubeconfig("killick"))?;
+        let audit_log = rig.plane.audit_log();
+        let audit_read = fs::metadata(&audit_log).map_or(0, |file| file.len());
+        let mut command = Command::new(std::env::current_exe()?.with_file_name("killick"));
+        command.args(&rig.args).env_clear().env("KUBECONFIG", kubeconfig).env("KILLICK_LISTEN", "127.0.0.1:0");
+        let process = Process::spawn(command.stderr(File::create(&log)?))?;
+        let address = wait("the operator to listen", &mut || {
+            let log = fs::read_to_string(&log)?;
+            let port = log.split_once("listening").and_then(|(_, rest)| rest.split_once("127.0.0.1:")?.1.split_once(['\n', '"']));
+            Ok(port.map(|(port, _)| format!("127.0.0.1:{port}")))
+        })?;
+        let operator = Self { process, address, audit_log, audit_read };
+        wait("the operator to catch up", &mut || {
+            let metrics = operator.get("/metrics")?;
+            let leads = metrics.contains("\nkillick_leader 1") && metrics.matches("killick_object_ready{").count() >= objects;
+            Ok((leads && operator.get("/readyz")?.contains(" 200 OK")).then_some(()))
+        })?;
+        Ok(operator)
+    }
+
+    /// The requests in the audit log since the start, or the last call.
+    pub(super) fn requests(&mut self) -> anyhow::Result<Requests> {
+        // A request is logged a moment after its effect shows.
+        std::thread::sleep(std::time::Duration::from_millis(500));
+        let mut log = File::open(&self.audit_log)?;
+        log.seek(SeekFrom::Start(self.audit_read))?;
+        let mut requests = Requests::default();
+        for line in BufReader::new(log).lines() {
+            let line = line?;
+            let Ok(event) = serde_json::from_str::<Value>(&line) else { break };
+            self.audit_read += line.len() as u64 + 1;
+            let verb = event["verb"].as_str().unwrap_or_default();
+            if event["user"]["username"] == "system:serviceaccount:killick:killick"
+                && event["objectRef"]["resource"] != "leases"
+                && (verb == "watch") == (event["stage"] == "ResponseStarted")
+            {
+                requests.all += 1;
+                let stores = !matches!(verb, "get" | "list" | "watch") && event["objectRef"]["subresource"] != "token";
+                requests.writes += usize::from(stores);
+            }
+        }
+        Ok(requests)
+    }
+
+    /// The most that it has had resident, the program's own pages included, in MiB.
+    pub(super) fn peak_memory(&self) -> anyhow::Result<f64> {
+        memory(&self.process.id().to_string(), "VmHWM:")
+    }
+
+    /// What it has resident now, and what its child processes have that they do not share with it, in MiB.
+    pub(super) fn memory_with_children(&self) -> anyhow::Result<f64> {
+        let id = self.process.id();
+        let mut total = memory(&id.to_string(), "VmRSS:")?;
+        for thread in fs::read_dir(format!("/proc/{id}/task"))? {
+            let children = fs::read_to_string(thread?.path().join("children")).unwrap_or_default();
+            total += children.split_whitespace().filter_map(|child| memory(child, "RssAnon:").ok()).sum::<f64>();
+        }
+        Ok(total)
+    }
+
+    pub(super) fn cpu_seconds(&self) -> anyhow::Result<f64> {
+        let stat = fs::read_to_string(format!("/proc/{}/stat", self.process.id()))?;
+        let fields = stat.rsplit_once(')').context("no name in stat")?.1.split_whitespace();
+        // User and system time, its own and its children's, in Linux's hundredths of a second.
+        Ok(fields.skip(11).take(4).map(str::parse::<f64>).sum::<Result<f64, _>>()? / 100.0)
+    }
+
+    fn get(&self, path: &str) -> anyhow::Result<String> {
+        let (mut stream, mut reply) = (TcpStream::connect(&self.address)?, String::new());
+        write!(stream, "GET {path} HTTP/1.0\r\n\r\n")?;
+        stream.read_to_string(&mut reply)?;
+        Ok(reply)
+    }
+}
+
+fn memory(process: &str, field: &str) -> anyhow::Result<f64> {
+    let status = fs::read_to_string(format!("/proc/{process}/status"))?;
+    let line = status.lines().find_map(|line| line.strip_prefix(field)).context("the process has ended")?;
+    Ok(line.trim_end_matches("kB").trim().parse::<f64>()? / 1024.0)
+}

@@ -1,0 +1,151 @@
+//! A control plane with the chart installed, and a bare client to compare with.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, ensure};
+use base64::prelude::*;
+use killick_plane::{Client, Options, Plane};
+use serde_json::{Value, json};
+
+/// The operator's default.
+const CONCURRENCY: usize = 16;
+pub(super) const CLUSTER_SECRETS: &str = "/apis/killick.dev/v1alpha1/clustersecrets";
+
+pub(super) struct Rig {
+    pub(super) plane: Plane,
+    /// The Deployment's.
+    pub(super) args: Vec<String>,
+}
+
+impl Rig {
+    pub(super) fn start() -> anyhow::Result<Self> {
+        let install: Vec<Value> = serde_saphyr::from_multiple(include_str!("../../../deploy/install.yaml"))?;
+        let (crds, release): (Vec<_>, Vec<_>) =
+            install.into_iter().filter(Value::is_object).partition(|it| it["kind"] == "CustomResourceDefinition");
+        let mut options = Options::default();
+        (options.crds, options.audit) = (crds, true);
+        let plane = Plane::start(options)?;
+        for object in &release {
+            plane.client().apply(object)?;
+        }
+        let deployment = release.iter().find(|object| object["kind"] == "Deployment").context("no Deployment")?;
+        let args = serde_json::from_value(deployment["spec"]["template"]["spec"]["containers"][0]["args"].clone())?;
+        Ok(Self { plane, args })
+    }
+
+    pub(super) fn admin(&self) -> &Client {
+        self.plane.client()
+    }
+
+    pub(super) fn create(&self, path: &str, object: &Value) -> anyhow::Result<Value> {
+        Ok(self.admin().send("POST", path, object)?)
+    }
+
+    pub(super) fn namespace(&self, name: &str) -> anyhow::Result<()> {
+        self.create("/api/v1/namespaces", &json!({"metadata": {"name": name}})).map(drop)
+    }
+
+    /// Makes `team-N` for each N.
+    pub(super) fn teams(&self, numbers: Range<usize>) -> anyhow::Result<()> {
+        in_parallel(numbers, &|number| self.namespace(&team(number))).map(drop)
+    }
+
+    /// Secrets of 50 kB that are none of killick's business, over the first 1,000 teams.
+    pub(super) fn unrelated_secrets(&self, numbers: Range<usize>) -> anyhow::Result<()> {
+        let data = random_data(50_000);
+        let create = |number: usize| {
+            let secret = json!({"metadata": {"name": format!("unrelated-{number}")}, "data": data});
+            self.create(&secrets(&team(number % 1000)), &secret).map(drop)
+        };
+        in_parallel(numbers, &create).map(drop)
+    }
+
+    /// Sets `default/NAME` to new data of 1 kB, and returns it.
+    pub(super) fn set_source(&self, name: &str) -> anyhow::Result<Value> {
+        let secret = json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "data": random_data(1000)});
+        Ok(self.admin().apply(&secret)?)
+    }
+
+    /// The seconds that `client` takes to POST a Secret with this data and metadata to each of the first teams.
+    pub(super) fn floor(&self, client: &Client, teams: usize, data: &Value, metadata: &Value) -> anyhow::Result<f64> {
+        let secret = json!({"metadata": metadata, "data": data});
+        in_parallel(0..teams, &|number| Ok(client.send("POST", &secrets(&team(number)), &secret).map(drop)?))
+    }
+
+    /// The seconds from creating a ClusterSecret for `default/NAME` until it is Ready.
+    pub(super) fn deliver_secret(&self, name: &str, teams: usize) -> anyhow::Result<f64> {
+        let spec = json!({"source": {"namespace": "default", "name": name}, "target": {"namespaces": {"names": ["team-*"]}}});
+        let owner = object("ClusterSecret", name, &spec);
+        self.time(CLUSTER_SECRETS, name, &|| self.create(CLUSTER_SECRETS, &owner), &|_, owner| is_ready(owner, teams))
+    }
+
+    /// The seconds from the start of `act` until a watch on the objects of that name shows one that is `done`, which is
+    /// also given what `act` returned.
+    pub(super) fn time(
+        &self,
+        collection: &str,
+        name: &str,
+        act: &dyn Fn() -> anyhow::Result<Value>,
+        done: &dyn Fn(&Value, &Value) -> bool,
+    ) -> anyhow::Result<f64> {
+        let mut events = self.watch(collection, &format!("fieldSelector=metadata.name={name}"))?;
+        let start = Instant::now();
+        let acted = act()?;
+        events.find(|object| done(&acted, object)).with_context(|| format!("{name} did not get there in time"))?;
+        Ok(start.elapsed().as_secs_f64())
+    }
+
+    /// The objects that change from now on, for five minutes.
+    pub(super) fn watch(&self, collection: &str, query: &str) -> anyhow::Result<impl Iterator<Item = Value> + use<>> {
+        let list = self.admin().get(&format!("{collection}?limit=1"))?;
+        let version = list["metadata"]["resourceVersion"].as_str().context("a list has no version")?;
+        let path = format!("{collection}?watch=true&timeoutSeconds=300&resourceVersion={version}&{query}");
+        Ok(self.admin().watch(&path)?.map(|mut event| event["object"].take()))
+    }
+}
+
+pub(super) fn team(number: usize) -> String {
+    format!("team-{number}")
+}
+
+pub(super) fn secrets(namespace: &str) -> String {
+    format!("/api/v1/namespaces/{namespace}/secrets")
+}
+
+pub(super) fn object(kind: &str, name: &str, spec: &Value) -> Value {
+    json!({"apiVersion": "killick.dev/v1alpha1", "kind": kind, "metadata": {"name": name}, "spec": spec})
+}
+
+pub(super) fn is_ready(owner: &Value, at_least: usize) -> bool {
+    let mut conditions = owner["status"]["conditions"].as_array().into_iter().flatten();
+    conditions.any(|condition| condition["type"] == "Ready" && condition["status"] == "True")
+        && owner["status"]["targets"]["synced"].as_u64().unwrap_or_default() >= at_least as u64
+}
+
+/// Returns the seconds that it took.
+pub(super) fn in_parallel(numbers: Range<usize>, each: &(dyn Fn(usize) -> anyhow::Result<()> + Sync)) -> anyhow::Result<f64> {
+    let (next, start) = (AtomicUsize::new(numbers.start), Instant::now());
+    let work = || std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|n| *n < numbers.end).try_for_each(each);
+    std::thread::scope(|scope| {
+        let workers: Vec<_> = (0..CONCURRENCY).map(|_| scope.spawn(work)).collect();
+        workers.into_iter().try_for_each(|worker| worker.join().expect("a worker does not panic"))
+    })?;
+    Ok(start.elapsed().as_secs_f64())
+}
+
+pub(super) fn wait<T>(what: &str, check: &mut dyn FnMut() -> anyhow::Result<Option<T>>) -> anyhow::Result<T> {
+    let deadline = Instant::now() + Duration::from_secs(300);
+    loop {
+        if let Some(found) = check()? {
+            return Ok(found);
+        }
+        ensure!(Instant::now() < deadline, "gave up waiting for {what}");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+fn random_data(length: usize) -> Value {
+    json!({"value": BASE64_STANDARD.encode(std::iter::repeat_with(|| fastrand::u8(..)).take(length).collect::<Vec<_>>())})
+}

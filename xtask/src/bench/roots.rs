@@ -1,0 +1,72 @@
+//! The system's CA roots to 1,000 namespaces, against server-side apply.
+
+use std::time::Instant;
+
+use anyhow::Context;
+use serde_json::json;
+
+use super::operator::Operator;
+use super::rig::{Rig, in_parallel, is_ready, object, team};
+use super::{heading, median, ratio_row, row};
+
+const TEAMS: usize = 1000;
+const ROUNDS: usize = 3;
+const BUNDLES: &str = "/apis/killick.dev/v1alpha1/clusterbundles";
+const SYSTEM_ROOTS: &str = "/etc/ssl/certs/ca-certificates.crt";
+
+pub(super) fn measure() -> anyhow::Result<()> {
+    let pem = std::fs::read_to_string(SYSTEM_ROOTS).with_context(|| format!("cannot read {SYSTEM_ROOTS}"))?;
+    heading(&format!("The system's roots ({} kB) to 1,000 namespaces", pem.len() / 1000));
+    let [mut applies, mut speeds, mut requests, mut arrivals] = [const { Vec::new() }; 4];
+    let (mut memory, mut restart_writes) = (0.0_f64, 0);
+    // Each round has a new control plane, since it leaves 450 MB in etcd. Who goes first alternates.
+    for round in 0..ROUNDS {
+        let rig = Rig::start()?;
+        rig.teams(0..TEAMS)?;
+        let config_map = |namespace: &str, name: &str| {
+            json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name, "namespace": namespace}, "data": {"ca.pem": pem}})
+        };
+        rig.admin().apply(&config_map("default", "source"))?;
+        let apply = || in_parallel(0..TEAMS, &|number| Ok(rig.admin().apply(&config_map(&team(number), "applied")).map(drop)?));
+        let applied_first = (round % 2 == 0).then(apply).transpose()?;
+
+        let mut operator = Operator::start(&rig, 0)?;
+        operator.requests()?;
+        let bundle = object("ClusterBundle", "roots", &json!({
+            "sources": [{"configMap": {"namespace": "default", "name": "source"}}],
+            "target": {"namespaces": {"names": ["team-*"]}, "configMap": [{"key": "ca.pem"}]},
+        }));
+        let (mut early, mut late) = (rig.watch(&config_maps("team-10"), "")?, rig.watch(&config_maps("team-new"), "")?);
+        let mut versions = rig.watch(BUNDLES, "")?;
+        let start = Instant::now();
+        rig.create(BUNDLES, &bundle)?;
+        early.next().context("the fan-out did not begin")?;
+        let asked = Instant::now();
+        rig.namespace("team-new")?;
+        late.next().context("the new namespace got no copy")?;
+        arrivals.push(asked.elapsed().as_secs_f64() * 1000.0);
+        versions.find(|bundle| is_ready(bundle, TEAMS + 1)).context("the bundle did not become Ready")?;
+        let delivered = start.elapsed().as_secs_f64();
+        requests.push(operator.requests()?.all as f64 / (TEAMS + 1) as f64);
+        memory = memory.max(operator.peak_memory()?);
+        drop(operator);
+        let applied = applied_first.map_or_else(apply, Ok)?;
+        applies.push(applied);
+        speeds.push(applied / delivered);
+
+        let mut operator = Operator::start(&rig, 1)?;
+        restart_writes += operator.requests()?.writes;
+        memory = memory.max(operator.peak_memory()?);
+    }
+    row("A bare client's server-side apply", &format!("{:.2} s", median(applies)), "");
+    ratio_row("killick, times as fast", speeds, "2.5");
+    row("Requests a copy", &format!("{:.3}", median(requests)), "about 1");
+    row("New namespace to its copy during that, slowest", &format!("{:.0} ms", arrivals.into_iter().fold(0.0, f64::max)), "1000 ms");
+    row("Peak memory, restart included", &format!("{memory:.1} MiB"), "48 MiB");
+    row("Writes on restart", &restart_writes.to_string(), "0");
+    Ok(())
+}
+
+fn config_maps(namespace: &str) -> String {
+    format!("/api/v1/namespaces/{namespace}/configmaps")
+}
