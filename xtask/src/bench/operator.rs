@@ -31,8 +31,10 @@ impl Operator {
     /// Returns once it leads, has caught up, and has judged the status of this many objects.
     pub(super) fn start(rig: &Rig, objects: usize) -> anyhow::Result<Self> {
         // The last one was killed, and its Lease would have to run out first.
-        let _ = rig.admin().send("DELETE", "/apis/coordination.k8s.io/v1/namespaces/killick/leases/killick", &Value::Null);
-        let (kubeconfig, log) = (rig.plane.folder().join("operator.kubeconfig"), rig.plane.folder().join("operator.log"));
+        let _ =
+            rig.admin().send("DELETE", "/apis/coordination.k8s.io/v1/namespaces/killick/leases/killick", &Value::Null);
+        let (kubeconfig, log) =
+            (rig.plane.folder().join("operator.kubeconfig"), rig.plane.folder().join("operator.log"));
         fs::write(&kubeconfig, rig.admin().service_account("killick", "killick")?.kubeconfig("killick"))?;
         let audit_log = rig.plane.audit_log();
         let audit_read = fs::metadata(&audit_log).map_or(0, |file| file.len());
@@ -41,13 +43,16 @@ impl Operator {
         let process = Process::spawn(command.stderr(File::create(&log)?))?;
         let address = wait("the operator to listen", &mut || {
             let log = fs::read_to_string(&log)?;
-            let port = log.split_once("listening").and_then(|(_, rest)| rest.split_once("127.0.0.1:")?.1.split_once(['\n', '"']));
+            let port = log
+                .split_once("listening")
+                .and_then(|(_, rest)| rest.split_once("127.0.0.1:")?.1.split_once(['\n', '"']));
             Ok(port.map(|(port, _)| format!("127.0.0.1:{port}")))
         })?;
         let operator = Self { process, address, audit_log, audit_read };
         wait("the operator to catch up", &mut || {
             let metrics = operator.get("/metrics")?;
-            let leads = metrics.contains("\nkillick_leader 1") && metrics.matches("killick_object_ready{").count() >= objects;
+            let leads =
+                metrics.contains("\nkillick_leader 1") && metrics.matches("killick_object_ready{").count() >= objects;
             Ok((leads && operator.get("/readyz")?.contains(" 200 OK")).then_some(()))
         })?;
         Ok(operator)

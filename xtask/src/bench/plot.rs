@@ -29,17 +29,23 @@ fn panel(left: u32, title: &str, points: &[Point], series: &[Series]) -> String 
     let step = (highest / 4.0).ceil();
     let (x, y) = (|count: f64| count / widest * WIDTH, |value: f64| HEIGHT - value / (step * 4.0) * HEIGHT);
 
-    let mut parts = vec![format!("<g transform='translate({left} 35)'><text y='-16' font-weight='bold'>{title}</text>")];
+    let mut parts =
+        vec![format!("<g transform='translate({left} 35)'><text y='-16' font-weight='bold'>{title}</text>")];
     for value in (0..=4).map(|index| f64::from(index) * step) {
         parts.push(format!("<path d='M0 {:.1}h{WIDTH}' stroke='#ddd'/>", y(value)));
         parts.push(format!("<text x='-6' y='{:.1}' text-anchor='end'>{value}</text>", y(value) + 4.0));
     }
     for Point { namespaces, .. } in points {
-        parts.push(format!("<text x='{:.1}' y='{}' text-anchor='middle'>{namespaces}</text>", x(*namespaces), HEIGHT + 16.0));
+        parts.push(format!(
+            "<text x='{:.1}' y='{}' text-anchor='middle'>{namespaces}</text>",
+            x(*namespaces),
+            HEIGHT + 16.0
+        ));
     }
     parts.push(format!("<text x='{}' y='{}' text-anchor='middle'>namespaces</text>", WIDTH / 2.0, HEIGHT + 34.0));
     for (index, (name, colour, value)) in series.iter().enumerate() {
-        let line: Vec<_> = points.iter().map(|point| format!("{:.1},{:.1}", x(point.namespaces), y(value(point)))).collect();
+        let line: Vec<_> =
+            points.iter().map(|point| format!("{:.1},{:.1}", x(point.namespaces), y(value(point)))).collect();
         parts.push(format!("<polyline points='{}' fill='none' stroke='{colour}' stroke-width='2'/>", line.join(" ")));
         parts.push(format!("<text x='8' y='{}' fill='{colour}'>{name}</text>", 15 + 15 * index));
     }

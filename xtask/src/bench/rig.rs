@@ -64,7 +64,8 @@ impl Rig {
 
     /// Sets `default/NAME` to new data of 1 kB, and returns it.
     pub(super) fn set_source(&self, name: &str) -> anyhow::Result<Value> {
-        let secret = json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "data": random_data(1000)});
+        let secret =
+            json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "data": random_data(1000)});
         Ok(self.admin().apply(&secret)?)
     }
 
@@ -76,7 +77,8 @@ impl Rig {
 
     /// The seconds from creating a ClusterSecret for `default/NAME` until it is Ready.
     pub(super) fn deliver_secret(&self, name: &str, teams: usize) -> anyhow::Result<f64> {
-        let spec = json!({"source": {"namespace": "default", "name": name}, "target": {"namespaces": {"names": ["team-*"]}}});
+        let spec =
+            json!({"source": {"namespace": "default", "name": name}, "target": {"namespaces": {"names": ["team-*"]}}});
         let owner = object("ClusterSecret", name, &spec);
         self.time(CLUSTER_SECRETS, name, &|| self.create(CLUSTER_SECRETS, &owner), &|_, owner| is_ready(owner, teams))
     }
@@ -125,9 +127,16 @@ pub(super) fn is_ready(owner: &Value, at_least: usize) -> bool {
 }
 
 /// Returns the seconds that it took.
-pub(super) fn in_parallel(numbers: Range<usize>, each: &(dyn Fn(usize) -> anyhow::Result<()> + Sync)) -> anyhow::Result<f64> {
+pub(super) fn in_parallel(
+    numbers: Range<usize>,
+    each: &(dyn Fn(usize) -> anyhow::Result<()> + Sync),
+) -> anyhow::Result<f64> {
     let (next, start) = (AtomicUsize::new(numbers.start), Instant::now());
-    let work = || std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|n| *n < numbers.end).try_for_each(each);
+    let work = || {
+        std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
+            .take_while(|n| *n < numbers.end)
+            .try_for_each(each)
+    };
     std::thread::scope(|scope| {
         let workers: Vec<_> = (0..CONCURRENCY).map(|_| scope.spawn(work)).collect();
         workers.into_iter().try_for_each(|worker| worker.join().expect("a worker does not panic"))

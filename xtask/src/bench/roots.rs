@@ -23,19 +23,23 @@ pub(super) fn measure() -> anyhow::Result<()> {
     for round in 0..ROUNDS {
         let rig = Rig::start()?;
         rig.teams(0..TEAMS)?;
-        let config_map = |namespace: &str, name: &str| {
-            json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name, "namespace": namespace}, "data": {"ca.pem": pem}})
-        };
+        let config_map = |namespace: &str, name: &str| json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name, "namespace": namespace}, "data": {"ca.pem": pem}});
         rig.admin().apply(&config_map("default", "source"))?;
-        let apply = || in_parallel(0..TEAMS, &|number| Ok(rig.admin().apply(&config_map(&team(number), "applied")).map(drop)?));
+        let apply = || {
+            in_parallel(0..TEAMS, &|number| Ok(rig.admin().apply(&config_map(&team(number), "applied")).map(drop)?))
+        };
         let applied_first = (round % 2 == 0).then(apply).transpose()?;
 
         let mut operator = Operator::start(&rig, 0)?;
         operator.requests()?;
-        let bundle = object("ClusterBundle", "roots", &json!({
-            "sources": [{"configMap": {"namespace": "default", "name": "source"}}],
-            "target": {"namespaces": {"names": ["team-*"]}, "configMap": [{"key": "ca.pem"}]},
-        }));
+        let bundle = object(
+            "ClusterBundle",
+            "roots",
+            &json!({
+                "sources": [{"configMap": {"namespace": "default", "name": "source"}}],
+                "target": {"namespaces": {"names": ["team-*"]}, "configMap": [{"key": "ca.pem"}]},
+            }),
+        );
         let (mut early, mut late) = (rig.watch(&config_maps("team-10"), "")?, rig.watch(&config_maps("team-new"), "")?);
         let mut versions = rig.watch(BUNDLES, "")?;
         let start = Instant::now();
@@ -61,7 +65,11 @@ pub(super) fn measure() -> anyhow::Result<()> {
     row("A bare client's server-side apply", &format!("{:.2} s", median(applies)), "");
     ratio_row("killick, times as fast", speeds, "2.5");
     row("Requests a copy", &format!("{:.3}", median(requests)), "about 1");
-    row("New namespace to its copy during that, slowest", &format!("{:.0} ms", arrivals.into_iter().fold(0.0, f64::max)), "1000 ms");
+    row(
+        "New namespace to its copy during that, slowest",
+        &format!("{:.0} ms", arrivals.into_iter().fold(0.0, f64::max)),
+        "1000 ms",
+    );
     row("Peak memory, restart included", &format!("{memory:.1} MiB"), "48 MiB");
     row("Writes on restart", &restart_writes.to_string(), "0");
     Ok(())

@@ -24,7 +24,11 @@ pub(super) fn measure(plot: Option<&Path>) -> anyhow::Result<()> {
         drop(operator);
         let floor = f64::midpoint(before, floor("after")?);
         let memory = memory.max(Operator::start(&rig, 1)?.peak_memory()?);
-        row(&format!("{teams}: {seconds:.2} s, times the floor of {floor:.2} s"), &format!("{:.2}", seconds / floor), "1.3");
+        row(
+            &format!("{teams}: {seconds:.2} s, times the floor of {floor:.2} s"),
+            &format!("{:.2}", seconds / floor),
+            "1.3",
+        );
         row(&format!("{teams}: peak memory, restart included"), &format!("{memory:.1} MiB"), "64 MiB");
         points.push(Point { namespaces: teams as f64, seconds, floor, memory });
     }

@@ -64,14 +64,21 @@ pub(super) fn measure() -> anyhow::Result<()> {
         let one = |namespace: String| {
             let start = std::time::Instant::now();
             act(&namespace)?;
-            let is_right = |copy: &Value| copy["metadata"]["namespace"] == namespace && copy["data"]["value"].is_string();
+            let is_right =
+                |copy: &Value| copy["metadata"]["namespace"] == namespace && copy["data"]["value"].is_string();
             anyhow::ensure!(copies.any(|copy| is_right(&copy)), "no copy came to {namespace}");
             Ok(start.elapsed().as_secs_f64() * 1000.0)
         };
         numbers.map(team).map(one).collect::<anyhow::Result<_>>().map(|times| format!("{:.1} ms", median(times)))
     };
-    row("New namespace to its copy, median", &latency(&|namespace| rig.namespace(namespace), TEAMS..TEAMS + SAMPLES)?, "25 ms");
-    let empty = |namespace: &str| Ok(rig.admin().send("PATCH", &format!("{}/{name}", secrets(namespace)), &json!({"data": null})).map(drop)?);
+    row(
+        "New namespace to its copy, median",
+        &latency(&|namespace| rig.namespace(namespace), TEAMS..TEAMS + SAMPLES)?,
+        "25 ms",
+    );
+    let empty = |namespace: &str| {
+        Ok(rig.admin().send("PATCH", &format!("{}/{name}", secrets(namespace)), &json!({"data": null})).map(drop)?)
+    };
     row("Repair of an edited copy, median", &latency(&empty, 0..SAMPLES)?, "100 ms");
     row("Peak memory", &format!("{:.1} MiB", memory.max(operator.peak_memory()?)), "40 MiB");
     row("Writes on restart", &restart_writes.to_string(), "0");

@@ -17,7 +17,9 @@ const REST: Duration = Duration::from_secs(60);
 const YTT: &str = "#@ load('@ytt:data', 'data')\nstringData:\n  url: #@ 'db://app:' + data.values.db.stringData.password + '@' + data.values.at.data.host\n";
 
 pub(super) fn measure() -> anyhow::Result<()> {
-    heading("1,000 SecretTemplates in 100 namespaces, half of them ytt, each reading a Secret and a ConfigMap as a ServiceAccount");
+    heading(
+        "1,000 SecretTemplates in 100 namespaces, half of them ytt, each reading a Secret and a ConfigMap as a ServiceAccount",
+    );
     let rig = Rig::start()?;
     rig.teams(0..TEAMS)?;
     in_parallel(0..TEAMS, &|number| reader(&rig, &team(number)))?;
@@ -38,7 +40,11 @@ pub(super) fn measure() -> anyhow::Result<()> {
     }
     let elapsed = counter.join().ok().flatten();
     ensure!(elapsed.is_some(), "not all became Ready");
-    row("From the operator's start until all are Ready", &format!("{:.1} s", elapsed.unwrap_or_default().as_secs_f64()), "30 s");
+    row(
+        "From the operator's start until all are Ready",
+        &format!("{:.1} s", elapsed.unwrap_or_default().as_secs_f64()),
+        "30 s",
+    );
 
     while operator.requests()?.writes > 0 {}
     let before = operator.cpu_seconds()?;

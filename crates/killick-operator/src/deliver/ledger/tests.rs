@@ -48,7 +48,8 @@ fn order(owner: &str, generation: i64, name: &str, chosen: String) -> Arc<Order>
 impl World {
     fn new(namespaces: &[&str]) -> Self {
         let (ledger, now) = (Ledger::new(None, Duration::from_secs(3600)), Instant::now());
-        let mut world = Self { ledger, now, objects: BTreeMap::new(), version: 0, unseen: VecDeque::new(), running: Vec::new() };
+        let mut world =
+            Self { ledger, now, objects: BTreeMap::new(), version: 0, unseen: VecDeque::new(), running: Vec::new() };
         namespaces.iter().for_each(|name| world.add_namespace(name));
         world.list();
         world
@@ -105,7 +106,9 @@ impl World {
                 assert!(order.outputs[0].name != key.name || choice(order, key) == Choice::No, "{key} is wanted");
                 self.delete(key);
             }
-            (_, Some(_)) => return Outcome { learned: Learned::Nothing, result: Err(Default::default()), wrote: false },
+            (_, Some(_)) => {
+                return Outcome { learned: Learned::Nothing, result: Err(Default::default()), wrote: false };
+            }
             (_, None) => {}
         }
         let present = |object: &Object| Learned::Present(Copy::new(object, Some((object.body.digest(), false))));
@@ -132,7 +135,10 @@ impl World {
     }
 
     fn show_event(&mut self) -> bool {
-        self.unseen.pop_front().map(|(key, object, sighting)| self.ledger.see(&key, &object, sighting, self.now)).is_some()
+        self.unseen
+            .pop_front()
+            .map(|(key, object, sighting)| self.ledger.see(&key, &object, sighting, self.now))
+            .is_some()
     }
 
     fn settle(&mut self) {
@@ -156,7 +162,9 @@ fn choice(order: &Order, key: &Key) -> Choice {
 fn whatever_the_order_of_events_every_copy_ends_up_right_and_the_report_says_so() {
     for seed in 0..400 {
         let (mut random, mut world) = (Rng::with_seed(seed), World::new(&NAMESPACES));
-        let mut owners = ["p", "q"].map(|name| (world.ledger.arrive(&CLUSTER_SECRET.id("", name), world.now), order(name, 0, "x", String::new())));
+        let mut owners = ["p", "q"].map(|name| {
+            (world.ledger.arrive(&CLUSTER_SECRET.id("", name), world.now), order(name, 0, "x", String::new()))
+        });
         for generation in 1..300 {
             let key = Key::new(Kind::Secret, NAMESPACES[random.usize(..4)], NAMES[random.usize(..2)]);
             world.now += Duration::from_millis(random.u64(..100));
@@ -173,7 +181,8 @@ fn whatever_the_order_of_events_every_copy_ends_up_right_and_the_report_says_so(
                 (5, _) => world.list(),
                 (6, _) if world.running.last().is_some_and(|(_, outcome)| outcome.is_none()) => {
                     let result = Err(Problem::new("TargetUnreachable", "").into());
-                    world.running.last_mut().unwrap().1 = Some(Outcome { learned: Learned::Nothing, result, wrote: false });
+                    world.running.last_mut().unwrap().1 =
+                        Some(Outcome { learned: Learned::Nothing, result, wrote: false });
                 }
                 (7..=15, _) => drop(world.show_event()),
                 (16..=24, _) => drop(world.start()),
@@ -185,12 +194,22 @@ fn whatever_the_order_of_events_every_copy_ends_up_right_and_the_report_says_so(
 
         for (_, order) in &owners {
             let (output, mut synced, mut blocked) = (&order.outputs[0], 0, 0);
-            let is_own = |key: &Key| world.objects.get(key).is_some_and(|it| marks::owner_of(&key.name, &it.marks).as_ref() == Some(&order.owner.id));
+            let is_own = |key: &Key| {
+                world
+                    .objects
+                    .get(key)
+                    .is_some_and(|it| marks::owner_of(&key.name, &it.marks).as_ref() == Some(&order.owner.id))
+            };
             for key in NAMESPACES.map(|namespace| output.key(&namespace.into())) {
-                let has_old_name = NAMES.iter().any(|name| **name != *key.name && is_own(&Key { name: (*name).into(), ..key.clone() }));
+                let has_old_name = NAMES
+                    .iter()
+                    .any(|name| **name != *key.name && is_own(&Key { name: (*name).into(), ..key.clone() }));
                 match (choice(order, &key), is_own(&key)) {
                     (Choice::Yes, true) => {
-                        assert!(world.objects[&key].body == output.content.as_ref().unwrap().body && !has_old_name, "seed {seed}");
+                        assert!(
+                            world.objects[&key].body == output.content.as_ref().unwrap().body && !has_old_name,
+                            "seed {seed}"
+                        );
                         synced += 1;
                     }
                     (Choice::Yes, false) => {
