@@ -95,6 +95,14 @@ fn parse<T: DeserializeOwned>(field: &str, value: &Value) -> Result<T, String> {
     serde_json::from_value(without_nulls(value.clone())).map_err(|error| format!("{field}: {error}"))
 }
 
+/// For manifests in files, where no server has refused a misspelt field. `at` is empty or ends in a dot.
+fn refuse_unknown_fields(at: &str, value: &Value, known: &[&str]) -> Result<(), String> {
+    let unknown = value.as_object().into_iter().flatten().find(|(field, _)| !known.contains(&field.as_str()));
+    unknown.map_or(Ok(()), |(field, _)| {
+        Err(format!("{at}{field}: unknown field; the fields here are {}", known.join(", ")))
+    })
+}
+
 fn without_nulls(value: Value) -> Value {
     match value {
         Value::Object(fields) => {

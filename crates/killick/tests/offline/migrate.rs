@@ -196,6 +196,8 @@ fn what_cannot_be_carried_over_is_an_error_that_names_it() {
         ),
         (bundle(json!({"sources": inline, "target": target, "newer": true})), "unknown field `newer`"),
         (template(json!({"stringData": {"all": "{}"}})), "spec.template.stringData.all"),
+        (template(json!({"metadata": {"name": "other"}})), "spec.template.metadata.name: unknown field"),
+        (cluster_secret("a", json!({"matchNamespaces": ["prod"], "data": {}})), "matchNamespaces: unknown field"),
         (template(Value::Null), "spec.template: is required"),
         (
             json!({"apiVersion": "secretgen.k14s.io/v1alpha1", "kind": "Password", "metadata": {"name": "a"}}),

@@ -52,6 +52,7 @@ pub(super) fn entry(settings: &Settings) -> Entry {
 }
 
 pub(super) fn explain(object: &Value) -> Result<View, String> {
+    spec::check_fields(object)?;
     let patterns = Patterns::of(object)?;
     spec::data(object)?;
     crate::deliver::refuse_token_type(spec::secret_type(object))
@@ -67,7 +68,7 @@ impl Adapter {
     async fn try_plan(&self, served: &Served, inputs: Inputs<'_>) -> Result<Plan, Problem> {
         let Marks { labels, annotations, .. } = &served.metadata.marks;
         let mut object = json!({"metadata": {"labels": labels, "annotations": annotations}});
-        for field in ["matchNamespace", "avoidNamespaces", "type", "data"] {
+        for field in spec::FIELDS {
             object[field] = served.field(field)?;
         }
         let (owner, patterns) = (&served.owner, Patterns::of(&object).map_err(invalid)?);

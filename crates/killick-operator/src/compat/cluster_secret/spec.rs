@@ -10,9 +10,10 @@ use killick_api::syntax::is_object_name;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::compat::parse;
+use crate::compat::{parse, refuse_unknown_fields};
 use crate::object::Strings;
 
+pub(super) const FIELDS: [&str; 4] = ["matchNamespace", "avoidNamespaces", "type", "data"];
 /// Ample for a name of 63 characters. A pattern runs on every namespace, and other objects wait meanwhile.
 const MOST_BACKTRACKING: usize = 20_000;
 const LABELS_KEPT_BACK: [&str; 2] = ["app.kubernetes.io", "killick.dev/"];
@@ -29,6 +30,13 @@ pub(crate) struct SecretKeyRef {
     pub(crate) name: String,
     pub(crate) namespace: String,
     pub(crate) keys: Option<Vec<String>>,
+}
+
+/// A misspelt `matchNamespace` would mean every namespace.
+pub(crate) fn check_fields(object: &Value) -> Result<(), String> {
+    refuse_unknown_fields("", object, &[&FIELDS[..], &["apiVersion", "kind", "metadata", "status"]].concat())?;
+    let reference = &object["data"]["valueFrom"]["secretKeyRef"];
+    refuse_unknown_fields("data.valueFrom.secretKeyRef.", reference, &["name", "namespace", "keys"])
 }
 
 /// Errors name keys and never values, which are secret.

@@ -8,6 +8,7 @@ use crate::compat::cluster_secret::spec::{self, Data, Patterns, SecretKeyRef};
 use crate::object::{Body, Kind, Object};
 
 pub(super) fn migrate(object: &Value, index: &Index<'_>, source_namespace: &str) -> Result<Migrated, String> {
+    spec::check_fields(object)?;
     let mut migrated = Migrated::default();
     let secret_type = spec::secret_type(object);
     let source = match spec::data(object)? {

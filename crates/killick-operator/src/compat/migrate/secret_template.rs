@@ -4,9 +4,10 @@ use killick_template::Template;
 use serde_json::{Value, json};
 
 use super::{Migrated, native, unless_empty};
-use crate::compat::secretgen::spec::native_spec;
+use crate::compat::secretgen::spec::{check_fields, native_spec};
 
 pub(super) fn migrate(object: &Value) -> Result<Migrated, String> {
+    check_fields(&object["spec"])?;
     let mut spec = json!(native_spec(&object["spec"])?);
     let mut notes = Vec::new();
     translate(&mut spec["template"], "spec.template", &mut notes)?;

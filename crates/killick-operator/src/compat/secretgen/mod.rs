@@ -36,6 +36,7 @@ pub(super) fn entry() -> Entry {
 }
 
 pub(super) fn explain(object: &Value) -> Result<View, String> {
+    spec::check_fields(&object["spec"])?;
     let spec = native_spec(&object["spec"])?;
     Problem::check(&spec.validate()).map_err(|problem| problem.message)?;
     let template = spec.template.unwrap_or_default();

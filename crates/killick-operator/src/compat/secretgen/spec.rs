@@ -3,7 +3,20 @@
 use killick_api::SecretTemplateSpec;
 use serde_json::{Value, json};
 
-use crate::compat::parse;
+use crate::compat::{parse, refuse_unknown_fields};
+
+/// Refuses what [`native_spec`] would pass over.
+pub(crate) fn check_fields(spec: &Value) -> Result<(), String> {
+    refuse_unknown_fields("spec.", spec, &["serviceAccountName", "inputResources", "template"])?;
+    refuse_unknown_fields("spec.template.", &spec["template"], &["type", "data", "stringData", "metadata"])?;
+    refuse_unknown_fields("spec.template.metadata.", &spec["template"]["metadata"], &["labels", "annotations"])?;
+    for (index, input) in spec["inputResources"].as_array().into_iter().flatten().enumerate() {
+        let at = format!("spec.inputResources[{index}].");
+        refuse_unknown_fields(&at, input, &["name", "ref"])?;
+        refuse_unknown_fields(&format!("{at}ref."), &input["ref"], &["apiVersion", "kind", "name"])?;
+    }
+    Ok(())
+}
 
 /// Takes only the fields that secretgen-controller has, so that a loose CRD lets no native feature past the policy
 /// for its authors.
