@@ -189,6 +189,13 @@ fn no_damage_loses_a_certificate_in_silence() {
 }
 
 #[test]
+fn a_megabyte_of_nesting_or_of_markers_is_refused() {
+    for unit in [&[0x30, 0x80][..], b"# -----BEGIN ", b"-----BEGIN A-----", b"# -----END ", b"-"] {
+        assert!(read(&unit.repeat((1 << 20) / unit.len())).is_err());
+    }
+}
+
+#[test]
 fn a_file_cut_off_anywhere_but_between_blocks_is_refused() {
     let clean = text("clean.pem");
     for length in 0..clean.len() {

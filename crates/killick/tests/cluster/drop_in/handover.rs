@@ -27,6 +27,15 @@ fn following_the_docs_no_copy_is_ever_deleted_or_empty() {
     let _operator = s.start();
     let copies = ["ConfigMap $ID-team-a/$ID-roots", "Secret $ID-team-a/$ID-database", "Secret $ID-team-a/$ID-token"];
     let before = copies.map(|copy| s.wait_exists(copy));
+    for (kind, name) in [("Bundle", "$ID-roots"), ("SecretTemplate", "$ID-database"), ("ClusterSecret", "$ID-token")] {
+        eventually("status to show it as ready", || {
+            let table = s.killick(&["status"]).stdout;
+            let row = table.lines().find(|row| row.contains(kind) && row.contains(&s.expand(name)));
+            row.filter(|row| row.contains("Ready")).map(drop).ok_or(table.clone())
+        });
+    }
+    let why = s.killick(&["why", "secret/$ID-token", "-n", "$ID-team-a"]).ok();
+    assert!(why.contains(&s.expand("ClusterSecret.clustersecret.io $ID-token")), "{why}");
     let watches = ["ConfigMap $ID-team-a", "Secret $ID-team-a"].map(|kind| s.watch(kind));
 
     let old = [
