@@ -47,3 +47,35 @@ fn tidy(schema: &mut JSONSchemaProps) {
         tidy(value);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use crate::{patterns, rules};
+
+    fn texts<'a>(value: &'a Value, field: &str) -> Vec<&'a str> {
+        match value {
+            Value::Object(fields) => {
+                fields.values().flat_map(|inner| texts(inner, field)).chain(value[field].as_str()).collect()
+            }
+            Value::Array(items) => items.iter().flat_map(|item| texts(item, field)).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    #[test]
+    fn offline_validation_knows_every_pattern_and_rule() {
+        let crds = serde_json::to_value(super::crds()).unwrap();
+        for pattern in texts(&crds, "pattern") {
+            assert!(!patterns::matches(pattern, "no such name"), "{}", patterns::explain(pattern));
+        }
+        let mut used = texts(&crds, "rule");
+        let mut known: Vec<_> = rules::ALL.iter().map(|rule| rule.rule).collect();
+        for rules in [&mut used, &mut known] {
+            rules.sort_unstable();
+            rules.dedup();
+        }
+        assert_eq!(used, known);
+    }
+}

@@ -185,3 +185,39 @@ fn is_self_issued(certificate: &Certificate) -> bool {
 fn contains(bytes: &[u8], part: &[u8]) -> bool {
     bytes.windows(part.len()).any(|window| window == part)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const DAY: i64 = 86_400;
+
+    fn at(second: i64) -> Timestamp {
+        Timestamp::from_second(second).unwrap()
+    }
+
+    fn self_signed(start: i64, end: i64) -> Vec<u8> {
+        let mut params = rcgen::CertificateParams::default();
+        [params.not_before, params.not_after] =
+            [start, end].map(|at| time::OffsetDateTime::from_unix_timestamp(at).unwrap());
+        params.self_signed(&rcgen::KeyPair::generate().unwrap()).unwrap().pem().into_bytes()
+    }
+
+    #[test]
+    fn notice_is_thirty_days_or_a_quarter_of_the_life() {
+        for (life, notice) in [(1000 * DAY, 30 * DAY), (4 * DAY, DAY)] {
+            let bundle = self_signed(0, life);
+            assert_eq!(judge(&bundle, at(-1)), [Flaw::NotYetValid(at(0))]);
+            assert_eq!(judge(&bundle, at(life - notice)), []);
+            assert_eq!(judge(&bundle, at(life - notice + 1)), [Flaw::ExpiresSoon(at(life))]);
+            assert_eq!(judge(&bundle, at(life + 1)), [Flaw::Expired(at(life))]);
+        }
+    }
+
+    #[test]
+    fn a_successor_covers_for_a_certificate_only_once_it_is_valid() {
+        let bundle = [self_signed(0, 100 * DAY), self_signed(110 * DAY, 900 * DAY)].concat();
+        assert_eq!(judge(&bundle, at(105 * DAY)), [Flaw::Expired(at(100 * DAY))]);
+        assert_eq!(judge(&bundle, at(110 * DAY)), []);
+    }
+}

@@ -58,11 +58,8 @@ fn the_ratchet_gives_the_servers_verdict_on_every_pair() {
         if old == b"\n" {
             // The server never establishes this one, but one from before 1.31 can be in that state.
             wait_established(&s, &first, "InvalidCABundle");
-            s.wait_until(&first, |_| {
-                let conditions = json!([{"type": "Established", "status": "True", "reason": "InitialNamesAccepted"}]);
-                let reply = s.patch(&format!("{first}/status"), json!({"status": {"conditions": conditions}}));
-                condition(&reply, "Established")["status"] == "True"
-            });
+            let conditions = json!([{"type": "Established", "status": "True", "reason": "InitialNamesAccepted"}]);
+            s.patch(&format!("{first}/status"), json!({"status": {"conditions": conditions}}));
         }
         wait_established(&s, &first, "InitialNamesAccepted");
         // A second claim to the same kind is never established, whatever its bundle.
