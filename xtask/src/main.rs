@@ -14,6 +14,14 @@ use clap::Parser;
 enum Task {
     /// Measure the release build against a bare client, on local control planes. Linux only
     Bench(bench::Args),
+    /// Run the seeded fault test for longer than `cargo test` does
+    Faults {
+        #[arg(long, default_value_t = 1)]
+        seed: u64,
+        /// A round has each fault once, and takes about a minute
+        #[arg(long, default_value_t = 10)]
+        rounds: u32,
+    },
     /// Rewrite the chart's CRDs and deploy/install.yaml
     Generate,
     /// Install the chart and the image on a real kubelet, and check the Pods. Needs root
@@ -23,6 +31,9 @@ enum Task {
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Bench(args) => bench::run(&args),
+        Task::Faults { seed, rounds } => run(cargo()
+            .args(["test", "--workspace", "--test=cluster", "faults::", "--", "--nocapture"])
+            .envs([("FAULT_SEED", seed.to_string()), ("FAULT_ROUNDS", rounds.to_string())])),
         Task::Generate => {
             run(cargo().args(["test", "--workspace", "--test=cluster", "install::generated"]).env("REWRITE", "1"))
         }

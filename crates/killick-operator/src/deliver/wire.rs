@@ -104,3 +104,19 @@ fn field(number: u32, parts: &[&[u8]], out: &mut Vec<u8>) {
         out.extend_from_slice(part);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// No test server has v1, so its bytes are spelled out from the field numbers.
+    #[test]
+    fn a_v1_trust_bundle_has_these_bytes() {
+        let (kind, text) = (Kind::ClusterTrustBundle, [(TRUST_BUNDLE.into(), "PEM".into())].into());
+        let encoded = body(kind, &Body { variant: "a/b".into(), text, ..Body::default() }, false);
+        let sent = request("certificates.k8s.io/v1", &Key::new(kind, "", "a:b:c"), None, &Marks::default(), &encoded);
+        let type_meta = b"\x0a\x2c\x0a\x16certificates.k8s.io/v1\x12\x12ClusterTrustBundle";
+        let (metadata, spec) = (b"\x0a\x09\x0a\x05a:b:c\x1a\x00", b"\x12\x0a\x0a\x03a/b\x12\x03PEM");
+        assert_eq!(sent, [&b"k8s\0"[..], type_meta, b"\x12\x17", metadata, spec].concat());
+    }
+}

@@ -51,9 +51,12 @@ impl Proxy {
         let address = listener.local_addr().unwrap();
         *cluster = json!({"server": format!("http://{address}")});
 
+        #[allow(deprecated, reason = "ring is the provider that the binary has")]
+        let provider = rustls::crypto::ring::default_provider().into();
+        let tls = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
         let shared = Arc::new(Shared {
             upstream: account.client.server().trim_start_matches("https://").to_owned(),
-            tls: Arc::new(ClientConfig::builder().with_root_certificates(roots).with_no_client_auth()),
+            tls: Arc::new(tls.unwrap().with_root_certificates(roots).with_no_client_auth()),
             rule: Mutex::new(Box::new(|_| None)),
             watches: Mutex::default(),
             refused: AtomicU64::default(),

@@ -109,3 +109,16 @@ fn trust_bundle(cluster: &Cluster, version: &str) {
     let refusals = s.operator().settled_requests().iter().filter(|request| request.code == 422).count();
     assert_eq!(refusals, 1, "what the server has refused is not sent again");
 }
+
+#[test]
+fn the_example_works() {
+    let s = Scenario::new();
+    let _operator = s.start();
+    s.tenants("a");
+    // The cluster is shared, so the example is held to this test's namespaces.
+    let example = std::fs::read_to_string(repository("examples/bundle.yaml")).unwrap();
+    s.apply(example.replace("{exclude:", "{names: [$ID-*], exclude:"));
+    s.wait_ready("ClusterBundle company-roots");
+    let held = names(&text(&s.object("ConfigMap $ID-a/company-roots"), "bundle.pem"));
+    assert!(held.contains(&"Example Root".to_owned()) && held.len() > 100);
+}
