@@ -59,6 +59,8 @@ pub(crate) struct Plan {
     /// What the content is made of, where a later author might not have the right to what an earlier one named.
     pub(crate) basis: String,
     pub(crate) problem: Option<Problem>,
+    /// The field at fault, and the line within its text, for `render` to point at.
+    pub(crate) place: (Vec<killick_api::Step>, Option<usize>),
     /// When to plan again although nothing has changed.
     pub(crate) again: Option<Duration>,
     /// For `render` to print.
