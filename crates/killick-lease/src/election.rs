@@ -1,5 +1,7 @@
 //! The loop that reads, claims, renews and releases the Lease.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use k8s_openapi::api::coordination::v1::Lease;
@@ -28,6 +30,7 @@ pub struct Election {
     /// The Lease as this replica last wrote it, which saves a read before each renewal.
     written: Option<Lease>,
     until: watch::Sender<Option<Instant>>,
+    reached: Arc<AtomicBool>,
 }
 
 impl Election {
@@ -41,12 +44,13 @@ impl Election {
             observer: Observer::default(),
             written: None,
             until: watch::Sender::new(None),
+            reached: Arc::default(),
         }
     }
 
     /// A handle that tells whether this replica leads.
     pub fn leadership(&self) -> Leadership {
-        Leadership { until: self.until.subscribe() }
+        Leadership { until: self.until.subscribe(), reached: self.reached.clone() }
     }
 
     /// Stands for election, again after each loss, until `stop`. Then releases the Lease and returns.
@@ -66,7 +70,10 @@ impl Election {
         let mut last_problem = None;
         loop {
             let problem = match timeout(ROUND_TIMEOUT, self.round()).await {
-                Ok(Ok(())) => None,
+                Ok(Ok(())) => {
+                    self.reached.store(true, Ordering::Release);
+                    None
+                }
                 Ok(Err(error)) if lost_race(&error) => None,
                 Ok(Err(kube::Error::Api(status))) => Some(status.message),
                 Ok(Err(error)) => Some(error.to_string()),

@@ -1,5 +1,8 @@
 //! What the rest of a program sees of an election.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep_until};
 
@@ -7,12 +10,19 @@ use tokio::time::{Instant, sleep_until};
 #[derive(Clone, Debug)]
 pub struct Leadership {
     pub(crate) until: watch::Receiver<Option<Instant>>,
+    pub(crate) reached: Arc<AtomicBool>,
 }
 
 impl Leadership {
     /// Whether a write may start now. Ask before each one.
     pub fn is_leader(&self) -> bool {
         self.until.borrow().is_some_and(|until| Instant::now() < until)
+    }
+
+    /// Whether this replica has ever held the Lease or seen another hold it. One that has not is no standby: it may
+    /// lack the right or the network to lead at all.
+    pub fn has_reached_lease(&self) -> bool {
+        self.reached.load(Ordering::Acquire)
     }
 
     /// Returns once this replica leads, at once if it already does. Never returns after the election has ended.
@@ -45,7 +55,7 @@ mod tests {
     #[tokio::test]
     async fn a_claim_expires_with_nobody_to_end_it() {
         let until = Instant::now() + Duration::from_millis(50);
-        let leadership = Leadership { until: watch::channel(Some(until)).1 };
+        let leadership = Leadership { until: watch::channel(Some(until)).1, reached: Arc::default() };
         leadership.lost().await;
         assert!(Instant::now() >= until);
         assert!(!leadership.is_leader());
@@ -54,7 +64,7 @@ mod tests {
     #[tokio::test]
     async fn waiters_follow_the_claim() {
         let (claim, until) = watch::channel(None);
-        let leadership = Leadership { until };
+        let leadership = Leadership { until, reached: Arc::default() };
         tokio::join!(leadership.acquired(), async {
             claim.send_replace(Some(Instant::now() + Duration::from_secs(3600)));
         });

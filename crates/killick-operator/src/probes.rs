@@ -37,6 +37,9 @@ fn answer(path: &str, replica: &Replica) -> Response<String> {
     };
     let (status, content_type, body) = match path {
         "/healthz" => verdict("these watches keep failing", replica.health.dead(Instant::now())),
+        "/readyz" if !replica.leadership.has_reached_lease() => {
+            (StatusCode::SERVICE_UNAVAILABLE, TEXT, "the Lease has not been reached yet\n".to_owned())
+        }
         "/readyz" => verdict("these watches have not caught up yet", replica.health.cold()),
         "/metrics" => {
             let text = replica.metrics.text(replica.leadership.is_leader());
