@@ -9,7 +9,7 @@ pub(crate) fn served(settings: &Settings) -> Vec<Entry> {
         ControllerName::ClusterSecret => Some(secret_copy::cluster_secret()),
         ControllerName::SyncedSecret => Some(secret_copy::synced_secret(settings)),
         ControllerName::SecretTemplate => secret_template::entry(settings),
-        ControllerName::WebhookCertificate => webhook_certificate::entry(settings),
+        ControllerName::WebhookCertificate => Some(webhook_certificate::entry()),
     });
     native.chain(compat::entries(settings)).collect()
 }

@@ -30,10 +30,13 @@ const MAX_PASSES: usize = 16;
 /// Timers do not run while a machine is suspended, and a watch can die in silence.
 const RESYNC: Duration = Duration::from_secs(600);
 
+/// The answer to [`Owner::claim`].
+pub type Claimed<'a> = futures::future::BoxFuture<'a, Result<ObjectMeta, Problem>>;
+
 /// On whose behalf the Secrets are kept.
 pub trait Owner: Sync {
     /// The metadata that the Secret `name` should have, or why it is not this owner's to write.
-    fn claim(&self, name: &str, existing: Option<&Secret>, may_adopt: bool) -> Result<ObjectMeta, Problem>;
+    fn claim<'a>(&'a self, name: &'a str, existing: Option<&'a Secret>, may_adopt: bool) -> Claimed<'a>;
 
     /// The current request for a rotation, given the serving Secret's metadata.
     fn rotate(&self, serving: &ObjectMeta) -> Option<String>;
@@ -146,10 +149,10 @@ impl Keeper {
         let reads: Vec<_> = futures::stream::iter(reads).buffered(8).collect().await;
         let serving = Stored::read(&self.client, &job.namespace, &job.secret).await?;
         let stored = Stored::read(&self.client, &job.namespace, &job.authority_secret()).await?;
+        let (authority, authority_metadata) = stored.claim_authority(owner).await?;
+        let serving_metadata = serving.claim_serving(owner).await;
         let now = Timestamp::now();
 
-        let (authority, authority_metadata) = stored.claim_authority(owner)?;
-        let serving_metadata = serving.claim_serving(owner);
         let (mut seen, mut lives) = (Vec::new(), Vec::new());
         report.targets.clear();
         for (target, read) in job.targets.iter().zip(reads) {

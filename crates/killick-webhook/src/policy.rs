@@ -54,7 +54,8 @@ fn body(kind: Kind) -> String {
     let (after, before) = ("variables.after", "variables.before");
     match kind {
         Kind::Mutating | Kind::Validating => format!(
-            "{after}.webhooks.map(a, a.name) == {before}.webhooks.map(b, b.name) && \
+            "has({after}.webhooks) == has({before}.webhooks) && \
+             {after}.webhooks.map(a, a.name) == {before}.webhooks.map(b, b.name) && \
              {after}.webhooks.all(a, {before}.webhooks.exists(b, a.name == b.name && {}))",
             same_down_to("a", "b", &["clientConfig", "caBundle"]),
         ),

@@ -13,7 +13,7 @@ use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use crate::configure::Configurer;
-use crate::keeper::{Keeper, Owner, Problem};
+use crate::keeper::{Claimed, Keeper, Owner, Problem};
 use crate::plan::{Leader, Plan};
 use crate::{Certificate, Level};
 
@@ -151,7 +151,7 @@ pub(crate) fn mark(metadata: &mut ObjectMeta, object: &str, namespace: &str, may
 }
 
 impl Owner for Plan {
-    fn claim(&self, name: &str, existing: Option<&Secret>, may_adopt: bool) -> Result<ObjectMeta, Problem> {
+    fn claim<'a>(&'a self, name: &'a str, existing: Option<&'a Secret>, may_adopt: bool) -> Claimed<'a> {
         let mut metadata = existing.map(|secret| secret.metadata.clone()).unwrap_or_default();
         metadata.name = Some(name.into());
         // Charts create an empty Secret for a pod to fill, and it has nothing to lose.
@@ -159,13 +159,9 @@ impl Owner for Plan {
             .and_then(|secret| secret.data.as_ref())
             .is_none_or(|data| data.values().all(|value| value.0.is_empty()));
         let namespace = &self.job.namespace;
-        mark(
-            &mut metadata,
-            &format!("Secret {namespace}/{name}"),
-            namespace,
-            empty || (may_adopt && self.settings.adopt),
-        )?;
-        Ok(metadata)
+        let may_take = empty || (may_adopt && self.settings.adopt);
+        let marked = mark(&mut metadata, &format!("Secret {namespace}/{name}"), namespace, may_take);
+        Box::pin(std::future::ready(marked.map(|()| metadata)))
     }
 
     fn rotate(&self, serving: &ObjectMeta) -> Option<String> {

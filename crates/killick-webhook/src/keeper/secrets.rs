@@ -38,16 +38,16 @@ impl Stored {
     }
 
     /// The authority in it, and the metadata to write it with.
-    pub(super) fn claim_authority(&self, owner: &dyn Owner) -> Result<(Option<Authority>, ObjectMeta), Problem> {
+    pub(super) async fn claim_authority(&self, owner: &dyn Owner) -> Result<(Option<Authority>, ObjectMeta), Problem> {
         let authority = Authority::from_data(|key| self.get(key))
             .map_err(|error| Problem::lasting("NewerFormat", format!("{self}: {error}")))?;
         // NAME-ca is a common name for another tool's CA, whose key an adoption would erase.
         let may_adopt = authority.is_some() || self.data().values().all(|value| value.0.is_empty());
-        Ok((authority, self.claim(owner, may_adopt, &[OPAQUE])?))
+        Ok((authority, self.claim(owner, may_adopt, &[OPAQUE]).await?))
     }
 
-    pub(super) fn claim_serving(&self, owner: &dyn Owner) -> Result<ObjectMeta, Problem> {
-        self.claim(owner, true, &[TLS, OPAQUE])
+    pub(super) async fn claim_serving(&self, owner: &dyn Owner) -> Result<ObjectMeta, Problem> {
+        self.claim(owner, true, &[TLS, OPAQUE]).await
     }
 
     pub(super) async fn write_authority(&self, metadata: &ObjectMeta, authority: &Authority) -> Result<(), Failure> {
@@ -62,8 +62,8 @@ impl Stored {
         self.write(metadata, TLS, data).await
     }
 
-    fn claim(&self, owner: &dyn Owner, may_adopt: bool, types: &[&str]) -> Result<ObjectMeta, Problem> {
-        let metadata = owner.claim(&self.name, self.secret.as_ref(), may_adopt)?;
+    async fn claim(&self, owner: &dyn Owner, may_adopt: bool, types: &[&str]) -> Result<ObjectMeta, Problem> {
+        let metadata = owner.claim(&self.name, self.secret.as_ref(), may_adopt).await?;
         let flaw = match &self.secret {
             Some(Secret { immutable: Some(true), .. }) => "it is immutable".into(),
             Some(Secret { type_: Some(found), .. }) if !types.contains(&found.as_str()) => {

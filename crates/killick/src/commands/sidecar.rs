@@ -13,7 +13,6 @@ use killick_pki::rotation::Serving;
 use killick_webhook::{Certificate, Lifetimes, Webhook};
 use serde::Deserialize;
 use tokio::net::TcpListener;
-use tokio::signal::unix::{SignalKind, signal};
 
 use crate::cli::Outcome;
 use crate::connection::Connection;
@@ -101,10 +100,7 @@ pub(crate) async fn run(args: Args, connection: &Connection) -> anyhow::Result<O
 
     let folder = Folder::open(&path).with_context(|| format!("cannot use {} as --cert-dir", path.display()))?;
     let client = connection.client().await?;
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    let stop = async {
-        tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
-    };
+    let stop = crate::signals::stop()?;
     let listener = TcpListener::bind(args.listen).await.with_context(|| format!("cannot listen on {}", args.listen))?;
     logging::start(args.log_format);
     tracing::info!(address = %listener.local_addr()?, "listening");

@@ -1,7 +1,7 @@
 {{- define "killick.rules.webhook-certificate" }}
 - apiGroups: [killick.dev]
   resources: [webhookcertificates]
-  verbs: [list, watch]
+  verbs: [get, list, watch]
 - apiGroups: [killick.dev]
   resources: [webhookcertificates/status]
   verbs: [update]
@@ -9,6 +9,7 @@
 - apiGroups: [killick.dev]
   resources: [webhookcertificates/finalizers]
   verbs: [update]
+# Kubernetes asks `delete` of whoever changes the owner of an existing Secret.
 - apiGroups: [""]
   resources: [secrets]
   verbs: [get, list, watch, create, update, delete]
