@@ -5,6 +5,7 @@
 mod bundle;
 mod secrets;
 mod stage;
+mod webhook;
 
 use std::path::PathBuf;
 
@@ -31,6 +32,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Outcome> {
     let stage = Stage::start(args.kubernetes_version)?;
     bundle::play(&stage, &roots)?;
     secrets::play(&stage)?;
+    webhook::play(&stage)?;
     stage.heading("killick status");
     stage.killick(&["status"])?;
     if args.keep {
