@@ -1,0 +1,147 @@
+//! `killick-webhook`, on threads of the test's own process.
+
+#[path = "../../../../killick-webhook/examples/widgets/widgets.rs"]
+mod widgets;
+
+use std::io::{Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use k8s_openapi::api::core::v1::{ConfigMap, ServiceAccount};
+use killick_webhook::{Entry, Level, Operation, Verdict, Webhook};
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
+use serde_json::{Value, json};
+
+use super::assert_rights_fit;
+use crate::harness::*;
+use crate::webhook_certificates::backend::provider;
+use crate::webhook_certificates::promises::{self, assert_writes_stop};
+use crate::webhook_certificates::rig::*;
+
+#[test]
+fn no_request_fails_as_certificates_age() {
+    promises::no_request_fails_as_certificates_age(Form::Library);
+}
+
+#[test]
+fn the_example_controller_defaults_validates_converts_and_drains() {
+    let s = Scenario::bare(&cluster());
+    let (listener, port) = listen();
+    let account = s.account("widgets");
+    s.apply(external_name("widgets"));
+    let mut manifests = widgets::manifests(&s.id, port).unwrap();
+    // A field that the webhook's type does not know, as after an upgrade of the CRD alone.
+    for version in manifests[0]["spec"]["versions"].as_array_mut().unwrap() {
+        version["schema"]["openAPIV3Schema"]["properties"]["spec"]["properties"]["newer"] = json!({"type": "string"});
+    }
+    grant(&s, &account, manifests);
+    let controller = InProcess::start(&account, async move |client, stop| {
+        widgets::run(client, port, listener.try_into().unwrap(), stop.cancelled()).await
+    });
+
+    s.namespace("$ID-a");
+    let widget = |version: &str, name: &str, spec: Value| json!({"apiVersion": format!("example.com/{version}"), "kind": "Widget", "metadata": {"namespace": "$ID-a", "name": name}, "spec": spec});
+    let new = widget("v2", "new", json!({"width": 0, "height": 1, "newer": "kept"}));
+    s.write("new.json", s.expand(&new.to_string()));
+    eventually("both webhooks", || {
+        let output = s.kubectl(&["create", "--dry-run=server", "--output=json", "-f", "new.json"]);
+        output.stderr.contains("Warning: a Widget with no width") && output.json()["spec"]["colour"] == "grey"
+    });
+    assert_eq!(s.apply(new)["spec"], json!({"width": 0, "height": 1, "newer": "kept", "colour": "grey"}));
+    let refusal = s.send("PATCH", "example.com/v2/Widget $ID-a/new", &json!({"spec": {"colour": "red"}})).unwrap_err();
+    assert!(refusal.to_string().contains("a Widget keeps its colour"), "{refusal}");
+
+    s.apply(widget("v1", "old", json!({"size": "3x4"})));
+    let converted = s.wait_until("example.com/v2/Widget $ID-a/old", |widget| widget["status"]["area"] == 12);
+    assert_eq!(converted["spec"], json!({"width": 3, "height": 4, "colour": "grey"}));
+    let refusal = s.try_apply(widget("v1", "bad", json!({"size": "big"}))).unwrap_err();
+    assert!(refusal.to_string().contains("size must be WIDTHxHEIGHT"), "{refusal}");
+    assert_eq!(account.requests().iter().find(|request| request.code == 403), None);
+
+    let ca = bytes(&s.object("Secret widgets-tls"), "ca.crt");
+    let status = |request: &str, body: &str| https(port, &s.expand("widgets.$ID.svc"), &ca, request, body);
+    assert_eq!(status("GET /readyz", ""), Some(200));
+    assert_eq!(status("POST /convert", "{\"request\": 5"), Some(400));
+    assert_eq!(status("POST /convert", "[]"), Some(400));
+    assert_eq!(status("GET /convert", ""), Some(405));
+    assert_eq!(status("POST /validate/other", "{}"), Some(404));
+
+    controller.stop();
+    eventually("/readyz to fail while it still answers", || status("GET /readyz", "") == Some(503));
+    eventually("the controller to end", || controller.has_ended());
+    assert_eq!(status("GET /healthz", ""), None);
+    s.delete("CustomResourceDefinition widgets.example.com");
+}
+
+#[test]
+fn rules_follow_the_handlers_of_the_replica_that_the_application_elects() {
+    let s = Scenario::bare(&cluster());
+    let account = s.account("hook");
+    let (listener, port) = listen();
+    s.apply(external_name("hook"));
+    let old_leads = Arc::new(AtomicBool::new(true));
+    let release = |old: bool| {
+        let old_leads = old_leads.clone();
+        let webhook = Webhook::new(&s.id, "hook").port(port).manage(Level::Rules).configuration_name(&s.id);
+        webhook.shutdown_delay(Duration::ZERO).leader(move || old_leads.load(Ordering::Relaxed) == old)
+    };
+    let scoped = serde_json::from_value(json!({"matchLabels": {"kubernetes.io/metadata.name": s.id}})).unwrap();
+    let entry = Entry::new("check.example.com").namespace_selector(scoped).timeout_seconds(20);
+    let old = release(true)
+        .defaulting(entry.clone(), async |request: killick_webhook::Request<ServiceAccount>| Ok(request.object))
+        .validating(entry.clone(), async |_: killick_webhook::Request<ServiceAccount>| Verdict::allow());
+    let new = release(false).validating(
+        entry.operations([Operation::Delete]),
+        async |request: killick_webhook::Request<ConfigMap>| {
+            Verdict::deny(format!("{} stays", request.object.metadata.name.unwrap()))
+        },
+    );
+    let rbac = new.rbac("hook").unwrap();
+    assert_eq!(rbac, old.rbac("hook").unwrap());
+    grant(&s, &account, rbac.clone());
+    s.apply(json!(old.configurations().unwrap()));
+
+    let certificate = new.certificate();
+    let _old = InProcess::start(&account, async |client, stop| old.run(client, stop.cancelled()).await);
+    let _new = InProcess::start(&account, async |client, stop| {
+        new.serve(client, listener.try_into().unwrap(), stop.cancelled()).await
+    });
+    eventually("the replica that does not lead to load the leaf", || certificate.is_ready());
+    assert_writes_stop(&account);
+    assert_eq!(s.object(VALIDATING)["webhooks"][0]["rules"][0]["resources"], json!(["serviceaccounts"]));
+
+    old_leads.store(false, Ordering::Relaxed);
+    s.apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: dear}}");
+    eventually("the new rule", || {
+        s.send("DELETE", "ConfigMap dear?dryRun=All", &Value::Null)
+            .is_err_and(|refusal| refusal.to_string().contains("dear stays"))
+    });
+    s.wait_until(MUTATING, |live| live["webhooks"][0]["rules"].is_null());
+    assert_writes_stop(&account);
+    assert_rights_fit(&rbac, &account, &["update secrets"]);
+}
+
+fn listen() -> (TcpListener, u16) {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    listener.set_nonblocking(true).unwrap();
+    let port = listener.local_addr().unwrap().port();
+    (listener, port)
+}
+
+/// The status of one request to loopback, verified as `host`.
+fn https(port: u16, host: &str, ca: &[u8], request: &str, body: &str) -> Option<u16> {
+    let mut roots = rustls::RootCertStore::empty();
+    roots.add_parsable_certificates(CertificateDer::pem_slice_iter(ca).flatten());
+    let builder =
+        rustls::ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions().unwrap();
+    let config = builder.with_root_certificates(roots).with_no_client_auth();
+    let connection = rustls::ClientConnection::new(config.into(), host.to_owned().try_into().unwrap()).unwrap();
+    let mut stream = rustls::StreamOwned::new(connection, TcpStream::connect(("127.0.0.1", port)).ok()?);
+    write!(stream, "{request} HTTP/1.1\r\nHost: {host}\r\nContent-Length: {}\r\n\r\n{body}", body.len()).ok()?;
+    let mut line = [0; 12];
+    stream.read_exact(&mut line).ok()?;
+    str::from_utf8(&line[9..]).ok()?.parse().ok()
+}
