@@ -392,7 +392,7 @@ spec:
                       description: One key of a bundle's ConfigMap or Secret.
                       properties:
                         format:
-                          description: The encoding of a bundle.
+                          description: 'The encoding. Default: `pem`.'
                           enum:
                           - pem
                           - jks
@@ -409,7 +409,8 @@ spec:
                           maxLength: 128
                           type: string
                         profile:
-                          description: The algorithms of a PKCS#12 store.
+                          description: 'The algorithms of a `pkcs12` store that has
+                            a password. Default: `Modern2023`.'
                           enum:
                           - Modern2023
                           - LegacyDES
@@ -432,7 +433,8 @@ spec:
                     - message: each key may appear once
                       rule: self.all(a, self.exists_one(b, a.key == b.key))
                   deletionPolicy:
-                    description: What becomes of the copies when their owner is deleted.
+                    description: '`Delete` (the default) removes what was written
+                      when this object is deleted. `Retain` leaves it.'
                     enum:
                     - Delete
                     - Retain
@@ -554,7 +556,7 @@ spec:
                       description: One key of a bundle's ConfigMap or Secret.
                       properties:
                         format:
-                          description: The encoding of a bundle.
+                          description: 'The encoding. Default: `pem`.'
                           enum:
                           - pem
                           - jks
@@ -571,7 +573,8 @@ spec:
                           maxLength: 128
                           type: string
                         profile:
-                          description: The algorithms of a PKCS#12 store.
+                          description: 'The algorithms of a `pkcs12` store that has
+                            a password. Default: `Modern2023`.'
                           enum:
                           - Modern2023
                           - LegacyDES
@@ -850,7 +853,8 @@ spec:
                       owns, keeping its UID. Default: false.'
                     type: boolean
                   deletionPolicy:
-                    description: What becomes of the copies when their owner is deleted.
+                    description: '`Delete` (the default) removes what was written
+                      when this object is deleted. `Retain` leaves it.'
                     enum:
                     - Delete
                     - Retain
@@ -1163,7 +1167,8 @@ spec:
                 description: Where the copies go.
                 properties:
                   deletionPolicy:
-                    description: What becomes of the copies when their owner is deleted.
+                    description: '`Delete` (the default) removes what was written
+                      when this object is deleted. `Retain` leaves it.'
                     enum:
                     - Delete
                     - Retain
@@ -1451,7 +1456,8 @@ spec:
                   owns, keeping its UID. Default: false.'
                 type: boolean
               deletionPolicy:
-                description: What becomes of the copies when their owner is deleted.
+                description: '`Delete` (the default) removes what was written when
+                  this object is deleted. `Retain` leaves it.'
                 enum:
                 - Delete
                 - Retain
@@ -1771,7 +1777,8 @@ spec:
                   owns, keeping its UID. Default: false.'
                 type: boolean
               deletionPolicy:
-                description: What becomes of the copies when their owner is deleted.
+                description: '`Delete` (the default) removes what was written when
+                  this object is deleted. `Retain` leaves it.'
                 enum:
                 - Delete
                 - Retain
@@ -1927,7 +1934,8 @@ spec:
                   whose rotation has started.
                 type: string
               phase:
-                description: The step of a CA rotation.
+                description: '`Steady`, or the step of a CA rotation: `Staged`, `Settling`,
+                  then `Draining`.'
                 enum:
                 - Steady
                 - Staged
@@ -2034,7 +2042,7 @@ metadata:
 rules:
   - apiGroups: [killick.dev]
     resources: [clusterbundles]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   - apiGroups: [killick.dev]
     resources: [clusterbundles/status]
     verbs: [update]
@@ -2044,7 +2052,7 @@ rules:
     verbs: [update]
   - apiGroups: [""]
     resources: [namespaces]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [configmaps, secrets]
     verbs: [get, list, watch, create, update, delete]
@@ -2064,7 +2072,7 @@ metadata:
 rules:
   - apiGroups: [killick.dev]
     resources: [clustersecrets]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   - apiGroups: [killick.dev]
     resources: [clustersecrets/status]
     verbs: [update]
@@ -2074,7 +2082,7 @@ rules:
     verbs: [update]
   - apiGroups: [""]
     resources: [namespaces]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, list, watch, create, update, delete]
@@ -2105,7 +2113,7 @@ metadata:
 rules:
   - apiGroups: [killick.dev]
     resources: [secrettemplates]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   - apiGroups: [killick.dev]
     resources: [secrettemplates/status]
     verbs: [update]
@@ -2150,7 +2158,7 @@ rules:
     verbs: [get, list, watch, create, update, delete]
   - apiGroups: [""]
     resources: [namespaces]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
 ---
 # Source: killick/templates/rbac/webhook-certificate.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -2164,7 +2172,7 @@ metadata:
 rules:
   - apiGroups: [killick.dev]
     resources: [webhookcertificates]
-    verbs: [list, watch]
+    verbs: [get, list, watch]
   - apiGroups: [killick.dev]
     resources: [webhookcertificates/status]
     verbs: [update]
@@ -2172,6 +2180,7 @@ rules:
   - apiGroups: [killick.dev]
     resources: [webhookcertificates/finalizers]
     verbs: [update]
+  # Kubernetes asks `delete` of whoever changes the owner of an existing Secret.
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, list, watch, create, update, delete]

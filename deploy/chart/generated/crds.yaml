@@ -317,7 +317,7 @@ spec:
                       description: One key of a bundle's ConfigMap or Secret.
                       properties:
                         format:
-                          description: The encoding of a bundle.
+                          description: "The encoding. Default: `pem`."
                           enum:
                           - pem
                           - jks
@@ -333,7 +333,7 @@ spec:
                           maxLength: 128
                           type: string
                         profile:
-                          description: The algorithms of a PKCS#12 store.
+                          description: "The algorithms of a `pkcs12` store that has a password. Default: `Modern2023`."
                           enum:
                           - Modern2023
                           - LegacyDES
@@ -354,7 +354,7 @@ spec:
                     - message: each key may appear once
                       rule: self.all(a, self.exists_one(b, a.key == b.key))
                   deletionPolicy:
-                    description: What becomes of the copies when their owner is deleted.
+                    description: "`Delete` (the default) removes what was written when this object is deleted. `Retain` leaves it."
                     enum:
                     - Delete
                     - Retain
@@ -468,7 +468,7 @@ spec:
                       description: One key of a bundle's ConfigMap or Secret.
                       properties:
                         format:
-                          description: The encoding of a bundle.
+                          description: "The encoding. Default: `pem`."
                           enum:
                           - pem
                           - jks
@@ -484,7 +484,7 @@ spec:
                           maxLength: 128
                           type: string
                         profile:
-                          description: The algorithms of a PKCS#12 store.
+                          description: "The algorithms of a `pkcs12` store that has a password. Default: `Modern2023`."
                           enum:
                           - Modern2023
                           - LegacyDES
@@ -746,7 +746,7 @@ spec:
                     description: "Take over an object of the same name that no controller owns, keeping its UID. Default: false."
                     type: boolean
                   deletionPolicy:
-                    description: What becomes of the copies when their owner is deleted.
+                    description: "`Delete` (the default) removes what was written when this object is deleted. `Retain` leaves it."
                     enum:
                     - Delete
                     - Retain
@@ -1041,7 +1041,7 @@ spec:
                 description: Where the copies go.
                 properties:
                   deletionPolicy:
-                    description: What becomes of the copies when their owner is deleted.
+                    description: "`Delete` (the default) removes what was written when this object is deleted. `Retain` leaves it."
                     enum:
                     - Delete
                     - Retain
@@ -1310,7 +1310,7 @@ spec:
                 description: "Take over an object of the same name that no controller owns, keeping its UID. Default: false."
                 type: boolean
               deletionPolicy:
-                description: What becomes of the copies when their owner is deleted.
+                description: "`Delete` (the default) removes what was written when this object is deleted. `Retain` leaves it."
                 enum:
                 - Delete
                 - Retain
@@ -1601,7 +1601,7 @@ spec:
                 description: "Take over an object of the same name that no controller owns, keeping its UID. Default: false."
                 type: boolean
               deletionPolicy:
-                description: What becomes of the copies when their owner is deleted.
+                description: "`Delete` (the default) removes what was written when this object is deleted. `Retain` leaves it."
                 enum:
                 - Delete
                 - Retain
@@ -1742,7 +1742,7 @@ spec:
                 description: The last value of the annotation `killick.dev/rotate` whose rotation has started.
                 type: string
               phase:
-                description: The step of a CA rotation.
+                description: "`Steady`, or the step of a CA rotation: `Staged`, `Settling`, then `Draining`."
                 enum:
                 - Steady
                 - Staged
