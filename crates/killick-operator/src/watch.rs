@@ -16,8 +16,10 @@ use crate::server::{self, ApiError, JSON, METADATA, METADATA_LIST, Query, Reques
 
 /// The server ends each watch after this long, so a longer silence is a dead connection.
 const WATCH_SECONDS: u64 = 45;
-/// Starts from the server's cache, which unlike etcd sends the bookmarks that let a watch resume.
+/// Starts from wherever the server's cache is, which is never ahead of a later read.
 const ANY_VERSION: &str = "0";
+/// A watch can be refused in its first event, after headers that say it is open.
+const TIME_TO_REFUSE: Duration = Duration::from_millis(100);
 const SILENCE: Duration = Duration::from_secs(WATCH_SECONDS + 5);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 
@@ -50,7 +52,11 @@ pub(crate) struct Watch {
     watched: Query,
     detail: Detail,
     optional: bool,
-    unlisted: bool,
+    only_changes: bool,
+    /// The next stream to open is the first since changes may have been missed.
+    owes_complete: bool,
+    /// Whether the server is taken to know `sendInitialEvents`, until it says otherwise.
+    has_watch_list: bool,
     version: Option<String>,
     failures: u32,
     stalled: bool,
@@ -65,7 +71,9 @@ impl Watch {
             watched: query,
             detail,
             optional: false,
-            unlisted: false,
+            only_changes: false,
+            owes_complete: false,
+            has_watch_list: true,
             version: None,
             failures: 0,
             stalled: false,
@@ -82,9 +90,9 @@ impl Watch {
         Self { optional, ..self }
     }
 
-    /// Needs no right to list. The objects that exist come as `Changed`, after a `Complete` that says the watch is open.
-    pub(crate) fn unlisted(self) -> Self {
-        Self { unlisted: true, ..self }
+    /// Tells of changes alone, and needs no right to list. `Complete` says that the watch is open.
+    pub(crate) fn only_changes(self) -> Self {
+        Self { only_changes: true, ..self }
     }
 
     pub(crate) async fn run(mut self, server: &Server, pulse: &Pulse, sink: &mut Sink<'_>) {
@@ -105,11 +113,14 @@ impl Watch {
     pub(crate) async fn follow(&mut self, server: &Server, pulse: &Pulse, sink: &mut Sink<'_>) -> ApiError {
         loop {
             let result = match self.version.clone() {
-                None if self.unlisted => self.stream(ANY_VERSION, server, pulse, sink).await,
+                None if self.only_changes => self.start(server, pulse, sink).await,
                 None => self.list(server, sink).await,
                 Some(version) => self.stream(&version, server, pulse, sink).await,
             };
             if let Err(error) = result {
+                if error.code == 422 && self.only_changes && std::mem::take(&mut self.has_watch_list) {
+                    continue;
+                }
                 if matches!(error.code, 404 | 410) || error.has_cause("ResourceVersionTooLarge") {
                     self.version = None;
                 }
@@ -148,6 +159,17 @@ impl Watch {
         Ok(())
     }
 
+    /// A list gives a version to resume from. Without one, a watch that has had no event must start anew each time.
+    async fn start(&mut self, server: &Server, pulse: &Pulse, sink: &mut Sink<'_>) -> Result<(), ApiError> {
+        self.owes_complete = true;
+        self.version = match server.list(&self.path, &self.listed, METADATA_LIST, 500, &mut |_| ()).await {
+            Err(error) if error.code == 403 => None,
+            listed => Some(listed?),
+        };
+        let from = self.version.clone();
+        self.stream(from.as_deref().unwrap_or(ANY_VERSION), server, pulse, sink).await
+    }
+
     async fn stream(
         &mut self,
         from: &str,
@@ -156,11 +178,23 @@ impl Watch {
         sink: &mut Sink<'_>,
     ) -> Result<(), ApiError> {
         let query = self.watched.clone().with("watch", "true").with("allowWatchBookmarks", "true");
-        let query = query.with("resourceVersion", from).with("timeoutSeconds", &WATCH_SECONDS.to_string());
+        let mut query = query.with("resourceVersion", from).with("timeoutSeconds", &WATCH_SECONDS.to_string());
+        if self.version.is_none() && self.has_watch_list {
+            // The default there is a streaming list, which fails with an older etcd.
+            query = query.with("sendInitialEvents", "false").with("resourceVersionMatch", "NotOlderThan");
+        }
         let accept = if self.detail == Detail::Whole { JSON } else { METADATA };
         let mut body = server.open(&Request::new(Method::GET, query.on(&self.path)).accept(accept)).await?;
-        if self.version.is_none() {
-            sink(Event::Complete);
+        let mut first = None;
+        if self.owes_complete {
+            first = timeout(TIME_TO_REFUSE, server::next_chunk(&mut body)).await.ok().transpose()?;
+            if first
+                .as_ref()
+                .is_none_or(|chunk| chunk.as_ref().is_some_and(|event| !event.starts_with(br#"{"type":"ERROR""#)))
+            {
+                self.owes_complete = false;
+                sink(Event::Complete);
+            }
         }
         // Whatever swallowed the last stream may well let this one's headers through too.
         if !self.stalled {
@@ -169,7 +203,10 @@ impl Watch {
         let opened = Instant::now();
         let mut line = Vec::new();
         loop {
-            let chunk = timeout(SILENCE, server::next_chunk(&mut body)).await;
+            let chunk = match first.take() {
+                Some(chunk) => Ok(Ok(chunk)),
+                None => timeout(SILENCE, server::next_chunk(&mut body)).await,
+            };
             self.stalled = chunk.is_err();
             let Some(chunk) = chunk?? else { break };
             for piece in chunk.split_inclusive(|&byte| byte == b'\n') {

@@ -55,7 +55,14 @@ async fn follow(
     triggers: Arc<Triggers>,
     works: watch::Sender<Option<bool>>,
 ) {
-    let anew = || Watch::new(collection.clone(), query.clone(), Detail::Metadata).unlisted();
+    // The list is only for its version, and the server answers one for a single name without a scan.
+    let listed = if query == Query::default() {
+        query.clone().with("fieldSelector", "metadata.name=none")
+    } else {
+        query.clone()
+    };
+    let anew =
+        || Watch::new(collection.clone(), query.clone(), Detail::Metadata).listing_only(listed.clone()).only_changes();
     let (mut watch, mut failures) = (anew(), 0);
     loop {
         let began = Instant::now();

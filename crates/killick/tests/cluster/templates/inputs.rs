@@ -13,6 +13,15 @@ fn reading(name: &str, reference: Value, value: &str) -> Value {
     )
 }
 
+/// A watch that keeps breaking would wake its templates too, so that they pass for being followed.
+fn wait_for_rest(account: &Api) {
+    eventually("the account to rest", || {
+        let before = account.requests().len();
+        std::thread::sleep(Duration::from_secs(6));
+        account.requests().len() == before
+    });
+}
+
 #[test]
 fn the_account_decides_and_get_is_enough() {
     let s = Scenario::new();
@@ -112,11 +121,13 @@ fn an_input_is_followed_from_before_its_kind_exists() {
         wait_data(&s, "named", json!({"v": host}));
     }
     assert!(changed.elapsed() < SOONER_THAN_A_POLL);
-    let new_watches = || reader.requests().iter().filter(|request| request.uri.contains("resourceVersion=0")).count();
+    let new_watches =
+        || reader.requests().iter().filter(|request| request.uri.contains("metadata.name%3Dnone")).count();
     let before = new_watches();
     s.apply(reading("late", reference("name", json!("a")), "$(.in.host)"));
     s.wait_ready("SecretTemplate late");
     assert!(before > 0 && new_watches() == before, "templates of one account share a watch");
+    wait_for_rest(&reader);
 
     server("b", "primary", "four");
     assert!(
@@ -137,7 +148,17 @@ fn an_input_is_followed_from_before_its_kind_exists() {
 
 #[test]
 fn an_operator_confined_to_namespaces_follows_inputs_elsewhere_as_the_account() {
-    let s = Scenario::with(json!({"namespaces": ["$ID"]}));
+    confined(&Cluster::shared());
+}
+
+/// It has no streaming lists, so a watch with no right to list starts in another way.
+#[test]
+fn a_confined_operator_does_so_on_the_oldest_kubernetes() {
+    confined(&Cluster::oldest());
+}
+
+fn confined(cluster: &Cluster) {
+    let s = Scenario::on(cluster, json!({"namespaces": ["$ID"]}));
     let _operator = s.start();
     s.namespace("$ID-far");
     s.grant(&s.account("reader"), "$ID-far", "[{apiGroups: [''], resources: [configmaps], verbs: [get, watch]}]");
@@ -146,6 +167,11 @@ fn an_operator_confined_to_namespaces_follows_inputs_elsewhere_as_the_account() 
     s.wait_condition("SecretTemplate far", "Ready", "InputNotFound");
     s.apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: input, namespace: $ID-far}, data: {word: one}}");
     assert!(message(&s.wait_ready("SecretTemplate far"), "InputResourcesFound").contains("is watched"));
+    wait_for_rest(&s.account("reader"));
+    let changed = Instant::now();
+    s.patch("ConfigMap $ID-far/input", json!({"data": {"word": "two"}}));
+    wait_data(&s, "far", json!({"v": "two"}));
+    assert!(changed.elapsed() < SOONER_THAN_A_POLL);
 
     // With no account. Its own Secret gets the label that it selects by.
     let selected =
