@@ -29,13 +29,17 @@ pub struct Rendered {
 }
 
 /// Something to say about one of the manifests.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Remark {
     /// The manifest's position among those given.
     pub manifest: usize,
     /// Starts with the object's kind and name.
     pub message: String,
+    /// The field at fault. Empty where it is the manifest as a whole.
+    pub path: Vec<killick_api::Step>,
+    /// The line within that field's text, counted from 1.
+    pub line: Option<usize>,
 }
 
 /// Plans for each manifest of a kind that `settings` serve, with the others as its inputs and Namespaces.
@@ -59,7 +63,11 @@ pub async fn render(manifests: &[Value], namespace: &str, settings: &Settings) -
                 owners.retain(|(_, earlier, _)| earlier.owner.id != object.owner.id);
                 owners.push((index, object, (entry.controller)()));
             }
-            Err(error) => unreadable.push(Remark { manifest: index, message: format!("{}: {error}", entry.kind.kind) }),
+            Err(error) => unreadable.push(Remark {
+                manifest: index,
+                message: format!("{}: {error}", entry.kind.kind),
+                ..Remark::default()
+            }),
         }
     }
 
@@ -90,11 +98,20 @@ struct Pass<'a> {
 
 impl Pass<'_> {
     fn add(&mut self, manifest: usize, object: &Served, plan: Plan) {
-        let remark = |message: &str| Remark { manifest, message: format!("{}: {message}", object.owner.id) };
+        let remark = |message: &str| Remark {
+            manifest,
+            message: format!("{}: {message}", object.owner.id),
+            ..Remark::default()
+        };
         self.out.notes.extend(plan.notes.iter().map(|note| remark(note)));
-        self.out
-            .failures
-            .extend(plan.problem.iter().map(|problem| remark(&format!("{}: {}", problem.reason, problem.message))));
+        if let Some(problem) = plan.problem {
+            let (path, line) = plan.place;
+            self.out.failures.push(Remark {
+                path,
+                line,
+                ..remark(&format!("{}: {}", problem.reason, problem.message))
+            });
+        }
         let Some(order) = plan.order else { return };
         for output in order.outputs.iter().filter(|output| !output.bookkeeping && output.content.is_some()) {
             let with = |choice| self.namespaces.iter().filter(move |at| output.choice(&at.name, Some(at)) == choice);

@@ -7,6 +7,7 @@ mod discovery;
 mod failure;
 mod files;
 mod gather;
+mod pace;
 mod plan;
 mod shape;
 mod shared;
@@ -26,21 +27,21 @@ pub use self::check::check;
 use self::failure::Stage;
 use self::templater::POLL;
 pub(crate) use self::templater::{Commons, Templater};
+use crate::compat;
 use crate::controller::{Conditions, Controller, Entry, Plan, Served, readiness};
 use crate::deliver::Report;
 use crate::inputs::Inputs;
 use crate::object::Kind;
 use crate::owner::OwnerKind;
 use crate::problem::Problem;
-use crate::{Settings, compat};
 
 pub(crate) static SECRET_TEMPLATE: OwnerKind = OwnerKind::native("SecretTemplate", "secrettemplates", true);
 /// What an [`Entry`] that uses a [`Templater`] must watch.
 pub(crate) const WATCHES: &[Kind] = &[Kind::Secret, Kind::ConfigMap];
 
-pub(crate) fn entry(_: &Settings) -> Option<Entry> {
+pub(crate) fn entry() -> Entry {
     let controller = Box::new(|| Box::new(Native(Templater::default())) as _);
-    Some(Entry { kind: &SECRET_TEMPLATE, watches: WATCHES, chooses_namespaces: false, controller, tidy: None })
+    Entry { kind: &SECRET_TEMPLATE, watches: WATCHES, chooses_namespaces: false, controller, tidy: None }
 }
 
 struct Native(Templater);

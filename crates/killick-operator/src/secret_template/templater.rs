@@ -1,6 +1,6 @@
 //! Gathers one template's inputs and runs its plan. It serves any kind whose spec can be spelt as a SecretTemplate's.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use killick_api::SecretTemplateSpec;
 use killick_template::Dialect;
@@ -8,6 +8,7 @@ use killick_template::Dialect;
 use super::cluster::{Connections, Holdings, Reader};
 use super::failure::{Failure, Stage};
 use super::gather::Gathered;
+use super::pace::Pace;
 use super::plan::{self, Planned};
 use super::shared::Turns;
 use crate::backoff;
@@ -39,6 +40,7 @@ pub(crate) struct Templater {
     /// The Secret's name, or the step that failed.
     outcome: Option<Result<String, Stage>>,
     retries: u32,
+    pace: Pace,
 }
 
 impl Templater {
@@ -49,6 +51,9 @@ impl Templater {
         dialect: Dialect,
         inputs: Inputs<'_>,
     ) -> Plan {
+        if matches!(inputs, Inputs::Live(..)) {
+            tokio::time::sleep(self.pace.delay(Instant::now())).await;
+        }
         let mut order = Order::new(owner.clone(), spec.adopt_existing, spec.deletion_policy);
         // The old holdings go only once the new ones are taken, so that tokens and watches carry over.
         let (mut holdings, mut unwatched) = (Holdings::default(), false);
@@ -80,11 +85,11 @@ impl Templater {
         let again = self.again(unwatched || planned.as_ref().is_err_and(|failure| failure.transient));
         let mut plan = Plan { order: Some(order), again, ..Plan::default() };
         if let Err(failure) = planned {
-            let Failure { mut problem, detail, .. } = *failure;
+            let Failure { mut problem, detail, path, line, .. } = *failure;
             if let (Inputs::Files(_), Some(detail)) = (inputs, detail) {
                 problem.message = detail;
             }
-            plan.problem = Some(problem);
+            (plan.problem, plan.place) = (Some(problem), (path, line));
         }
         plan
     }
