@@ -45,22 +45,23 @@ pub(crate) async fn run(args: Args, connection: &Connection) -> anyhow::Result<O
         output::eprint_findings(&faults);
         return Ok(Outcome::Findings);
     }
-    let (mut objects, mut places, mut refused) = (Vec::new(), Vec::new(), false);
-    for manifest in scanned.into_iter().flatten() {
+    let (mut objects, mut sources, mut refused) = (Vec::new(), Vec::new(), false);
+    for mut manifest in scanned.into_iter().flatten() {
         let refusals = lint::place(&manifest, lint::refusals(problems(&manifest.object)));
         output::eprint_findings(&refusals);
         refused |= !refusals.is_empty();
         if refusals.is_empty() {
-            places.push(manifest.place());
-            objects.push(as_stored(manifest.object));
+            objects.push(as_stored(manifest.object.take()));
+            sources.push(manifest);
         }
     }
 
     let rendered = killick_operator::render(&objects, namespace, &settings).await;
     output::print_objects(&rendered.objects, args.output)?;
     for (level, remarks) in [("note", &rendered.notes), ("error", &rendered.failures)] {
-        for Remark { manifest, message, .. } in remarks {
-            output::eprint_line(&format!("{}: {level}: {message}", places[*manifest]));
+        for Remark { manifest, path, line, message, .. } in remarks {
+            let source = &sources[*manifest];
+            output::eprint_line(&format!("{}:{}: {level}: {message}", source.file, source.line_of(path, *line)));
         }
     }
     let failed = refused || !rendered.failures.is_empty();
