@@ -340,6 +340,7 @@ fn after_downtime_past_expiry_one_round_recovers() {
 fn an_adopted_leaf_is_left_alone_until_the_switch() {
     let mut cluster = Cluster::new(policy(SETTLE, DRAIN), Some(|serving| serving));
     let adopted = cluster.serving.latest().clone();
+    assert!(step(&cluster.policy, &[], &adopted, None, cluster.now).unwrap().leaf_expiry.is_some());
     cluster.run_without_failure(SETTLE);
     assert_eq!(cluster.serving.latest().certificate(), adopted.certificate());
     cluster.run_without_failure(DRAIN + 2);

@@ -132,7 +132,9 @@ pub fn step(
         None => seen.create()?,
         Some(authority) => seen.advance(authority)?,
     };
-    step.leaf_expiry = authority.and_then(|authority| seen.works_until(&authority.signers())).filter(|end| now < *end);
+    // A pod must be able to serve before there is an authority, since its own webhook may have to admit that Secret.
+    let roots = authority.map_or_else(|| certificates(serving.ca()), Authority::signers);
+    step.leaf_expiry = seen.works_until(&roots).filter(|end| now < *end);
     Ok(step)
 }
 

@@ -27,6 +27,19 @@ fn no_request_fails_as_certificates_age() {
 }
 
 #[test]
+fn taking_over_and_losing_the_authority_fail_no_request() {
+    promises::taking_over_and_losing_the_authority_fail_no_request(Form::Library);
+}
+
+#[test]
+fn the_manual_quotes_the_example_controller() {
+    let read = |path| std::fs::read_to_string(repository(path)).unwrap();
+    let manual = read("docs/webhook-library.md");
+    let quoted = manual.split_once("```rust\n").unwrap().1.split_once("```").unwrap().0;
+    assert!(read("crates/killick-webhook/examples/widgets/widgets.rs").contains(quoted), "{quoted}");
+}
+
+#[test]
 fn the_example_controller_defaults_validates_converts_and_drains() {
     let s = Scenario::bare(&cluster());
     let (listener, port) = listen();
