@@ -280,6 +280,7 @@ impl Rig {
         let [certificate, authority, settle, drain] = self.seconds.map(Duration::from_secs);
         let named = json!({"metadata": {"name": self.id}});
         Webhook::new(&self.id, "hook")
+            .adopt_existing()
             .lifetimes(Lifetimes::new(certificate, authority, settle, drain).unwrap())
             .mutating_configuration(&serde_json::from_value(named.clone()).unwrap())
             .validating_configuration(&serde_json::from_value(named).unwrap())
