@@ -189,11 +189,11 @@ fn finds_what_is_broken_or_about_to_be_under_a_running_operator() {
     s.wait_ready("ClusterBundle $ID-soon");
     s.wait_condition("ClusterBundle $ID-broken", "Ready", "False");
     // Its instance runs, with this controller switched off. For the first half minute that reads as Pending.
-    s.apply("{apiVersion: killick.dev/v1alpha1, kind: SyncedSecret, metadata: {name: off}, spec: {source: {name: a}, target: {namespaces: {names: [$ID-*]}}}}");
+    s.apply("{apiVersion: killick.dev/v1alpha1, kind: SyncedSecret, metadata: {name: idle}, spec: {source: {name: a}, target: {namespaces: {names: [$ID-*]}}}}");
     let found = findings(&s, &[]);
     let expected = [
         "CertificateExpiresSoon ClusterBundle $ID-soon",
-        "NotServed SyncedSecret $ID/off",
+        "NotServed SyncedSecret $ID/idle",
         "SourceNotFound ClusterBundle $ID-broken",
         "WebhookBlocksOwnSecret ValidatingWebhookConfiguration $ID-guard",
     ];
