@@ -134,6 +134,8 @@ impl Watch {
         pulse.behind();
         if error.code == 410 {
             tracing::debug!(watch = self.path, "the watch is too old, so the collection is listed again");
+        } else if error.code == 404 {
+            tracing::warn!(watch = self.path, "the cluster does not serve this resource. `killick crds` prints killick's");
         } else {
             tracing::warn!(watch = self.path, %error, "the watch failed and will be tried again");
         }
