@@ -111,7 +111,7 @@ fn trust_bundle(cluster: &Cluster, version: &str) {
 }
 
 #[test]
-fn the_example_works() {
+fn the_example_and_the_readmes_bundle_work() {
     let s = Scenario::new();
     let _operator = s.start();
     s.tenants("a");
@@ -121,4 +121,11 @@ fn the_example_works() {
     s.wait_ready("ClusterBundle company-roots");
     let held = names(&text(&s.object("ConfigMap $ID-a/company-roots"), "bundle.pem"));
     assert!(held.contains(&"Example Root".to_owned()) && held.len() > 100);
+
+    let readme = std::fs::read_to_string(repository("README.md")).unwrap();
+    let manifest = readme.split("```yaml\n").nth(1).unwrap().split("```").next().unwrap();
+    s.apply(format!("{manifest}    namespaces: {{names: [$ID-*]}}"));
+    s.wait_ready("ClusterBundle public-roots");
+    let why = s.killick(&["why", "configmap/public-roots", "-n", "$ID-a"]).ok();
+    assert_mentions(&why, &["ClusterBundle", "public-roots"]);
 }
