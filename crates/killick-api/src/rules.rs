@@ -37,6 +37,11 @@ rules! {
         "self.all(k, !k.startsWith('killick.dev/'))",
         "keys under killick.dev/ are reserved",
         |map| keys(map).all(|key| !key.starts_with("killick.dev/"));
+    // Each is tried on every namespace, so without a bound one tenant's object could keep the operator busy.
+    FEW_PATTERNS:
+        "self.filter(name, name.contains('*')).size() <= 64",
+        "at most 64 of the names may use *",
+        |names| items(names).iter().filter_map(Value::as_str).filter(|name| name.contains('*')).count() <= 64;
     OPERATOR_FITS_VALUES:
         "(self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)",
         "In and NotIn need values; Exists and DoesNotExist take none",

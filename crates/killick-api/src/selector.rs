@@ -110,7 +110,7 @@ pub(crate) fn schema(_: &mut SchemaGenerator) -> Schema {
                         "values": {
                             "description": "The values for In and NotIn.",
                             "type": "array",
-                            "maxItems": 1000,
+                            "maxItems": 256,
                             "items": value,
                         },
                     },

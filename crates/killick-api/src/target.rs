@@ -14,11 +14,13 @@ use crate::{patterns, rules};
 #[non_exhaustive]
 pub struct NamespaceSelection {
     /// Whole namespace names, in which `*` is any run of characters. One must match.
-    #[schemars(length(min = 1, max = 1000), inner(length(max = 253), pattern(patterns::NAMESPACE_GLOB)))]
+    #[schemars(length(min = 1, max = 1000), inner(length(max = 63), pattern(patterns::NAMESPACE_GLOB)))]
+    #[schemars(extend("x-kubernetes-validations" = [rules::FEW_PATTERNS]))]
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub names: Option<Vec<String>>,
     /// Names to leave out, written like `names`.
-    #[schemars(length(max = 1000), inner(length(max = 253), pattern(patterns::NAMESPACE_GLOB)))]
+    #[schemars(length(max = 1000), inner(length(max = 63), pattern(patterns::NAMESPACE_GLOB)))]
+    #[schemars(extend("x-kubernetes-validations" = [rules::FEW_PATTERNS]))]
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub exclude: Vec<String>,
     /// Labels that the Namespace must have.

@@ -9,6 +9,7 @@ use crate::context::Context;
 use crate::deliver::{Availability, Sighting, marks};
 use crate::namespaces::Namespace;
 use crate::object::{Key, Kind, Object};
+use crate::problem::Problem;
 use crate::server::{self, Query, Resource};
 use crate::watch::{Detail, Event, Watch};
 
@@ -18,7 +19,17 @@ pub(crate) fn objects(context: Arc<Context>, kind: Kind, scope: String) -> impl 
     let pulse = context.replica.health.pulse(&resource.collection(&scope));
     async move {
         let mut feed = Feed::new(&context, kind, &scope, Ok(resource.clone()));
-        feed.watch(&resource).run(&context.replica.server, &pulse, &mut |event| feed.take(event)).await;
+        let mut watch = feed.watch(&resource);
+        loop {
+            let error = watch.follow(&context.replica.server, &pulse, &mut |event| feed.take(event)).await;
+            // One namespace that is deleted, and its Role with it, must not make the whole operator unhealthy.
+            if error.code == 403 && !scope.is_empty() {
+                feed.lose_access();
+                watch.await_return(&pulse).await;
+            } else {
+                watch.recover(&error, &pulse).await;
+            }
+        }
     }
 }
 
@@ -30,17 +41,31 @@ pub(crate) struct Feed<'a> {
     availability: Availability,
     listed: HashSet<Key>,
     has_listed: bool,
+    has_access: bool,
 }
 
 impl<'a> Feed<'a> {
     pub(crate) fn new(context: &'a Context, kind: Kind, scope: &'a str, availability: Availability) -> Self {
-        Self { context, kind, scope, availability, listed: HashSet::new(), has_listed: false }
+        Self { context, kind, scope, availability, listed: HashSet::new(), has_listed: false, has_access: true }
     }
 
     /// Metadata cannot show an edit that was made while nobody watched, so the first list has the data.
     pub(crate) fn watch(&self, resource: &Resource) -> Watch {
         let copies = Query::labels(&marks::copies_selector(self.context.replica.settings.instance.as_deref()));
         Watch::new(resource.collection(self.scope), Query::default(), Detail::WholeOnce).listing_only(copies)
+    }
+
+    fn lose_access(&mut self) {
+        if std::mem::replace(&mut self.has_access, false) {
+            let message = format!(
+                "the operator may not list {} in {}. Create the namespace and upgrade the chart, or take it off --namespaces",
+                self.kind.plural(),
+                self.scope
+            );
+            tracing::warn!("{message}");
+            let problem = Problem::new("TargetForbidden", message);
+            self.context.deliverer.complete_list(self.kind, self.scope, Err(problem), &HashSet::new());
+        }
     }
 
     pub(crate) fn take(&mut self, event: Event<'_>) {
@@ -52,7 +77,7 @@ impl<'a> Feed<'a> {
                 triggers.fire_all(self.kind, self.scope);
                 let listed = std::mem::take(&mut self.listed);
                 deliverer.complete_list(self.kind, self.scope, self.availability.clone(), &listed);
-                self.has_listed = true;
+                (self.has_listed, self.has_access) = (true, true);
                 return;
             }
             Event::Listed(json) => (json, if self.has_listed { Sighting::Listed } else { Sighting::ListedWhole }),

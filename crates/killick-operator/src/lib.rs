@@ -27,6 +27,7 @@ mod render;
 mod replica;
 mod secret_copy;
 pub mod secret_template;
+mod served;
 mod server;
 mod settings;
 mod triggers;

@@ -98,7 +98,10 @@ pub(crate) struct Identity {
     pub(crate) id: OwnerId,
     /// Empty for an object that is only in a file.
     pub(crate) uid: String,
+    /// 0 for a kind with no status subresource, where writing the status raises it too.
     pub(crate) generation: i64,
+    /// Stands in for the generation of such a kind. It can be a hash of Secret data, so it is never stored.
+    pub(crate) fields_hash: u64,
     pub(crate) instance: Option<String>,
 }
 

@@ -51,7 +51,7 @@ pub(crate) struct Watch {
     listed: Query,
     watched: Query,
     detail: Detail,
-    optional: bool,
+    absent_on: &'static [u16],
     only_changes: bool,
     /// The next stream to open is the first since changes may have been missed.
     owes_complete: bool,
@@ -70,7 +70,7 @@ impl Watch {
             listed,
             watched: query,
             detail,
-            optional: false,
+            absent_on: &[],
             only_changes: false,
             owes_complete: false,
             has_watch_list: true,
@@ -85,9 +85,9 @@ impl Watch {
         Self { listed, ..self }
     }
 
-    /// A resource that the server does not have counts as empty, and is picked up when it appears.
-    pub(crate) fn optional(self, optional: bool) -> Self {
-        Self { optional, ..self }
+    /// With these statuses the collection counts as empty, and is picked up when it appears.
+    pub(crate) fn absent_on(self, absent_on: &'static [u16]) -> Self {
+        Self { absent_on, ..self }
     }
 
     /// Tells of changes alone, and needs no right to list. `Complete` says that the watch is open.
@@ -98,15 +98,21 @@ impl Watch {
     pub(crate) async fn run(mut self, server: &Server, pulse: &Pulse, sink: &mut Sink<'_>) {
         loop {
             let error = self.follow(server, pulse, sink).await;
-            if error.code == 404 && self.optional {
+            if self.absent_on.contains(&error.code) {
                 sink(Event::Listing);
                 sink(Event::Complete);
-                pulse.current();
-                tokio::time::sleep(LONGEST_PAUSE).await;
+                self.await_return(pulse).await;
             } else {
                 self.recover(&error, pulse).await;
             }
         }
+    }
+
+    /// Waits before looking again for a collection whose absence is no fault of the operator's.
+    pub(crate) async fn await_return(&mut self, pulse: &Pulse) {
+        self.version = None;
+        pulse.current();
+        tokio::time::sleep(LONGEST_PAUSE).await;
     }
 
     /// Follows the collection until that fails. Called again, it resumes where it can and lists anew where it cannot.
@@ -135,7 +141,10 @@ impl Watch {
         if error.code == 410 {
             tracing::debug!(watch = self.path, "the watch is too old, so the collection is listed again");
         } else if error.code == 404 {
-            tracing::warn!(watch = self.path, "the cluster does not serve this resource. `killick crds` prints killick's");
+            tracing::warn!(
+                watch = self.path,
+                "the cluster does not serve this resource. `killick crds` prints killick's"
+            );
         } else {
             tracing::warn!(watch = self.path, %error, "the watch failed and will be tried again");
         }

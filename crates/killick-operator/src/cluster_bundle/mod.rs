@@ -6,6 +6,7 @@ pub(crate) mod record;
 pub(crate) mod sources;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures::FutureExt;
@@ -19,6 +20,7 @@ use serde_json::{Value, json};
 
 use self::plan::{Composed, REFUSED_BY_SERVER};
 use self::record::Record;
+use self::sources::Gathered;
 use crate::controller::{Conditions, Controller, Entry, Plan, Served, readiness, targets};
 use crate::deliver::{Order, Report, marks};
 use crate::inputs::Inputs;
@@ -49,6 +51,8 @@ pub(crate) fn pause_until(at: Timestamp, now: Timestamp) -> Duration {
 #[derive(Default)]
 struct Bundler {
     defaults: Option<DefaultCas>,
+    /// What the sources held when all could last be read.
+    gathered: Option<Arc<Gathered>>,
     record: Record,
     has_loaded_record: bool,
     /// What status says of the last good content.
@@ -69,12 +73,17 @@ impl Bundler {
         object: &Served,
         inputs: Inputs<'_>,
     ) -> Result<(), Problem> {
-        let gathered = sources::gather(&spec.sources, &object.owner, self.defaults.as_ref(), inputs).await?;
+        // While a source is broken, what they last held still expires and is still purged.
+        match sources::gather(&spec.sources, &object.owner, self.defaults.as_ref(), inputs).await {
+            Ok(gathered) => self.gathered = Some(Arc::new(gathered)),
+            Err(problem) => plan.problem = Some(problem),
+        }
+        let Some(gathered) = self.gathered.clone() else { return Ok(()) };
         order.sources.extend(gathered.objects.iter().cloned());
         self.load_record(order, inputs).await?;
         let now = Timestamp::now();
         let mut composed = plan::compose(spec, &gathered, &self.record, now)?;
-        self.sources_are_ready = true;
+        self.sources_are_ready = plan.problem.is_none();
         plan.again = composed.changes_at.map(|at| pause_until(at, now));
 
         let digest = killick_pki::sha256_hex(composed.bundle.pem().as_bytes());
@@ -83,7 +92,7 @@ impl Bundler {
         let anchors = if has_trust_bundle { composed.trust_anchors(&self.refused) } else { Bundle::default() };
         order::fill(order, spec, &composed, &anchors)?;
         plan.notes = composed.skipped.iter().map(plan::describe).collect();
-        self.content = Some(summary(&composed, digest, gathered.defaults));
+        self.content = Some(summary(&composed, digest, gathered.defaults.as_ref()));
         (self.record, self.anchors) = (composed.record, anchors);
         if has_trust_bundle && self.anchors.is_empty() {
             let message = "a ClusterTrustBundle can hold none of the certificates, and an empty one is never written. \
@@ -123,7 +132,7 @@ impl Bundler {
     }
 }
 
-fn summary(composed: &Composed, digest: String, defaults: Option<DefaultCas>) -> ClusterBundleStatus {
+fn summary(composed: &Composed, digest: String, defaults: Option<&DefaultCas>) -> ClusterBundleStatus {
     let mut status = ClusterBundleStatus::default();
     (status.certificates, status.digest) = (Some(composed.bundle.len()), Some(digest));
     status.retained.clone_from(&composed.retained);
@@ -133,7 +142,7 @@ fn summary(composed: &Composed, digest: String, defaults: Option<DefaultCas>) ->
     status.skipped.sort_by_key(|entry| entry.reason != REFUSED_BY_SERVER);
     status.skipped.truncate(ClusterBundleStatus::MAX_SKIPPED);
     status.skipped_count = Some(composed.skipped.len());
-    status.default_ca_version = defaults.map(|defaults| defaults.version);
+    status.default_ca_version = defaults.map(|defaults| defaults.version.clone());
     status
 }
 
@@ -152,7 +161,8 @@ impl Controller for Bundler {
             };
             let (mut plan, mut order) = (Plan::default(), order::outline(&spec, &object.owner, home));
             order.predecessor = compat::predecessor(&object.owner);
-            plan.problem = self.fill(&mut plan, &mut order, &spec, object, inputs).await.err();
+            let filled = self.fill(&mut plan, &mut order, &spec, object, inputs).await;
+            plan.problem = plan.problem.or(filled.err());
             Plan { order: Some(order), ..plan }
         }
         .boxed()

@@ -3,7 +3,6 @@
 mod conditions;
 mod events;
 mod roster;
-mod served;
 mod status;
 mod task;
 
@@ -16,13 +15,13 @@ use serde_json::Value;
 pub(crate) use self::conditions::{Conditions, readiness, targets};
 pub(crate) use self::events::{Severity, emit};
 pub(crate) use self::roster::serve;
-pub(crate) use self::served::Served;
 use crate::context::Context;
 use crate::deliver::{Order, Report};
 use crate::inputs::Inputs;
 use crate::object::Kind;
 use crate::owner::OwnerKind;
 use crate::problem::Problem;
+pub(crate) use crate::served::Served;
 
 /// One kind, as the loop and `render` need it. It is made anew for each term.
 pub(crate) struct Entry {

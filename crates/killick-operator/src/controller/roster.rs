@@ -22,7 +22,14 @@ pub(crate) fn serve(context: &Arc<Context>, entry: Entry, after: Option<Cancella
         let path = entry.kind.resource().collection(&scope);
         let pulse = context.replica.health.pulse(&path);
         let ours = Query::labels(&marks::instance_selector(settings.instance.as_deref()));
-        let watch = Watch::new(path, ours, Detail::Whole).optional(!entry.kind.is_native());
+        // Another tool's CRD need not be there, and a namespace takes its Role with it when it is deleted.
+        let absent_on: &[u16] = match (entry.kind.is_native(), scope.is_empty()) {
+            (true, true) => &[],
+            (true, false) => &[403],
+            (false, true) => &[404],
+            (false, false) => &[403, 404],
+        };
+        let watch = Watch::new(path, ours, Detail::Whole).absent_on(absent_on);
         let mut roster = Roster { context: context.clone(), entry: entry.clone(), members: HashMap::new() };
         let (server, after) = (context.replica.server.clone(), after.clone());
         context.spawn(async move {

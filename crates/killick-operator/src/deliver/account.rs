@@ -21,6 +21,8 @@ pub(super) struct Account {
     pub(super) server: Option<Arc<Notify>>,
     /// When to find out what has become of an owner that nobody here serves.
     pub(super) inquiry: Option<Instant>,
+    /// The owner departed in a way that keeps its copies.
+    pub(super) keeps_copies: bool,
     /// An earlier inquiry found the owner with another instance.
     pub(super) has_moved: bool,
     pub(super) declined: BTreeSet<Arc<str>>,

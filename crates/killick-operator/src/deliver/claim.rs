@@ -28,10 +28,11 @@ pub(crate) fn claim(key: &Key, existing: &Marks, order: &Order) -> Claim {
     let adopts = order.adoption != Adoption::Never;
     let predecessor = order.predecessor.as_ref().filter(|_| adopts);
     let marked = marks::owner_of(&key.name, existing);
-    if marked.is_some() && marked == order.dialect.as_ref().map(|dialect| dialect.successor()) {
-        return Claim::Succeeded;
-    }
     let controller = existing.controller();
+    if let Some(successor) = order.successor().filter(|successor| marked.as_ref() == Some(successor)) {
+        // With no controller, the successor may have been deleted on the way back to the other tool.
+        return if controller.is_some() { Claim::Succeeded } else { Claim::AdoptIfGone(successor) };
+    }
     let is_controller = |id: &OwnerId| controller.is_some_and(|reference| id.is_named_by(reference, &key.namespace));
     if let Some(other) = controller.filter(|_| !is_controller(&owner.id) && !predecessor.is_some_and(is_controller)) {
         return Claim::Foreign(held_by(key, &format!("{} {}", other.kind, other.name)));

@@ -3,19 +3,18 @@
 use std::sync::Arc;
 
 use http::Method;
-use killick_api::labels;
 use serde_json::{Value, json};
 
 use super::claim::{self, Claim};
 use super::copies::Copy;
 use super::order::{Choice, Content, Order, Output};
-use super::owners::{Owners, read_metadata};
-use super::refusal::{Trouble, explain};
+use super::owners::{Owners, read_metadata, read_owner};
+use super::refusal::{Sent, Trouble, explain};
 use super::step::{self, Step};
 use super::{marks, wire};
 use crate::namespaces::Namespace;
 use crate::object::{Body, Key, Marks, Object};
-use crate::owner::OwnerId;
+use crate::owner::{Identity, OwnerId};
 use crate::problem::Problem;
 use crate::server::{self, ApiError, METADATA, Query, Request, Resource, Server};
 
@@ -57,7 +56,7 @@ pub(super) enum Learned {
 }
 
 pub(super) async fn perform(job: &Job, server: &Server, owners: &Owners) -> Outcome {
-    let mut run = Run { job, server, owners, learned: Learned::Nothing, wrote: false };
+    let mut run = Run { job, server, owners, learned: Learned::Nothing, wrote: false, is_update: false };
     let result = match &job.task {
         Task::Write(order, output) => run.write(order, output.map(|index| &order.outputs[index])).await,
         Task::Remove(order) => run.remove(order).await,
@@ -74,6 +73,8 @@ struct Run<'a> {
     owners: &'a Owners,
     learned: Learned,
     wrote: bool,
+    /// Whether the last write was an update and not a create.
+    is_update: bool,
 }
 
 impl Run<'_> {
@@ -119,7 +120,8 @@ impl Run<'_> {
             Claim::AdoptIfGone(other)
                 if !self.owners.is_gone(self.server, &other).await.map_err(self.failed(None))? =>
             {
-                return Err(claim::held_by(key, &other).into());
+                let is_successor = order.successor().as_ref() == Some(&other);
+                return if is_successor { Ok(()) } else { Err(claim::held_by(key, &other).into()) };
             }
             claim => claim,
         };
@@ -174,7 +176,7 @@ impl Run<'_> {
     /// Two watches feed the decision, and either may be behind the other. So both facts are read again.
     async fn remove(&mut self, order: &Order) -> Result<(), Trouble> {
         let key = &self.job.key;
-        if self.confirm_owner(order).await?.generation != order.owner.generation {
+        if self.confirm_owner(order).await? != order.owner {
             return Err(Trouble::default());
         }
         if order.chooses_namespaces(key.kind) && self.owners.may_read_namespaces {
@@ -215,13 +217,11 @@ impl Run<'_> {
     }
 
     /// Fails quietly unless the owner is still there, and still this instance's.
-    async fn confirm_owner(&self, order: &Order) -> Result<Object, Trouble> {
-        let owner = &order.owner;
-        let live = read_metadata(self.server, owner.path()).await.map_err(self.failed(None))?;
-        live.filter(|live| {
-            live.uid == owner.uid && !live.deleting && live.marks.label(labels::INSTANCE) == owner.instance.as_deref()
-        })
-        .ok_or_else(Trouble::default)
+    async fn confirm_owner(&self, order: &Order) -> Result<Identity, Trouble> {
+        let live = read_owner(self.server, &order.owner).await.map_err(self.failed(None))?;
+        let live = live.filter(|live| !live.metadata.deleting).map(|live| live.owner);
+        live.filter(|live| (&live.uid, &live.instance) == (&order.owner.uid, &order.owner.instance))
+            .ok_or_else(Trouble::default)
     }
 
     async fn read(&mut self) -> Result<Option<(Object, Value)>, Trouble> {
@@ -259,6 +259,7 @@ impl Run<'_> {
         let request = Request::new(method, query.on(&path)).accept(METADATA).body(wire::PROTOBUF, body);
         let result = self.server.send(&request).await;
         self.wrote |= result.is_ok() && !dry_run;
+        self.is_update = at.is_some();
         result
     }
 
@@ -304,6 +305,7 @@ impl Run<'_> {
     /// A 409 is a race that was lost, and the event that caused it is on its way.
     fn failed<'a>(&self, sent: Option<&'a Body>) -> impl Fn(ApiError) -> Trouble + use<'a> {
         let key = self.job.key.clone();
+        let sent = sent.map_or(Sent::Nothing, if self.is_update { Sent::Change } else { Sent::New });
         move |error| if error.code == 409 { Trouble::default() } else { explain(&key, &error, sent) }
     }
 }

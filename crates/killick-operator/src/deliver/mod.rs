@@ -88,7 +88,7 @@ impl Deliverer {
         loop {
             let timer = {
                 let mut ledger = self.ledger.lock();
-                if let Some(work) = ledger.next(self.concurrency.div_ceil(2), Instant::now()) {
+                if let Some(work) = ledger.next(self.concurrency * 2, Instant::now()) {
                     return work;
                 }
                 ledger.next_timer()

@@ -33,7 +33,8 @@ pub(super) fn wanted(key: &Key, copy: Option<&Copy>, order: &Arc<Order>, index: 
         Claim::Foreign(problem) => Need::Blocked(problem),
         Claim::Succeeded => Need::Right,
         Claim::Own if !copy.is_right(key, order, Some(output)) => write(),
-        Claim::Own if known => Need::Right,
+        // Also where the content is not known, or a restart would report every intact copy as out of date.
+        Claim::Own => Need::Right,
         _ if known => write(),
         _ => Need::Idle,
     }

@@ -129,6 +129,10 @@ impl Order {
         }
     }
 
+    pub(super) fn successor(&self) -> Option<OwnerId> {
+        self.dialect.as_ref().map(|dialect| dialect.successor())
+    }
+
     /// Whether following `other` instead would change nothing.
     pub(super) fn same_as(&self, other: &Self) -> bool {
         let same = |(a, b): (&Output, &Output)| (a.kind, &a.name, &a.content) == (b.kind, &b.name, &b.content);

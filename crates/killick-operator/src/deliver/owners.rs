@@ -4,8 +4,9 @@ use http::Method;
 use killick_api::labels;
 
 use crate::object::Object;
-use crate::owner::{OwnerId, OwnerKind};
-use crate::server::{ApiError, METADATA, Request, Server};
+use crate::owner::{Identity, OwnerId, OwnerKind};
+use crate::served::Served;
+use crate::server::{ApiError, JSON, METADATA, Request, Server};
 
 pub(crate) struct Owners {
     /// The kinds that this operator serves, and so may read.
@@ -41,4 +42,12 @@ impl Owners {
 
 pub(super) async fn read_metadata(server: &Server, path: String) -> Result<Option<Object>, ApiError> {
     server.find(Request::new(Method::GET, path).accept(METADATA)).await
+}
+
+/// Reads as much of an owner as its [`Identity`] is made of.
+pub(super) async fn read_owner(server: &Server, owner: &Identity) -> Result<Option<Served>, ApiError> {
+    let accept = if owner.kind.status_subresource { METADATA } else { JSON };
+    let json: Option<Box<serde_json::value::RawValue>> =
+        server.find(Request::new(Method::GET, owner.path()).accept(accept)).await?;
+    Ok(json.and_then(|json| Served::parse(owner.kind, json.get().as_bytes()).ok()))
 }

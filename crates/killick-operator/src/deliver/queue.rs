@@ -1,7 +1,7 @@
 //! Whose turn it is.
 //!
-//! Owners take turns, so a large fan-out holds up no other owner. Every second turn goes to what a namespace's change
-//! has caused, so it holds up no new namespace either.
+//! Owners take turns, so a large fan-out holds up no other owner. Three lanes take turns above that, so it holds up
+//! neither a new namespace nor a retry, and many failures hold up nothing else.
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::sync::Arc;
@@ -15,7 +15,7 @@ pub(super) type Entry = (Arc<OwnerId>, Key);
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Lane {
     Bulk,
-    /// Ahead of the same owner's bulk.
+    /// With the bulk, but ahead of the same owner's.
     Repair,
     Namespace,
     Retry,
@@ -24,48 +24,45 @@ pub(super) enum Lane {
 /// Entries are never taken out early. Whoever pops one checks that it still applies.
 #[derive(Default)]
 pub(super) struct Queue {
-    turns: VecDeque<Arc<OwnerId>>,
-    by_owner: HashMap<Arc<OwnerId>, VecDeque<Key>>,
-    namespaces: VecDeque<Entry>,
-    namespaces_went_last: bool,
-    retries: VecDeque<Entry>,
+    lanes: [Turns; 3],
+    next_lane: usize,
     /// With no key, an inquiry after the owner.
     timers: BTreeSet<(Instant, Arc<OwnerId>, Option<Key>)>,
 }
 
+#[derive(Default)]
+struct Turns {
+    owners: VecDeque<Arc<OwnerId>>,
+    keys: HashMap<Arc<OwnerId>, VecDeque<Key>>,
+}
+
+impl Lane {
+    fn index(self) -> usize {
+        match self {
+            Self::Namespace => 0,
+            Self::Bulk | Self::Repair => 1,
+            Self::Retry => 2,
+        }
+    }
+}
+
 impl Queue {
     pub(super) fn push(&mut self, lane: Lane, owner: &Arc<OwnerId>, key: &Key) {
-        match lane {
-            Lane::Namespace => self.namespaces.push_back((owner.clone(), key.clone())),
-            Lane::Retry => self.retries.push_back((owner.clone(), key.clone())),
-            Lane::Bulk | Lane::Repair => {
-                let keys = self.by_owner.entry(owner.clone()).or_insert_with(|| {
-                    self.turns.push_back(owner.clone());
-                    VecDeque::new()
-                });
-                if lane == Lane::Bulk { keys.push_back(key.clone()) } else { keys.push_front(key.clone()) }
-            }
-        }
+        let Turns { owners, keys } = &mut self.lanes[lane.index()];
+        let keys = keys.entry(owner.clone()).or_insert_with(|| {
+            owners.push_back(owner.clone());
+            VecDeque::new()
+        });
+        if lane == Lane::Repair { keys.push_front(key.clone()) } else { keys.push_back(key.clone()) }
     }
 
     pub(super) fn pop(&mut self, may_retry: bool) -> Option<Entry> {
-        if may_retry && !self.retries.is_empty() {
-            return self.retries.pop_front();
-        }
-        self.namespaces_went_last =
-            !self.namespaces.is_empty() && (!self.namespaces_went_last || self.turns.is_empty());
-        if self.namespaces_went_last {
-            return self.namespaces.pop_front();
-        }
-        let owner = self.turns.pop_front()?;
-        let keys = self.by_owner.get_mut(&owner)?;
-        let key = keys.pop_front()?;
-        if keys.is_empty() {
-            self.by_owner.remove(&owner);
-        } else {
-            self.turns.push_back(owner.clone());
-        }
-        Some((owner, key))
+        let count = self.lanes.len();
+        let mut open = (self.next_lane..).take(count).map(|index| index % count);
+        let index =
+            open.find(|&index| !self.lanes[index].owners.is_empty() && (may_retry || index != Lane::Retry.index()))?;
+        self.next_lane = index + 1;
+        self.lanes[index].pop()
     }
 
     pub(super) fn set_timer(&mut self, at: Instant, owner: &Arc<OwnerId>, key: Option<&Key>) {
@@ -78,5 +75,19 @@ impl Queue {
 
     pub(super) fn pop_timer(&mut self, now: Instant) -> Option<(Instant, Arc<OwnerId>, Option<Key>)> {
         if self.next_timer()? <= now { self.timers.pop_first() } else { None }
+    }
+}
+
+impl Turns {
+    fn pop(&mut self) -> Option<Entry> {
+        let owner = self.owners.pop_front()?;
+        let keys = self.keys.get_mut(&owner)?;
+        let key = keys.pop_front()?;
+        if keys.is_empty() {
+            self.keys.remove(&owner);
+        } else {
+            self.owners.push_back(owner.clone());
+        }
+        Some((owner, key))
     }
 }

@@ -35,8 +35,16 @@ impl From<Problem> for Trouble {
     }
 }
 
-/// `sent` is what the request held, which a webhook or a policy may have quoted in its answer.
-pub(super) fn explain(key: &Key, error: &ApiError, sent: Option<&Body>) -> Trouble {
+/// What a request held, which a webhook or a policy may quote in its answer.
+#[derive(Clone, Copy)]
+pub(super) enum Sent<'a> {
+    Nothing,
+    New(&'a Body),
+    /// In place of data that may never have been read.
+    Change(&'a Body),
+}
+
+pub(super) fn explain(key: &Key, error: &ApiError, sent: Sent) -> Trouble {
     if error.has_cause("NamespaceTerminating") {
         return Trouble::default();
     }
@@ -52,15 +60,22 @@ pub(super) fn explain(key: &Key, error: &ApiError, sent: Option<&Body>) -> Troub
         400 | 413 | 422 => ("TargetInvalid", "Correct the source or the target"),
         _ => ("TargetUnreachable", "It is tried again"),
     };
-    // What follows this phrase is a parser's complaint, which quotes a character of the value.
-    let said = said.split_inclusive("<secret contents redacted>").next().unwrap_or_default();
-    let said = &said[..said.floor_char_boundary(LONGEST_MESSAGE)];
-    let said = match sent {
-        Some(body) if key.kind == Kind::Secret && reason != "QuotaExceeded" => {
-            mask(said, &body.entries().map(|(_, value)| value).collect::<Vec<_>>(), RUN)
+    let mut said = match sent {
+        _ if key.kind != Kind::Secret || reason == "QuotaExceeded" => said.clone(),
+        Sent::Nothing | Sent::Change(_) if from_admission => {
+            let who = said.split(" denied").next().unwrap_or_default();
+            format!("{who} denied the request. Its words are left out, since they could quote the Secret as it was")
         }
-        _ => said.to_owned(),
+        Sent::New(body) | Sent::Change(body) => {
+            // What follows this phrase is a parser's complaint, which quotes a character of the value.
+            let said = said.split_inclusive("<secret contents redacted>").next().unwrap_or_default();
+            let values: Vec<_> = body.entries().map(|(_, value)| value).collect();
+            // A cut can leave a part too short to be recognised, so the final one comes after this.
+            mask(&said[..said.floor_char_boundary(LONGEST_MESSAGE * 8)], &values, RUN)
+        }
+        Sent::Nothing => said.clone(),
     };
+    said.truncate(said.floor_char_boundary(LONGEST_MESSAGE));
     Trouble {
         problem: Some(Problem::new(reason, format!("{key}: {said}. {remedy}"))),
         refused_entries: if key.kind == Kind::ClusterTrustBundle { refused_entries(error) } else { Vec::new() },
@@ -71,4 +86,25 @@ pub(super) fn explain(key: &Key, error: &ApiError, sent: Option<&Body>) -> Troub
 fn refused_entries(error: &ApiError) -> Vec<usize> {
     let position = |message: &str| message.split_once("entry ")?.1.split(' ').next()?.parse().ok();
     error.causes().iter().filter_map(|cause| position(&cause.message)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_refusal_shows_no_value_old_or_new() {
+        let new = Body { binary: [("key".into(), "the new password".into())].into(), ..Body::default() };
+        let shown = |words: &str, sent| {
+            let status =
+                serde_json::json!({"message": format!("admission webhook \"a.b\" denied the request: {words}")});
+            let error = ApiError::from_status(400, status.to_string().as_bytes());
+            explain(&Key::new(Kind::Secret, "n", "s"), &error, sent).problem.unwrap().message
+        };
+        assert!(shown("not the new password here", Sent::New(&new)).contains("not *** here"));
+        for sent in [Sent::Change(&new), Sent::Nothing] {
+            let message = shown("it was hunter2", sent);
+            assert!(message.contains("a.b") && !message.contains("hunter2"), "{message}");
+        }
+    }
 }

@@ -5,6 +5,7 @@ mod bundles;
 mod copies;
 mod diagnostics;
 mod drop_in;
+mod faults;
 mod fixtures;
 mod harness;
 mod install;

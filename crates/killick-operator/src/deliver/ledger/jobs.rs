@@ -30,7 +30,7 @@ impl Ledger {
         self.queue.next_timer()
     }
 
-    /// At most `most_retries` jobs at a time are retries, so that failing targets cannot crowd out the rest.
+    /// At most `most_retries` jobs at a time are retries, so that slow failures cannot take every lane.
     pub(in crate::deliver) fn next(&mut self, most_retries: usize, now: Instant) -> Option<Work> {
         while let Some((at, owner, key)) = self.queue.pop_timer(now) {
             let Some(account) = self.accounts.get_mut(&owner) else { continue };

@@ -132,6 +132,8 @@ impl Ledger {
         account.update(key, |slot| match (slot.state, slot.streak) {
             (State::Queued { is_retry: false, .. }, _) if lane == Lane::Bulk => {}
             (_, Some((LONGEST_STREAK.., last))) if now < last + STREAK_PAUSE => {
+                let message = format!("{key} keeps changing. Stop whatever else writes it");
+                slot.trouble.get_or_insert_with(|| Box::new(Problem::new("TargetContested", message).into()));
                 slot.state = State::Waiting(last + STREAK_PAUSE);
                 queue.set_timer(last + STREAK_PAUSE, owner, Some(key));
             }

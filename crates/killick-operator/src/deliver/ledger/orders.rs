@@ -70,7 +70,7 @@ impl Ledger {
             }
         }
         for key in &earlier {
-            account.update(key, |slot| (slot.output, slot.failures, slot.streak) = (None, 0, None));
+            account.update(key, |slot| (slot.output, slot.trouble, slot.failures, slot.streak) = (None, None, 0, None));
         }
         let owner = self.open_account(owner);
         // What is wanted comes first, so that an old name's copy knows what it waits for.
@@ -94,9 +94,16 @@ impl Ledger {
     pub(in crate::deliver) fn depart(&mut self, owner: &OwnerId, departure: Departure, now: Instant) {
         let owner = self.open_account(owner);
         self.reset(&owner, None, now);
+        if let Some(account) = self.accounts.get_mut(&owner) {
+            account.keeps_copies = departure == Departure::Orphaning;
+        }
         match departure {
             Departure::Deleting => {}
-            Departure::Orphaning => self.set_ending(&owner, Some(&Task::Release), now),
+            Departure::Orphaning => {
+                self.set_ending(&owner, Some(&Task::Release), now);
+                // It may only have moved to another instance.
+                self.inquire_at(&owner, now);
+            }
             Departure::Seen => self.inquire_at(&owner, now),
             Departure::Missed => self.inquire_at(&owner, now + self.orphan_grace),
         }
@@ -108,6 +115,7 @@ impl Ledger {
         let Some(account) = self.accounts.get_mut(owner).filter(|account| account.server.is_none()) else { return };
         match fate {
             None => self.inquire_at(owner, now + INQUIRY_RETRY),
+            Some(Fate::Gone) if account.keeps_copies => {}
             Some(Fate::Gone) => self.set_ending(owner, Some(&Task::Collect), now),
             // The new instance takes the copies that it wants. Those that it has never heard of are passed on later.
             Some(Fate::Exists(instance)) if instance != self.instance => {

@@ -36,7 +36,8 @@ struct World {
 /// Delivers `name` to the namespaces whose letters are in `chosen`.
 fn order(owner: &str, generation: i64, name: &str, chosen: String) -> Arc<Order> {
     let id = CLUSTER_SECRET.id("", owner);
-    let identity = Identity { kind: &CLUSTER_SECRET, id, uid: owner.to_owned(), generation, instance: None };
+    let identity =
+        Identity { kind: &CLUSTER_SECRET, id, uid: owner.to_owned(), generation, fields_hash: 0, instance: None };
     let body = Body { binary: [("key".into(), generation.to_string().into())].into(), ..Body::default() };
     let content = Content::new(Kind::Secret, TargetMetadata::default(), None, body).unwrap();
     let scope = Scope::Chosen(Arc::new(move |at| if chosen.contains(&*at.name) { Choice::Yes } else { Choice::No }));

@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
 use super::{bundle, wait_roots};
-use crate::fixtures::root;
+use crate::fixtures::{names, root};
 use crate::harness::*;
 
 #[test]
@@ -40,6 +40,13 @@ fn a_removed_certificate_stays_for_its_time_also_across_a_restart() {
     s.wait_ready("ClusterBundle $ID");
     set("e");
     wait_roots(&s, &["d", "default 2", "e"]);
+    s.delete("ConfigMap roots");
+    s.wait_condition("ClusterBundle $ID", "Ready", "SourceNotFound");
+    keep("1s");
+    s.wait_until("ConfigMap $ID-a/$ID", |copy| names(&text(copy, "ca.pem")) == ["default 2", "e"]);
+    keep("1h");
+    set("f");
+    wait_roots(&s, &["default 2", "e", "f"]);
     let records = || {
         s.list("ConfigMap $ID?labelSelector=killick.dev/instance")
             .iter()
@@ -48,7 +55,7 @@ fn a_removed_certificate_stays_for_its_time_also_across_a_restart() {
     };
     assert_eq!(records(), 1);
     s.patch("ClusterBundle $ID", json!({"spec": {"keepRemovedFor": null}}));
-    wait_roots(&s, &["default 2", "e"]);
+    wait_roots(&s, &["default 2", "f"]);
     assert_eq!(records(), 0);
 }
 

@@ -12,7 +12,7 @@ fn two_instances_keep_apart_and_an_object_moves_between_them() {
     }
     s.set_source("one");
     s.cluster_secret("$ID", json!({}));
-    s.synced_secret("share", json!({"name": "shared"}));
+    s.synced_secret("share", json!({"name": "shared", "deletionPolicy": "Retain"}));
     let copies = ["$ID-a/copy", "$ID-a/shared"].map(|place| (place, s.wait_token(place, "one")));
     s.wait_token("$ID-b/shared", "one");
 

@@ -96,3 +96,24 @@ fn with_roles_alone_consent_comes_from_flags() {
     let refused: Vec<_> = s.operator().requests().into_iter().filter(|request| request.code == 403).collect();
     assert_eq!(refused, []);
 }
+
+#[test]
+fn a_listed_namespace_with_no_role_holds_up_no_other() {
+    let s = Scenario::with(json!({"namespaces": ["$ID", "$ID-a", "$ID-b"], "acceptFrom": ["*=$ID"]}));
+    for binding in s.list("RoleBinding $ID-a") {
+        s.delete(&format!("RoleBinding $ID-a/{}", binding["metadata"]["name"].as_str().unwrap()));
+    }
+    eventually("the Role to go", || {
+        !s.may(&s.operator(), &json!({"verb": "list", "resource": "secrets", "namespace": "$ID-a"}))
+    });
+    let _operator = s.start();
+    s.set_source("one");
+    s.synced_secret("share", json!({}));
+    s.wait_token("$ID-b/copy", "one");
+    assert_mentions(
+        message(&s.wait_condition("SyncedSecret share", "Ready", "TargetForbidden"), "Ready"),
+        &["--namespaces"],
+    );
+    s.install(json!({"namespaces": ["$ID", "$ID-a", "$ID-b"], "acceptFrom": ["*=$ID"]}));
+    s.wait_ready("SyncedSecret share");
+}

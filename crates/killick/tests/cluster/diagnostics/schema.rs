@@ -151,7 +151,11 @@ fn limits() -> Vec<(&'static str, Value, &'static str)> {
         |index| json!({"name": format!("i{index}"), "ref": {"apiVersion": "v1", "kind": "Secret", "name": "a"}});
     let inputs = |count| json!({"inputResources": (0..count).map(input).collect::<Value>()});
     let ytt = |size| json!({"template": null, "ytt": "#".repeat(size)});
+    let names = |name: &str, count| json!({"target": {"namespaces": {"names": vec![name; count]}}});
     vec![
+        ("SyncedSecret", names("a", 1000), "ok"),
+        ("SyncedSecret", names("a*", 64), "ok"),
+        ("SyncedSecret", names("a*", 65), "at most 64 of the names may use *"),
         ("ClusterBundle", sources(100), "ok"),
         ("ClusterBundle", sources(101), "spec.sources"),
         ("SecretTemplate", inputs(64), "ok"),

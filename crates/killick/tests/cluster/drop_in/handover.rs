@@ -88,3 +88,21 @@ fn following_the_docs_no_copy_is_ever_deleted_or_empty() {
     }
     kubectl(&[&["delete", "-f", "new.yaml"]]);
 }
+
+#[test]
+fn copies_go_back_to_the_old_object_once_the_native_one_is_deleted_and_leaves_them() {
+    let s = Scenario::with(json!({"compat": {"clusterSecret": true}}));
+    let _operator = s.start();
+    s.tenants("a");
+    s.set_source("one");
+    s.apply(json!({
+        "apiVersion": "clustersecret.io/v1", "kind": "ClusterSecret", "metadata": {"name": "$ID"},
+        "matchNamespace": ["$ID-a"], "data": {"valueFrom": {"secretKeyRef": {"namespace": "$ID", "name": "source"}}},
+    }));
+    let before = s.wait_token("$ID-a/$ID", "one");
+    s.cluster_secret("$ID", json!({"name": "$ID", "adoptExisting": true, "deletionPolicy": "Retain"}));
+    s.wait_ready("ClusterSecret $ID");
+    s.delete("ClusterSecret $ID");
+    s.set_source("two");
+    assert_eq!(s.wait_token("$ID-a/$ID", "two")["metadata"]["uid"], before["metadata"]["uid"]);
+}

@@ -118,9 +118,12 @@ fn p2_a_missing_source_keeps_the_copies_and_no_copy_becomes_an_input() {
     s.tenants("c");
     s.wait_token("$ID-c/copy", "one");
 
+    let before = s.wait_until("ClusterSecret $ID", |owner| owner["status"]["targets"]["synced"] == 3);
     operator.stop();
+    let operator = s.start();
+    eventually("the object to be judged", || operator.http("/metrics").1.contains("killick_object_ready{"));
+    consistently("no new status", std::time::Duration::from_millis(500), || s.object("ClusterSecret $ID") == before);
     s.tenants("d");
-    let _operator = s.start();
     s.cluster_secret("$ID", json!({"namespaces": {"names": ["$ID-*"], "exclude": ["$ID-b"]}}));
     s.wait_gone("Secret $ID-b/copy");
     s.wait_condition("ClusterSecret $ID", "Ready", "SourceNotFound");

@@ -1,6 +1,7 @@
 //! One version of an object that killick serves.
 
 use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use killick_api::labels;
 use serde::de::DeserializeOwned;
@@ -27,11 +28,16 @@ impl Served {
             // A map keeps its allocation when it is emptied.
             metadata.marks.annotations = std::mem::take(&mut metadata.marks.annotations).into_iter().collect();
         }
+        let mut hasher = DefaultHasher::new();
+        for (name, value) in fields.iter().filter(|(name, _)| !kind.status_subresource && *name != "status") {
+            (name, value.get()).hash(&mut hasher);
+        }
         let owner = Identity {
             kind,
             id: kind.id(&metadata.namespace, &metadata.name),
             uid: metadata.uid.clone(),
-            generation: metadata.generation,
+            generation: if kind.status_subresource { metadata.generation } else { 0 },
+            fields_hash: hasher.finish(),
             instance: metadata.marks.label(labels::INSTANCE).map(str::to_owned),
         };
         let fields = fields.into_iter().filter(|(name, _)| name != "apiVersion" && name != "kind");
@@ -65,7 +71,7 @@ impl Served {
     }
 
     /// Whether nothing differs that a plan may depend on.
-    pub(super) fn asks_the_same_as(&self, other: &Self) -> bool {
+    pub(crate) fn asks_the_same_as(&self, other: &Self) -> bool {
         self.owner == other.owner && self.metadata.marks == other.metadata.marks
     }
 }
