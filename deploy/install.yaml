@@ -150,7 +150,7 @@ spec:
                                       maxLength: 63
                                       pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
                                       type: string
-                                    maxItems: 1000
+                                    maxItems: 256
                                     type: array
                                 required:
                                 - key
@@ -233,7 +233,7 @@ spec:
                                       maxLength: 63
                                       pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
                                       type: string
-                                    maxItems: 1000
+                                    maxItems: 256
                                     type: array
                                 required:
                                 - key
@@ -323,7 +323,7 @@ spec:
                                       maxLength: 63
                                       pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
                                       type: string
-                                    maxItems: 1000
+                                    maxItems: 256
                                     type: array
                                 required:
                                 - key
@@ -481,21 +481,27 @@ spec:
                       exclude:
                         description: Names to leave out, written like `names`.
                         items:
-                          maxLength: 253
+                          maxLength: 63
                           pattern: ^[-a-z0-9*]+$
                           type: string
                         maxItems: 1000
                         type: array
+                        x-kubernetes-validations:
+                        - message: at most 64 of the names may use *
+                          rule: self.filter(name, name.contains('*')).size() <= 64
                       names:
                         description: Whole namespace names, in which `*` is any run
                           of characters. One must match.
                         items:
-                          maxLength: 253
+                          maxLength: 63
                           pattern: ^[-a-z0-9*]+$
                           type: string
                         maxItems: 1000
                         minItems: 1
                         type: array
+                        x-kubernetes-validations:
+                        - message: at most 64 of the names may use *
+                          rule: self.filter(name, name.contains('*')).size() <= 64
                       selector:
                         description: Labels that the Namespace must have.
                         properties:
@@ -522,7 +528,7 @@ spec:
                                     maxLength: 63
                                     pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
                                     type: string
-                                  maxItems: 1000
+                                  maxItems: 256
                                   type: array
                               required:
                               - key
@@ -901,21 +907,27 @@ spec:
                       exclude:
                         description: Names to leave out, written like `names`.
                         items:
-                          maxLength: 253
+                          maxLength: 63
                           pattern: ^[-a-z0-9*]+$
                           type: string
                         maxItems: 1000
                         type: array
+                        x-kubernetes-validations:
+                        - message: at most 64 of the names may use *
+                          rule: self.filter(name, name.contains('*')).size() <= 64
                       names:
                         description: Whole namespace names, in which `*` is any run
                           of characters. One must match.
                         items:
-                          maxLength: 253
+                          maxLength: 63
                           pattern: ^[-a-z0-9*]+$
                           type: string
                         maxItems: 1000
                         minItems: 1
                         type: array
+                        x-kubernetes-validations:
+                        - message: at most 64 of the names may use *
+                          rule: self.filter(name, name.contains('*')).size() <= 64
                       selector:
                         description: Labels that the Namespace must have.
                         properties:
@@ -942,7 +954,7 @@ spec:
                                     maxLength: 63
                                     pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
                                     type: string
-                                  maxItems: 1000
+                                  maxItems: 256
                                   type: array
                               required:
                               - key
@@ -1216,21 +1228,27 @@ spec:
                       exclude:
                         description: Names to leave out, written like `names`.
                         items:
-                          maxLength: 253
+                          maxLength: 63
                           pattern: ^[-a-z0-9*]+$
                           type: string
                         maxItems: 1000
                         type: array
+                        x-kubernetes-validations:
+                        - message: at most 64 of the names may use *
+                          rule: self.filter(name, name.contains('*')).size() <= 64
                       names:
                         description: Whole namespace names, in which `*` is any run
                           of characters. One must match.
                         items:
-                          maxLength: 253
+                          maxLength: 63
                           pattern: ^[-a-z0-9*]+$
                           type: string
                         maxItems: 1000
                         minItems: 1
                         type: array
+                        x-kubernetes-validations:
+                        - message: at most 64 of the names may use *
+                          rule: self.filter(name, name.contains('*')).size() <= 64
                       selector:
                         description: Labels that the Namespace must have.
                         properties:
@@ -1257,7 +1275,7 @@ spec:
                                     maxLength: 63
                                     pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
                                     type: string
-                                  maxItems: 1000
+                                  maxItems: 256
                                   type: array
                               required:
                               - key
@@ -1534,7 +1552,7 @@ spec:
                                       maxLength: 63
                                       pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
                                       type: string
-                                    maxItems: 1000
+                                    maxItems: 256
                                     type: array
                                 required:
                                 - key

@@ -98,7 +98,7 @@ spec:
                                       maxLength: 63
                                       pattern: "^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$"
                                       type: string
-                                    maxItems: 1000
+                                    maxItems: 256
                                     type: array
                                 required:
                                 - key
@@ -175,7 +175,7 @@ spec:
                                       maxLength: 63
                                       pattern: "^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$"
                                       type: string
-                                    maxItems: 1000
+                                    maxItems: 256
                                     type: array
                                 required:
                                 - key
@@ -258,7 +258,7 @@ spec:
                                       maxLength: 63
                                       pattern: "^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$"
                                       type: string
-                                    maxItems: 1000
+                                    maxItems: 256
                                     type: array
                                 required:
                                 - key
@@ -397,20 +397,26 @@ spec:
                       exclude:
                         description: Names to leave out, written like `names`.
                         items:
-                          maxLength: 253
+                          maxLength: 63
                           pattern: "^[-a-z0-9*]+$"
                           type: string
                         maxItems: 1000
                         type: array
+                        x-kubernetes-validations:
+                        - message: at most 64 of the names may use *
+                          rule: self.filter(name, name.contains('*')).size() <= 64
                       names:
                         description: Whole namespace names, in which `*` is any run of characters. One must match.
                         items:
-                          maxLength: 253
+                          maxLength: 63
                           pattern: "^[-a-z0-9*]+$"
                           type: string
                         maxItems: 1000
                         minItems: 1
                         type: array
+                        x-kubernetes-validations:
+                        - message: at most 64 of the names may use *
+                          rule: self.filter(name, name.contains('*')).size() <= 64
                       selector:
                         description: Labels that the Namespace must have.
                         properties:
@@ -437,7 +443,7 @@ spec:
                                     maxLength: 63
                                     pattern: "^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$"
                                     type: string
-                                  maxItems: 1000
+                                  maxItems: 256
                                   type: array
                               required:
                               - key
@@ -789,20 +795,26 @@ spec:
                       exclude:
                         description: Names to leave out, written like `names`.
                         items:
-                          maxLength: 253
+                          maxLength: 63
                           pattern: "^[-a-z0-9*]+$"
                           type: string
                         maxItems: 1000
                         type: array
+                        x-kubernetes-validations:
+                        - message: at most 64 of the names may use *
+                          rule: self.filter(name, name.contains('*')).size() <= 64
                       names:
                         description: Whole namespace names, in which `*` is any run of characters. One must match.
                         items:
-                          maxLength: 253
+                          maxLength: 63
                           pattern: "^[-a-z0-9*]+$"
                           type: string
                         maxItems: 1000
                         minItems: 1
                         type: array
+                        x-kubernetes-validations:
+                        - message: at most 64 of the names may use *
+                          rule: self.filter(name, name.contains('*')).size() <= 64
                       selector:
                         description: Labels that the Namespace must have.
                         properties:
@@ -829,7 +841,7 @@ spec:
                                     maxLength: 63
                                     pattern: "^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$"
                                     type: string
-                                  maxItems: 1000
+                                  maxItems: 256
                                   type: array
                               required:
                               - key
@@ -1084,20 +1096,26 @@ spec:
                       exclude:
                         description: Names to leave out, written like `names`.
                         items:
-                          maxLength: 253
+                          maxLength: 63
                           pattern: "^[-a-z0-9*]+$"
                           type: string
                         maxItems: 1000
                         type: array
+                        x-kubernetes-validations:
+                        - message: at most 64 of the names may use *
+                          rule: self.filter(name, name.contains('*')).size() <= 64
                       names:
                         description: Whole namespace names, in which `*` is any run of characters. One must match.
                         items:
-                          maxLength: 253
+                          maxLength: 63
                           pattern: "^[-a-z0-9*]+$"
                           type: string
                         maxItems: 1000
                         minItems: 1
                         type: array
+                        x-kubernetes-validations:
+                        - message: at most 64 of the names may use *
+                          rule: self.filter(name, name.contains('*')).size() <= 64
                       selector:
                         description: Labels that the Namespace must have.
                         properties:
@@ -1124,7 +1142,7 @@ spec:
                                     maxLength: 63
                                     pattern: "^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$"
                                     type: string
-                                  maxItems: 1000
+                                  maxItems: 256
                                   type: array
                               required:
                               - key
@@ -1382,7 +1400,7 @@ spec:
                                       maxLength: 63
                                       pattern: "^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$"
                                       type: string
-                                    maxItems: 1000
+                                    maxItems: 256
                                     type: array
                                 required:
                                 - key
