@@ -36,7 +36,7 @@ pub enum Tool {
     Etcdctl,
     /// `helm`.
     Helm,
-    /// `promtool`.
+    /// `promtool`. One on `$PATH` will do; conda-forge has none.
     Promtool,
     /// Java's `keytool`. One on `$PATH` will do; there is no download.
     Keytool,
@@ -49,7 +49,9 @@ impl Tool {
     /// threads and processes at once.
     pub fn path(self) -> Result<PathBuf, Error> {
         let given = folders("KILLICK_TOOLS").into_iter().find(|folder| self.is_in(folder));
-        let system = || matches!(self, Self::Keytool | Self::Openssl).then(|| on_path(self.program())).flatten();
+        let system = || {
+            matches!(self, Self::Promtool | Self::Keytool | Self::Openssl).then(|| on_path(self.program())).flatten()
+        };
         if let Some(path) = given.map(|folder| folder.join(self.program())).or_else(system) {
             return std::path::absolute(path).map_err(Error::io("read the working directory"));
         }
@@ -94,7 +96,7 @@ impl Tool {
         };
         let kubernetes = |part: &str, version: Version, programs: &'static [&'static str]| Package {
             name: format!("kubernetes-{part}-{version}"),
-            conda: format!("kubernetes-{part}={version}"),
+            conda: Some(format!("kubernetes-{part}={version}")),
             downloads: (programs.iter())
                 .map(|program| {
                     let url = format!("https://dl.k8s.io/release/v{version}/bin/linux/{arch}/{program}");
@@ -104,7 +106,7 @@ impl Tool {
         };
         let other = |conda: &str, download: Option<Download>| Package {
             name: conda.to_owned(),
-            conda: conda.to_owned(),
+            conda: Some(conda.to_owned()),
             downloads: download.into_iter().collect(),
         };
         let archive = |base: &str, file: &str, checksums: &str, programs| {
@@ -128,7 +130,7 @@ impl Tool {
             Self::Promtool => {
                 let base = "https://github.com/prometheus/prometheus/releases/download/v2.34.0";
                 let file = format!("prometheus-2.34.0.linux-{arch}.tar.gz");
-                other("prometheus", archive(base, &file, "sha256sums.txt", &["promtool"]))
+                Package { conda: None, ..other("prometheus", archive(base, &file, "sha256sums.txt", &["promtool"])) }
             }
             Self::Keytool => other("openjdk", None),
             Self::Openssl => other("openssl", None),
@@ -138,16 +140,19 @@ impl Tool {
 
 struct Package {
     name: String,
-    conda: String,
+    conda: Option<String>,
     downloads: Vec<Download>,
 }
 
 impl Package {
     fn install(&self, prefix: &Path) -> Result<(), String> {
-        if let Some(client) = ["micromamba", "mamba", "conda"].into_iter().find_map(on_path) {
-            return self.install_with(&client, prefix);
+        let mut remedy = "put it in a folder that $KILLICK_TOOLS names".to_owned();
+        if let Some(package) = &self.conda {
+            if let Some(client) = ["micromamba", "mamba", "conda"].into_iter().find_map(on_path) {
+                return Self::install_with(&client, package, prefix);
+            }
+            remedy += ", or put micromamba, mamba or conda on $PATH";
         }
-        let remedy = "put it in a folder that $KILLICK_TOOLS names, or put micromamba, mamba or conda on $PATH";
         if self.downloads.is_empty() || env::consts::OS != "linux" {
             return Err(format!("there is no release to download for this system; {remedy}"));
         }
@@ -160,16 +165,16 @@ impl Package {
         Ok(())
     }
 
-    fn install_with(&self, client: &Path, prefix: &Path) -> Result<(), String> {
+    fn install_with(client: &Path, package: &str, prefix: &Path) -> Result<(), String> {
         let run = || -> Result<_, Box<dyn std::error::Error>> {
             let log = tempfile::NamedTempFile::new()?;
             let mut command = Command::new(client);
             command.args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge", "--prefix"]);
-            command.arg(prefix).arg(&self.conda);
+            command.arg(prefix).arg(package);
             command.stdout(log.as_file().try_clone()?).stderr(log.as_file().try_clone()?);
             Ok((Process::spawn(&mut command)?.wait()?, fs::read(log.path())?))
         };
-        let progress = progress(format!("Installing {} from conda-forge in {}", self.conda, prefix.display()), "");
+        let progress = progress(format!("Installing {package} from conda-forge in {}", prefix.display()), "");
         let result = run();
         progress.finish_and_clear();
         match result {
