@@ -79,7 +79,8 @@ pub(super) fn play(stage: &Stage, roots: &Roots) -> anyhow::Result<()> {
         })
     };
     stage.apply("{apiVersion: v1, kind: Namespace, metadata: {name: newcomer}}")?;
-    stage.say(&format!("\nMade the namespace newcomer: it got all {}.", wait_for_copy("a copy in a new namespace")?));
+    stage.say("");
+    stage.say(&format!("Made the namespace newcomer: it got all {}.", wait_for_copy("a copy in a new namespace")?));
     stage.client().send("PATCH", copy, &json!({"data": {"bundle.pem": ""}}))?;
     stage.say(&format!("Emptied that copy: killick put all {} back.", wait_for_copy("a copy to be repaired")?));
     Ok(())

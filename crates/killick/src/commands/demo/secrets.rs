@@ -13,6 +13,8 @@ macro_rules! example {
 }
 
 const SCENES: &[(&str, (&str, &str))] = &[
+    ("ClusterSecret: one pull secret for every team", example!("cluster-secret.yaml")),
+    ("SyncedSecret: a tenant's Secret, for the namespaces that consent", example!("synced-secret.yaml")),
     ("SecretTemplate: one Secret from the fields of other objects", example!("secret-template.yaml")),
     ("SecretTemplate with ytt", example!("secret-template-ytt.yaml")),
 ];
