@@ -19,4 +19,7 @@ spec:
       interval: {{ .Values.serviceMonitor.interval }}
       # A metric's `namespace` is that of the object it describes, not of the Pod.
       honorLabels: true
+      # The alerts tell releases apart by it.
+      relabelings:
+        - {action: replace, targetLabel: job, replacement: {{ include "killick.prefix" . }}}
 {{- end }}

@@ -1,0 +1,63 @@
+//! The alert rules, against promtool and the operator's real metrics: `cargo test --workspace --test alerts`.
+#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
+
+#[path = "cluster/harness/mod.rs"]
+mod harness;
+
+use serde_json::{Value, json};
+
+use crate::harness::*;
+
+#[test]
+fn each_alert_fires_on_its_fault_alone_and_reads_metrics_that_exist() {
+    let s = Scenario::new();
+    let values =
+        json!({"crds": {"install": false}, "serviceMonitor": {"enabled": true}, "prometheusRule": {"enabled": true}});
+    let objects = render_chart("killick", "killick", &[&values]).ok().objects();
+    let spec = |kind: &str| &objects.iter().find(|object| object["kind"] == kind).unwrap()["spec"];
+    assert_eq!(spec("ServiceMonitor")["selector"]["matchLabels"], spec("Service")["selector"]);
+    assert_eq!(spec("ServiceMonitor")["endpoints"][0]["relabelings"][0]["replacement"], "killick");
+    s.write("rules.json", spec("PrometheusRule").to_string());
+    s.tool(Tool::Promtool, &["check", "rules", "rules.json"]).ok();
+
+    // An alert, a series, and its values over two hours when all is well and when it is not.
+    let series = [
+        ("KillickNoLeader", r#"killick_leader{job="killick"}"#, "1x120", "0x120"),
+        ("KillickObjectNotReady", r#"killick_object_ready{job="killick"}"#, "1x120", "0x120"),
+        (
+            "KillickWebhookCertificateExpiring",
+            r#"killick_object_expiry_timestamp_seconds{job="killick",kind="WebhookCertificate"}"#,
+            "2592000x120",
+            "86400x120",
+        ),
+        ("KillickRotationStuck", r#"killick_rotation_phase{job="killick",phase="Staged"}"#, "1x10 stale", "1x120"),
+        ("KillickApiErrors", r#"killick_api_requests_total{job="killick",code="503"}"#, "0+1x120", "0+30x120"),
+        ("", r#"killick_api_requests_total{job="killick",code="200"}"#, "0+30x120", "0+30x120"),
+    ];
+    assert_eq!(spec("PrometheusRule")["groups"][0]["rules"].as_array().unwrap().len(), series.len() - 1);
+    let test = |firing: &str| {
+        let input = |(alert, name, well, ill): &(&str, &str, &str, &str)| json!({"series": name, "values": if *alert == firing { ill } else { well }});
+        let expected = json!({"labels": format!(r#"{{alertname="{firing}"}}"#), "value": 1});
+        let expected: Vec<Value> = (!firing.is_empty()).then_some(expected).into_iter().collect();
+        let check = json!({"expr": r#"count by (alertname) (ALERTS{alertstate="firing"})"#, "eval_time": "2h", "exp_samples": expected});
+        json!({"interval": "1m", "input_series": series.iter().map(input).collect::<Vec<_>>(), "promql_expr_test": [check]})
+    };
+    s.write(
+        "tests.json",
+        json!({"rule_files": ["rules.json"], "tests": series.map(|(alert, ..)| test(alert))}).to_string(),
+    );
+    s.tool(Tool::Promtool, &["test", "rules", "tests.json"]).ok();
+
+    let operator = s.start();
+    s.apply(
+        "{apiVersion: killick.dev/v1alpha1, kind: WebhookCertificate, metadata: {name: a}, spec: {service: {name: a}}}",
+    );
+    for (_, name, ..) in series {
+        let name = name.split('{').next().unwrap();
+        eventually(name, || {
+            operator.http("/metrics").1.lines().any(|line| line.split(['{', ' ']).next() == Some(name))
+        });
+    }
+    let metrics = std::fs::File::open(s.write("metrics", operator.http("/metrics").1)).unwrap();
+    run(s.command(Tool::Promtool.path().unwrap(), &["check", "metrics"]).stdin(metrics)).ok();
+}

@@ -1,0 +1,43 @@
+{{- if .Values.prometheusRule.enabled }}
+{{- $job := printf "job=%q" (include "killick.prefix" .) }}
+{{- $object := "{{ $labels.kind }} {{ $labels.name }}" }}
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata: {{- merge (include "killick.metadata" . | fromYaml) (dict "labels" .Values.prometheusRule.labels) | toYaml | nindent 2 }}
+spec:
+  groups:
+    - name: killick
+      rules:
+        - alert: KillickNoLeader
+          expr: absent(killick_leader{ {{- $job }}} == 1)
+          for: 5m
+          labels: {severity: critical}
+          annotations:
+            summary: No replica of killick leads, so nothing is kept current. Look at its Pods.
+        - alert: KillickObjectNotReady
+          expr: max by (job, kind, namespace, name) (killick_object_ready{ {{- $job }}}) == 0
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: "{{ $object }} is not Ready. Run killick doctor."
+        - alert: KillickWebhookCertificateExpiring
+          expr: min by (job, kind, namespace, name) (killick_object_expiry_timestamp_seconds{ {{- $job }}, kind="WebhookCertificate"}) - time() < 7 * 86400
+          for: 15m
+          labels: {severity: critical}
+          annotations:
+            summary: "{{ $object }} expires within a week and has not been renewed. Run killick doctor."
+        - alert: KillickRotationStuck
+          expr: max by (job, kind, namespace, name) (killick_rotation_phase{ {{- $job }}, phase="Staged"}) == 1
+          for: 1h
+          labels: {severity: warning}
+          annotations:
+            summary: "{{ $object }} cannot put its next CA in every caBundle. Its status names the target."
+        - alert: KillickApiErrors
+          expr: >-
+            sum by (job) (rate(killick_api_requests_total{ {{- $job }}, code=~"none|401|429|5.."}[5m]))
+            / sum by (job) (rate(killick_api_requests_total{ {{- $job }}}[5m])) > 0.1
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: Over a tenth of killick's requests to the API server fail.
+{{- end }}
