@@ -1,7 +1,8 @@
 //! The API server, as one user of one scenario.
 //!
 //! A reference is `Kind name`, `Kind namespace/name` or, for other APIs than those in [`api_version`],
-//! `group/version/Kind name`. The namespace defaults to the scenario's. `/status` or `?query` may follow.
+//! `group/version/Kind name`. The namespace defaults to the scenario's. `?query` may follow, and
+//! so may a subresource, after a namespace: `Kind namespace/name/status`.
 
 use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, channel};

@@ -220,7 +220,7 @@ fn only_a_change_of_the_spec_or_the_instance_is_checked() {
             patch(authors.with(&[]), &json!({"metadata": metadata})).unwrap();
         }
         let status = json!({"status": {"observedGeneration": 1}});
-        authors.with(&[]).send("PATCH", "WebhookCertificate $ID/status", &status).unwrap();
+        authors.with(&[]).send("PATCH", "WebhookCertificate $ID/$ID/status", &status).unwrap();
     }
 }
 

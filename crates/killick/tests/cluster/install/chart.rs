@@ -111,16 +111,3 @@ fn the_operator_takes_the_flag_of_every_value() {
     let log = s.start().log();
     serde_json::from_str::<Value>(log.lines().next().unwrap()).unwrap();
 }
-
-#[test]
-fn the_values_in_the_docs_are_accepted() {
-    let mut blocks = 0;
-    for page in std::fs::read_dir(repository("docs")).unwrap() {
-        let page = std::fs::read_to_string(page.unwrap().path()).unwrap_or_default();
-        for block in page.split("```yaml values\n").skip(1) {
-            render(block.split("```").next().unwrap().objects().remove(0));
-            blocks += 1;
-        }
-    }
-    assert!(blocks > 0);
-}

@@ -80,8 +80,9 @@ fn upgrading_and_uninstalling_leave_every_copy_in_place() {
     assert!(s.object(crd)["metadata"]["deletionTimestamp"].is_null());
     assert!(before == state());
 
-    // Which shows that the garbage collector was there to remove them all along.
-    s.kubectl(&["delete", "crd", "clusterbundles.killick.dev", "clustersecrets.killick.dev"]).ok();
+    // The garbage collector learns of new kinds up to 30 s late, so an object goes first, and only then a whole kind.
+    s.delete("ClusterSecret secret");
     s.wait_gone("Secret secret");
+    s.kubectl(&["delete", "crd", "clusterbundles.killick.dev"]).ok();
     s.wait_gone("ConfigMap bundle");
 }

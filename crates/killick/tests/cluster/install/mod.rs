@@ -6,3 +6,4 @@ mod demo;
 mod generated;
 mod lifecycle;
 mod policies;
+mod rbac;
