@@ -15,6 +15,7 @@ pub(crate) const WARNING: &str = "seen by the webhook Pod";
 pub(crate) fn serve() {
     let certificate = CertificateDer::from_pem_file(format!("{FOLDER}/tls.crt")).unwrap();
     let key = PrivateKeyDer::from_pem_file(format!("{FOLDER}/tls.key")).unwrap();
+    #[allow(deprecated, reason = "ring is the one provider that killick links, so it is the default")]
     let config =
         Arc::new(ServerConfig::builder().with_no_client_auth().with_single_cert(vec![certificate], key).unwrap());
     for socket in TcpListener::bind("127.0.0.1:443").unwrap().incoming() {
