@@ -90,7 +90,7 @@ pub fn serve(input: &mut dyn Read, output: &mut dyn Write, evaluate: &dyn Fn(Job
     let job = serde_json::from_str(&io::read_to_string(input)?)?;
     let mut reply = evaluate(job);
     match &mut reply {
-        Reply::Documents(documents) if documents.iter().map(count).sum::<usize>() > MOST_VALUES => {
+        Reply::Documents(documents) if is_too_large(documents) => {
             reply = Reply::too_large();
         }
         Reply::Failed { cause, detail, raised, .. } => {
@@ -104,12 +104,18 @@ pub fn serve(input: &mut dyn Read, output: &mut dyn Write, evaluate: &dyn Fn(Job
     output.flush()
 }
 
-fn count(value: &Value) -> usize {
-    1 + match value {
-        Value::Array(items) => items.iter().map(count).sum(),
-        Value::Object(entries) => entries.values().map(count).sum(),
-        _ => 0,
+fn is_too_large(documents: &[Value]) -> bool {
+    let (mut left, mut values, mut bytes): (Vec<_>, _, _) = (documents.iter().collect(), 0, 0);
+    while let Some(value) = left.pop() {
+        values += 1;
+        match value {
+            Value::Array(items) => left.extend(items),
+            Value::Object(entries) => left.extend(entries.values()),
+            Value::String(text) => bytes += text.len(),
+            _ => {}
+        }
     }
+    values > MOST_VALUES || bytes > LARGEST_REPLY
 }
 
 /// The parent's end: runs `ytt-worker` of this same binary, and blocks until it has ended. An error is no fault of the
