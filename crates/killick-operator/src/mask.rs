@@ -15,9 +15,12 @@ pub(crate) fn mask(message: &str, values: &[&[u8]], run: usize) -> String {
     let mut hidden = vec![false; bytes.len()];
     let is_edge = |index: Option<usize>| index.and_then(|i| bytes.get(i)).is_none_or(|b| !b.is_ascii_alphanumeric());
     for value in values.iter().filter(|value| !value.is_empty()) {
-        for value in [value.to_ascii_lowercase(), STANDARD.encode(value).to_ascii_lowercase().into_bytes()] {
-            for start in value.windows(run).filter_map(|part| runs.get(part)).flatten() {
-                hidden[*start..start + run].fill(true);
+        // Encoded as a part of something longer, such as `user:password`, it has one of three alignments.
+        let encoded = (0..value.len().min(3)).map(|skipped| STANDARD.encode(&value[skipped..]).into_bytes());
+        for value in encoded.chain([value.to_vec()]).map(|form| form.to_ascii_lowercase()) {
+            // Each run is taken out, or a value that repeats itself would cost its length times the message's.
+            for start in value.windows(run).filter_map(|part| runs.remove(part)).flatten() {
+                hidden[start..start + run].fill(true);
             }
             for (start, _) in bytes.windows(value.len()).enumerate().filter(|(_, found)| *found == value) {
                 if is_edge(start.checked_sub(1)) && is_edge(Some(start + value.len())) {
@@ -46,5 +49,13 @@ mod tests {
         let values = ["Correct horse battery", "pin", ""].map(str::as_bytes);
         let said = "é: 'HORSE BATTERY' or Q29ycmVjdCBob3JzZSBiYXR0ZXJ5, pin=cGlu, in shipping";
         assert_eq!(mask(said, &values, 8), "é: '***' or ***, ***=***, in shipping");
+    }
+
+    #[test]
+    fn base64_is_masked_at_every_alignment() {
+        for user in ["a:", "ab:", "abc:"] {
+            let masked = mask(&STANDARD.encode(format!("{user}correct horse")), &[b"correct horse"], 4);
+            assert!(masked.ends_with("***") && masked.len() <= 8 + 3, "{masked}");
+        }
     }
 }

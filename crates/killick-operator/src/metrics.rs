@@ -68,7 +68,7 @@ impl Metrics {
         RequestCounter(self.0.requests.clone())
     }
 
-    /// In the OpenMetrics text format.
+    /// In Prometheus' classic text format, which every scraper and `promtool` reads.
     pub(crate) fn text(&self, is_leader: bool) -> String {
         let [ready, failing, expiry, phase] = std::array::from_fn(|_| Family::<Labels, Gauge>::default());
         for ((id, _), facts) in self.0.objects.lock().iter() {
@@ -96,8 +96,9 @@ impl Metrics {
         registry.register("api_requests", "Requests to the API server", self.0.requests.clone());
         registry.register("queue_delay_seconds", "How long a copy waited for its turn", self.0.queue_delay.clone());
         let mut text = String::new();
-        let _ = prometheus_client::encoding::text::encode(&mut text, &registry);
-        text
+        let _ = prometheus_client::encoding::text::encode_registry(&mut text, &registry);
+        // The library writes OpenMetrics, which differs only in how a counter's HELP and TYPE lines name it.
+        text.replace(" killick_api_requests ", " killick_api_requests_total ")
     }
 }
 

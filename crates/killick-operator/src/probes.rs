@@ -43,7 +43,7 @@ fn answer(path: &str, replica: &Replica) -> Response<String> {
         "/readyz" => verdict("these watches have not caught up yet", replica.health.cold()),
         "/metrics" => {
             let text = replica.metrics.text(replica.leadership.is_leader());
-            (StatusCode::OK, "application/openmetrics-text; version=1.0.0; charset=utf-8", text)
+            (StatusCode::OK, "text/plain; version=0.0.4; charset=utf-8", text)
         }
         _ => (StatusCode::NOT_FOUND, TEXT, "not found\n".to_owned()),
     };

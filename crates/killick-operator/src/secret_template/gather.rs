@@ -13,6 +13,9 @@ use super::failure::{Failure, Stage, input_path};
 use crate::object::{Key, Kind};
 use crate::owner::OwnerId;
 
+/// All of a template's inputs together, as JSON. Without it, 64 inputs could hold one large Secret 64 times over.
+const LARGEST_INPUTS: usize = 8 << 20;
+
 /// Gathers the inputs in order: [`Self::next`] says what to look for, and [`Self::add`] takes what was found.
 pub(crate) struct Gathered {
     pub(super) spec: SecretTemplateSpec,
@@ -22,6 +25,8 @@ pub(crate) struct Gathered {
     pub(super) values: Value,
     /// The Secrets among them, which the template's own Secret must never replace.
     pub(super) secrets: BTreeSet<Key>,
+    /// Of `values`, as JSON.
+    pub(super) size: usize,
     done: usize,
 }
 
@@ -52,7 +57,7 @@ impl Gathered {
         // This includes the rule that keeps a template with no account to its own namespace's Secrets.
         Stage::Inputs.refuse(&spec.validate())?;
         Stage::Inputs.refuse(&check_inputs(&spec, dialect))?;
-        Ok(Self { spec, dialect, owner, values: Map::new().into(), secrets: BTreeSet::new(), done: 0 })
+        Ok(Self { spec, dialect, owner, values: Map::new().into(), secrets: BTreeSet::new(), size: 0, done: 0 })
     }
 
     pub(crate) fn next(&mut self) -> Result<Option<Lookup>, Box<Failure>> {
@@ -130,6 +135,11 @@ impl Gathered {
                 let text = decoded(&object).filter_map(|(key, bytes)| Some((key, String::from_utf8(bytes).ok()?)));
                 object["stringData"] = text.collect();
             }
+        }
+        self.size += object.to_string().len();
+        if self.size > LARGEST_INPUTS {
+            let message = format!("the inputs up to this one take {} bytes, above the limit of 8 MiB", self.size);
+            return Err(lookup.fails("InputsTooLarge", message));
         }
         self.set(&lookup.input, object);
         Ok(())

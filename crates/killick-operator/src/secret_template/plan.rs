@@ -66,9 +66,9 @@ pub(crate) fn plan(inputs: &Gathered) -> Planned {
 
 /// The same for any two calls of [`plan`] that must give the same.
 pub(super) fn fingerprint(inputs: &Gathered) -> Digest {
-    let all = json!([inputs.spec.template, inputs.spec.ytt, inputs.values]).to_string();
+    let all = serde_json::to_vec(&(&inputs.spec.template, &inputs.spec.ytt, &inputs.values)).unwrap_or_default();
     let mut digest = Digest::default();
-    digest.copy_from_slice(ring::digest::digest(&ring::digest::SHA256, all.as_bytes()).as_ref());
+    digest.copy_from_slice(ring::digest::digest(&ring::digest::SHA256, &all).as_ref());
     digest
 }
 

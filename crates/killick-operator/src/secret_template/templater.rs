@@ -4,13 +4,14 @@ use std::time::{Duration, Instant};
 
 use killick_api::SecretTemplateSpec;
 use killick_template::Dialect;
+use tokio::sync::Mutex;
 
 use super::cluster::{Connections, Holdings, Reader};
 use super::failure::{Failure, Stage};
 use super::gather::Gathered;
 use super::pace::Pace;
 use super::plan::{self, Planned};
-use super::shared::Turns;
+use super::shared::{Shared, Turns};
 use crate::backoff;
 use crate::controller::Plan;
 use crate::deliver::{Order, Report};
@@ -22,6 +23,9 @@ pub(super) const POLL: Duration = Duration::from_secs(30);
 /// After a failure that no event will say is over: a missing account, right or CRD.
 const PAUSES: (Duration, Duration) = (Duration::from_millis(250), Duration::from_secs(15));
 
+/// A namespace's templates hold inputs above this size one at a time, so that many of them do not add up.
+const LARGE_INPUTS: usize = 256 << 10;
+
 /// What all templates share during one term.
 #[derive(Default)]
 pub(crate) struct Commons {
@@ -29,6 +33,7 @@ pub(crate) struct Commons {
     /// Apart, so that a JSONPath template never waits for a child process.
     ytt_turns: Turns,
     jsonpath_turns: Turns,
+    large_input_turns: Shared<String, Mutex<()>>,
 }
 
 /// What is remembered of one template.
@@ -57,6 +62,7 @@ impl Templater {
         let mut order = Order::new(owner.clone(), spec.adopt_existing, spec.deletion_policy);
         // The old holdings go only once the new ones are taken, so that tokens and watches carry over.
         let (mut holdings, mut unwatched) = (Holdings::default(), false);
+        let mut large_input_turn = None;
         let gathered = async {
             let mut gathered = Gathered::new(spec, dialect, owner.id.clone())?;
             while let Some(lookup) = gathered.next()? {
@@ -71,6 +77,13 @@ impl Templater {
                 unwatched |= matches.unknown_kind
                     || (matches.unwatched && matches.count != 1 && lookup.input.optional != Some(true));
                 gathered.add(&lookup, matches)?;
+                if let Inputs::Live(context, _) = inputs
+                    && gathered.size > LARGE_INPUTS
+                    && large_input_turn.is_none()
+                {
+                    let turns = context.templates.large_input_turns.get(owner.id.namespace.clone(), Mutex::default);
+                    large_input_turn = Some(turns.lock_owned().await);
+                }
             }
             Ok(gathered)
         };
@@ -78,6 +91,7 @@ impl Templater {
             Ok(gathered) => self.run(gathered, inputs).await,
             Err(failure) => Err(failure),
         };
+        drop(large_input_turn);
         self.holdings = holdings;
         self.outcome = Some(planned.as_ref().map(|secret| secret.name.clone()).map_err(|failure| failure.stage));
 

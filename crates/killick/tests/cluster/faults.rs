@@ -202,7 +202,7 @@ fn after_any_faults_every_copy_is_right_and_nothing_else_was_harmed() {
                         proxy.cut();
                     }
                     StallWatches => {
-                        drop(proxy.stall(["/secrets", "/namespaces?", "killick.dev", "/configmaps"][order.usize(..4)]))
+                        proxy.stall(["/secrets", "/namespaces?", "killick.dev", "/configmaps"][order.usize(..4)]);
                     }
                     RefuseRequests => {
                         let (mut random, before) = (order.fork(), proxy.refused());

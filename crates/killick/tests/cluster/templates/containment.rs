@@ -49,6 +49,21 @@ fn a_bomb_fails_alone_and_once() {
 }
 
 #[test]
+fn large_inputs_work_up_to_their_limit() {
+    let s = Scenario::new();
+    let _operator = s.start();
+    s.apply(secret("large", json!({"text": "x".repeat(900_000), "word": "one"})));
+    for (name, count) in [("few", 3), ("others", 2), ("many", 64)] {
+        let inputs: Vec<_> = (0..count).map(|index| secret_input(&format!("i{index}"), "large")).collect();
+        s.apply(template(name, json!({"inputResources": inputs, "template": {"data": {"word": "$(.i1.data.word)"}}})));
+    }
+    wait_data(&s, "few", json!({"word": "one"}));
+    wait_data(&s, "others", json!({"word": "one"}));
+    let refused = s.wait_condition("SecretTemplate many", "Ready", "InputsTooLarge");
+    assert!(message(&refused, "Ready").starts_with("input i3:"), "{}", refused["status"]);
+}
+
+#[test]
 fn no_part_of_an_input_reaches_status_events_or_logs() {
     // The first is a valid name, and the second is valid as nothing.
     const MARKERS: [&str; 2] = ["zqxjkvwzzq", "qwzxvkjq/ %\"`jjqzxw"];
