@@ -73,7 +73,7 @@ impl Controller for Native {
         }
         let ready = readiness(problem, report).map(|_| "the Secret is up to date".to_owned());
         let found = match self.0.polled() {
-            [] => "every input was read, and changes are followed".to_owned(),
+            [] => "every input was read, and each whose kind exists is watched".to_owned(),
             polled => format!(
                 "every input was read. These are polled every {} s, since the ServiceAccount may not watch them: {}",
                 POLL.as_secs(),
