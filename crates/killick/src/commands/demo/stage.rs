@@ -7,7 +7,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anstyle::Style;
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, ensure};
 use killick_plane::{Client, Options, Plane, Process, Tool, Version};
 use serde_json::Value;
 
@@ -96,15 +96,20 @@ impl Stage {
         Ok(())
     }
 
-    /// Stays until the process is interrupted, which ends everything that it started.
-    pub(super) fn keep(&self) -> anyhow::Result<()> {
+    /// Returns on Ctrl-C or SIGTERM. It listens for them, since a script's background job inherits SIGINT as ignored.
+    #[tokio::main(flavor = "current_thread")]
+    pub(super) async fn keep(&self) -> anyhow::Result<()> {
         let kubectl = Tool::Kubectl(self.version).path()?;
+        let mut stop = std::pin::pin!(crate::signals::stop()?);
         self.heading("The cluster stays up until Ctrl-C. In another terminal");
         self.say(&format!("export KUBECONFIG={}", self.plane.kubeconfig().display()));
         self.say(&format!("{} get killick --all-namespaces", kubectl.display()));
         self.say(&format!("tail -f {}", operator_log(&self.plane).display()));
-        let status = self.operator.borrow_mut().wait()?;
-        bail!("the operator ended with {status}:\n{}", self.log())
+        while tokio::time::timeout(Duration::from_millis(500), &mut stop).await.is_err() {
+            let ended = self.operator.borrow_mut().ended();
+            ensure!(ended.is_none(), "the operator ended:\n{}", self.log());
+        }
+        Ok(())
     }
 
     // The scenes go on if standard output is broken: the closing line reports it.

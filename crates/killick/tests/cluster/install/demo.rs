@@ -48,7 +48,7 @@ fn delivers_the_systems_roots_and_leaves_nothing_after_ctrl_c() {
     let address = config["clusters"][0]["cluster"]["server"].as_str().unwrap().trim_start_matches("https://");
     TcpStream::connect(address).unwrap();
     demo.signal(Signal::INT);
-    demo.wait_exit();
+    assert_eq!(demo.wait_exit(), 0);
     eventually("the API server to end", || TcpStream::connect(address).is_err());
     eventually("its folder to go", || !Path::new(kubeconfig).parent().unwrap().exists());
 }
