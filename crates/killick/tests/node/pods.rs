@@ -7,8 +7,10 @@ use crate::images::TOOLS;
 use crate::machine::{self, Node};
 use crate::webhook::WARNING;
 
+type Check = fn(&Node);
+
 pub(crate) fn check(node: &Node) {
-    let checks: [(&str, fn(&Node)); 4] = [
+    let checks: [(&str, Check); 4] = [
         ("the operator's Pod is Ready on in-cluster credentials", operator_is_ready),
         ("a ytt template is rendered inside it", ytt_is_rendered),
         ("another Pod reads a projected ClusterTrustBundle that killick wrote", trust_bundle_is_projected),

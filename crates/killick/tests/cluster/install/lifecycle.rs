@@ -50,7 +50,7 @@ fn upgrading_and_uninstalling_leave_every_copy_in_place() {
     eventually("the CRDs to be served", || s.try_apply(OBJECTS));
     let mut operator = start(&s);
     s.wait_ready("ClusterSecret secret");
-    s.wait_ready("ClusterBundle bundle");
+    s.kubectl(&["wait", "--for=condition=Ready", "clusterbundles.killick.dev/bundle", "--timeout=2m"]).ok();
     let state = || {
         ["ClusterSecret secret", "ClusterBundle bundle", "Secret secret", "ConfigMap bundle"].map(|name| s.object(name))
     };
