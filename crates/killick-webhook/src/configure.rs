@@ -10,7 +10,6 @@ use k8s_openapi::api::discovery::v1::EndpointSlice;
 use kube::api::{Api, DynamicObject, ListParams, Patch, PatchParams};
 use kube::{Resource, ResourceExt};
 use serde_json::{Value, json};
-use tokio::time::Instant;
 
 use crate::Level;
 use crate::configuration::Wanted;
@@ -68,12 +67,8 @@ impl<'a> Configurer<'a> {
         if desired != live && (self.is_leader)() {
             let (fight, goal) =
                 (self.fights.entry(target.clone()).or_default(), wanted.manifest().to_string().into_bytes());
-            if let Some(wait) = fight.wait(&goal, Instant::now()) {
-                report.again = report.again.min(wait);
-                return Err(Failure::Refused(Problem::contested(&target.to_string(), "its entries")));
-            }
-            write(&api, target, &live, &desired).await?;
-            fight.wrote(goal, Instant::now());
+            let contested = Problem::contested(&target.to_string(), "its entries");
+            fight.attempt(goal, contested, &mut report.again, write(&api, target, &live, &desired)).await?;
             tracing::info!(object = %target, "wrote the configuration");
         }
         match wanted.missing_from(&desired).join(", ") {

@@ -54,6 +54,8 @@ pub struct Job {
     pub secret: String,
     /// The certificate's DNS names and IP addresses.
     pub names: Vec<String>,
+    /// Whether replicas of two releases may keep the certificate at once: see [`Policy::shared`].
+    pub shared: bool,
     /// How long things last.
     pub lifetimes: Lifetimes,
     /// The objects that want the CA.
@@ -85,6 +87,8 @@ pub struct Report {
     pub targets: BTreeMap<Target, Option<Problem>>,
     /// Writes of this round that may have failed requests.
     pub exceptions: Vec<Exception>,
+    /// A warning for each target that trusted only other CAs, which this round took out of it.
+    pub replaced: Vec<String>,
     /// When the next round is due, if nothing changes before.
     pub again: Duration,
 }
@@ -92,7 +96,9 @@ pub struct Report {
 /// Carries out [`rotation::step`]. Any number may run for one certificate, since every write is a compare-and-swap.
 pub struct Keeper {
     client: kube::Client,
-    serving_fight: Damper,
+    /// For the data and for the metadata of each Secret. A mutating policy can undo any write, every time.
+    authority_fights: [Damper; 2],
+    serving_fights: [Damper; 2],
     target_fights: BTreeMap<Target, Damper>,
     failed_rounds: u32,
 }
@@ -107,7 +113,13 @@ enum Pass {
 impl Keeper {
     /// A keeper for one certificate.
     pub fn new(client: kube::Client) -> Self {
-        Self { client, serving_fight: Damper::default(), target_fights: BTreeMap::new(), failed_rounds: 0 }
+        Self {
+            client,
+            authority_fights: Default::default(),
+            serving_fights: Default::default(),
+            target_fights: BTreeMap::new(),
+            failed_rounds: 0,
+        }
     }
 
     /// Makes every write that is due.
@@ -144,7 +156,7 @@ impl Keeper {
         refused: &mut BTreeMap<Target, Problem>,
     ) -> Result<Pass, Problem> {
         // The order of these reads is what makes racing keepers agree: see `rotation`.
-        let policy = Policy::new(&job.names, job.lifetimes);
+        let policy = Policy::new(&job.names, job.lifetimes).shared(job.shared);
         let reads: Vec<_> = job.targets.iter().map(|target| target.read(&self.client, &policy)).collect();
         let reads: Vec<_> = futures::stream::iter(reads).buffered(8).collect().await;
         let serving = Stored::read(&self.client, &job.namespace, &job.secret).await?;
@@ -187,7 +199,9 @@ impl Keeper {
         if let Some((change, Write::Authority(new))) = &step.write
             && writable(report)
         {
-            match stored.write_authority(&authority_metadata, new).await {
+            // In a rotation no step follows itself.
+            let (goal, write) = (change.to_string().into(), stored.write_authority(&authority_metadata, new));
+            match self.authority_fights[0].attempt(goal, stored.contested("its data"), &mut report.again, write).await {
                 Ok(()) => landed(report, *change),
                 Err(Failure::Raced) => {}
                 // A broken webhook can block its own Secret. Injecting, below, is what may repair it.
@@ -203,32 +217,37 @@ impl Keeper {
         }
         let Some(serving_metadata) = serving_metadata.ok().filter(|_| writable(report)) else { return Ok(Pass::Final) };
 
+        if step.write.is_none() {
+            report.again = report.again.min(step.wake.duration_since(Timestamp::now()).try_into().unwrap_or_default());
+        }
+        let data = serving.serving();
         let written = match &step.write {
             Some((change, Write::Serving(new))) => {
-                let goal = (*change != Change::Renew)
-                    .then(|| [new.ca(), change.to_string().as_bytes(), job.names.concat().as_bytes()].concat());
-                if let Some(wait) = goal.as_ref().and_then(|goal| self.serving_fight.wait(goal, Instant::now())) {
-                    report.again = report.again.min(wait);
-                    return Err(Problem::contested(&serving.to_string(), "its certificate"));
-                }
-                serving.write_serving(&serving_metadata, new).await.map(|()| {
-                    landed(report, *change);
-                    goal.into_iter().for_each(|goal| self.serving_fight.wrote(goal, Instant::now()));
-                })
+                // Renewals follow each other, but never twice of one leaf.
+                let renewed = if *change == Change::Renew { data.certificate() } else { &[] };
+                let goal = [new.ca(), renewed, change.to_string().as_bytes(), job.names.concat().as_bytes()].concat();
+                let (contested, write) =
+                    (serving.contested("its certificate"), serving.write_serving(&serving_metadata, new));
+                self.serving_fights[0]
+                    .attempt(goal, contested, &mut report.again, write)
+                    .await
+                    .map(|()| landed(report, *change))
             }
             // Leadership began after the authority's turn.
             Some((_, Write::Authority(_))) => Ok(()),
             None if stored.metadata() != authority_metadata => {
-                stored.write_authority(&authority_metadata, &authority).await
+                let write = stored.write_authority(&authority_metadata, &authority);
+                self.authority_fights[1]
+                    .attempt(Vec::new(), stored.contested("its metadata"), &mut report.again, write)
+                    .await
             }
             None if serving.metadata() != serving_metadata => {
-                serving.write_serving(&serving_metadata, &serving.serving()).await
+                let write = serving.write_serving(&serving_metadata, &data);
+                self.serving_fights[1]
+                    .attempt(Vec::new(), serving.contested("its metadata"), &mut report.again, write)
+                    .await
             }
-            None => {
-                let until = step.wake.duration_since(Timestamp::now());
-                report.again = report.again.min(until.try_into().unwrap_or_default());
-                return Ok(Pass::Final);
-            }
+            None => return Ok(Pass::Final),
         };
         match written {
             Ok(()) | Err(Failure::Raced) => Ok(Pass::Stale),
@@ -265,6 +284,7 @@ impl Keeper {
                     Ok(()) if counts => {
                         tracing::info!(object = %live.target, "injected the CA");
                         fight.wrote(goal.clone(), Instant::now());
+                        report.replaced.extend(live.replacement_warning(authority));
                     }
                     Ok(()) | Err(Failure::Raced) => {}
                     Err(Failure::Refused(problem)) => drop(refused.insert(live.target.clone(), problem)),

@@ -94,6 +94,7 @@ impl Plan {
             namespace: namespace.clone(),
             secret: secret.clone(),
             names: Job::service_names(namespace, service).into(),
+            shared: true,
             lifetimes: settings.lifetimes,
             targets: targets.into_iter().collect(),
         };

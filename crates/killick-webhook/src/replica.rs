@@ -80,6 +80,7 @@ async fn keep(
         let messages: BTreeSet<String> = problems.into_iter().map(|problem| problem.message).collect();
         messages.difference(&told).for_each(|message| tracing::warn!("{message}"));
         report.exceptions.iter().for_each(|exception| tracing::warn!("{exception}"));
+        report.replaced.iter().for_each(|warning| tracing::warn!("{warning}"));
         told = messages;
         // Either way it is time for a round.
         let _ = timeout(report.again, changed.notified()).await;

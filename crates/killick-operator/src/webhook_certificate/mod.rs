@@ -97,6 +97,9 @@ impl Certificate {
             };
             emit(replica, &object.owner, Severity::Warning, reason, &exception.to_string()).await;
         }
+        for warning in &report.replaced {
+            emit(replica, &object.owner, Severity::Warning, "Replaced", warning).await;
+        }
         Ok(Plan { again: Some(report.again), ..Plan::default() })
     }
 }
@@ -115,6 +118,7 @@ fn read(object: &Served) -> Result<(WebhookCertificateSpec, Job), Problem> {
         namespace: id.namespace.clone(),
         secret: spec.secret_name.clone().unwrap_or_else(|| id.name.clone()),
         names: of_service.chain(spec.dns_names.iter().chain(&spec.ip_addresses).cloned()).collect(),
+        shared: false,
         lifetimes,
         targets: Vec::new(),
     };

@@ -71,9 +71,13 @@ impl Keyed {
 
 /// When two thirds of a certificate's life are spent. A lifetime that was shortened since it was issued counts too.
 pub(super) fn due(certificate: &Certificate, lifetime: Duration) -> Timestamp {
-    let issued = certificate.not_before().checked_add(BACKDATE).unwrap_or(Timestamp::MAX);
+    let issued = issued(certificate);
     let actual = Duration::try_from(certificate.not_after().duration_since(issued)).unwrap_or_default();
     issued + actual.min(lifetime) * 2 / 3
+}
+
+pub(super) fn issued(certificate: &Certificate) -> Timestamp {
+    certificate.not_before().checked_add(BACKDATE).unwrap_or(Timestamp::MAX)
 }
 
 pub(super) fn parsed(certificate: &Certificate) -> X509Certificate<'_> {

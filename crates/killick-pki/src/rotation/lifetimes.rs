@@ -54,6 +54,13 @@ impl Lifetimes {
     pub fn drain(&self) -> Duration {
         self.drain
     }
+
+    /// How long before the old CA ends a switch is forced, where the next one was added with `left` to go. If that is
+    /// too little for both waits, they share it.
+    pub(super) fn margin(&self, left: Duration) -> Duration {
+        let both = self.settle + self.drain;
+        if left >= both { self.drain } else { left.mul_f64(self.drain.div_duration_f64(both)) }
+    }
 }
 
 impl Default for Lifetimes {

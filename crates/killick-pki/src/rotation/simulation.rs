@@ -360,3 +360,43 @@ fn with_no_ca_crt_each_target_keeps_its_certificates_until_drained() {
     cluster.run(1);
     assert_eq!((trusts_adopted(&cluster), cluster.exceptions), ([false; 2], vec![Exception::Unusable]));
 }
+
+#[test]
+fn a_target_that_asks_only_after_the_adoption_keeps_its_certificates_too() {
+    let mut cluster = Cluster::new(policy(SETTLE, DRAIN), Some(|serving| serving.with_ca(&Bundle::default())));
+    let (adopted, targets) = (cluster.serving.latest().clone(), std::mem::take(&mut cluster.targets));
+    cluster.run(2);
+    cluster.targets = targets;
+    cluster.run(2);
+    for serving in [&adopted, cluster.serving.latest()] {
+        assert!(verifies(serving.certificate(), cluster.targets[0].latest()).is_some());
+    }
+}
+
+#[test]
+fn a_ca_with_too_little_left_for_the_waits_is_still_staged_first() {
+    let mut cluster = Cluster::steady();
+    cluster.policy = Policy::new(&[HOST.into()], Lifetimes::default());
+    cluster.run_without_failure(900);
+    assert_eq!((cluster.count(Change::Switch), cluster.count(Change::Settle)), (1, 1));
+    assert!(cluster.exceptions.contains(&Exception::Forced));
+}
+
+#[test]
+fn replicas_that_want_different_names_share_one_leaf_until_it_is_renewed() {
+    let mut cluster = Cluster::steady();
+    let wanting = |name: &str| {
+        Policy::new(
+            &[name.into()],
+            Lifetimes::new(seconds(300), seconds(900), seconds(SETTLE), seconds(DRAIN)).unwrap(),
+        )
+    };
+    for name in ["renamed.team.svc", HOST, "renamed.team.svc", HOST] {
+        cluster.policy = wanting(name).shared(true);
+        cluster.run_without_failure(1);
+    }
+    let names = |cluster: &Cluster| cluster.serving.latest().leaf().unwrap().names().len();
+    assert_eq!((cluster.count(Change::Issue), names(&cluster)), (2, 2));
+    cluster.run_without_failure(200);
+    assert_eq!((cluster.count(Change::Renew), names(&cluster)), (1, 1));
+}

@@ -6,7 +6,7 @@ use std::fmt;
 use jiff::Timestamp;
 
 use super::authority::{Active, Authority, Phase, State};
-use super::issue::{IssueError, Keyed, due};
+use super::issue::{IssueError, Keyed, due, issued};
 use super::serving::{Leaf, Serving, canonical, covers};
 use super::{Lifetimes, certificates};
 use crate::Bundle;
@@ -17,18 +17,26 @@ pub struct Policy {
     names: BTreeSet<String>,
     lifetimes: Lifetimes,
     rotate: Option<String>,
+    shared: bool,
 }
 
 impl Policy {
     /// A leaf for the DNS names and IP addresses in `names`.
     pub fn new(names: &[String], lifetimes: Lifetimes) -> Self {
-        Self { names: names.iter().map(|name| canonical(name)).collect(), lifetimes, rotate: None }
+        Self { names: names.iter().map(|name| canonical(name)).collect(), lifetimes, rotate: None, shared: false }
     }
 
     /// Asks for a rotation of the CA, once for each new value.
     #[must_use]
     pub fn rotating(self, value: Option<&str>) -> Self {
         Self { rotate: value.map(str::to_owned), ..self }
+    }
+
+    /// For replicas that may want different names at once, as in a rolling update that renames a Service. Names are
+    /// then added to the leaf, and those not wanted go only when it is next renewed.
+    #[must_use]
+    pub fn shared(self, shared: bool) -> Self {
+        Self { shared, ..self }
     }
 
     /// Whether the leaf is good for `host`.
@@ -165,14 +173,14 @@ impl Seen<'_> {
     fn create(&self) -> Result<Step, IssueError> {
         let trusts_something =
             |target: &Target| target.read.as_ref().is_none_or(|(_, bundle)| !certificates::<Bundle>(bundle).is_empty());
-        let keep_foreign = self.targets.iter().any(trusts_something);
+        // A leaf is trusted somewhere, if only by a target that has yet to ask for the CA.
+        let keep_foreign = !self.serving.certificate().is_empty() || self.targets.iter().any(trusts_something);
         let state = State { keep_foreign, rotate: self.policy.rotate.clone(), ..State::default() };
         let inherited: Bundle = certificates(self.serving.ca());
         let (active, next, exception) = if self.works_until(&inherited).is_some_and(|end| self.now < end) {
             (Active::Keyless(inherited), Some(self.new_ca()?), None)
         } else {
-            let in_use = keep_foreign || !self.serving.certificate().is_empty();
-            (Active::Own(self.new_ca()?), None, in_use.then_some(Exception::Unusable))
+            (Active::Own(self.new_ca()?), None, keep_foreign.then_some(Exception::Unusable))
         };
         Ok(self.store(Change::Create, Authority { active, next, retiring: Bundle::default(), state }, exception))
     }
@@ -190,8 +198,7 @@ impl Seen<'_> {
         if alarm.reached(end) {
             return self.switch(authority, Some(Exception::Expired));
         }
-        let last_moment = alarm.reached(end - self.policy.lifetimes.drain());
-        if let Some(step) = self.rotate(authority, last_moment, &mut alarm)? {
+        if let Some(step) = self.rotate(authority, end, &mut alarm)? {
             return Ok(step);
         }
         if let Some(ca) = authority.active.own()
@@ -205,8 +212,8 @@ impl Seen<'_> {
         Ok(Step { write, exception: None, wake: alarm.wake, leaf_expiry: None })
     }
 
-    /// Steady to Staged to Settling to the switch.
-    fn rotate(&self, authority: &Authority, last_moment: bool, alarm: &mut Alarm) -> Result<Option<Step>, IssueError> {
+    /// Steady to Staged to Settling to the switch. The active CA is of use until `end`.
+    fn rotate(&self, authority: &Authority, end: Timestamp, alarm: &mut Alarm) -> Result<Option<Step>, IssueError> {
         let lifetimes = self.policy.lifetimes;
         let (mut changed, state) = (authority.clone(), &authority.state);
         changed.state.unsettle();
@@ -216,16 +223,21 @@ impl Seen<'_> {
             self.targets.iter().all(|target| target.read.as_ref().is_some_and(holds))
         });
         let agrees = everywhere && self.targets.iter().all(|target| state.settling_targets.contains(&target.id));
-        if agrees && state.settling_since.is_some_and(|since| alarm.reached(after(since, lifetimes.settle()))) {
-            return self.switch(authority, None).map(Some);
-        }
-        if last_moment {
-            return self.switch(authority, Some(Exception::Forced)).map(Some);
-        }
-        let asked = self.policy.rotate.is_some() && self.policy.rotate != state.rotate;
         // A next CA that was held up for most of its life is replaced like an active one.
         let newest = authority.next.as_ref().or(authority.active.own());
-        let spent = newest.is_none_or(|ca| alarm.reached(due(&ca.certificate, lifetimes.authority())));
+        let spent = newest.is_none_or(|ca| alarm.reached(due(&ca.certificate, lifetimes.authority())))
+            || (authority.next.is_none() && alarm.reached(end - lifetimes.settle() - lifetimes.drain()));
+        let settled = state.settling_since.is_some_and(|since| alarm.reached(after(since, lifetimes.settle())));
+        if agrees && settled && !spent {
+            return self.switch(authority, None).map(Some);
+        }
+        if let Some(next) = &authority.next {
+            let left = end.duration_since(issued(&next.certificate)).try_into().unwrap_or_default();
+            if alarm.reached(end - lifetimes.margin(left)) {
+                return self.switch(authority, Some(Exception::Forced)).map(Some);
+            }
+        }
+        let asked = self.policy.rotate.is_some() && self.policy.rotate != state.rotate;
         let change = if spent || (asked && authority.phase() == Phase::Steady) {
             changed.next = Some(self.new_ca()?);
             changed.state.rotate = self.policy.rotate.clone().or(changed.state.rotate);
@@ -243,7 +255,7 @@ impl Seen<'_> {
     }
 
     fn switch(&self, authority: &Authority, exception: Option<Exception>) -> Result<Step, IssueError> {
-        let lasts = |ca: &Keyed| self.now + self.policy.lifetimes.drain() < ca.certificate.not_after();
+        let lasts = |ca: &Keyed| self.now < ca.certificate.not_after();
         let active = Active::Own(authority.next.clone().filter(lasts).map_or_else(|| self.new_ca(), Ok)?);
         let retiring = authority.signers().into_iter().filter(|ca| self.now < ca.not_after()).collect();
         let mut state = State { draining_since: None, ..authority.state.clone() };
@@ -261,7 +273,9 @@ impl Seen<'_> {
         if current.is_none() && draining_since.is_some() {
             return Ok(Some(self.store(Change::Restart, changed, None)));
         }
-        let reissue = match current.filter(|leaf| leaf.names() == self.policy.names).map(|leaf| &leaf.certificate) {
+        let mut names = self.policy.names.clone();
+        names.extend(current.filter(|_| self.policy.shared).map(Leaf::names).unwrap_or_default());
+        let reissue = match current.filter(|leaf| leaf.names() == names).map(|leaf| &leaf.certificate) {
             None => Some(Change::Issue),
             // A leaf that ends with its CA cannot be bettered until the switch.
             Some(leaf) => (leaf.not_after() < ca.certificate.not_after()
@@ -269,7 +283,7 @@ impl Seen<'_> {
             .then_some(Change::Renew),
         };
         if let Some(change) = reissue {
-            let names = Vec::from_iter(self.policy.names.iter().cloned());
+            let names = Vec::from_iter(if change == Change::Renew { self.policy.names.clone() } else { names });
             let serving = Serving::new(ca.new_leaf(&names, lifetimes.certificate(), self.now)?, &authority.bundle());
             let late = current.is_some_and(|leaf| leaf.certificate.not_after() <= self.now + lifetimes.drain());
             return Ok(Some(self.write(change, Write::Serving(serving), late.then_some(Exception::Expired))));

@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
+use super::{Failure, Problem};
+
 /// A few repairs are an upgrade or a slip, and are made at once.
 const FREE_WRITES: u32 = 4;
 const LONGEST_WAIT: Duration = Duration::from_secs(300);
@@ -18,14 +20,29 @@ pub(crate) struct Damper {
 }
 
 impl Damper {
+    /// Makes `write` unless it is to be held back, in which case `again` is brought forward to when it is not.
+    pub(crate) async fn attempt(
+        &mut self,
+        goal: Vec<u8>,
+        contested: Problem,
+        again: &mut Duration,
+        write: impl Future<Output = Result<(), Failure>>,
+    ) -> Result<(), Failure> {
+        if let Some(wait) = self.wait(&goal, Instant::now()) {
+            *again = wait.min(*again);
+            return Err(Failure::Refused(contested));
+        }
+        write.await.inspect(|()| self.wrote(goal, Instant::now()))
+    }
+
     /// How long to hold back a write towards `goal`, if at all.
-    pub(crate) fn wait(&self, goal: &[u8], now: Instant) -> Option<Duration> {
+    pub(super) fn wait(&self, goal: &[u8], now: Instant) -> Option<Duration> {
         let excess = self.writes.checked_sub(FREE_WRITES).filter(|_| self.goal == goal)?;
         let pause = Duration::from_secs(2 << excess.min(10)).min(LONGEST_WAIT);
         Some((self.last? + pause).saturating_duration_since(now)).filter(|wait| !wait.is_zero())
     }
 
-    pub(crate) fn wrote(&mut self, goal: Vec<u8>, now: Instant) {
+    pub(super) fn wrote(&mut self, goal: Vec<u8>, now: Instant) {
         let repeated = self.goal == goal && self.last.is_some_and(|last| now < last + FORGET_AFTER);
         *self = Self { goal, writes: if repeated { self.writes.saturating_add(1) } else { 1 }, last: Some(now) };
     }

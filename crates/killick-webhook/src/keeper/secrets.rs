@@ -33,6 +33,10 @@ impl Stored {
         self.secret.as_ref().map(|secret| secret.metadata.clone()).unwrap_or_default()
     }
 
+    pub(super) fn contested(&self, what: &str) -> Problem {
+        Problem::contested(&self.to_string(), what)
+    }
+
     pub(super) fn serving(&self) -> Serving {
         Serving::from_data(|key| self.get(key))
     }

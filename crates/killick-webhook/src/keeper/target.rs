@@ -157,6 +157,22 @@ impl Live {
         self.slots.iter().any(|slot| !bundle.iter().any(|ca| String::from_utf8_lossy(&slot.bundle).contains(&ca.pem())))
     }
 
+    /// Set if the repair takes every CA that still works out of a `caBundle`. Nothing tells a bundle that was tampered
+    /// with from one whose pods serve another certificate, and the former must not be kept for a while.
+    pub(super) fn replacement_warning(&self, authority: &Authority) -> Option<String> {
+        let working = |bundle: &[u8]| {
+            let mut certificates = killick_pki::read(bundle).unwrap_or_default().certificates;
+            certificates.retain(|ca| ca.not_after() > jiff::Timestamp::now());
+            certificates
+        };
+        let replaced = |slot: &Slot| {
+            let (old, new) = (working(&slot.bundle), working(&authority.bundle_for(&slot.bundle)));
+            !old.is_empty() && !old.iter().any(|ca| new.contains(ca))
+        };
+        let warning = "trusted only other CAs, which were replaced. Calls fail until every pod serves this certificate";
+        self.slots.iter().any(replaced).then(|| format!("{} {warning}", self.target))
+    }
+
     pub(super) fn repair(&self, authority: &Authority) -> Option<Repair> {
         let operation = |slot: &Slot| {
             let bundle = Some(authority.bundle_for(&slot.bundle)).filter(|bundle| *bundle != slot.bundle)?;

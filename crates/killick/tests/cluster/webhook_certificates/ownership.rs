@@ -77,6 +77,28 @@ fn the_example_is_injected_rotated_by_the_command_and_collected() {
     eventually("the new leader to look", || reads() > before);
     consistently("a restart writes nothing", Duration::from_secs(2), || s.operator().writes().len() == writes);
 
+    // A bundle of another CA is replaced at once, with a Warning.
+    s.wait_ready(&self::certificate(&s, "other", json!({})));
+    let foreign = s.object("Secret other")["data"]["ca.crt"].take();
+    s.patch(
+        "ValidatingWebhookConfiguration $ID-g",
+        json!([{"op": "add", "path": "/webhooks/0/clientConfig/caBundle", "value": foreign}]),
+    );
+    injected();
+    eventually("a Warning", || s.events("$ID-g").iter().any(|event| event["reason"] == "Replaced"));
+
+    // A writer that keeps resetting a label is answered more and more slowly.
+    let (label, mut resets) = ("app.kubernetes.io/managed-by", 0);
+    eventually("the fight to be reported", || {
+        if s.object(secret)["metadata"]["labels"][label] == "killick" {
+            s.patch(secret, json!({"metadata": {"labels": {label: "other"}}}));
+            resets += 1;
+        }
+        condition(&s.object(certificate), "Ready")["reason"] == "Contested"
+    });
+    assert!(resets < 12, "{resets} repairs");
+    s.wait_until(secret, |live| live["metadata"]["labels"][label] == "killick");
+
     s.delete(certificate);
     s.wait_gone(secret);
     s.wait_gone("Secret $ID-g/$ID-g-tls-ca");

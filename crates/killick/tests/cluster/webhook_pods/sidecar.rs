@@ -225,6 +225,26 @@ fn other_tools_secrets_are_left_alone_but_an_empty_one_is_filled() {
 }
 
 #[test]
+fn a_rolling_update_that_renames_the_service_keeps_the_ca_and_both_names() {
+    let s = Scenario::bare(&cluster());
+    let start = |service: &str| {
+        let flags = ["sidecar", "--secret=tls", "--crd=none.example.com", "--listen=127.0.0.1:0"];
+        s.spawn(s.command(KILLICK, &flags).args(["--service", service, "--cert-dir", service])).ready()
+    };
+    let _old = start("old");
+    s.write("first-ca.crt", bytes(&s.object("Secret tls"), "ca.crt"));
+    let _new = start("new");
+    let shared = s.object("Secret tls");
+    eventually("the old replica to reload", || {
+        std::fs::read(s.folder.join("old/tls.crt")).is_ok_and(|leaf| leaf == bytes(&shared, "tls.crt"))
+    });
+    consistently("neither reissues", Duration::from_secs(2), || s.object("Secret tls") == shared);
+    for host in ["old.$ID.svc", "new.$ID.svc"] {
+        s.tool(Tool::Openssl, &["verify", "-verify_hostname", host, "-CAfile", "first-ca.crt", "new/tls.crt"]).ok();
+    }
+}
+
+#[test]
 fn wrong_use_is_named() {
     let s = Scenario::bare(&cluster());
     let example = std::fs::read_to_string(repository("examples/sidecar/manifests.yaml")).unwrap();
