@@ -94,8 +94,13 @@ impl Operator {
         for thread in fs::read_dir(format!("/proc/{id}/task"))? {
             let children = fs::read_to_string(thread?.path().join("children")).unwrap_or_default();
             // Until it has executed, a child is the operator's own memory under a second ID.
-            let is_worker = |child: &&str| fs::read_to_string(format!("/proc/{child}/cmdline")).is_ok_and(|it| it.contains("ytt"));
-            total += children.split_whitespace().filter(is_worker).filter_map(|child| memory(child, "RssAnon:").ok()).sum::<f64>();
+            let is_worker =
+                |child: &&str| fs::read_to_string(format!("/proc/{child}/cmdline")).is_ok_and(|it| it.contains("ytt"));
+            total += children
+                .split_whitespace()
+                .filter(is_worker)
+                .filter_map(|child| memory(child, "RssAnon:").ok())
+                .sum::<f64>();
         }
         Ok(total)
     }
