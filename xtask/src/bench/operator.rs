@@ -5,12 +5,16 @@ use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::net::TcpStream;
 use std::path::PathBuf;
 use std::process::Command;
+use std::time::Instant;
 
 use anyhow::Context;
 use killick_plane::Process;
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
 use super::rig::{Rig, wait};
+
+const LEADS: &str = "\nkillick_leader 1";
 
 /// Dropping it is `kill -9`.
 pub(super) struct Operator {
@@ -33,8 +37,21 @@ impl Operator {
         // The last one was killed, and its Lease would have to run out first.
         let _ =
             rig.admin().send("DELETE", "/apis/coordination.k8s.io/v1/namespaces/killick/leases/killick", &Value::Null);
-        let (kubeconfig, log) =
-            (rig.plane.folder().join("operator.kubeconfig"), rig.plane.folder().join("operator.log"));
+        let operator = Self::stand_by(rig)?;
+        wait("the operator to catch up", &mut || {
+            let metrics = operator.get("/metrics")?;
+            let leads = metrics.contains(LEADS) && metrics.matches("killick_object_ready{").count() >= objects;
+            Ok((leads && operator.get("/readyz")?.contains(" 200 OK")).then_some(()))
+        })?;
+        Ok(operator)
+    }
+
+    /// Returns once it listens.
+    pub(super) fn stand_by(rig: &Rig) -> anyhow::Result<Self> {
+        let (kubeconfig, log) = (
+            rig.plane.folder().join("operator.kubeconfig"),
+            rig.plane.folder().join(format!("operator-{}.log", fastrand::u32(..))),
+        );
         fs::write(&kubeconfig, rig.admin().service_account("killick", "killick")?.kubeconfig("killick"))?;
         let audit_log = rig.plane.audit_log();
         let audit_read = fs::metadata(&audit_log).map_or(0, |file| file.len());
@@ -48,14 +65,17 @@ impl Operator {
                 .and_then(|(_, rest)| rest.split_once("127.0.0.1:")?.1.split_once(['\n', '"']));
             Ok(port.map(|(port, _)| format!("127.0.0.1:{port}")))
         })?;
-        let operator = Self { process, address, audit_log, audit_read };
-        wait("the operator to catch up", &mut || {
-            let metrics = operator.get("/metrics")?;
-            let leads =
-                metrics.contains("\nkillick_leader 1") && metrics.matches("killick_object_ready{").count() >= objects;
-            Ok((leads && operator.get("/readyz")?.contains(" 200 OK")).then_some(()))
-        })?;
-        Ok(operator)
+        Ok(Self { process, address, audit_log, audit_read })
+    }
+
+    /// Sends this leader the signal, and returns a replica that stood by with the seconds until that one led.
+    pub(super) fn hand_over(self, rig: &Rig, signal: Signal) -> anyhow::Result<(Self, f64)> {
+        let next = Self::stand_by(rig)?;
+        wait("the standby", &mut || Ok(next.get("/readyz")?.contains(" 200 OK").then_some(())))?;
+        let start = Instant::now();
+        kill_process(Pid::from_raw(self.process.id().cast_signed()).context("no process")?, signal)?;
+        wait("the standby to lead", &mut || Ok(next.get("/metrics")?.contains(LEADS).then_some(())))?;
+        Ok((next, start.elapsed().as_secs_f64()))
     }
 
     /// The requests in the audit log since the start, or the last call.

@@ -1,5 +1,6 @@
 //! One Secret to 1,000 namespaces, beside 2,000 unrelated Secrets.
 
+use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use super::operator::Operator;
@@ -82,5 +83,8 @@ pub(super) fn measure() -> anyhow::Result<()> {
     row("Repair of an edited copy, median", &latency(&empty, 0..SAMPLES)?, "100 ms");
     row("Peak memory", &format!("{:.1} MiB", memory.max(operator.peak_memory()?)), "40 MiB");
     row("Writes on restart", &restart_writes.to_string(), "0");
+    let (operator, after_stop) = operator.hand_over(&rig, Signal::TERM)?;
+    row("A standby leads after SIGTERM", &format!("{after_stop:.1} s"), "2 s");
+    row("A standby leads after SIGKILL", &format!("{:.1} s", operator.hand_over(&rig, Signal::KILL)?.1), "20 s");
     Ok(())
 }

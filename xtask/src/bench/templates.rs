@@ -54,7 +54,22 @@ pub(super) fn measure() -> anyhow::Result<()> {
     row("With the ytt workers, sampled every 25 ms", &format!("{with_children:.1} MiB"), "64 MiB");
     row("Writes in the next minute", &operator.requests()?.writes.to_string(), "0");
     row("CPU in that minute, of one core", &format!("{:.2}%", cores * 100.0), "1%");
+    for (language, numbers) in [("ytt", 0..20), ("JSONPath", TEMPLATES - 20..TEMPLATES)] {
+        let times = numbers.map(|number| change_input(&rig, number)).collect::<anyhow::Result<Vec<_>>>()?;
+        let slowest = times.into_iter().fold(0.0, f64::max) * 1000.0;
+        row(
+            &format!("A changed input to its Secret, {language}, slowest of 20"),
+            &format!("{slowest:.0} ms"),
+            "1000 ms",
+        );
+    }
     Ok(())
+}
+
+fn change_input(rig: &Rig, number: usize) -> anyhow::Result<f64> {
+    let (secrets, patch) = (secrets(&team(number % TEAMS)), json!({"stringData": {"password": "new"}}));
+    let change = || Ok(rig.admin().send("PATCH", &format!("{secrets}/input-{number}"), &patch)?);
+    rig.time(&secrets, &format!("output-{number}"), &change, &|_, _| true)
 }
 
 fn reader(rig: &Rig, namespace: &str) -> anyhow::Result<()> {

@@ -8,7 +8,7 @@ use fastrand::Rng;
 use killick_pki::rotation::Phase;
 use serde_json::{Value, json};
 
-use crate::fixtures::{names, root};
+use crate::fixtures::{leads, names, root};
 use crate::harness::*;
 use crate::proxy::Proxy;
 use crate::webhook_certificates::rig::{CALLS, CERTIFICATE, Form, Rig, call};
@@ -103,10 +103,6 @@ impl Model<'_> {
     }
 }
 
-fn leads(operator: &Operator) -> bool {
-    operator.http("/metrics").1.contains("\nkillick_leader 1\n")
-}
-
 fn apply_owners(s: &Rig) {
     let namespaces = json!({"selector": {"matchLabels": {"wants": "yes"}}});
     let source = json!({"namespace": "$ID", "name": "source", "keys": ["token"]});
@@ -145,7 +141,7 @@ fn after_any_faults_every_copy_is_right_and_nothing_else_was_harmed() {
     let cluster = Cluster::start(|_| {});
     let s = Rig::on(&cluster, Form::Operator, LIFETIMES);
     let proxy = Proxy::start(&s.operator());
-    let start = || s.spawn(s.operator_command().env("KUBECONFIG", &proxy.kubeconfig)).ready();
+    let start = || proxy.start_operator(&s);
     let mut replicas = [start(), start()];
 
     let mut model = Model { s: &s, random: Rng::with_seed(seed), version: 0, namespaces: BTreeMap::new() };

@@ -3,7 +3,7 @@
 use rcgen::{BasicConstraints, CertificateParams, DnType, IsCa, KeyPair};
 use serde_json::{Value, json};
 
-use crate::harness::{Api, Request, text};
+use crate::harness::{Api, Operator, Request, text};
 
 /// A new self-signed CA, as PEM.
 pub(crate) fn root(name: &str) -> String {
@@ -88,6 +88,10 @@ fn with_defaults(mut target: Value) -> Value {
     fields.entry("name").or_insert(json!("copy"));
     fields.entry("namespaces").or_insert(json!({"names": ["$ID-*"]}));
     target
+}
+
+pub(crate) fn leads(operator: &Operator) -> bool {
+    operator.http("/metrics").1.contains("\nkillick_leader 1\n")
 }
 
 pub(crate) fn uid(object: &Value) -> &Value {

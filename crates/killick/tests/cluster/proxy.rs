@@ -13,14 +13,14 @@ use rustls::pki_types::{CertificateDer, ServerName};
 use rustls::{ClientConfig, ClientConnection, RootCertStore, StreamOwned};
 use serde_json::{Value, json};
 
-use crate::harness::{Api, Manifests};
+use crate::harness::{Api, Manifests, Operator, Scenario};
 
 /// Given a request's first line, the status to answer with in place of the server, if any.
 type Rule = Box<dyn FnMut(&str) -> Option<u16> + Send>;
 
 pub(crate) struct Proxy {
     /// The account's credentials, with the proxy as the server.
-    pub(crate) kubeconfig: PathBuf,
+    kubeconfig: PathBuf,
     shared: Arc<Shared>,
     address: std::net::SocketAddr,
 }
@@ -74,6 +74,11 @@ impl Proxy {
             shared,
             address,
         }
+    }
+
+    /// Starts a replica that reaches the API server only through this proxy.
+    pub(crate) fn start_operator(&self, s: &Scenario) -> Operator {
+        s.spawn(s.operator_command().env("KUBECONFIG", &self.kubeconfig)).ready()
     }
 
     pub(crate) fn refuse(&self, rule: impl FnMut(&str) -> Option<u16> + Send + 'static) {

@@ -2,12 +2,9 @@
 
 use serde_json::json;
 
+use crate::fixtures::leads;
 use crate::harness::*;
 use crate::proxy::Proxy;
-
-fn leads(operator: &Operator) -> bool {
-    operator.http("/metrics").1.contains("\nkillick_leader 1\n")
-}
 
 #[test]
 fn a_standby_takes_over_after_a_stop_and_after_a_crash_and_writes_nothing_for_it() {
@@ -40,7 +37,7 @@ fn a_standby_takes_over_after_a_stop_and_after_a_crash_and_writes_nothing_for_it
 fn a_leader_that_cannot_renew_stops_writing_and_comes_back() {
     let s = Scenario::new();
     let proxy = Proxy::start(&s.operator());
-    let operator = s.spawn(s.operator_command().env("KUBECONFIG", &proxy.kubeconfig)).ready();
+    let operator = proxy.start_operator(&s);
     s.tenants("a");
     s.set_source("one");
     s.cluster_secret("$ID", json!({}));

@@ -145,7 +145,7 @@ fn p2_a_missing_source_keeps_the_copies_and_no_copy_becomes_an_input() {
 fn p2_a_cache_that_is_behind_deletes_nothing() {
     let s = Scenario::new();
     let proxy = Proxy::start(&s.operator());
-    let _operator = s.spawn(s.operator_command().env("KUBECONFIG", &proxy.kubeconfig)).ready();
+    let _operator = proxy.start_operator(&s);
     s.tenants("ab");
     s.set_source("one");
     s.cluster_secret("$ID", json!({}));

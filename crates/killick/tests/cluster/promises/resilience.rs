@@ -83,7 +83,7 @@ fn p4_a_quota_a_refusal_and_a_slow_namespace_delay_no_other() {
 fn p4_a_busy_server_is_given_the_time_that_it_asks_for() {
     let s = Scenario::new();
     let proxy = Proxy::start(&s.operator());
-    let _operator = s.spawn(s.operator_command().env("KUBECONFIG", &proxy.kubeconfig)).ready();
+    let _operator = proxy.start_operator(&s);
     s.tenants("a");
     s.set_source("one");
     let (sender, tries) = std::sync::mpsc::channel();
@@ -108,7 +108,7 @@ fn p4_a_busy_server_is_given_the_time_that_it_asks_for() {
 fn p8_a_silent_watch_is_caught_up_and_one_that_cannot_be_fails_healthz() {
     let s = Scenario::new();
     let proxy = Proxy::start(&s.operator());
-    let operator = s.spawn(s.operator_command().env("KUBECONFIG", &proxy.kubeconfig)).ready();
+    let operator = proxy.start_operator(&s);
     s.tenants("a");
     s.set_source("one");
     s.cluster_secret("$ID", json!({}));
@@ -133,7 +133,7 @@ fn p8_a_silent_watch_is_caught_up_and_one_that_cannot_be_fails_healthz() {
 fn p8_a_watch_that_is_too_old_is_listed_again() {
     let s = Scenario::new();
     let proxy = Proxy::start(&s.operator());
-    let _operator = s.spawn(s.operator_command().env("KUBECONFIG", &proxy.kubeconfig)).ready();
+    let _operator = proxy.start_operator(&s);
     s.tenants("abc");
     s.set_source("one");
     s.cluster_secret("$ID", json!({}));
