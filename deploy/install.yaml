@@ -2781,12 +2781,16 @@ spec:
   matchConditions:
     - name: by-the-operator
       expression: request.userInfo.username == 'system:serviceaccount:killick:killick'
+    # The server converts the whole object anew for each later stage, so an ordinary copy is let go here.
+    - name: about-a-token
+      expression: >-
+        request.resource.resource == 'serviceaccounts' ||
+        dyn(request.operation == 'DELETE' ? oldObject : object).?type.orValue('') in
+        ['kubernetes.io/service-account-token', 'bootstrap.kubernetes.io/token']
   validations:
     - message: killick may not write ServiceAccount or bootstrap token Secrets
       reason: Forbidden
-      expression: >-
-        !(dyn(request.operation == 'DELETE' ? oldObject : object).?type.orValue('') in
-        ['kubernetes.io/service-account-token', 'bootstrap.kubernetes.io/token'])
+      expression: request.resource.resource != 'secrets'
     - message: killick may not request tokens in kube-system
       reason: Forbidden
       expression: request.resource.resource != 'serviceaccounts' || request.namespace != 'kube-system'

@@ -11,7 +11,7 @@ const CERTIFICATES: &str = "/apis/killick.dev/v1alpha1/namespaces/default/webhoo
 
 pub(super) fn measure() -> anyhow::Result<()> {
     heading("Peak memory with one ClusterSecret in 1,000 namespaces and one WebhookCertificate");
-    let rig = Rig::start()?;
+    let rig = Rig::start(false)?;
     rig.teams(0..TEAMS)?;
     rig.unrelated_secrets(0..2000)?;
     rig.set_source("copy")?;

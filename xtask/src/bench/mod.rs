@@ -68,8 +68,10 @@ fn median(mut values: Vec<f64>) -> f64 {
     values[values.len() / 2]
 }
 
-/// The median, and the range that it comes from.
-fn ratio_row(what: &str, ratios: Vec<f64>, goal: &str) {
-    let (low, high) = ratios.iter().fold((f64::MAX, 0.0_f64), |(low, high), ratio| (low.min(*ratio), high.max(*ratio)));
-    row(&format!("{what} ({low:.2} to {high:.2})"), &format!("{:.2}", median(ratios)), goal);
+/// The ratio of the sums, and the range of the rounds' own. The API server's garbage collector makes single rounds vary.
+fn ratio_row(what: &str, above: &[f64], below: &[f64], goal: &str) {
+    let ratios = above.iter().zip(below).map(|(above, below)| above / below);
+    let (low, high) = ratios.fold((f64::MAX, 0.0_f64), |(low, high), ratio| (low.min(ratio), high.max(ratio)));
+    let ratio = above.iter().sum::<f64>() / below.iter().sum::<f64>();
+    row(&format!("{what} ({low:.2} to {high:.2})"), &format!("{ratio:.2}"), goal);
 }

@@ -19,13 +19,21 @@ pub(super) struct Rig {
     pub(super) args: Vec<String>,
 }
 
+/// One kind of work, over all rounds.
+#[derive(Default)]
+pub(super) struct Total {
+    pub(super) seconds: Vec<f64>,
+    pub(super) server_cpu: f64,
+}
+
 impl Rig {
-    pub(super) fn start() -> anyhow::Result<Self> {
+    /// The audit log is of ServiceAccounts alone, so it slows killick and not the bare client.
+    pub(super) fn start(audit: bool) -> anyhow::Result<Self> {
         let install: Vec<Value> = serde_saphyr::from_multiple(include_str!("../../../deploy/install.yaml"))?;
         let (crds, release): (Vec<_>, Vec<_>) =
             install.into_iter().filter(Value::is_object).partition(|it| it["kind"] == "CustomResourceDefinition");
         let mut options = Options::default();
-        (options.crds, options.audit) = (crds, true);
+        (options.crds, options.audit) = (crds, audit);
         let plane = Plane::start(options)?;
         for object in &release {
             plane.client().apply(object)?;
@@ -37,6 +45,20 @@ impl Rig {
 
     pub(super) fn admin(&self) -> &Client {
         self.plane.client()
+    }
+
+    /// Runs `work`, and adds its seconds and the API server's CPU seconds to `total`.
+    pub(super) fn meter(&self, total: &mut Total, work: &dyn Fn() -> anyhow::Result<f64>) -> anyhow::Result<()> {
+        let cpu = || {
+            let metrics = self.admin().get("/metrics")?;
+            let mut lines = metrics.as_str().unwrap_or_default().lines();
+            let value = lines.find_map(|line| line.strip_prefix("process_cpu_seconds_total "));
+            anyhow::Ok(value.context("the API server reports no CPU time")?.parse::<f64>()?)
+        };
+        let before = cpu()?;
+        total.seconds.push(work()?);
+        total.server_cpu += cpu()? - before;
+        Ok(())
     }
 
     pub(super) fn create(&self, path: &str, object: &Value) -> anyhow::Result<Value> {

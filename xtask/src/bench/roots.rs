@@ -10,18 +10,20 @@ use super::rig::{Rig, in_parallel, is_ready, object, team};
 use super::{heading, median, ratio_row, row};
 
 const TEAMS: usize = 1000;
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 4;
+/// Namespaces that are made one after another while the fan-out runs.
+const NEWCOMERS: usize = 5;
 const BUNDLES: &str = "/apis/killick.dev/v1alpha1/clusterbundles";
 const SYSTEM_ROOTS: &str = "/etc/ssl/certs/ca-certificates.crt";
 
 pub(super) fn measure() -> anyhow::Result<()> {
     let pem = std::fs::read_to_string(SYSTEM_ROOTS).with_context(|| format!("cannot read {SYSTEM_ROOTS}"))?;
     heading(&format!("The system's roots ({} kB) to 1,000 namespaces", pem.len() / 1000));
-    let [mut applies, mut speeds, mut requests, mut arrivals] = [const { Vec::new() }; 4];
+    let [mut applies, mut deliveries, mut requests, mut arrivals] = [const { Vec::new() }; 4];
     let (mut memory, mut restart_writes) = (0.0_f64, 0);
     // Each round has a new control plane, since it leaves 450 MB in etcd. Who goes first alternates.
     for round in 0..ROUNDS {
-        let rig = Rig::start()?;
+        let rig = Rig::start(true)?;
         rig.teams(0..TEAMS)?;
         let config_map = |namespace: &str, name: &str| json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name, "namespace": namespace}, "data": {"ca.pem": pem}});
         rig.admin().apply(&config_map("default", "source"))?;
@@ -40,36 +42,38 @@ pub(super) fn measure() -> anyhow::Result<()> {
                 "target": {"namespaces": {"names": ["team-*"]}, "configMap": [{"key": "ca.pem"}]},
             }),
         );
-        let (mut early, mut late) = (rig.watch(&config_maps("team-10"), "")?, rig.watch(&config_maps("team-new"), "")?);
+        let mut early = rig.watch(&config_maps("team-10"), "")?;
+        let newcomers = (0..NEWCOMERS).map(|number| format!("team-new-{number}"));
+        let newcomers = newcomers.map(|name| Ok((rig.watch(&config_maps(&name), "")?, name)));
+        let newcomers = newcomers.collect::<anyhow::Result<Vec<_>>>()?;
         let mut versions = rig.watch(BUNDLES, "")?;
         let start = Instant::now();
         rig.create(BUNDLES, &bundle)?;
         early.next().context("the fan-out did not begin")?;
-        let asked = Instant::now();
-        rig.namespace("team-new")?;
-        late.next().context("the new namespace got no copy")?;
-        arrivals.push(asked.elapsed().as_secs_f64() * 1000.0);
-        versions.find(|bundle| is_ready(bundle, TEAMS + 1)).context("the bundle did not become Ready")?;
+        for (mut copies, name) in newcomers {
+            let asked = Instant::now();
+            rig.namespace(&name)?;
+            copies.next().context("the new namespace got no copy")?;
+            arrivals.push(asked.elapsed().as_secs_f64() * 1000.0);
+        }
+        versions.find(|bundle| is_ready(bundle, TEAMS + NEWCOMERS)).context("the bundle did not become Ready")?;
         let delivered = start.elapsed().as_secs_f64();
-        requests.push(operator.requests()?.all as f64 / (TEAMS + 1) as f64);
+        requests.push(operator.requests()?.all as f64 / (TEAMS + NEWCOMERS) as f64);
         memory = memory.max(operator.peak_memory()?);
         drop(operator);
         let applied = applied_first.map_or_else(apply, Ok)?;
         applies.push(applied);
-        speeds.push(applied / delivered);
+        deliveries.push(delivered);
 
         let mut operator = Operator::start(&rig, 1)?;
         restart_writes += operator.requests()?.writes;
         memory = memory.max(operator.peak_memory()?);
     }
-    row("A bare client's server-side apply", &format!("{:.2} s", median(applies)), "");
-    ratio_row("killick, times as fast", speeds, "2.5");
+    row("A bare client's server-side apply", &format!("{:.2} s", median(applies.clone())), "");
+    ratio_row("killick, times as fast", &applies, &deliveries, "2.5");
     row("Requests a copy", &format!("{:.3}", median(requests)), "about 1");
-    row(
-        "New namespace to its copy during that, slowest",
-        &format!("{:.0} ms", arrivals.into_iter().fold(0.0, f64::max)),
-        "1000 ms",
-    );
+    row("New namespace to its copy during that, median", &format!("{:.0} ms", median(arrivals.clone())), "");
+    row("The slowest", &format!("{:.0} ms", arrivals.into_iter().fold(0.0, f64::max)), "1000 ms");
     row("Peak memory, restart included", &format!("{memory:.1} MiB"), "48 MiB");
     row("Writes on restart", &restart_writes.to_string(), "0");
     Ok(())

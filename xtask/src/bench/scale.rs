@@ -13,7 +13,7 @@ pub(super) fn measure(plot: Option<&Path>) -> anyhow::Result<()> {
     heading("One Secret of 1 kB to more and more namespaces, each count on a new control plane");
     let mut points = Vec::new();
     for teams in [1000, 2500, 5000, 10_000] {
-        let rig = Rig::start()?;
+        let rig = Rig::start(false)?;
         rig.teams(0..teams)?;
         let data = &rig.set_source("copy")?["data"];
         let floor = |name: &str| rig.floor(rig.admin(), teams, data, &json!({"name": name}));

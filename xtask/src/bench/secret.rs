@@ -4,62 +4,75 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use super::operator::Operator;
-use super::rig::{CLUSTER_SECRETS, Rig, is_ready, secrets, team};
+use super::rig::{CLUSTER_SECRETS, Rig, Total, is_ready, secrets, team};
 use super::{heading, median, ratio_row, row};
 
 const TEAMS: usize = 1000;
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 9;
 const SAMPLES: usize = 51;
 
 pub(super) fn measure() -> anyhow::Result<()> {
     heading("One Secret of 1 kB to 1,000 namespaces, beside 2,000 unrelated Secrets of 50 kB");
-    let rig = Rig::start()?;
-    rig.teams(0..TEAMS)?;
-    rig.unrelated_secrets(0..2000)?;
+    let rig = prepare(false)?;
     let account = rig.admin().service_account("killick", "killick")?;
 
-    let [mut floors, mut firsts, mut updates, mut marked, mut requests] = [const { Vec::new() }; 5];
-    let mut memory = 0.0_f64;
+    let [mut floor, mut first, mut update, mut marked] = std::array::from_fn(|_| Total::default());
+    let (mut memory, mut own_cpu) = (0.0_f64, 0.0);
     for round in 0..ROUNDS {
         let name = format!("copy-{round}");
         let data = &rig.set_source(&name)?["data"];
-        let floor = rig.floor(rig.admin(), TEAMS, data, &json!({"name": format!("floor-{round}")}))?;
+        rig.meter(&mut floor, &|| rig.floor(rig.admin(), TEAMS, data, &json!({"name": format!("floor-{round}")})))?;
 
-        let mut operator = Operator::start(&rig, 0)?;
-        operator.requests()?;
-        firsts.push(rig.deliver_secret(&name, TEAMS)? / floor);
-        requests.push(operator.requests()?.all as f64 / TEAMS as f64);
+        let operator = Operator::start(&rig, 0)?;
+        let at_start = operator.cpu_seconds()?;
+        rig.meter(&mut first, &|| rig.deliver_secret(&name, TEAMS))?;
+        own_cpu += operator.cpu_seconds()? - at_start;
         let has = |source: &Value, owner: &Value| {
             is_ready(owner, TEAMS) && owner["status"]["sourceVersion"] == source["metadata"]["resourceVersion"]
         };
-        updates.push(rig.time(CLUSTER_SECRETS, &name, &|| rig.set_source(&name), &has)? / floor);
-        memory = memory.max(operator.peak_memory()?);
+        rig.meter(&mut update, &|| rig.time(CLUSTER_SECRETS, &name, &|| rig.set_source(&name), &has))?;
+        // Later operators also cache the copies of the rounds before theirs.
+        if round == 0 {
+            memory = operator.peak_memory()?;
+        }
         drop(operator);
 
-        // The same bare client with the operator's account and marks, but a label that keeps them out of its cache.
-        let mut marks = rig.admin().get(&format!("{}/{name}", secrets(&team(0))))?["metadata"].take();
-        marks["labels"]["killick.dev/instance"] = json!("floor");
+        // The same bare client with the operator's account and marks.
+        let marks = rig.admin().get(&format!("{}/{name}", secrets(&team(0))))?["metadata"].take();
         let metadata = json!({
             "name": format!("marked-{round}"), "labels": marks["labels"], "annotations": marks["annotations"],
             "ownerReferences": marks["ownerReferences"],
         });
-        marked.push(rig.floor(&account, TEAMS, data, &metadata)? / floor);
-        floors.push(floor);
-        if round + 1 < ROUNDS {
-            // Deleting it would set the garbage collector to work during the next round.
-            let retire = json!({"metadata": {"labels": {"killick.dev/instance": "retired"}}});
-            rig.admin().send("PATCH", &format!("{CLUSTER_SECRETS}/{name}"), &retire)?;
-        }
+        rig.meter(&mut marked, &|| rig.floor(&account, TEAMS, data, &metadata))?;
+        // Deleting it would set the garbage collector to work during the next round.
+        let retire = json!({"metadata": {"labels": {"killick.dev/instance": "retired"}}});
+        rig.admin().send("PATCH", &format!("{CLUSTER_SECRETS}/{name}"), &retire)?;
     }
-    row("The floor: a bare client's POSTs", &format!("{:.2} s", median(floors)), "");
-    ratio_row("The same with killick's account and marks", marked, "");
-    ratio_row("First delivery, times the floor", firsts, "1.3");
-    ratio_row("Update, times the floor", updates, "1.75");
-    row("Requests a copy", &format!("{:.3}", median(requests)), "1.05");
+    row("The floor: a bare client's POSTs", &format!("{:.2} s", median(floor.seconds.clone())), "");
+    ratio_row("The same with killick's account and marks", &marked.seconds, &floor.seconds, "");
+    ratio_row("First delivery, times the floor", &first.seconds, &floor.seconds, "1.3");
+    ratio_row("Update, times the floor", &update.seconds, &floor.seconds, "1.75");
+    for (whose, cpu) in [
+        ("The API server's CPU a copy: the floor", floor.server_cpu),
+        ("  with killick's account and marks", marked.server_cpu),
+        ("  killick's first delivery", first.server_cpu),
+        ("killick's own CPU a copy", own_cpu),
+    ] {
+        row(whose, &format!("{:.2} ms", cpu * 1000.0 / (ROUNDS * TEAMS) as f64), "");
+    }
 
+    // The rest needs the audit log, and none of the earlier rounds' copies in the operator's cache.
+    drop(rig);
+    let rig = prepare(true)?;
+    let name = "copy";
+    rig.set_source(name)?;
+    let mut operator = Operator::start(&rig, 0)?;
+    operator.requests()?;
+    rig.deliver_secret(name, TEAMS)?;
+    row("Requests a copy", &format!("{:.3}", operator.requests()?.all as f64 / TEAMS as f64), "1.05");
+    drop(operator);
     let mut operator = Operator::start(&rig, 1)?;
     let restart_writes = operator.requests()?.writes;
-    let name = format!("copy-{}", ROUNDS - 1);
     let mut copies = rig.watch("/api/v1/secrets", &format!("fieldSelector=metadata.name={name}"))?;
     let mut latency = |act: &dyn Fn(&str) -> anyhow::Result<()>, numbers: std::ops::Range<usize>| {
         let one = |namespace: String| {
@@ -87,4 +100,11 @@ pub(super) fn measure() -> anyhow::Result<()> {
     row("A standby leads after SIGTERM", &format!("{after_stop:.1} s"), "2 s");
     row("A standby leads after SIGKILL", &format!("{:.1} s", operator.hand_over(&rig, Signal::KILL)?.1), "20 s");
     Ok(())
+}
+
+fn prepare(audit: bool) -> anyhow::Result<Rig> {
+    let rig = Rig::start(audit)?;
+    rig.teams(0..TEAMS)?;
+    rig.unrelated_secrets(0..2000)?;
+    Ok(rig)
 }

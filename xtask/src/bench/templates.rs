@@ -20,7 +20,7 @@ pub(super) fn measure() -> anyhow::Result<()> {
     heading(
         "1,000 SecretTemplates in 100 namespaces, half of them ytt, each reading a Secret and a ConfigMap as a ServiceAccount",
     );
-    let rig = Rig::start()?;
+    let rig = Rig::start(true)?;
     rig.teams(0..TEAMS)?;
     in_parallel(0..TEAMS, &|number| reader(&rig, &team(number)))?;
     in_parallel(0..TEMPLATES, &|number| template(&rig, number))?;
