@@ -19,7 +19,7 @@ const SYSTEM_ROOTS: &str = "/etc/ssl/certs/ca-certificates.crt";
 pub(super) fn measure() -> anyhow::Result<()> {
     let pem = std::fs::read_to_string(SYSTEM_ROOTS).with_context(|| format!("cannot read {SYSTEM_ROOTS}"))?;
     heading(&format!("The system's roots ({} kB) to 1,000 namespaces", pem.len() / 1000));
-    let [mut applies, mut deliveries, mut requests, mut arrivals] = [const { Vec::new() }; 4];
+    let [mut applies, mut deliveries, mut requests, mut arrivals, mut creations] = [const { Vec::new() }; 5];
     let (mut memory, mut restart_writes) = (0.0_f64, 0);
     // Each round has a new control plane, since it leaves 450 MB in etcd. Who goes first alternates.
     for round in 0..ROUNDS {
@@ -53,8 +53,10 @@ pub(super) fn measure() -> anyhow::Result<()> {
         for (mut copies, name) in newcomers {
             let asked = Instant::now();
             rig.namespace(&name)?;
+            let created = asked.elapsed();
             copies.next().context("the new namespace got no copy")?;
             arrivals.push(asked.elapsed().as_secs_f64() * 1000.0);
+            creations.push(created.as_secs_f64() * 1000.0);
         }
         versions.find(|bundle| is_ready(bundle, TEAMS + NEWCOMERS)).context("the bundle did not become Ready")?;
         let delivered = start.elapsed().as_secs_f64();
@@ -72,8 +74,10 @@ pub(super) fn measure() -> anyhow::Result<()> {
     row("A bare client's server-side apply", &format!("{:.2} s", median(applies.clone())), "");
     ratio_row("killick, times as fast", &applies, &deliveries, "2.5");
     row("Requests a copy", &format!("{:.3}", median(requests)), "about 1");
-    row("New namespace to its copy during that, median", &format!("{:.0} ms", median(arrivals.clone())), "");
-    row("The slowest", &format!("{:.0} ms", arrivals.into_iter().fold(0.0, f64::max)), "1000 ms");
+    let spread =
+        |times: Vec<f64>| format!("{:.0}, {:.0} ms", median(times.clone()), times.into_iter().fold(0.0, f64::max));
+    row("New namespace to its copy meanwhile: median, slowest", &spread(arrivals), "1000 ms");
+    row("  of that, creating the namespace", &spread(creations), "");
     row("Peak memory, restart included", &format!("{memory:.1} MiB"), "48 MiB");
     row("Writes on restart", &restart_writes.to_string(), "0");
     Ok(())
