@@ -6,7 +6,7 @@ use anyhow::Context;
 use serde_json::json;
 
 use super::operator::Operator;
-use super::rig::{Rig, in_parallel, is_ready, object, team};
+use super::rig::{Rig, in_parallel, is_ready, object, team, wait};
 use super::{heading, median, ratio_row, row};
 
 const TEAMS: usize = 1000;
@@ -19,7 +19,7 @@ const SYSTEM_ROOTS: &str = "/etc/ssl/certs/ca-certificates.crt";
 pub(super) fn measure() -> anyhow::Result<()> {
     let pem = std::fs::read_to_string(SYSTEM_ROOTS).with_context(|| format!("cannot read {SYSTEM_ROOTS}"))?;
     heading(&format!("The system's roots ({} kB) to 1,000 namespaces", pem.len() / 1000));
-    let [mut applies, mut deliveries, mut requests, mut arrivals, mut creations] = [const { Vec::new() }; 5];
+    let [mut applies, mut deliveries, mut requests, mut arrivals, mut stores] = [const { Vec::new() }; 5];
     let (mut memory, mut restart_writes) = (0.0_f64, 0);
     // Each round has a new control plane, since it leaves 450 MB in etcd. Who goes first alternates.
     for round in 0..ROUNDS {
@@ -53,10 +53,12 @@ pub(super) fn measure() -> anyhow::Result<()> {
         for (mut copies, name) in newcomers {
             let asked = Instant::now();
             rig.namespace(&name)?;
-            let created = asked.elapsed();
+            // A read goes to etcd, and a watch through the API server's cache, which can be far behind it.
+            wait("the copy", &mut || Ok(rig.admin().get(&format!("{}/roots", config_maps(&name))).ok()))?;
+            let stored = asked.elapsed();
             copies.next().context("the new namespace got no copy")?;
             arrivals.push(asked.elapsed().as_secs_f64() * 1000.0);
-            creations.push(created.as_secs_f64() * 1000.0);
+            stores.push(stored.as_secs_f64() * 1000.0);
         }
         versions.find(|bundle| is_ready(bundle, TEAMS + NEWCOMERS)).context("the bundle did not become Ready")?;
         let delivered = start.elapsed().as_secs_f64();
@@ -76,8 +78,8 @@ pub(super) fn measure() -> anyhow::Result<()> {
     row("Requests a copy", &format!("{:.3}", median(requests)), "about 1");
     let spread =
         |times: Vec<f64>| format!("{:.0}, {:.0} ms", median(times.clone()), times.into_iter().fold(0.0, f64::max));
-    row("New namespace to its copy meanwhile: median, slowest", &spread(arrivals), "1000 ms");
-    row("  of that, creating the namespace", &spread(creations), "");
+    row("New namespace to its copy meanwhile: median, slowest", &spread(stores), "1000 ms");
+    row("  until a watch shows that copy", &spread(arrivals), "");
     row("Peak memory, restart included", &format!("{memory:.1} MiB"), "48 MiB");
     row("Writes on restart", &restart_writes.to_string(), "0");
     Ok(())
