@@ -47,7 +47,7 @@ impl Operator {
     pub(crate) fn http(&self, path: &str) -> (u16, String) {
         let address = eventually("the `listening` line", || self.address());
         let request = ureq::get(format!("http://{address}{path}")).config().proxy(None).http_status_as_error(false);
-        let response = request.build().call().unwrap();
+        let response = request.timeout_global(Some(std::time::Duration::from_secs(60))).build().call().unwrap();
         (response.status().as_u16(), response.into_body().read_to_string().unwrap())
     }
 
