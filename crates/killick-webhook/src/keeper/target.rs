@@ -77,8 +77,8 @@ pub(super) struct Live {
     pub(super) unusable: Option<Problem>,
     resource_version: Option<String>,
     slots: Vec<Slot>,
-    /// Where a CRD's `managedFields` name killick.
-    managed_entry: Option<usize>,
+    /// Set while a CRD's `managedFields` name killick: the entries of everyone else.
+    other_managers: Option<Value>,
 }
 
 /// One `caBundle` that goes with a host of the certificate.
@@ -93,8 +93,9 @@ struct Slot {
 pub(super) enum Repair {
     /// Operations that set `caBundle`s.
     Bundles(Vec<Value>),
-    /// While killick manages a field of a CRD's webhook, its owner cannot apply `strategy: None`.
-    Disown(usize),
+    /// While killick manages a field of a CRD's webhook, its owner cannot apply `strategy: None`. This holds the
+    /// `managedFields` to keep.
+    Disown(Value),
 }
 
 impl Live {
@@ -133,17 +134,15 @@ impl Live {
             ),
         });
         let managers = object.metadata.managed_fields.as_deref().unwrap_or_default();
+        let others: Vec<_> = managers.iter().filter(|entry| entry.manager.as_deref() != Some(MANAGER)).collect();
         // The server ignores an empty list, and with no other manager there is nobody to be in the way of.
-        let managed_entry = managers
-            .iter()
-            .position(|entry| entry.manager.as_deref() == Some(MANAGER))
-            .filter(|_| target.kind == Kind::Crd && managers.len() > 1);
+        let is_in_the_way = target.kind == Kind::Crd && (1..managers.len()).contains(&others.len());
         Self {
             target: target.clone(),
             unusable,
             resource_version: object.metadata.resource_version.clone(),
             slots,
-            managed_entry,
+            other_managers: is_in_the_way.then(|| json!(others)),
         }
     }
 
@@ -179,7 +178,11 @@ impl Live {
             Some(json!({"op": "add", "path": format!("{}/caBundle", slot.parent), "value": STANDARD.encode(bundle)}))
         };
         let operations: Vec<Value> = self.slots.iter().filter_map(operation).collect();
-        if operations.is_empty() { self.managed_entry.map(Repair::Disown) } else { Some(Repair::Bundles(operations)) }
+        if operations.is_empty() {
+            self.other_managers.clone().map(Repair::Disown)
+        } else {
+            Some(Repair::Bundles(operations))
+        }
     }
 
     /// A JSON patch. After a server-side apply the owner could no longer remove or rename an entry.
@@ -189,8 +192,9 @@ impl Live {
             vec![json!({"op": "replace", "path": "/metadata/resourceVersion", "value": self.resource_version})];
         match repair {
             Repair::Bundles(bundles) => operations.extend(bundles),
-            Repair::Disown(index) => {
-                operations.push(json!({"op": "remove", "path": format!("/metadata/managedFields/{index}")}));
+            // The whole list: removing an entry that another replica has just removed would give a 422, not a 409.
+            Repair::Disown(kept) => {
+                operations.push(json!({"op": "add", "path": "/metadata/managedFields", "value": kept}))
             }
         }
         let patch =
