@@ -13,5 +13,6 @@ mod promises;
 mod proxy;
 mod ratchet;
 mod templates;
+mod upgrade;
 mod webhook_certificates;
 mod webhook_pods;

@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use killick_plane::{Client, Options, Plane};
 use serde_json::{Value, json};
 
-use super::{KILLICK, Manifests, Tool, Version, eventually, render_chart, repository, run};
+use super::{KILLICK, Manifests, Output, Tool, Version, eventually, render_chart, repository, run};
 
 #[derive(Clone)]
 pub(crate) struct Cluster(Arc<Parts>);
@@ -71,11 +71,13 @@ impl Cluster {
 
     /// Discards etcd's history, on a plane of the test's own.
     pub(crate) fn compact(&self) {
+        let revision = self.etcdctl(&["get", "absent", "--write-out=json"]).json()["header"]["revision"].to_string();
+        self.etcdctl(&["compaction", &revision]).ok();
+    }
+
+    pub(crate) fn etcdctl(&self, args: &[&str]) -> Output {
         let endpoints = format!("--endpoints={}", self.plane().etcd_url());
-        let etcdctl =
-            |args: &[&str]| run(Command::new(Tool::Etcdctl.path().unwrap()).env_clear().arg(&endpoints).args(args));
-        let revision = etcdctl(&["get", "absent", "--write-out=json"]).json()["header"]["revision"].to_string();
-        etcdctl(&["compaction", &revision]).ok();
+        run(Command::new(Tool::Etcdctl.path().unwrap()).env_clear().arg(endpoints).args(args))
     }
 
     /// Waits until the admission policies applied so far are in force, which takes up to a second. The API server loads

@@ -102,6 +102,15 @@ impl Scenario {
         command
     }
 
+    /// Runs `program` as the Deployment of the release `killick` in `namespace` would, and waits until it is ready.
+    #[track_caller]
+    pub(crate) fn start_installed(&self, program: &str, namespace: &str) -> Operator {
+        let deployment = self.object(&format!("Deployment {namespace}/killick"));
+        let args = deployment["spec"]["template"]["spec"]["containers"][0]["args"].as_array().unwrap();
+        let mut command = self.account(&format!("{namespace}/killick")).command(program, &["--namespace", namespace]);
+        self.spawn(command.args(args.iter().filter_map(Value::as_str)).env("KILLICK_LISTEN", "127.0.0.1:0")).ready()
+    }
+
     /// Starts any long-running command.
     pub(crate) fn spawn(&self, command: &mut Command) -> Operator {
         let mut logs = self.logs.lock().unwrap();

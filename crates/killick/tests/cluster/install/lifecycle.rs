@@ -1,6 +1,6 @@
 //! Installing, upgrading and uninstalling, by the commands of docs/install.md.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::harness::*;
 
@@ -17,14 +17,6 @@ const OBJECTS: &str = "
     metadata: {name: bundle, labels: {killick.dev/instance: null}}
     spec: {sources: [{defaultCAs: {}}], target: {namespaces: {names: [$ID]}, configMap: [{key: ca.crt}]}}
 ";
-
-/// Runs what the installed Deployment would run.
-fn start(s: &Scenario) -> Operator {
-    let deployment = s.object("Deployment killick/killick");
-    let args = deployment["spec"]["template"]["spec"]["containers"][0]["args"].as_array().unwrap();
-    let mut command = s.account("killick/killick").command(KILLICK, &["--namespace=killick"]);
-    s.spawn(command.args(args.iter().filter_map(Value::as_str)).env("KILLICK_LISTEN", "127.0.0.1:0")).ready()
-}
 
 #[test]
 fn upgrading_and_uninstalling_leave_every_copy_in_place() {
@@ -48,7 +40,7 @@ fn upgrading_and_uninstalling_leave_every_copy_in_place() {
         "--set=image.registry=registry.example",
     ]);
     eventually("the CRDs to be served", || s.try_apply(OBJECTS));
-    let mut operator = start(&s);
+    let mut operator = s.start_installed(KILLICK, "killick");
     s.wait_ready("ClusterSecret secret");
     s.kubectl(&["wait", "--for=condition=Ready", "clusterbundles.killick.dev/bundle", "--timeout=2m"]).ok();
     let state = || {
@@ -62,7 +54,7 @@ fn upgrading_and_uninstalling_leave_every_copy_in_place() {
     helm(&["upgrade", "killick", chart, "--namespace=killick", "--reset-then-reuse-values", "--set=logFormat=json"]);
     assert_eq!(s.object(crd)["spec"]["names"]["shortNames"], json!(["kcs"]));
     operator.stop();
-    let mut operator = start(&s);
+    let mut operator = s.start_installed(KILLICK, "killick");
     assert!(operator.log().starts_with('{'));
 
     helm(&["install", "killick", chart, "--namespace=$ID", "--set=instance=second,crds.install=false"]);
@@ -74,7 +66,7 @@ fn upgrading_and_uninstalling_leave_every_copy_in_place() {
     assert!(before == state());
 
     s.kubectl(&["apply", "--server-side", "--kustomize", deploy]).ok();
-    start(&s).stop();
+    s.start_installed(KILLICK, "killick").stop();
     s.kubectl(&["delete", "--kustomize", deploy, "--selector=app.kubernetes.io/name=killick"]).ok();
     assert_uninstalled();
     assert!(s.object(crd)["metadata"]["deletionTimestamp"].is_null());
