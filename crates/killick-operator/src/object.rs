@@ -119,7 +119,7 @@ impl Body {
     }
 
     pub(crate) fn digest(&self) -> Digest {
-        let mut hash = ring::digest::Context::new(&ring::digest::SHA256);
+        let mut hash = aws_lc_rs::digest::Context::new(&aws_lc_rs::digest::SHA256);
         hash.update(&self.text.len().to_le_bytes());
         for part in self.entries().flat_map(|(key, value)| [key.as_bytes(), value]).chain([self.variant.as_bytes()]) {
             hash.update(&part.len().to_le_bytes());

@@ -198,8 +198,7 @@ impl Client {
 }
 
 pub(crate) fn tls(roots: RootCerts) -> TlsConfig {
-    #[allow(deprecated, reason = "ring is the one provider that killick links")]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
     TlsConfig::builder().unversioned_rustls_crypto_provider(provider).root_certs(roots).build()
 }
 

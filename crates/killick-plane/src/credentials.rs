@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::{fs, io};
 
+use aws_lc_rs::rand::{SystemRandom, generate};
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
-use ring::rand::{SystemRandom, generate};
 
 pub(crate) struct Credentials {
     /// PEM.

@@ -6,8 +6,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::time::Duration;
 
+use aws_lc_rs::digest::{Context, SHA256};
 use indicatif::ProgressBar;
-use ring::digest::{Context, SHA256};
 use ureq::tls::RootCerts;
 
 use crate::client::tls;
@@ -127,7 +127,7 @@ mod tests {
     }
 
     fn sha256(content: &[u8]) -> String {
-        hex::encode(ring::digest::digest(&SHA256, content))
+        hex::encode(aws_lc_rs::digest::digest(&SHA256, content))
     }
 
     fn archive(paths: &[&str]) -> Vec<u8> {

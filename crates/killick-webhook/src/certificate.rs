@@ -4,12 +4,11 @@ use std::fmt;
 use std::sync::Arc;
 
 use killick_pki::rotation::Serving;
-use rustls::ServerConfig;
-use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::server::{ClientHello, ResolvesServerCert};
 use rustls::sign::CertifiedKey;
+use rustls::{ConfigBuilder, ServerConfig, WantsVerifier};
 use tokio::sync::watch;
 
 /// Follows the serving Secret while its [`Webhook`](crate::Webhook) runs. Cheap to clone.
@@ -35,13 +34,10 @@ impl Certificate {
 
     /// A TLS configuration that takes the current leaf at each handshake. Handshakes fail until one is loaded.
     ///
-    /// It uses the process's default [`CryptoProvider`] if one is installed, and otherwise ring.
+    /// Like kube's client, it uses the process's default [`CryptoProvider`](rustls::crypto::CryptoProvider), or with
+    /// none installed the one that the program's features select.
     pub fn server_config(&self) -> ServerConfig {
-        ServerConfig::builder_with_provider(provider())
-            .with_safe_default_protocol_versions()
-            .expect("the provider supports TLS 1.2 or 1.3")
-            .with_no_client_auth()
-            .with_cert_resolver(Arc::new(Resolver(self.clone())))
+        builder().with_no_client_auth().with_cert_resolver(Arc::new(Resolver(self.clone())))
     }
 
     /// For `killick sidecar`: the Secret's data, once it differs from `known`.
@@ -89,10 +85,11 @@ impl ResolvesServerCert for Resolver {
 
 fn signing_key(serving: &Serving) -> Option<CertifiedKey> {
     let chain = CertificateDer::pem_slice_iter(serving.certificate()).collect::<Result<_, _>>().ok()?;
-    CertifiedKey::from_der(chain, PrivateKeyDer::from_pem_slice(serving.key()).ok()?, &provider()).ok()
+    let key = PrivateKeyDer::from_pem_slice(serving.key()).ok()?;
+    CertifiedKey::from_der(chain, key, builder().crypto_provider()).ok()
 }
 
-#[allow(deprecated, reason = "ring has no post-quantum key exchange; an application can install a provider that has")]
-fn provider() -> Arc<CryptoProvider> {
-    CryptoProvider::get_default().cloned().unwrap_or_else(|| rustls::crypto::ring::default_provider().into())
+#[allow(deprecated, reason = "nothing else in rustls finds the provider that the program's features select")]
+fn builder() -> ConfigBuilder<ServerConfig, WantsVerifier> {
+    ServerConfig::builder()
 }

@@ -68,7 +68,7 @@ pub(crate) fn plan(inputs: &Gathered) -> Planned {
 pub(super) fn fingerprint(inputs: &Gathered) -> Digest {
     let all = serde_json::to_vec(&(&inputs.spec.template, &inputs.spec.ytt, &inputs.values)).unwrap_or_default();
     let mut digest = Digest::default();
-    digest.copy_from_slice(ring::digest::digest(&ring::digest::SHA256, &all).as_ref());
+    digest.copy_from_slice(aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, &all).as_ref());
     digest
 }
 

@@ -5,6 +5,7 @@ use std::fmt;
 use std::net::IpAddr;
 
 use jiff::Timestamp;
+use rcgen::KeyPair;
 use x509_parser::error::X509Error;
 use x509_parser::extensions::GeneralName;
 
@@ -59,10 +60,11 @@ impl Serving {
         let mut chain: Vec<Certificate> = super::certificates(&self.certificate);
         let certificate = (!chain.is_empty()).then(|| chain.remove(0))?;
         let key = str::from_utf8(&self.key).ok()?;
-        // Other tools write PKCS#1 and SEC1 keys, which cannot be compared here and are taken on trust.
-        let legacy = ["BEGIN RSA PRIVATE KEY", "BEGIN EC PRIVATE KEY"].iter().any(|label| key.contains(label));
+        // Go serves some PKCS#1 and SEC1 keys that cannot be read here, such as P-224. Those are taken on trust.
+        let on_trust = ["BEGIN RSA PRIVATE KEY", "BEGIN EC PRIVATE KEY"].iter().any(|label| key.contains(label))
+            && KeyPair::from_pem(key).is_err();
         let paired = Keyed::pair(&certificate, &self.key).is_some();
-        (paired || legacy).then_some(Leaf { certificate, intermediates: chain, paired })
+        (paired || on_trust).then_some(Leaf { certificate, intermediates: chain, paired })
     }
 }
 
@@ -124,10 +126,37 @@ pub(super) fn covers(names: &BTreeSet<String>, host: &str) -> bool {
 
 fn signed(certificate: &Certificate, issuer: &Certificate) -> bool {
     let (certificate, issuer) = (parsed(certificate), parsed(issuer));
-    // Go verifies algorithms that ring does not, such as P-521. There the names have to do.
+    // Go verifies algorithms that x509-parser does not, such as P-521. There the names have to do.
     certificate.issuer() == issuer.subject()
         && matches!(
             certificate.verify_signature(Some(issuer.public_key())),
             Ok(()) | Err(X509Error::SignatureUnsupportedAlgorithm)
         )
+}
+
+#[cfg(test)]
+mod tests {
+    use std::process::Command;
+
+    use super::*;
+
+    /// A self-signed certificate, and its key as PKCS#1 or SEC1.
+    fn made_by_openssl(algorithm: &str) -> (Vec<u8>, Vec<u8>) {
+        let script = format!("openssl req -x509 -nodes -subj /CN=a -keyout key -out crt -newkey {algorithm}");
+        let script = format!("{script} && openssl pkey -in key -traditional -out old");
+        let folder = tempfile::tempdir().unwrap();
+        assert!(Command::new("sh").args(["-c", &script]).current_dir(&folder).output().unwrap().status.success());
+        let read = |name| std::fs::read(folder.path().join(name)).unwrap();
+        (read("crt"), read("old"))
+    }
+
+    #[test]
+    fn keys_of_other_tools_are_compared_with_their_certificates() {
+        for algorithm in ["rsa:2048", "ec -pkeyopt ec_paramgen_curve:P-256", "ec -pkeyopt ec_paramgen_curve:P-521"] {
+            let ((certificate, own), (_, other)) = (made_by_openssl(algorithm), made_by_openssl(algorithm));
+            let leaf = |key| Serving { certificate: certificate.clone(), key, ca: Vec::new() }.leaf();
+            assert!(leaf(own).unwrap().paired, "{algorithm}");
+            assert!(leaf(other).is_none(), "{algorithm}");
+        }
+    }
 }

@@ -3,10 +3,13 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use http_body_util::BodyExt;
 use k8s_openapi::ByteString;
 use k8s_openapi::api::core::v1::Secret;
 use killick_pki::rotation::{Authority, Serving};
-use kube::api::{Api, ObjectMeta};
+use kube::Resource;
+use kube::api::{GetParams, ObjectMeta};
+use kube::core::{Request, Status};
 
 use super::{Failure, Owner, Problem, call, post_params};
 
@@ -15,7 +18,7 @@ const TLS: &str = "kubernetes.io/tls";
 
 /// A Secret as it was read. A write succeeds only if it is still so.
 pub(super) struct Stored {
-    api: Api<Secret>,
+    client: kube::Client,
     namespace: String,
     name: String,
     secret: Option<Secret>,
@@ -23,9 +26,14 @@ pub(super) struct Stored {
 
 impl Stored {
     pub(super) async fn read(client: &kube::Client, namespace: &str, name: &str) -> Result<Self, Problem> {
-        let api = Api::namespaced(client.clone(), namespace);
-        let mut stored = Self { api, namespace: namespace.into(), name: name.into(), secret: None };
-        stored.secret = call("get", &stored.to_string(), stored.api.get_opt(name)).await?;
+        let mut stored = Self { client: client.clone(), namespace: namespace.into(), name: name.into(), secret: None };
+        let get = async {
+            match stored.send(stored.requests().get(name, &GetParams::default())).await {
+                Err(kube::Error::Api(status)) if status.is_not_found() => Ok(None),
+                reply => reply.map(Some),
+            }
+        };
+        stored.secret = call("get", &stored.to_string(), get).await?;
         Ok(stored)
     }
 
@@ -92,11 +100,29 @@ impl Stored {
         let resource_version = secret.metadata.resource_version;
         secret.metadata = ObjectMeta { name: Some(self.name.clone()), resource_version, ..metadata.clone() };
         secret.data = Some(data);
-        match self.secret {
-            Some(_) => call("update", &self.to_string(), self.api.replace(&self.name, &post_params(), &secret)).await,
-            None => call("create", &self.to_string(), self.api.create(&post_params(), &secret)).await,
+        let body = serde_json::json!(secret).to_string().into_bytes();
+        let (verb, request) = match self.secret {
+            Some(_) => ("update", self.requests().replace(&self.name, &post_params(), body)),
+            None => ("create", self.requests().create(&post_params(), body)),
+        };
+        call(verb, &self.to_string(), self.send(request)).await.map(drop)
+    }
+
+    fn requests(&self) -> Request {
+        Request::new(Secret::url_path(&(), Some(&self.namespace)))
+    }
+
+    /// Reads the reply here, because kube's `Api` logs every refusal, and every reply that it cannot parse. Either can
+    /// hold a key.
+    async fn send(&self, request: Result<http::Request<Vec<u8>>, kube::core::request::Error>) -> kube::Result<Secret> {
+        let reply = self.client.send(request.map_err(kube::Error::BuildRequest)?.map(Into::into)).await?;
+        let (head, body) = reply.into_parts();
+        let body = body.collect().await?.to_bytes();
+        if head.status.is_success() {
+            return serde_json::from_slice(&body).map_err(kube::Error::SerdeError);
         }
-        .map(drop)
+        let status: Status = serde_json::from_slice(&body).unwrap_or_default();
+        Err(kube::Error::Api(status.with_code(head.status.as_u16()).boxed()))
     }
 
     fn data(&self) -> BTreeMap<String, ByteString> {
@@ -111,5 +137,39 @@ impl Stored {
 impl fmt::Display for Stored {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Secret {}/{}", self.namespace, self.name)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::convert::Infallible;
+    use std::io::{Read, Seek};
+    use std::sync::Arc;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn no_reply_about_a_secret_reaches_a_log_that_has_no_filter() {
+        let log = Arc::new(tempfile::tempfile().unwrap());
+        let subscriber = tracing_subscriber::fmt().with_max_level(tracing::Level::TRACE).with_writer(log.clone());
+        let _logging = tracing::subscriber::set_default(subscriber.finish());
+        for (code, body) in [
+            (200, r#"{"data": {"tls.key": "hunter2"}, "immutable": 1}"#),
+            (403, r#"{"kind": "Status", "code": 403, "message": "a policy refuses hunter2"}"#),
+            (502, "a proxy quotes hunter2"),
+        ] {
+            let reply = move |_| async move {
+                let reply = http::Response::builder().status(code);
+                Ok::<_, Infallible>(reply.body(kube::client::Body::from(body.as_bytes().to_vec())).unwrap())
+            };
+            let client = kube::Client::new(tower::service_fn(reply), "team");
+            let read = Stored::read(&client, "team", "tls").await.err();
+            let absent = Stored { client, namespace: "team".into(), name: "tls".into(), secret: None };
+            let written = absent.write_serving(&ObjectMeta::default(), &Serving::default()).await.err();
+            tracing::warn!("{:?}, {:?}", read.unwrap(), Problem::from(written.unwrap()));
+        }
+        let mut text = String::new();
+        (&*log).rewind().and_then(|()| (&*log).read_to_string(&mut text)).unwrap();
+        assert!(text.contains("cannot get Secret team/tls") && !text.contains("hunter2"), "{text}");
     }
 }

@@ -51,8 +51,7 @@ impl Proxy {
         let address = listener.local_addr().unwrap();
         *cluster = json!({"server": format!("http://{address}")});
 
-        #[allow(deprecated, reason = "ring is the provider that the binary has")]
-        let provider = rustls::crypto::ring::default_provider().into();
+        let provider = rustls::crypto::aws_lc_rs::default_provider().into();
         let tls = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
         let shared = Arc::new(Shared {
             upstream: account.client.server().trim_start_matches("https://").to_owned(),

@@ -15,9 +15,9 @@ pub(crate) const WARNING: &str = "seen by the webhook Pod";
 pub(crate) fn serve() {
     let certificate = CertificateDer::from_pem_file(format!("{FOLDER}/tls.crt")).unwrap();
     let key = PrivateKeyDer::from_pem_file(format!("{FOLDER}/tls.key")).unwrap();
-    #[allow(deprecated, reason = "ring is the one provider that killick links, so it is the default")]
-    let config =
-        Arc::new(ServerConfig::builder().with_no_client_auth().with_single_cert(vec![certificate], key).unwrap());
+    let builder = ServerConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into());
+    let builder = builder.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
+    let config = Arc::new(builder.with_single_cert(vec![certificate], key).unwrap());
     for socket in TcpListener::bind("127.0.0.1:443").unwrap().incoming() {
         let stream = StreamOwned::new(ServerConnection::new(config.clone()).unwrap(), socket.unwrap());
         std::thread::spawn(move || answer(&mut BufReader::new(stream)).inspect_err(|error| eprintln!("{error}")));

@@ -84,8 +84,7 @@ fn answer(client: &Client, stream: TcpStream) -> anyhow::Result<()> {
     let (leaf, key) =
         (CertificateDer::from_pem_slice(&pem("tls.crt")?)?, PrivateKeyDer::from_pem_slice(&pem("tls.key")?)?);
     let status = json!({"message": format!("greetings from {}", killick_pki::sha256_hex(&leaf))});
-    #[allow(deprecated, reason = "a call over loopback needs no post-quantum key exchange")]
-    let builder = ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
+    let builder = ServerConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into());
     let config =
         builder.with_safe_default_protocol_versions()?.with_no_client_auth().with_single_cert(vec![leaf], key)?;
 

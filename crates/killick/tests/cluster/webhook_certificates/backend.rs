@@ -147,7 +147,6 @@ impl fmt::Debug for Pem {
     }
 }
 
-#[allow(deprecated, reason = "a test needs no post-quantum key exchange")]
 pub(crate) fn provider() -> Arc<CryptoProvider> {
-    rustls::crypto::ring::default_provider().into()
+    rustls::crypto::aws_lc_rs::default_provider().into()
 }
