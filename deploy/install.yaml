@@ -99,6 +99,7 @@ spec:
                       false.'
                     type: boolean
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
               keepRemovedFor:
                 description: How long a certificate that leaves the sources stays
                   in the bundle, such as `24h`. One from `defaultCAs` never stays.
@@ -156,6 +157,7 @@ spec:
                                 - key
                                 - operator
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                                 x-kubernetes-validations:
                                 - message: In and NotIn need values; Exists and DoesNotExist
                                     take none
@@ -166,6 +168,7 @@ spec:
                             matchLabels:
                               additionalProperties:
                                 maxLength: 63
+                                nullable: true
                                 pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
                                 type: string
                               description: Labels that must all be present with these
@@ -178,12 +181,14 @@ spec:
                                 rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                           type: object
                           x-kubernetes-map-type: atomic
+                          x-kubernetes-preserve-unknown-fields: true
                         signerName:
                           description: The signer whose ClusterTrustBundles to read.
                           maxLength: 571
                           pattern: ^[a-z0-9][-a-z0-9]*(\.[a-z0-9][-a-z0-9]*)+/[a-z0-9][-.a-z0-9]*$
                           type: string
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                       x-kubernetes-validations:
                       - message: set either name, or signerName with an optional selector
                         rule: 'has(self.name) ? !has(self.signerName) && !has(self.selector)
@@ -195,6 +200,7 @@ spec:
                           description: 'The key in `data` or `binaryData`, in which
                             `*` is any run of characters. Default: every key.'
                           maxLength: 253
+                          nullable: true
                           pattern: ^[-._a-zA-Z0-9*]+$
                           type: string
                         name:
@@ -208,7 +214,8 @@ spec:
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                           type: string
                         selector:
-                          description: The labels of any number of ConfigMaps.
+                          description: The labels of any number of ConfigMaps. It
+                            needs at least one term.
                           properties:
                             matchExpressions:
                               description: Terms that must all hold.
@@ -239,6 +246,7 @@ spec:
                                 - key
                                 - operator
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                                 x-kubernetes-validations:
                                 - message: In and NotIn need values; Exists and DoesNotExist
                                     take none
@@ -249,6 +257,7 @@ spec:
                             matchLabels:
                               additionalProperties:
                                 maxLength: 63
+                                nullable: true
                                 pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
                                 type: string
                               description: Labels that must all be present with these
@@ -261,9 +270,11 @@ spec:
                                 rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                           type: object
                           x-kubernetes-map-type: atomic
+                          x-kubernetes-preserve-unknown-fields: true
                       required:
                       - namespace
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                       x-kubernetes-validations:
                       - message: set exactly one of name and selector
                         rule: has(self.name) != has(self.selector)
@@ -271,12 +282,13 @@ spec:
                       description: Mozilla's roots, which are built in, or the operator's
                         `--default-cas` file. Write `{}`.
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                     inline:
                       description: Certificates as PEM text.
                       type: string
                     optional:
-                      description: 'The source may be absent or match nothing, and
-                        is picked up when it appears. Default: false.'
+                      description: 'The source may be absent, match nothing or be
+                        empty, and is picked up when it appears. Default: false.'
                       type: boolean
                     secret:
                       description: One key of Secrets.
@@ -298,7 +310,8 @@ spec:
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                           type: string
                         selector:
-                          description: The labels of any number of Secrets.
+                          description: The labels of any number of Secrets. It needs
+                            at least one term.
                           properties:
                             matchExpressions:
                               description: Terms that must all hold.
@@ -329,6 +342,7 @@ spec:
                                 - key
                                 - operator
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                                 x-kubernetes-validations:
                                 - message: In and NotIn need values; Exists and DoesNotExist
                                     take none
@@ -339,6 +353,7 @@ spec:
                             matchLabels:
                               additionalProperties:
                                 maxLength: 63
+                                nullable: true
                                 pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
                                 type: string
                               description: Labels that must all be present with these
@@ -351,14 +366,17 @@ spec:
                                 rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                           type: object
                           x-kubernetes-map-type: atomic
+                          x-kubernetes-preserve-unknown-fields: true
                       required:
                       - key
                       - namespace
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                       x-kubernetes-validations:
                       - message: set exactly one of name and selector
                         rule: has(self.name) != has(self.selector)
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                   x-kubernetes-validations:
                   - message: set exactly one of defaultCAs, configMap, secret, clusterTrustBundle
                       and inline
@@ -368,12 +386,26 @@ spec:
                 maxItems: 100
                 minItems: 1
                 type: array
+                x-kubernetes-validations:
+                - message: the selector of a configMap or secret source has no term,
+                    so it would trust everything in its namespace. Add one, or use
+                    name
+                  optionalOldSelf: true
+                  rule: self.all(s, (!s.?configMap.selector.hasValue() || size(s.configMap.selector.?matchLabels.orValue({}))
+                    + size(s.configMap.selector.?matchExpressions.orValue([])) > 0)
+                    && (!s.?secret.selector.hasValue() || size(s.secret.selector.?matchLabels.orValue({}))
+                    + size(s.secret.selector.?matchExpressions.orValue([])) > 0))
+                    || (oldSelf.hasValue() && oldSelf.value() == self)
               target:
                 description: Where the bundle goes.
                 properties:
                   adoptExisting:
                     description: 'Take over an object of the same name that no controller
                       owns, keeping its UID. Default: false.'
+                    type: boolean
+                  adoptPredecessor:
+                    description: 'Take over what trust-manager''s Bundle of the same
+                      name wrote, and nothing else. Default: false.'
                     type: boolean
                   clusterTrustBundle:
                     description: One ClusterTrustBundle, which holds PEM. Write `{}`
@@ -386,13 +418,16 @@ spec:
                         pattern: ^[a-z0-9][-a-z0-9]*(\.[a-z0-9][-a-z0-9]*)+/[a-z0-9][-.a-z0-9]*$
                         type: string
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   configMap:
                     description: The keys of a ConfigMap in each namespace.
                     items:
                       description: One key of a bundle's ConfigMap or Secret.
                       properties:
                         format:
-                          description: 'The encoding. Default: `pem`.'
+                          description: 'The encoding. Default: `jks` for a key that
+                            ends in `.jks`, `pkcs12` for `.p12` and `.pfx`, and otherwise
+                            `pem`.'
                           enum:
                           - pem
                           - jks
@@ -419,13 +454,14 @@ spec:
                       required:
                       - key
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                       x-kubernetes-validations:
                       - message: password needs format jks or pkcs12
-                        rule: '!has(self.password) || (has(self.format) && self.format
-                          != ''pem'')'
+                        rule: '!has(self.password) || (has(self.format) ? self.format
+                          != ''pem'' : self.key.matches(''(?i)[.](jks|p12|pfx)$''))'
                       - message: profile needs format pkcs12
-                        rule: '!has(self.profile) || (has(self.format) && self.format
-                          == ''pkcs12'')'
+                        rule: '!has(self.profile) || (has(self.format) ? self.format
+                          == ''pkcs12'' : self.key.matches(''(?i)[.](p12|pfx)$''))'
                     maxItems: 16
                     minItems: 1
                     type: array
@@ -468,6 +504,7 @@ spec:
                         - message: keys under killick.dev/ are reserved
                           rule: self.all(k, !k.startsWith('killick.dev/'))
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   name:
                     description: 'The name of every copy. Default: this object''s
                       name. After a change, each old copy goes once the new one exists.'
@@ -534,6 +571,7 @@ spec:
                               - key
                               - operator
                               type: object
+                              x-kubernetes-preserve-unknown-fields: true
                               x-kubernetes-validations:
                               - message: In and NotIn need values; Exists and DoesNotExist
                                   take none
@@ -544,6 +582,7 @@ spec:
                           matchLabels:
                             additionalProperties:
                               maxLength: 63
+                              nullable: true
                               pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
                               type: string
                             description: Labels that must all be present with these
@@ -555,14 +594,18 @@ spec:
                               rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                         type: object
                         x-kubernetes-map-type: atomic
+                        x-kubernetes-preserve-unknown-fields: true
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   secret:
                     description: The keys of a Secret in each namespace.
                     items:
                       description: One key of a bundle's ConfigMap or Secret.
                       properties:
                         format:
-                          description: 'The encoding. Default: `pem`.'
+                          description: 'The encoding. Default: `jks` for a key that
+                            ends in `.jks`, `pkcs12` for `.p12` and `.pfx`, and otherwise
+                            `pem`.'
                           enum:
                           - pem
                           - jks
@@ -589,13 +632,14 @@ spec:
                       required:
                       - key
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                       x-kubernetes-validations:
                       - message: password needs format jks or pkcs12
-                        rule: '!has(self.password) || (has(self.format) && self.format
-                          != ''pem'')'
+                        rule: '!has(self.password) || (has(self.format) ? self.format
+                          != ''pem'' : self.key.matches(''(?i)[.](jks|p12|pfx)$''))'
                       - message: profile needs format pkcs12
-                        rule: '!has(self.profile) || (has(self.format) && self.format
-                          == ''pkcs12'')'
+                        rule: '!has(self.profile) || (has(self.format) ? self.format
+                          == ''pkcs12'' : self.key.matches(''(?i)[.](p12|pfx)$''))'
                     maxItems: 16
                     minItems: 1
                     type: array
@@ -603,6 +647,7 @@ spec:
                     - message: each key may appear once
                       rule: self.all(a, self.exists_one(b, a.key == b.key))
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
                 x-kubernetes-validations:
                 - message: set at least one of configMap, secret and clusterTrustBundle
                   rule: has(self.configMap) || has(self.secret) || has(self.clusterTrustBundle)
@@ -610,6 +655,7 @@ spec:
             - sources
             - target
             type: object
+            x-kubernetes-preserve-unknown-fields: true
           status:
             description: What a ClusterBundle holds, and where it has arrived.
             properties:
@@ -774,6 +820,7 @@ spec:
         - spec
         title: ClusterBundle
         type: object
+        x-kubernetes-preserve-unknown-fields: true
     served: true
     storage: true
     subresources:
@@ -836,6 +883,7 @@ spec:
                       type: string
                     maxItems: 1000
                     minItems: 1
+                    nullable: true
                     type: array
                   name:
                     description: The Secret's name.
@@ -851,12 +899,17 @@ spec:
                 - name
                 - namespace
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
               target:
                 description: Where the copies go.
                 properties:
                   adoptExisting:
                     description: 'Take over an object of the same name that no controller
                       owns, keeping its UID. Default: false.'
+                    type: boolean
+                  adoptPredecessor:
+                    description: 'Take over what the clustersecret.io ClusterSecret
+                      of the same name wrote, and nothing else. Default: false.'
                     type: boolean
                   deletionPolicy:
                     description: '`Delete` (the default) removes what was written
@@ -894,6 +947,7 @@ spec:
                         - message: keys under killick.dev/ are reserved
                           rule: self.all(k, !k.startsWith('killick.dev/'))
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   name:
                     description: 'The name of every copy. Default: this object''s
                       name. After a change, each old copy goes once the new one exists.'
@@ -924,12 +978,14 @@ spec:
                           type: string
                         maxItems: 1000
                         minItems: 1
+                        nullable: true
                         type: array
                         x-kubernetes-validations:
                         - message: at most 64 of the names may use *
                           rule: self.filter(name, name.contains('*')).size() <= 64
                       selector:
                         description: Labels that the Namespace must have.
+                        nullable: true
                         properties:
                           matchExpressions:
                             description: Terms that must all hold.
@@ -960,6 +1016,7 @@ spec:
                               - key
                               - operator
                               type: object
+                              x-kubernetes-preserve-unknown-fields: true
                               x-kubernetes-validations:
                               - message: In and NotIn need values; Exists and DoesNotExist
                                   take none
@@ -970,6 +1027,7 @@ spec:
                           matchLabels:
                             additionalProperties:
                               maxLength: 63
+                              nullable: true
                               pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
                               type: string
                             description: Labels that must all be present with these
@@ -981,12 +1039,22 @@ spec:
                               rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                         type: object
                         x-kubernetes-map-type: atomic
+                        x-kubernetes-preserve-unknown-fields: true
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                     x-kubernetes-validations:
                     - message: 'set names or selector; every namespace is names: ["*"]'
                       rule: has(self.names) || has(self.selector)
+                    - message: 'the selector has no term, so it would match every
+                        namespace. Add one, or remove the selector; every namespace
+                        is names: ["*"]'
+                      optionalOldSelf: true
+                      rule: '!has(self.selector) || size(self.selector.?matchLabels.orValue({}))
+                        + size(self.selector.?matchExpressions.orValue([])) > 0 ||
+                        (oldSelf.hasValue() && oldSelf.value() == self)'
                   type:
-                    description: 'The type of every copy. Default: the source''s.'
+                    description: 'The type of every copy. Default: the source''s,
+                      or `Opaque` if `source.keys` leaves out a key that it requires.'
                     maxLength: 253
                     minLength: 1
                     type: string
@@ -997,10 +1065,12 @@ spec:
                 required:
                 - namespaces
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
             required:
             - source
             - target
             type: object
+            x-kubernetes-preserve-unknown-fields: true
           status:
             description: Which version of the source has arrived where.
             properties:
@@ -1100,6 +1170,7 @@ spec:
         - spec
         title: ClusterSecret
         type: object
+        x-kubernetes-preserve-unknown-fields: true
     served: true
     storage: true
     subresources:
@@ -1166,6 +1237,7 @@ spec:
                       type: string
                     maxItems: 1000
                     minItems: 1
+                    nullable: true
                     type: array
                   name:
                     description: The Secret's name.
@@ -1175,6 +1247,7 @@ spec:
                 required:
                 - name
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
               target:
                 description: Where the copies go.
                 properties:
@@ -1214,6 +1287,7 @@ spec:
                         - message: keys under killick.dev/ are reserved
                           rule: self.all(k, !k.startsWith('killick.dev/'))
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   name:
                     description: 'The name of every copy. Default: this object''s
                       name. After a change, each old copy goes once the new one exists.'
@@ -1245,12 +1319,14 @@ spec:
                           type: string
                         maxItems: 1000
                         minItems: 1
+                        nullable: true
                         type: array
                         x-kubernetes-validations:
                         - message: at most 64 of the names may use *
                           rule: self.filter(name, name.contains('*')).size() <= 64
                       selector:
                         description: Labels that the Namespace must have.
+                        nullable: true
                         properties:
                           matchExpressions:
                             description: Terms that must all hold.
@@ -1281,6 +1357,7 @@ spec:
                               - key
                               - operator
                               type: object
+                              x-kubernetes-preserve-unknown-fields: true
                               x-kubernetes-validations:
                               - message: In and NotIn need values; Exists and DoesNotExist
                                   take none
@@ -1291,6 +1368,7 @@ spec:
                           matchLabels:
                             additionalProperties:
                               maxLength: 63
+                              nullable: true
                               pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
                               type: string
                             description: Labels that must all be present with these
@@ -1302,12 +1380,22 @@ spec:
                               rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                         type: object
                         x-kubernetes-map-type: atomic
+                        x-kubernetes-preserve-unknown-fields: true
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                     x-kubernetes-validations:
                     - message: 'set names or selector; every namespace is names: ["*"]'
                       rule: has(self.names) || has(self.selector)
+                    - message: 'the selector has no term, so it would match every
+                        namespace. Add one, or remove the selector; every namespace
+                        is names: ["*"]'
+                      optionalOldSelf: true
+                      rule: '!has(self.selector) || size(self.selector.?matchLabels.orValue({}))
+                        + size(self.selector.?matchExpressions.orValue([])) > 0 ||
+                        (oldSelf.hasValue() && oldSelf.value() == self)'
                   type:
-                    description: 'The type of every copy. Default: the source''s.'
+                    description: 'The type of every copy. Default: the source''s,
+                      or `Opaque` if `source.keys` leaves out a key that it requires.'
                     maxLength: 253
                     minLength: 1
                     type: string
@@ -1318,10 +1406,12 @@ spec:
                 required:
                 - namespaces
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
             required:
             - source
             - target
             type: object
+            x-kubernetes-preserve-unknown-fields: true
           status:
             description: Which version of the source has arrived where.
             properties:
@@ -1421,6 +1511,7 @@ spec:
         - spec
         title: SyncedSecret
         type: object
+        x-kubernetes-preserve-unknown-fields: true
     served: true
     storage: true
     subresources:
@@ -1472,6 +1563,10 @@ spec:
               adoptExisting:
                 description: 'Take over an object of the same name that no controller
                   owns, keeping its UID. Default: false.'
+                type: boolean
+              adoptPredecessor:
+                description: 'Take over what secretgen-controller''s SecretTemplate
+                  of the same name wrote, and nothing else. Default: false.'
                 type: boolean
               deletionPolicy:
                 description: '`Delete` (the default) removes what was written when
@@ -1558,6 +1653,7 @@ spec:
                                 - key
                                 - operator
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                                 x-kubernetes-validations:
                                 - message: In and NotIn need values; Exists and DoesNotExist
                                     take none
@@ -1568,6 +1664,7 @@ spec:
                             matchLabels:
                               additionalProperties:
                                 maxLength: 63
+                                nullable: true
                                 pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
                                 type: string
                               description: Labels that must all be present with these
@@ -1580,10 +1677,12 @@ spec:
                                 rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                           type: object
                           x-kubernetes-map-type: atomic
+                          x-kubernetes-preserve-unknown-fields: true
                       required:
                       - apiVersion
                       - kind
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                       x-kubernetes-validations:
                       - message: set at least one of name, selector and fieldSelector
                         rule: has(self.name) || has(self.selector) || has(self.fieldSelector)
@@ -1591,6 +1690,7 @@ spec:
                   - name
                   - ref
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 maxItems: 64
                 type: array
                 x-kubernetes-validations:
@@ -1646,6 +1746,7 @@ spec:
                         minLength: 1
                         type: string
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   stringData:
                     additionalProperties:
                       type: string
@@ -1660,6 +1761,7 @@ spec:
                         and bootstrap.kubernetes.io/token
                       rule: '!(self in [''kubernetes.io/service-account-token'', ''bootstrap.kubernetes.io/token''])'
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
               ytt:
                 description: A ytt template that yields one document of the shape
                   of `template`. The inputs are `data.values`.
@@ -1667,6 +1769,7 @@ spec:
                 minLength: 1
                 type: string
             type: object
+            x-kubernetes-preserve-unknown-fields: true
             x-kubernetes-validations:
             - message: set exactly one of template and ytt
               rule: has(self.template) != has(self.ytt)
@@ -1735,6 +1838,7 @@ spec:
         - spec
         title: SecretTemplate
         type: object
+        x-kubernetes-preserve-unknown-fields: true
     served: true
     storage: true
     subresources:
@@ -1795,8 +1899,9 @@ spec:
                   owns, keeping its UID. Default: false.'
                 type: boolean
               deletionPolicy:
-                description: '`Delete` (the default) removes what was written when
-                  this object is deleted. `Retain` leaves it.'
+                description: '`Retain` (the default) leaves both Secrets when this
+                  object is deleted. `Delete` removes them, and with them the CA''s
+                  key.'
                 enum:
                 - Delete
                 - Retain
@@ -1859,6 +1964,7 @@ spec:
                     - message: must be at most 876000h
                       rule: duration(self) <= duration('876000h')
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
                 x-kubernetes-validations:
                 - message: a third of certificate (default 2160h) must be longer than
                     drain (default 15m)
@@ -1888,7 +1994,9 @@ spec:
                 required:
                 - name
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
             type: object
+            x-kubernetes-preserve-unknown-fields: true
             x-kubernetes-validations:
             - message: set at least one of service, dnsNames and ipAddresses
               rule: has(self.service) || (has(self.dnsNames) && size(self.dnsNames)
@@ -2009,6 +2117,7 @@ spec:
         - spec
         title: WebhookCertificate
         type: object
+        x-kubernetes-preserve-unknown-fields: true
     served: true
     storage: true
     subresources:
@@ -2416,36 +2525,50 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
   name: killick-authors-of-syncedsecrets.killick.dev
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
-    app.kubernetes.io/name: killick
-    app.kubernetes.io/instance: "killick"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/version: 0.1.0
+    killick.dev/policy: authors
 spec:
   failurePolicy: Fail
   matchConstraints:
+    matchPolicy: Equivalent
+    objectSelector: {}
+    namespaceSelector: {}
     resourceRules:
       - apiGroups: [killick.dev]
         apiVersions: ["*"]
         resources: [syncedsecrets]
         operations: [CREATE, UPDATE]
+        scope: "*"
   matchConditions:
     - name: new-or-changed
       expression: >-
         request.operation == 'CREATE' ||
-        dyn(object).?spec != dyn(oldObject).?spec ||
+        dyn(object).?metadata.generation != dyn(oldObject).?metadata.generation ||
         object.metadata.?labels[?'killick.dev/instance'] != oldObject.metadata.?labels[?'killick.dev/instance']
   variables:
     - name: spec
       expression: dyn(object).?spec.orValue({})
+    - name: faults
+      expression: >-
+        dyn(object).map(k, !(k in ["apiVersion","kind","metadata","spec","status"]), '' + k + ': unknown field; ').join('') + (!('spec' in dyn(object)) ? '' : dyn(object).spec.map(k, !(k in ["source","target"]), 'spec.' + k + ': unknown field; ').join('') + (!('source' in dyn(object).spec) ? '' : dyn(object).spec.source.map(k, !(k in ["keys","name"]), 'spec.source.' + k + ': unknown field; ').join('') + (!('keys' in dyn(object).spec.source) ? '' : dyn(object).spec.source.keys == null ? 'spec.source.keys: has no value; ' : '')) + (!('target' in dyn(object).spec) ? '' : dyn(object).spec.target.map(k, !(k in ["deletionPolicy","metadata","name","namespaces","type"]), 'spec.target.' + k + ': unknown field; ').join('') + (!('metadata' in dyn(object).spec.target) ? '' : dyn(object).spec.target.metadata.map(k, !(k in ["annotations","labels"]), 'spec.target.metadata.' + k + ': unknown field; ').join('')) + (!('namespaces' in dyn(object).spec.target) ? '' : dyn(object).spec.target.namespaces.map(k, !(k in ["exclude","names","selector"]), 'spec.target.namespaces.' + k + ': unknown field; ').join('') + (!('names' in dyn(object).spec.target.namespaces) ? '' : dyn(object).spec.target.namespaces.names == null ? 'spec.target.namespaces.names: has no value; ' : '') + (!('selector' in dyn(object).spec.target.namespaces) ? '' : dyn(object).spec.target.namespaces.selector == null ? 'spec.target.namespaces.selector: has no value; ' : dyn(object).spec.target.namespaces.selector.map(k, !(k in ["matchExpressions","matchLabels"]), 'spec.target.namespaces.selector.' + k + ': unknown field; ').join('') + (!('matchExpressions' in dyn(object).spec.target.namespaces.selector) ? '' : dyn(object).spec.target.namespaces.selector.matchExpressions.map(item1, item1.map(k, !(k in ["key","operator","values"]), 'spec.target.namespaces.selector.matchExpressions[].' + k + ': unknown field; ').join('')).join('')) + (!('matchLabels' in dyn(object).spec.target.namespaces.selector) ? '' : dyn(object).spec.target.namespaces.selector.matchLabels.map(k, dyn(object).spec.target.namespaces.selector.matchLabels[k] == null, 'spec.target.namespaces.selector.matchLabels.' + k + ': has no value; ').join('')))))) + (request.operation == 'UPDATE' && object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') == oldObject.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') ? '' : object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').findAll('"keys":null|"names":null|"selector":null|"matchLabels":[{][^{}]*:null').map(found, found + ' has no value; ').join(''))
   validations:
+    - message: this object has a field that is unknown or has no value
+      messageExpression: variables.faults + 'killick lint says more'
+      expression: variables.faults == ''
     - message: "killick lends nobody its rights: to write this object you must be allowed to create Secrets in its namespace"
       reason: Forbidden
       expression: >-
         authorizer.group('').resource('secrets').namespace(request.namespace).check('create').allowed()
-    - message: "killick lends nobody its rights: to write this object you must be allowed to update Secrets in its namespace, since it sets adoptExisting"
+    - message: "killick lends nobody its rights: to write this object you must be allowed to update Secrets in its namespace, since it sets adoptExisting or adoptPredecessor"
       reason: Forbidden
       expression: >-
-        !(variables.spec.?adoptExisting.orValue(false)) || authorizer.group('').resource('secrets').namespace(request.namespace).check('update').allowed()
+        !(variables.spec.?adoptExisting.orValue(false) || variables.spec.?adoptPredecessor.orValue(false)) || authorizer.group('').resource('secrets').namespace(request.namespace).check('update').allowed()
     - message: "killick lends nobody its rights: to write this object you must be allowed to get its source Secret"
       reason: Forbidden
       expression: >-
@@ -2456,36 +2579,50 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
   name: killick-authors-of-secrettemplates.killick.dev
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
-    app.kubernetes.io/name: killick
-    app.kubernetes.io/instance: "killick"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/version: 0.1.0
+    killick.dev/policy: authors
 spec:
   failurePolicy: Fail
   matchConstraints:
+    matchPolicy: Equivalent
+    objectSelector: {}
+    namespaceSelector: {}
     resourceRules:
       - apiGroups: [killick.dev]
         apiVersions: ["*"]
         resources: [secrettemplates]
         operations: [CREATE, UPDATE]
+        scope: "*"
   matchConditions:
     - name: new-or-changed
       expression: >-
         request.operation == 'CREATE' ||
-        dyn(object).?spec != dyn(oldObject).?spec ||
+        dyn(object).?metadata.generation != dyn(oldObject).?metadata.generation ||
         object.metadata.?labels[?'killick.dev/instance'] != oldObject.metadata.?labels[?'killick.dev/instance']
   variables:
     - name: spec
       expression: dyn(object).?spec.orValue({})
+    - name: faults
+      expression: >-
+        dyn(object).map(k, !(k in ["apiVersion","kind","metadata","spec","status"]), '' + k + ': unknown field; ').join('') + (!('spec' in dyn(object)) ? '' : dyn(object).spec.map(k, !(k in ["adoptExisting","adoptPredecessor","deletionPolicy","inputResources","serviceAccountName","template","ytt"]), 'spec.' + k + ': unknown field; ').join('') + (!('inputResources' in dyn(object).spec) ? '' : dyn(object).spec.inputResources.map(item1, item1.map(k, !(k in ["name","optional","ref"]), 'spec.inputResources[].' + k + ': unknown field; ').join('') + (!('ref' in item1) ? '' : item1.ref.map(k, !(k in ["apiVersion","fieldSelector","kind","name","namespace","selector"]), 'spec.inputResources[].ref.' + k + ': unknown field; ').join('') + (!('selector' in item1.ref) ? '' : item1.ref.selector.map(k, !(k in ["matchExpressions","matchLabels"]), 'spec.inputResources[].ref.selector.' + k + ': unknown field; ').join('') + (!('matchExpressions' in item1.ref.selector) ? '' : item1.ref.selector.matchExpressions.map(item2, item2.map(k, !(k in ["key","operator","values"]), 'spec.inputResources[].ref.selector.matchExpressions[].' + k + ': unknown field; ').join('')).join('')) + (!('matchLabels' in item1.ref.selector) ? '' : item1.ref.selector.matchLabels.map(k, item1.ref.selector.matchLabels[k] == null, 'spec.inputResources[].ref.selector.matchLabels.' + k + ': has no value; ').join(''))))).join('')) + (!('template' in dyn(object).spec) ? '' : dyn(object).spec.template.map(k, !(k in ["data","immutable","metadata","stringData","type"]), 'spec.template.' + k + ': unknown field; ').join('') + (!('metadata' in dyn(object).spec.template) ? '' : dyn(object).spec.template.metadata.map(k, !(k in ["annotations","labels","name"]), 'spec.template.metadata.' + k + ': unknown field; ').join('')))) + (request.operation == 'UPDATE' && object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') == oldObject.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') ? '' : object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').findAll('"matchLabels":[{][^{}]*:null').map(found, found + ' has no value; ').join(''))
   validations:
+    - message: this object has a field that is unknown or has no value
+      messageExpression: variables.faults + 'killick lint says more'
+      expression: variables.faults == ''
     - message: "killick lends nobody its rights: to write this object you must be allowed to create Secrets in its namespace"
       reason: Forbidden
       expression: >-
         authorizer.group('').resource('secrets').namespace(request.namespace).check('create').allowed()
-    - message: "killick lends nobody its rights: to write this object you must be allowed to update Secrets in its namespace, since it sets adoptExisting"
+    - message: "killick lends nobody its rights: to write this object you must be allowed to update Secrets in its namespace, since it sets adoptExisting or adoptPredecessor"
       reason: Forbidden
       expression: >-
-        !(variables.spec.?adoptExisting.orValue(false)) || authorizer.group('').resource('secrets').namespace(request.namespace).check('update').allowed()
+        !(variables.spec.?adoptExisting.orValue(false) || variables.spec.?adoptPredecessor.orValue(false)) || authorizer.group('').resource('secrets').namespace(request.namespace).check('update').allowed()
     - message: "killick lends nobody its rights: to write this object you must be allowed to impersonate its ServiceAccount, or request a token for it"
       reason: Forbidden
       expression: >-
@@ -2500,28 +2637,42 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
   name: killick-authors-of-clusterbundles.killick.dev
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
-    app.kubernetes.io/name: killick
-    app.kubernetes.io/instance: "killick"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/version: 0.1.0
+    killick.dev/policy: authors
 spec:
   failurePolicy: Fail
   matchConstraints:
+    matchPolicy: Equivalent
+    objectSelector: {}
+    namespaceSelector: {}
     resourceRules:
       - apiGroups: [killick.dev]
         apiVersions: ["*"]
         resources: [clusterbundles]
         operations: [CREATE, UPDATE]
+        scope: "*"
   matchConditions:
     - name: new-or-changed
       expression: >-
         request.operation == 'CREATE' ||
-        dyn(object).?spec != dyn(oldObject).?spec ||
+        dyn(object).?metadata.generation != dyn(oldObject).?metadata.generation ||
         object.metadata.?labels[?'killick.dev/instance'] != oldObject.metadata.?labels[?'killick.dev/instance']
   variables:
     - name: spec
       expression: dyn(object).?spec.orValue({})
+    - name: faults
+      expression: >-
+        dyn(object).map(k, !(k in ["apiVersion","kind","metadata","spec","status"]), '' + k + ': unknown field; ').join('') + (!('spec' in dyn(object)) ? '' : dyn(object).spec.map(k, !(k in ["drop","keepRemovedFor","sources","target"]), 'spec.' + k + ': unknown field; ').join('') + (!('drop' in dyn(object).spec) ? '' : dyn(object).spec.drop.map(k, !(k in ["expired","nonCA"]), 'spec.drop.' + k + ': unknown field; ').join('')) + (!('sources' in dyn(object).spec) ? '' : dyn(object).spec.sources.map(item1, item1.map(k, !(k in ["clusterTrustBundle","configMap","defaultCAs","inline","optional","secret"]), 'spec.sources[].' + k + ': unknown field; ').join('') + (!('clusterTrustBundle' in item1) ? '' : item1.clusterTrustBundle.map(k, !(k in ["name","selector","signerName"]), 'spec.sources[].clusterTrustBundle.' + k + ': unknown field; ').join('') + (!('selector' in item1.clusterTrustBundle) ? '' : item1.clusterTrustBundle.selector.map(k, !(k in ["matchExpressions","matchLabels"]), 'spec.sources[].clusterTrustBundle.selector.' + k + ': unknown field; ').join('') + (!('matchExpressions' in item1.clusterTrustBundle.selector) ? '' : item1.clusterTrustBundle.selector.matchExpressions.map(item2, item2.map(k, !(k in ["key","operator","values"]), 'spec.sources[].clusterTrustBundle.selector.matchExpressions[].' + k + ': unknown field; ').join('')).join('')) + (!('matchLabels' in item1.clusterTrustBundle.selector) ? '' : item1.clusterTrustBundle.selector.matchLabels.map(k, item1.clusterTrustBundle.selector.matchLabels[k] == null, 'spec.sources[].clusterTrustBundle.selector.matchLabels.' + k + ': has no value; ').join('')))) + (!('configMap' in item1) ? '' : item1.configMap.map(k, !(k in ["key","name","namespace","selector"]), 'spec.sources[].configMap.' + k + ': unknown field; ').join('') + (!('key' in item1.configMap) ? '' : item1.configMap.key == null ? 'spec.sources[].configMap.key: has no value; ' : '') + (!('selector' in item1.configMap) ? '' : item1.configMap.selector.map(k, !(k in ["matchExpressions","matchLabels"]), 'spec.sources[].configMap.selector.' + k + ': unknown field; ').join('') + (!('matchExpressions' in item1.configMap.selector) ? '' : item1.configMap.selector.matchExpressions.map(item2, item2.map(k, !(k in ["key","operator","values"]), 'spec.sources[].configMap.selector.matchExpressions[].' + k + ': unknown field; ').join('')).join('')) + (!('matchLabels' in item1.configMap.selector) ? '' : item1.configMap.selector.matchLabels.map(k, item1.configMap.selector.matchLabels[k] == null, 'spec.sources[].configMap.selector.matchLabels.' + k + ': has no value; ').join('')))) + (!('defaultCAs' in item1) ? '' : item1.defaultCAs.map(k, !(k in []), 'spec.sources[].defaultCAs.' + k + ': unknown field; ').join('')) + (!('secret' in item1) ? '' : item1.secret.map(k, !(k in ["key","name","namespace","selector"]), 'spec.sources[].secret.' + k + ': unknown field; ').join('') + (!('selector' in item1.secret) ? '' : item1.secret.selector.map(k, !(k in ["matchExpressions","matchLabels"]), 'spec.sources[].secret.selector.' + k + ': unknown field; ').join('') + (!('matchExpressions' in item1.secret.selector) ? '' : item1.secret.selector.matchExpressions.map(item2, item2.map(k, !(k in ["key","operator","values"]), 'spec.sources[].secret.selector.matchExpressions[].' + k + ': unknown field; ').join('')).join('')) + (!('matchLabels' in item1.secret.selector) ? '' : item1.secret.selector.matchLabels.map(k, item1.secret.selector.matchLabels[k] == null, 'spec.sources[].secret.selector.matchLabels.' + k + ': has no value; ').join(''))))).join('')) + (!('target' in dyn(object).spec) ? '' : dyn(object).spec.target.map(k, !(k in ["adoptExisting","adoptPredecessor","clusterTrustBundle","configMap","deletionPolicy","metadata","name","namespaces","secret"]), 'spec.target.' + k + ': unknown field; ').join('') + (!('clusterTrustBundle' in dyn(object).spec.target) ? '' : dyn(object).spec.target.clusterTrustBundle.map(k, !(k in ["signerName"]), 'spec.target.clusterTrustBundle.' + k + ': unknown field; ').join('')) + (!('configMap' in dyn(object).spec.target) ? '' : dyn(object).spec.target.configMap.map(item1, item1.map(k, !(k in ["format","key","password","profile"]), 'spec.target.configMap[].' + k + ': unknown field; ').join('')).join('')) + (!('metadata' in dyn(object).spec.target) ? '' : dyn(object).spec.target.metadata.map(k, !(k in ["annotations","labels"]), 'spec.target.metadata.' + k + ': unknown field; ').join('')) + (!('namespaces' in dyn(object).spec.target) ? '' : dyn(object).spec.target.namespaces.map(k, !(k in ["exclude","names","selector"]), 'spec.target.namespaces.' + k + ': unknown field; ').join('') + (!('selector' in dyn(object).spec.target.namespaces) ? '' : dyn(object).spec.target.namespaces.selector.map(k, !(k in ["matchExpressions","matchLabels"]), 'spec.target.namespaces.selector.' + k + ': unknown field; ').join('') + (!('matchExpressions' in dyn(object).spec.target.namespaces.selector) ? '' : dyn(object).spec.target.namespaces.selector.matchExpressions.map(item1, item1.map(k, !(k in ["key","operator","values"]), 'spec.target.namespaces.selector.matchExpressions[].' + k + ': unknown field; ').join('')).join('')) + (!('matchLabels' in dyn(object).spec.target.namespaces.selector) ? '' : dyn(object).spec.target.namespaces.selector.matchLabels.map(k, dyn(object).spec.target.namespaces.selector.matchLabels[k] == null, 'spec.target.namespaces.selector.matchLabels.' + k + ': has no value; ').join('')))) + (!('secret' in dyn(object).spec.target) ? '' : dyn(object).spec.target.secret.map(item1, item1.map(k, !(k in ["format","key","password","profile"]), 'spec.target.secret[].' + k + ': unknown field; ').join('')).join('')))) + (request.operation == 'UPDATE' && object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') == oldObject.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') ? '' : object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').findAll('"matchLabels":[{][^{}]*:null|"key":null|"matchLabels":[{][^{}]*:null|"matchLabels":[{][^{}]*:null|"matchLabels":[{][^{}]*:null').map(found, found + ' has no value; ').join(''))
   validations:
+    - message: this object has a field that is unknown or has no value
+      messageExpression: variables.faults + 'killick lint says more'
+      expression: variables.faults == ''
     - message: "killick lends nobody its rights: to write this object you must be allowed to get ClusterTrustBundles, since one is a source"
       reason: Forbidden
       expression: >-
@@ -2530,10 +2681,10 @@ spec:
       reason: Forbidden
       expression: >-
         !(has(variables.spec.target.clusterTrustBundle)) || authorizer.group('certificates.k8s.io').resource('clustertrustbundles').check('create').allowed()
-    - message: "killick lends nobody its rights: to write this object you must be allowed to update ClusterTrustBundles, since it sets adoptExisting"
+    - message: "killick lends nobody its rights: to write this object you must be allowed to update ClusterTrustBundles, since it sets adoptExisting or adoptPredecessor"
       reason: Forbidden
       expression: >-
-        !(has(variables.spec.target.clusterTrustBundle) && variables.spec.target.?adoptExisting.orValue(false)) || authorizer.group('certificates.k8s.io').resource('clustertrustbundles').check('update').allowed()
+        !(has(variables.spec.target.clusterTrustBundle) && (variables.spec.target.?adoptExisting.orValue(false) || variables.spec.target.?adoptPredecessor.orValue(false))) || authorizer.group('certificates.k8s.io').resource('clustertrustbundles').check('update').allowed()
     - message: "killick lends nobody its rights: to write this object you must be allowed to get ConfigMaps in all namespaces, since one is a source"
       reason: Forbidden
       expression: >-
@@ -2542,10 +2693,10 @@ spec:
       reason: Forbidden
       expression: >-
         !(has(variables.spec.target.configMap)) || authorizer.group('').resource('configmaps').check('create').allowed()
-    - message: "killick lends nobody its rights: to write this object you must be allowed to update ConfigMaps in all namespaces, since it sets adoptExisting"
+    - message: "killick lends nobody its rights: to write this object you must be allowed to update ConfigMaps in all namespaces, since it sets adoptExisting or adoptPredecessor"
       reason: Forbidden
       expression: >-
-        !(has(variables.spec.target.configMap) && variables.spec.target.?adoptExisting.orValue(false)) || authorizer.group('').resource('configmaps').check('update').allowed()
+        !(has(variables.spec.target.configMap) && (variables.spec.target.?adoptExisting.orValue(false) || variables.spec.target.?adoptPredecessor.orValue(false))) || authorizer.group('').resource('configmaps').check('update').allowed()
     - message: "killick lends nobody its rights: to write this object you must be allowed to get Secrets in all namespaces, since one is a source"
       reason: Forbidden
       expression: >-
@@ -2554,10 +2705,10 @@ spec:
       reason: Forbidden
       expression: >-
         !(has(variables.spec.target.secret)) || authorizer.group('').resource('secrets').check('create').allowed()
-    - message: "killick lends nobody its rights: to write this object you must be allowed to update Secrets in all namespaces, since it sets adoptExisting"
+    - message: "killick lends nobody its rights: to write this object you must be allowed to update Secrets in all namespaces, since it sets adoptExisting or adoptPredecessor"
       reason: Forbidden
       expression: >-
-        !(has(variables.spec.target.secret) && variables.spec.target.?adoptExisting.orValue(false)) || authorizer.group('').resource('secrets').check('update').allowed()
+        !(has(variables.spec.target.secret) && (variables.spec.target.?adoptExisting.orValue(false) || variables.spec.target.?adoptPredecessor.orValue(false))) || authorizer.group('').resource('secrets').check('update').allowed()
     - message: "killick lends nobody its rights: to write this object you must be allowed to attest for its signer"
       reason: Forbidden
       expression: >-
@@ -2568,28 +2719,42 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
   name: killick-authors-of-clustersecrets.killick.dev
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
-    app.kubernetes.io/name: killick
-    app.kubernetes.io/instance: "killick"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/version: 0.1.0
+    killick.dev/policy: authors
 spec:
   failurePolicy: Fail
   matchConstraints:
+    matchPolicy: Equivalent
+    objectSelector: {}
+    namespaceSelector: {}
     resourceRules:
       - apiGroups: [killick.dev]
         apiVersions: ["*"]
         resources: [clustersecrets]
         operations: [CREATE, UPDATE]
+        scope: "*"
   matchConditions:
     - name: new-or-changed
       expression: >-
         request.operation == 'CREATE' ||
-        dyn(object).?spec != dyn(oldObject).?spec ||
+        dyn(object).?metadata.generation != dyn(oldObject).?metadata.generation ||
         object.metadata.?labels[?'killick.dev/instance'] != oldObject.metadata.?labels[?'killick.dev/instance']
   variables:
     - name: spec
       expression: dyn(object).?spec.orValue({})
+    - name: faults
+      expression: >-
+        dyn(object).map(k, !(k in ["apiVersion","kind","metadata","spec","status"]), '' + k + ': unknown field; ').join('') + (!('spec' in dyn(object)) ? '' : dyn(object).spec.map(k, !(k in ["source","target"]), 'spec.' + k + ': unknown field; ').join('') + (!('source' in dyn(object).spec) ? '' : dyn(object).spec.source.map(k, !(k in ["keys","name","namespace"]), 'spec.source.' + k + ': unknown field; ').join('') + (!('keys' in dyn(object).spec.source) ? '' : dyn(object).spec.source.keys == null ? 'spec.source.keys: has no value; ' : '')) + (!('target' in dyn(object).spec) ? '' : dyn(object).spec.target.map(k, !(k in ["adoptExisting","adoptPredecessor","deletionPolicy","metadata","name","namespaces","type"]), 'spec.target.' + k + ': unknown field; ').join('') + (!('metadata' in dyn(object).spec.target) ? '' : dyn(object).spec.target.metadata.map(k, !(k in ["annotations","labels"]), 'spec.target.metadata.' + k + ': unknown field; ').join('')) + (!('namespaces' in dyn(object).spec.target) ? '' : dyn(object).spec.target.namespaces.map(k, !(k in ["exclude","names","selector"]), 'spec.target.namespaces.' + k + ': unknown field; ').join('') + (!('names' in dyn(object).spec.target.namespaces) ? '' : dyn(object).spec.target.namespaces.names == null ? 'spec.target.namespaces.names: has no value; ' : '') + (!('selector' in dyn(object).spec.target.namespaces) ? '' : dyn(object).spec.target.namespaces.selector == null ? 'spec.target.namespaces.selector: has no value; ' : dyn(object).spec.target.namespaces.selector.map(k, !(k in ["matchExpressions","matchLabels"]), 'spec.target.namespaces.selector.' + k + ': unknown field; ').join('') + (!('matchExpressions' in dyn(object).spec.target.namespaces.selector) ? '' : dyn(object).spec.target.namespaces.selector.matchExpressions.map(item1, item1.map(k, !(k in ["key","operator","values"]), 'spec.target.namespaces.selector.matchExpressions[].' + k + ': unknown field; ').join('')).join('')) + (!('matchLabels' in dyn(object).spec.target.namespaces.selector) ? '' : dyn(object).spec.target.namespaces.selector.matchLabels.map(k, dyn(object).spec.target.namespaces.selector.matchLabels[k] == null, 'spec.target.namespaces.selector.matchLabels.' + k + ': has no value; ').join('')))))) + (request.operation == 'UPDATE' && object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') == oldObject.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') ? '' : object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').findAll('"keys":null|"names":null|"selector":null|"matchLabels":[{][^{}]*:null').map(found, found + ' has no value; ').join(''))
   validations:
+    - message: this object has a field that is unknown or has no value
+      messageExpression: variables.faults + 'killick lint says more'
+      expression: variables.faults == ''
     - message: "killick lends nobody its rights: to write this object you must be allowed to get its source Secret"
       reason: Forbidden
       expression: >-
@@ -2598,46 +2763,60 @@ spec:
       reason: Forbidden
       expression: >-
         authorizer.group('').resource('secrets').check('create').allowed()
-    - message: "killick lends nobody its rights: to write this object you must be allowed to update Secrets in all namespaces, since it sets adoptExisting"
+    - message: "killick lends nobody its rights: to write this object you must be allowed to update Secrets in all namespaces, since it sets adoptExisting or adoptPredecessor"
       reason: Forbidden
       expression: >-
-        !(variables.spec.target.?adoptExisting.orValue(false)) || authorizer.group('').resource('secrets').check('update').allowed()
+        !(variables.spec.target.?adoptExisting.orValue(false) || variables.spec.target.?adoptPredecessor.orValue(false)) || authorizer.group('').resource('secrets').check('update').allowed()
 ---
 # Source: killick/templates/policies/authors.yaml
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
   name: killick-authors-of-webhookcertificates.killick.dev
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
-    app.kubernetes.io/name: killick
-    app.kubernetes.io/instance: "killick"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/version: 0.1.0
+    killick.dev/policy: authors
 spec:
   failurePolicy: Fail
   matchConstraints:
+    matchPolicy: Equivalent
+    objectSelector: {}
+    namespaceSelector: {}
     resourceRules:
       - apiGroups: [killick.dev]
         apiVersions: ["*"]
         resources: [webhookcertificates]
         operations: [CREATE, UPDATE]
+        scope: "*"
   matchConditions:
     - name: new-or-changed
       expression: >-
         request.operation == 'CREATE' ||
-        dyn(object).?spec != dyn(oldObject).?spec ||
+        dyn(object).?metadata.generation != dyn(oldObject).?metadata.generation ||
         object.metadata.?labels[?'killick.dev/instance'] != oldObject.metadata.?labels[?'killick.dev/instance']
   variables:
     - name: spec
       expression: dyn(object).?spec.orValue({})
+    - name: faults
+      expression: >-
+        dyn(object).map(k, !(k in ["apiVersion","kind","metadata","spec","status"]), '' + k + ': unknown field; ').join('') + (!('spec' in dyn(object)) ? '' : dyn(object).spec.map(k, !(k in ["adoptExisting","deletionPolicy","dnsNames","ipAddresses","lifetimes","secretName","service"]), 'spec.' + k + ': unknown field; ').join('') + (!('lifetimes' in dyn(object).spec) ? '' : dyn(object).spec.lifetimes.map(k, !(k in ["authority","certificate","drain","settle"]), 'spec.lifetimes.' + k + ': unknown field; ').join('')) + (!('service' in dyn(object).spec) ? '' : dyn(object).spec.service.map(k, !(k in ["name"]), 'spec.service.' + k + ': unknown field; ').join('')))
   validations:
+    - message: this object has a field that is unknown or has no value
+      messageExpression: variables.faults + 'killick lint says more'
+      expression: variables.faults == ''
     - message: "killick lends nobody its rights: to write this object you must be allowed to create Secrets in its namespace"
       reason: Forbidden
       expression: >-
         authorizer.group('').resource('secrets').namespace(request.namespace).check('create').allowed()
-    - message: "killick lends nobody its rights: to write this object you must be allowed to update Secrets in its namespace, since it sets adoptExisting"
+    - message: "killick lends nobody its rights: to write this object you must be allowed to update Secrets in its namespace, since it sets adoptExisting or adoptPredecessor"
       reason: Forbidden
       expression: >-
-        !(variables.spec.?adoptExisting.orValue(false)) || authorizer.group('').resource('secrets').namespace(request.namespace).check('update').allowed()
+        !(variables.spec.?adoptExisting.orValue(false) || variables.spec.?adoptPredecessor.orValue(false)) || authorizer.group('').resource('secrets').namespace(request.namespace).check('update').allowed()
 ---
 # Source: killick/templates/policies/ca-bundle.yaml
 apiVersion: admissionregistration.k8s.io/v1
@@ -2645,9 +2824,9 @@ kind: ValidatingAdmissionPolicy
 metadata:
   name: killick-ca-bundle
   labels:
+    app.kubernetes.io/instance: killick
     app.kubernetes.io/name: killick
-    app.kubernetes.io/instance: "killick"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.1.0
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -2706,9 +2885,9 @@ kind: ValidatingAdmissionPolicy
 metadata:
   name: killick-ca-bundle-warning
   labels:
+    app.kubernetes.io/instance: killick
     app.kubernetes.io/name: killick
-    app.kubernetes.io/instance: "killick"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.1.0
 spec:
   failurePolicy: Ignore
   matchConstraints:
@@ -2767,9 +2946,9 @@ kind: ValidatingAdmissionPolicy
 metadata:
   name: killick-operator-identity
   labels:
+    app.kubernetes.io/instance: killick
     app.kubernetes.io/name: killick
-    app.kubernetes.io/instance: "killick"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.1.0
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -2801,9 +2980,9 @@ kind: ValidatingAdmissionPolicy
 metadata:
   name: killick-operator-webhooks
   labels:
+    app.kubernetes.io/instance: killick
     app.kubernetes.io/name: killick
-    app.kubernetes.io/instance: "killick"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.1.0
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -2873,15 +3052,61 @@ spec:
         request.kind.kind != 'APIService' || (
         variables.new.spec.all(k, k in ['caBundle'] || (k in variables.old.spec && variables.old.spec[k] == variables.new.spec[k])) && variables.old.spec.all(k, k in ['caBundle'] || k in variables.new.spec))
 ---
+# Source: killick/templates/policies/orphans.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: killick-orphans-of-syncedsecrets
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/version: 0.1.0
+    killick.dev/policy: authors
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Equivalent
+    objectSelector: {}
+    namespaceSelector: {}
+    resourceRules:
+      - apiGroups: [killick.dev]
+        apiVersions: ["*"]
+        resources: [syncedsecrets]
+        operations: [DELETE]
+        scope: "*"
+  matchConditions:
+    # A deletion that names no propagation follows the finalizer. That of a namespace always names one.
+    - name: orphans
+      expression: >-
+        dyn(request.options).?propagationPolicy.hasValue() ? dyn(request.options).propagationPolicy == 'Orphan' :
+        dyn(request.options).?orphanDependents.orValue('orphan' in oldObject.metadata.?finalizers.orValue([])) == true
+    - name: was-served
+      expression: has(dyn(oldObject).status) && !has(oldObject.metadata.deletionTimestamp)
+  validations:
+    - message: >-
+        --cascade=orphan cannot keep the copies of a SyncedSecret. Set spec.target.deletionPolicy to Retain, wait for
+        Ready, and then delete it
+      expression: >-
+        dyn(oldObject).spec.target.?deletionPolicy.orValue('') == 'Retain' &&
+        dyn(oldObject).status.?conditions.orValue([]).exists(c,
+        c.type == 'Ready' && c.status == 'True' && c.?observedGeneration.orValue(0) == oldObject.metadata.generation)
+---
 # Source: killick/templates/policies/authors.yaml
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: killick-authors-of-syncedsecrets.killick.dev
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
-    app.kubernetes.io/name: killick
-    app.kubernetes.io/instance: "killick"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/version: 0.1.0
+    killick.dev/policy: authors
 spec:
   policyName: killick-authors-of-syncedsecrets.killick.dev
   validationActions: [Deny]
@@ -2891,10 +3116,14 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: killick-authors-of-secrettemplates.killick.dev
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
-    app.kubernetes.io/name: killick
-    app.kubernetes.io/instance: "killick"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/version: 0.1.0
+    killick.dev/policy: authors
 spec:
   policyName: killick-authors-of-secrettemplates.killick.dev
   validationActions: [Deny]
@@ -2904,10 +3133,14 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: killick-authors-of-clusterbundles.killick.dev
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
-    app.kubernetes.io/name: killick
-    app.kubernetes.io/instance: "killick"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/version: 0.1.0
+    killick.dev/policy: authors
 spec:
   policyName: killick-authors-of-clusterbundles.killick.dev
   validationActions: [Deny]
@@ -2917,10 +3150,14 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: killick-authors-of-clustersecrets.killick.dev
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
-    app.kubernetes.io/name: killick
-    app.kubernetes.io/instance: "killick"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/version: 0.1.0
+    killick.dev/policy: authors
 spec:
   policyName: killick-authors-of-clustersecrets.killick.dev
   validationActions: [Deny]
@@ -2930,10 +3167,14 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: killick-authors-of-webhookcertificates.killick.dev
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
   labels:
-    app.kubernetes.io/name: killick
-    app.kubernetes.io/instance: "killick"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/version: 0.1.0
+    killick.dev/policy: authors
 spec:
   policyName: killick-authors-of-webhookcertificates.killick.dev
   validationActions: [Deny]
@@ -2945,9 +3186,9 @@ kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: killick-ca-bundle
   labels:
+    app.kubernetes.io/instance: killick
     app.kubernetes.io/name: killick
-    app.kubernetes.io/instance: "killick"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.1.0
 spec:
   policyName: killick-ca-bundle
   validationActions: [Deny]
@@ -2958,9 +3199,9 @@ kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: killick-ca-bundle-warning
   labels:
+    app.kubernetes.io/instance: killick
     app.kubernetes.io/name: killick
-    app.kubernetes.io/instance: "killick"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.1.0
 spec:
   policyName: killick-ca-bundle-warning
   validationActions: [Warn]
@@ -2972,9 +3213,9 @@ kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: killick-operator-identity
   labels:
+    app.kubernetes.io/instance: killick
     app.kubernetes.io/name: killick
-    app.kubernetes.io/instance: "killick"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.1.0
 spec:
   policyName: killick-operator-identity
   validationActions: [Deny]
@@ -2986,9 +3227,27 @@ kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: killick-operator-webhooks
   labels:
+    app.kubernetes.io/instance: killick
     app.kubernetes.io/name: killick
-    app.kubernetes.io/instance: "killick"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.1.0
 spec:
   policyName: killick-operator-webhooks
+  validationActions: [Deny]
+
+---
+# Source: killick/templates/policies/orphans.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: killick-orphans-of-syncedsecrets
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/version: 0.1.0
+    killick.dev/policy: authors
+spec:
+  policyName: killick-orphans-of-syncedsecrets
   validationActions: [Deny]

@@ -50,7 +50,8 @@ policies:
   operatorWebhooks: true
   # The operator may not write token Secrets, nor request tokens in kube-system.
   operatorIdentity: true
-  # Whoever writes a killick object must hold the rights that it uses.
+  # Whoever writes a killick object must hold the rights that it uses, and may not leave a field unknown or blank. A
+  # SyncedSecret cannot be deleted with --cascade=orphan. For killick's own kinds these outlast an uninstall.
   authors: true
   # An update may not bring in a caBundle that holds no certificate: denied where killick injects, a warning elsewhere.
   caBundle: true

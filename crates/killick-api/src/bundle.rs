@@ -27,7 +27,7 @@ use crate::{DeletionPolicy, Duration, NamespaceSelection, TargetMetadata, Target
 #[non_exhaustive]
 pub struct ClusterBundleSpec {
     /// Where the certificates come from. A bundle never reads its own targets.
-    #[schemars(length(min = 1, max = 100))]
+    #[schemars(length(min = 1, max = 100), extend("x-kubernetes-validations" = [rules::SOURCE_SELECTORS_HAVE_TERMS]))]
     pub sources: Vec<BundleSource>,
     /// Certificates to leave out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -62,7 +62,7 @@ pub struct BundleSource {
     /// Certificates as PEM text.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub inline: Option<String>,
-    /// The source may be absent or match nothing, and is picked up when it appears. Default: false.
+    /// The source may be absent, match nothing or be empty, and is picked up when it appears. Default: false.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub optional: Option<bool>,
 }
@@ -86,7 +86,7 @@ pub struct ConfigMapSource {
     #[schemars(length(max = 253), pattern(patterns::OBJECT_NAME))]
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
-    /// The labels of any number of ConfigMaps.
+    /// The labels of any number of ConfigMaps. It needs at least one term.
     #[schemars(schema_with = "selector::schema")]
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub selector: Option<LabelSelector>,
@@ -109,7 +109,7 @@ pub struct SecretSource {
     #[schemars(length(max = 253), pattern(patterns::OBJECT_NAME))]
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
-    /// The labels of any number of Secrets.
+    /// The labels of any number of Secrets. It needs at least one term.
     #[schemars(schema_with = "selector::schema")]
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub selector: Option<LabelSelector>,
@@ -171,6 +171,9 @@ pub struct BundleTarget {
     /// Take over an object of the same name that no controller owns, keeping its UID. Default: false.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub adopt_existing: Option<bool>,
+    /// Take over what trust-manager's Bundle of the same name wrote, and nothing else. Default: false.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub adopt_predecessor: Option<bool>,
     /// `Delete` (the default) removes what was written when this object is deleted. `Retain` leaves it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(with = "DeletionPolicy")]
@@ -197,7 +200,7 @@ pub struct BundleKey {
     /// The key's name.
     #[schemars(length(max = 253), pattern(patterns::DATA_KEY))]
     pub key: String,
-    /// The encoding. Default: `pem`.
+    /// The encoding. Default: `jks` for a key that ends in `.jks`, `pkcs12` for `.p12` and `.pfx`, and otherwise `pem`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Format")]
     pub format: Option<Format>,
@@ -223,6 +226,24 @@ pub enum Format {
     Jks,
     /// A PKCS#12 truststore.
     Pkcs12,
+}
+
+impl BundleKey {
+    /// The format that it names, or that its name implies.
+    pub fn format(&self) -> Format {
+        self.format.unwrap_or_else(|| Format::implied_by(&self.key))
+    }
+}
+
+impl Format {
+    /// The format of a key that names none.
+    pub fn implied_by(key: &str) -> Self {
+        match key.rsplit_once('.').map(|(_, ending)| ending.to_ascii_lowercase()).as_deref() {
+            Some("jks") => Self::Jks,
+            Some("p12" | "pfx") => Self::Pkcs12,
+            _ => Self::Pem,
+        }
+    }
 }
 
 /// The algorithms of a PKCS#12 store.

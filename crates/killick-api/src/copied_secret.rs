@@ -58,16 +58,19 @@ pub struct ClusterSecretTarget {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub metadata: Option<TargetMetadata>,
     /// The namespaces that get a copy. Every part that is given must hold.
-    #[schemars(extend("x-kubernetes-validations" = [rules::NAMES_OR_SELECTOR]))]
+    #[schemars(extend("x-kubernetes-validations" = [rules::NAMES_OR_SELECTOR, rules::TARGET_SELECTOR_HAS_TERM]))]
     pub namespaces: NamespaceSelection,
     /// Take over an object of the same name that no controller owns, keeping its UID. Default: false.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub adopt_existing: Option<bool>,
+    /// Take over what the clustersecret.io ClusterSecret of the same name wrote, and nothing else. Default: false.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub adopt_predecessor: Option<bool>,
     /// `Delete` (the default) removes what was written when this object is deleted. `Retain` leaves it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(with = "DeletionPolicy")]
     pub deletion_policy: Option<DeletionPolicy>,
-    /// The type of every copy. Default: the source's.
+    /// The type of every copy. Default: the source's, or `Opaque` if `source.keys` leaves out a key that it requires.
     #[serde(rename = "type")]
     #[schemars(length(min = 1, max = 253), extend("x-kubernetes-validations" = [rules::NO_TOKEN_TYPE]))]
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -125,13 +128,13 @@ pub struct SyncedSecretTarget {
     pub metadata: Option<TargetMetadata>,
     /// The namespaces that are offered a copy. Every part that is given must hold. A namespace gets the copy only if
     /// its annotation `killick.dev/accept-from` names this one.
-    #[schemars(extend("x-kubernetes-validations" = [rules::NAMES_OR_SELECTOR]))]
+    #[schemars(extend("x-kubernetes-validations" = [rules::NAMES_OR_SELECTOR, rules::TARGET_SELECTOR_HAS_TERM]))]
     pub namespaces: NamespaceSelection,
     /// `Delete` (the default) removes what was written when this object is deleted. `Retain` leaves it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(with = "DeletionPolicy")]
     pub deletion_policy: Option<DeletionPolicy>,
-    /// The type of every copy. Default: the source's.
+    /// The type of every copy. Default: the source's, or `Opaque` if `source.keys` leaves out a key that it requires.
     #[serde(rename = "type")]
     #[schemars(length(min = 1, max = 253), extend("x-kubernetes-validations" = [rules::NO_TOKEN_TYPE]))]
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -161,6 +164,6 @@ pub struct CopiedSecretStatus {
 impl From<SyncedSecretTarget> for ClusterSecretTarget {
     fn from(target: SyncedSecretTarget) -> Self {
         let SyncedSecretTarget { name, metadata, namespaces, deletion_policy, type_ } = target;
-        Self { name, metadata, namespaces, adopt_existing: None, deletion_policy, type_ }
+        Self { name, metadata, namespaces, adopt_existing: None, adopt_predecessor: None, deletion_policy, type_ }
     }
 }

@@ -11,12 +11,16 @@ pub mod labels {
     pub const MANAGED_BY_VALUE: &str = "killick";
     /// Names the operator instance that serves an object. That instance's copies carry it too.
     pub const INSTANCE: &str = "killick.dev/instance";
+    /// On the ConfigMap in which killick remembers a bundle's certificates, with the value `true`.
+    pub const RECORD: &str = "killick.dev/record";
 }
 
 /// Annotation keys.
 pub mod annotations {
     /// On every copy. The value is an [`Owner`](crate::Owner).
     pub const OWNER: &str = "killick.dev/owner";
+    /// On a bundle's record: the time at which its last retained certificate runs out.
+    pub const RETAINED_UNTIL: &str = "killick.dev/retained-until";
     /// On a Namespace: whose SyncedSecrets it accepts. See [`accepts`](crate::accepts).
     pub const ACCEPT_FROM: &str = "killick.dev/accept-from";
     /// On a webhook configuration, CRD or APIService: `NAMESPACE/NAME` of the WebhookCertificate whose CA it wants.

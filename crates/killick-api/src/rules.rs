@@ -6,23 +6,51 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::patterns::{self, label_key};
-use crate::{Duration, DurationError, FORBIDDEN_SECRET_TYPES, Lifetimes};
+use crate::{Duration, DurationError, FORBIDDEN_SECRET_TYPES, Format, Lifetimes};
 
 /// An entry of `x-kubernetes-validations`.
 #[derive(Serialize)]
 pub(crate) struct Rule {
     pub(crate) rule: &'static str,
     pub(crate) message: &'static str,
+    /// The rule also sees the value before an update, if there was one, as `oldSelf`.
+    #[serde(rename = "optionalOldSelf", skip_serializing_if = "std::ops::Not::not")]
+    optional_old_self: bool,
     #[serde(skip)]
     pub(crate) holds: fn(&Value) -> bool,
 }
 
 macro_rules! rules {
     ($($name:ident: $rule:expr, $message:expr, $holds:expr;)*) => {
-        $(pub(crate) const $name: Rule = Rule { rule: $rule, message: $message, holds: $holds };)*
-        pub(crate) const ALL: &[Rule] = &[$($name),*];
+        $(pub(crate) const $name: Rule = Rule::new($rule, $message, $holds);)*
+        pub(crate) const ALL: &[Rule] = &[$($name),*, TARGET_SELECTOR_HAS_TERM, SOURCE_SELECTORS_HAVE_TERMS];
     };
 }
+
+impl Rule {
+    const fn new(rule: &'static str, message: &'static str, holds: fn(&Value) -> bool) -> Self {
+        Self { rule, message, optional_old_self: false, holds }
+    }
+}
+
+// Objects with an empty selector are stored in clusters. These two rules let a value pass that an update leaves as it
+// was, or Kubernetes 1.30 would refuse even the status that says what is wrong with it.
+
+pub(crate) const TARGET_SELECTOR_HAS_TERM: Rule = Rule {
+    rule: "!has(self.selector) || size(self.selector.?matchLabels.orValue({})) + size(self.selector.?matchExpressions.orValue([])) > 0 || (oldSelf.hasValue() && oldSelf.value() == self)",
+    message: "the selector has no term, so it would match every namespace. Add one, or remove the selector; every namespace is names: [\"*\"]",
+    optional_old_self: true,
+    holds: |namespaces| !lacks_term(&namespaces["selector"]),
+};
+
+pub(crate) const SOURCE_SELECTORS_HAVE_TERMS: Rule = Rule {
+    rule: "self.all(s, (!s.?configMap.selector.hasValue() || size(s.configMap.selector.?matchLabels.orValue({})) + size(s.configMap.selector.?matchExpressions.orValue([])) > 0) && (!s.?secret.selector.hasValue() || size(s.secret.selector.?matchLabels.orValue({})) + size(s.secret.selector.?matchExpressions.orValue([])) > 0)) || (oldSelf.hasValue() && oldSelf.value() == self)",
+    message: "the selector of a configMap or secret source has no term, so it would trust everything in its namespace. Add one, or use name",
+    optional_old_self: true,
+    holds: |all| {
+        !items(all).iter().any(|it| lacks_term(&it["configMap"]["selector"]) || lacks_term(&it["secret"]["selector"]))
+    },
+};
 
 rules! {
     DURATION_IN_RANGE:
@@ -67,13 +95,13 @@ rules! {
         "each key may appear once",
         |list| unique(list, "key");
     PASSWORD_NEEDS_STORE:
-        "!has(self.password) || (has(self.format) && self.format != 'pem')",
+        "!has(self.password) || (has(self.format) ? self.format != 'pem' : self.key.matches('(?i)[.](jks|p12|pfx)$'))",
         "password needs format jks or pkcs12",
-        |key| key["password"].is_null() || (!key["format"].is_null() && key["format"] != "pem");
+        |key| key["password"].is_null() || format(key) != Format::Pem;
     PROFILE_NEEDS_PKCS12:
-        "!has(self.profile) || (has(self.format) && self.format == 'pkcs12')",
+        "!has(self.profile) || (has(self.format) ? self.format == 'pkcs12' : self.key.matches('(?i)[.](p12|pfx)$'))",
         "profile needs format pkcs12",
-        |key| key["profile"].is_null() || key["format"] == "pkcs12";
+        |key| key["profile"].is_null() || format(key) == Format::Pkcs12;
     NAMES_OR_SELECTOR:
         "has(self.names) || has(self.selector)",
         "set names or selector; every namespace is names: [\"*\"]",
@@ -118,6 +146,15 @@ rules! {
 /// How many of the fields are set. The API server drops a null before it evaluates a rule.
 fn count(object: &Value, fields: &[&str]) -> usize {
     fields.iter().filter(|field| !object[**field].is_null()).count()
+}
+
+fn lacks_term(selector: &Value) -> bool {
+    selector.is_object() && keys(&selector["matchLabels"]).count() + items(&selector["matchExpressions"]).len() == 0
+}
+
+fn format(key: &Value) -> Format {
+    let given = serde_json::from_value(key["format"].clone());
+    given.unwrap_or_else(|_| Format::implied_by(key["key"].as_str().unwrap_or_default()))
 }
 
 fn keys(map: &Value) -> impl Iterator<Item = &String> {

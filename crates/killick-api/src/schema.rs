@@ -7,7 +7,17 @@ use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::{
 };
 use kube::CustomResourceExt;
 
-use crate::{ClusterBundle, ClusterSecret, SecretTemplate, SyncedSecret, WebhookCertificate};
+use crate::{ClusterBundle, ClusterSecret, SecretTemplate, SyncedSecret, WebhookCertificate, glob_matches};
+
+/// Fields that narrow what is copied or where to, so that leaving one without a value, as an unset Helm value does,
+/// would widen it. They are nullable only so that the server keeps the null, which can then be refused.
+const NEED_A_VALUE: [&str; 5] = [
+    "*Secret.spec.source.keys",
+    "*Secret.spec.target.namespaces.names",
+    "*Secret.spec.target.namespaces.selector",
+    "ClusterBundle.spec.sources[].configMap.key",
+    "*.matchLabels[]",
+];
 
 /// The definitions of all kinds, as killick installs them.
 pub fn crds() -> Vec<CustomResourceDefinition> {
@@ -19,15 +29,21 @@ pub fn crds() -> Vec<CustomResourceDefinition> {
 pub(crate) fn finish(mut crd: CustomResourceDefinition) -> CustomResourceDefinition {
     for version in &mut crd.spec.versions {
         if let Some(root) = version.schema.as_mut().and_then(|schema| schema.open_api_v3_schema.as_mut()) {
-            tidy(root);
+            tidy(root, &crd.spec.names.kind);
         }
     }
     crd
 }
 
-fn tidy(schema: &mut JSONSchemaProps) {
-    // The server then drops a null, so `key:` with no value means the same as no key, to the CEL rules too.
-    schema.nullable = None;
+/// `path` starts with the kind, and has `[]` for the items of a list and the values of a map.
+fn tidy(schema: &mut JSONSchemaProps, path: &str) {
+    // Elsewhere the server drops a null, so `key:` with no value means the same as no key, to the CEL rules too.
+    schema.nullable = NEED_A_VALUE.iter().any(|pattern| glob_matches(pattern, path)).then_some(true);
+    // For most clients the server would drop a misspelt field in silence. Kept, it can be refused by name.
+    let has_fields = schema.type_.as_deref() == Some("object") && schema.additional_properties.is_none();
+    if has_fields && !path.contains(".status") {
+        schema.x_kubernetes_preserve_unknown_fields = Some(true);
+    }
     // A stored object stays as its author wrote it, and GitOps tools see no difference.
     schema.default = None;
     // Kubernetes knows no unsigned formats, and a minimum is a float.
@@ -39,12 +55,14 @@ fn tidy(schema: &mut JSONSchemaProps) {
     if let Some(text) = &mut schema.description {
         *text = text.split("\n\n").map(|paragraph| paragraph.replace('\n', " ")).collect::<Vec<_>>().join("\n\n");
     }
-    schema.properties.iter_mut().flat_map(|properties| properties.values_mut()).for_each(tidy);
+    for (name, field) in schema.properties.iter_mut().flatten() {
+        tidy(field, &format!("{path}.{name}"));
+    }
     if let Some(JSONSchemaPropsOrArray::Schema(item)) = &mut schema.items {
-        tidy(item);
+        tidy(item, &format!("{path}[]"));
     }
     if let Some(JSONSchemaPropsOrBool::Schema(value)) = &mut schema.additional_properties {
-        tidy(value);
+        tidy(value, &format!("{path}[]"));
     }
 }
 

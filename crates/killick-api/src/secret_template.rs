@@ -37,6 +37,9 @@ pub struct SecretTemplateSpec {
     /// Take over an object of the same name that no controller owns, keeping its UID. Default: false.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub adopt_existing: Option<bool>,
+    /// Take over what secretgen-controller's SecretTemplate of the same name wrote, and nothing else. Default: false.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub adopt_predecessor: Option<bool>,
     /// `Delete` (the default) removes what was written when this object is deleted. `Retain` leaves it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(with = "DeletionPolicy")]

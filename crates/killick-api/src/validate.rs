@@ -43,6 +43,11 @@ impl Problem {
         Self { path, message: message.into() }
     }
 
+    /// Whether it is a selector with no term. The API server keeps a stored one, and the rest of that spec is sound.
+    pub fn is_empty_selector(&self) -> bool {
+        [rules::TARGET_SELECTOR_HAS_TERM.message, rules::SOURCE_SELECTORS_HAVE_TERMS.message].contains(&&*self.message)
+    }
+
     /// The path as Kubernetes writes it: `spec.sources[0].secret.key`.
     pub fn field(&self) -> String {
         let mut text = String::new();
@@ -197,12 +202,14 @@ impl Walk {
     }
 
     fn descend(&mut self, step: Step, value: &Value, schema: &JSONSchemaProps) {
-        // The server drops a null field, but keeps and refuses a null item.
-        if value.is_null() && matches!(step, Step::Field(_)) {
-            return;
-        }
+        let is_field = matches!(step, Step::Field(_));
         self.path.push(step);
-        self.check(value, schema);
+        match value {
+            Value::Null if schema.nullable == Some(true) => self.report("has no value; give it one, or remove it"),
+            // The server drops any other null field, but keeps and refuses a null item.
+            Value::Null if is_field => {}
+            _ => self.check(value, schema),
+        }
         self.path.pop();
     }
 

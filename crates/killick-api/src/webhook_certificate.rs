@@ -57,7 +57,8 @@ pub struct WebhookCertificateSpec {
     /// Take over an object of the same name that no controller owns, keeping its UID. Default: false.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub adopt_existing: Option<bool>,
-    /// `Delete` (the default) removes what was written when this object is deleted. `Retain` leaves it.
+    /// `Retain` (the default) leaves both Secrets when this object is deleted. `Delete` removes them, and with them the
+    /// CA's key.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(with = "DeletionPolicy")]
     pub deletion_policy: Option<DeletionPolicy>,

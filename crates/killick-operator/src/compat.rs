@@ -8,6 +8,7 @@ mod secretgen;
 mod trust_manager;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -16,6 +17,7 @@ pub use self::migrate::{Migrated, migrate};
 pub use self::options::{Options, Tool};
 use crate::Settings;
 use crate::controller::Entry;
+use crate::deliver::{Dialect, Predecessor};
 use crate::owner::{Identity, OwnerId, OwnerKind};
 use crate::problem::Problem;
 
@@ -57,10 +59,16 @@ pub(crate) fn entries(settings: &Settings) -> Vec<Entry> {
     served.map(entry).collect()
 }
 
-/// The other tool's object whose copies a native owner's `adoptExisting` may take.
-pub(crate) fn predecessor(owner: &Identity) -> Option<OwnerId> {
+/// The other tool's object whose copies a native owner may adopt.
+pub(crate) fn predecessor(owner: &Identity) -> Option<Predecessor> {
     let tool = Tool::ALL.iter().find(|tool| tool.native_kind() == owner.id.kind)?;
-    Some(tool.kind().id(&owner.id.namespace, &owner.id.name))
+    let id = tool.kind().id(&owner.id.namespace, &owner.id.name);
+    let dialect: Arc<dyn Dialect> = match tool {
+        Tool::TrustManager => Arc::new(trust_manager::SharedCopies(id.clone())),
+        Tool::Secretgen => Arc::new(secretgen::ControlledSecret(id.clone())),
+        Tool::ClusterSecret => Arc::new(cluster_secret::AnnotatedCopies(id.clone())),
+    };
+    Some(Predecessor { id, dialect })
 }
 
 impl Tool {
@@ -95,7 +103,7 @@ fn parse<T: DeserializeOwned>(field: &str, value: &Value) -> Result<T, String> {
     serde_json::from_value(without_nulls(value.clone())).map_err(|error| format!("{field}: {error}"))
 }
 
-/// For manifests in files, where no server has refused a misspelt field. `at` is empty or ends in a dot.
+/// For a manifest in a file, or one whose CRD keeps fields that it does not know. `at` is empty or ends in a dot.
 fn refuse_unknown_fields(at: &str, value: &Value, known: &[&str]) -> Result<(), String> {
     let unknown = value.as_object().into_iter().flatten().find(|(field, _)| !known.contains(&field.as_str()));
     unknown.map_or(Ok(()), |(field, _)| {

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use crate::controller::{Controller, Plan, Served};
-use crate::deliver::{Choice, Claim, Order, Output, claim, marks};
+use crate::deliver::{Choice, Claim, Order, Output, claim, marks, refuse_others_keys};
 use crate::files::{self, Files};
 use crate::inputs::Inputs;
 use crate::namespaces::Namespace;
 use crate::object::{Key, Marks, Object};
+use crate::problem::Problem;
 use crate::{Settings, kinds};
 
 /// One object's output can be another's input. A chain is followed this far.
@@ -137,10 +138,15 @@ impl Pass<'_> {
 
     fn write(&mut self, key: &Key, order: &Order, output: &Output) -> Result<(), String> {
         let Some(content) = &output.content else { return Ok(()) };
-        let existing = self.given.object(key).map_err(|problem| problem.message)?.map(|object| object.marks);
-        let existing = self.written.get(key).or(existing.as_ref());
+        let given = self.given.object(key).map_err(|problem| problem.message)?;
+        let existing = self.written.get(key).or(given.as_ref().map(|object| &object.marks));
+        let describe = |problem: Problem| format!("{}: {}", problem.reason, problem.message);
         match existing.map(|marks| claim(key, marks, order)) {
-            Some(Claim::Foreign(problem)) => return Err(format!("{}: {}", problem.reason, problem.message)),
+            Some(Claim::Foreign(problem)) => return Err(describe(problem)),
+            // A manifest does not say who wrote which key.
+            Some(Claim::Adopt) if let Some(given) = &given => {
+                refuse_others_keys(key, &given.body, &Value::Null, &content.body, order).map_err(describe)?;
+            }
             Some(Claim::AdoptIfGone(other)) if self.written.contains_key(key) => {
                 return Err(format!("TargetConflict: {key} belongs to {other}"));
             }

@@ -5,8 +5,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use killick_api::labels;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
 use serde_json::value::RawValue;
+use serde_json::{Value, json};
 
 use crate::object::Object;
 use crate::owner::{Identity, OwnerKind};
@@ -63,6 +63,25 @@ impl Served {
         let json = self.fields.iter().find(|(field, _)| field == name).map_or("null", |(_, json)| json.get());
         serde_json::from_str(json)
             .map_err(|error| Problem::new("InvalidSpec", format!("{name} cannot be read: {error}")))
+    }
+
+    /// The spec of one of killick's own kinds. With the policies off, the server stores fields that it does not know,
+    /// so this refuses them. An empty selector passes: each kind has its own way to keep its copies then.
+    pub(crate) fn spec<T: DeserializeOwned>(&self) -> Result<T, Problem> {
+        let OwnerKind { api_version, kind, .. } = self.owner.kind;
+        let mut manifest = self.fields()?;
+        (manifest["apiVersion"], manifest["kind"]) = (json!(api_version), json!(kind));
+        manifest["metadata"] = json!({"name": self.owner.id.name});
+        let mut problems = killick_api::validate_object(&manifest);
+        problems.retain(|problem| !problem.is_empty_selector());
+        Problem::check(&problems)?;
+        self.field("spec")
+    }
+
+    /// Every top-level field but `apiVersion`, `kind`, `metadata` and `status`.
+    pub(crate) fn fields(&self) -> Result<Value, Problem> {
+        let names = self.fields.iter().map(|(name, _)| name).filter(|name| *name != "status");
+        names.map(|name| Ok((name.clone(), self.field::<Value>(name)?))).collect()
     }
 
     /// The status as stored, or the default where there is none that can be read.

@@ -5,7 +5,7 @@ use std::num::NonZeroU16;
 use std::str::FromStr;
 use std::time::Duration;
 
-use killick_pki::Bundle;
+use killick_pki::{Bundle, Reading};
 
 use crate::compat;
 
@@ -61,7 +61,7 @@ pub struct Consent {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct DefaultCas {
-    pub(crate) certificates: Bundle,
+    pub(crate) reading: Reading,
     pub(crate) version: String,
 }
 
@@ -205,12 +205,14 @@ impl DefaultCas {
         for skipped in &reading.skipped {
             tracing::warn!(subject = skipped.certificate.subject(), reason = %skipped.reason, "left a default CA out");
         }
-        let certificates: Bundle = reading.certificates.into_iter().collect();
+        let certificates: Bundle = reading.certificates.iter().cloned().collect();
         let version = format!("sha256:{:.16}", killick_pki::sha256_hex(certificates.pem().as_bytes()));
-        Ok(Self { certificates, version })
+        Ok(Self { reading, version })
     }
 
     pub(crate) fn built_in() -> Self {
-        Self { certificates: killick_pki::default_roots(), version: killick_pki::DEFAULT_ROOTS_VERSION.to_owned() }
+        let mut reading = Reading::default();
+        reading.certificates.extend(killick_pki::default_roots().iter().cloned());
+        Self { reading, version: killick_pki::DEFAULT_ROOTS_VERSION.to_owned() }
     }
 }

@@ -1,4 +1,5 @@
-//! What Go's X.509 parser refuses and others accept. One such certificate fails a whole ClusterTrustBundle.
+//! What the X.509 parsers of Go and Java refuse and others accept. One such certificate fails a whole
+//! ClusterTrustBundle, or a whole truststore.
 
 use std::collections::HashSet;
 
@@ -8,6 +9,8 @@ use x509_parser::{
         AttributeTypeAndValue, GeneralName, ParsedExtension, SubjectPublicKeyInfo, X509Certificate, X509Extension,
     },
 };
+
+const ELLIPTIC_CURVE: &str = "1.2.840.10045.2.1";
 
 pub(crate) fn parse_problem(certificate: &X509Certificate<'_>) -> Option<&'static str> {
     if certificate.signature_algorithm != certificate.tbs_certificate.signature {
@@ -19,11 +22,27 @@ pub(crate) fn parse_problem(certificate: &X509Certificate<'_>) -> Option<&'stati
     if !certificate.subject().iter_attributes().chain(certificate.issuer().iter_attributes()).all(is_go_string) {
         return Some("its subject or issuer has a string that Go cannot read");
     }
+    java_problem(certificate)
+        .or_else(|| key_problem(certificate.public_key()))
+        .or_else(|| certificate.extensions().iter().find_map(extension_problem))
+}
+
+/// Go refuses all of these too.
+pub(crate) fn java_problem(certificate: &X509Certificate<'_>) -> Option<&'static str> {
     let mut seen = HashSet::new();
     if !certificate.extensions().iter().all(|extension| seen.insert(extension.oid.as_bytes())) {
         return Some("it has the same extension twice");
     }
-    key_problem(certificate.public_key()).or_else(|| certificate.extensions().iter().find_map(extension_problem))
+    let key = Some(certificate.public_key()).filter(|key| key.algorithm.algorithm.to_id_string() == ELLIPTIC_CURVE)?;
+    if curve(key).is_none() {
+        return Some("its key spells out a curve in place of naming one");
+    }
+    (key.subject_public_key.data.first() != Some(&4)).then_some("its key is a compressed point")
+}
+
+fn curve(key: &SubjectPublicKeyInfo<'_>) -> Option<String> {
+    let parameters = key.algorithm.parameters.as_ref().filter(|any| any.tag() == Tag::Oid)?;
+    Some(parameters.as_oid().ok()?.to_id_string())
 }
 
 fn is_go_string(attribute: &AttributeTypeAndValue<'_>) -> bool {
@@ -44,7 +63,6 @@ fn is_go_string(attribute: &AttributeTypeAndValue<'_>) -> bool {
 /// Go passes over a key whose algorithm it does not know, such as Ed448, but not a variant of one that it knows.
 fn key_problem(key: &SubjectPublicKeyInfo<'_>) -> Option<&'static str> {
     const RSA: &str = "1.2.840.113549.1.1.1";
-    const ELLIPTIC_CURVE: &str = "1.2.840.10045.2.1";
     const ED25519: &str = "1.3.101.112";
     const P224_TO_P521: [&str; 4] = ["1.3.132.0.33", "1.2.840.10045.3.1.7", "1.3.132.0.34", "1.3.132.0.35"];
 
@@ -52,13 +70,9 @@ fn key_problem(key: &SubjectPublicKeyInfo<'_>) -> Option<&'static str> {
     match key.algorithm.algorithm.to_id_string().as_str() {
         RSA if parameters.is_none_or(|any| any.tag() != Tag::Null) => Some("its RSA key lacks the NULL parameters"),
         ED25519 if parameters.is_some() => Some("its Ed25519 key has parameters"),
-        ELLIPTIC_CURVE => match parameters.filter(|any| any.tag() == Tag::Oid).and_then(|any| any.as_oid().ok()) {
-            None => Some("its key spells out a curve in place of naming one"),
-            Some(curve) if !P224_TO_P521.contains(&curve.to_id_string().as_str()) => {
-                Some("its key is on a curve that Go does not support")
-            }
-            Some(_) => (key.subject_public_key.data.first() != Some(&4)).then_some("its key is a compressed point"),
-        },
+        ELLIPTIC_CURVE if curve(key).is_none_or(|curve| !P224_TO_P521.contains(&curve.as_str())) => {
+            Some("its key is on a curve that Go does not support")
+        }
         _ => None,
     }
 }

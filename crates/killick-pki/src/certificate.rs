@@ -29,6 +29,7 @@ struct Facts {
     is_ca: bool,
     negative_serial: bool,
     trust_anchor_problem: Option<&'static str>,
+    truststore_problem: Option<&'static str>,
 }
 
 impl Certificate {
@@ -49,6 +50,7 @@ impl Certificate {
             is_ca,
             negative_serial,
             trust_anchor_problem,
+            truststore_problem: anchor::java_problem(&parsed),
         })))
     }
 
@@ -90,6 +92,11 @@ impl Certificate {
     /// Why the API server would refuse a ClusterTrustBundle that holds this certificate.
     pub fn trust_anchor_problem(&self) -> Option<&'static str> {
         self.0.trust_anchor_problem
+    }
+
+    /// Why Java would refuse a whole truststore that holds it, if it would.
+    pub fn truststore_problem(&self) -> Option<&'static str> {
+        self.0.truststore_problem
     }
 
     /// One PEM block: 64 columns, LF, with a final newline.

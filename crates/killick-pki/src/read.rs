@@ -15,18 +15,20 @@ pub fn read(bytes: &[u8]) -> Result<Reading, ReadError> {
         _ if bytes.starts_with(&jks::MAGIC) => return Err(ReadError::whole(Cause::Keystore)),
         _ => pem::entries(&encoding_rs::UTF_8.decode(bytes).0)?,
     };
+    let is_rejected = |entry: &&Entry| entry.distrust == Some(SkipReason::Distrusted);
+    let rejected: HashSet<_> = entries.iter().filter(is_rejected).map(|entry| entry.certificate.sha256()).collect();
     let mut reading = Reading::default();
     let mut seen = HashSet::new();
-    for Entry { certificate, rejects_servers } in entries {
-        if !seen.insert((certificate.sha256(), rejects_servers)) {
+    for Entry { certificate, distrust } in entries {
+        let reason = (rejected.contains(&certificate.sha256()).then_some(SkipReason::Distrusted))
+            .or(distrust)
+            .or(certificate.has_negative_serial().then_some(SkipReason::NegativeSerial));
+        if !seen.insert((certificate.sha256(), reason)) {
             continue;
         }
-        if rejects_servers {
-            reading.skipped.push(Skipped { certificate, reason: SkipReason::Distrusted });
-        } else if certificate.has_negative_serial() {
-            reading.skipped.push(Skipped { certificate, reason: SkipReason::NegativeSerial });
-        } else {
-            reading.certificates.push(certificate);
+        match reason {
+            Some(reason) => reading.skipped.push(Skipped { certificate, reason }),
+            None => reading.certificates.push(certificate),
         }
     }
     Ok(reading)
@@ -53,11 +55,13 @@ pub struct Skipped {
 }
 
 /// Why a certificate was left out. `Display` gives a phrase for people.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum SkipReason {
-    /// It is a `TRUSTED CERTIFICATE` that rejects server authentication.
+    /// It is a `TRUSTED CERTIFICATE` that rejects server authentication. That wins over any other entry for it.
     Distrusted,
+    /// It is a `TRUSTED CERTIFICATE` for other uses alone, such as e-mail.
+    OtherUses,
     /// Its serial number is negative.
     NegativeSerial,
 }
@@ -66,6 +70,7 @@ impl fmt::Display for SkipReason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Distrusted => "its trust settings reject server authentication",
+            Self::OtherUses => "its trust settings name uses, and server authentication is not among them",
             Self::NegativeSerial => "its serial number is negative, which Go programs reject",
         })
     }
@@ -92,8 +97,13 @@ impl ReadError {
 
     /// Whether this is some other kind of file, as opposed to damaged certificates or a private key.
     pub fn is_no_certificate(&self) -> bool {
-        use Cause::{Base64OfPem, Empty, Keystore, NoMarkers, OnlyOtherBlocks, PlainText};
-        matches!(self.cause, Empty | PlainText | Base64OfPem | NoMarkers | Keystore | OnlyOtherBlocks)
+        use Cause::{Base64OfPem, Keystore, NoMarkers, OnlyOtherBlocks, PlainText};
+        self.is_blank() || matches!(self.cause, PlainText | Base64OfPem | NoMarkers | Keystore | OnlyOtherBlocks)
+    }
+
+    /// Whether the file is a placeholder, with nothing in it but perhaps comments.
+    pub fn is_blank(&self) -> bool {
+        matches!(self.cause, Cause::Empty | Cause::OnlyComments)
     }
 
     fn whole(cause: Cause) -> Self {
@@ -108,6 +118,8 @@ impl ReadError {
 pub enum Cause {
     #[error("no certificate: it is empty")]
     Empty,
+    #[error("no certificate: it has only comments")]
+    OnlyComments,
     #[error("no certificate: it has no BEGIN CERTIFICATE line, and is not DER")]
     PlainText,
     #[error("no certificate: it looks like base64 of PEM; decode it once")]
@@ -145,5 +157,6 @@ pub enum Cause {
 /// A certificate as found, before any is skipped.
 struct Entry {
     certificate: Certificate,
-    rejects_servers: bool,
+    /// What its trust settings say against it.
+    distrust: Option<SkipReason>,
 }

@@ -51,6 +51,7 @@ spec:
                     description: "Leave out certificates that are no CA. Default: false."
                     type: boolean
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
               keepRemovedFor:
                 description: How long a certificate that leaves the sources stays in the bundle, such as `24h`. One from `defaultCAs` never stays. Shortening or removing this purges at once.
                 maxLength: 32
@@ -104,6 +105,7 @@ spec:
                                 - key
                                 - operator
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                                 x-kubernetes-validations:
                                 - message: In and NotIn need values; Exists and DoesNotExist take none
                                   rule: "(self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)"
@@ -112,6 +114,7 @@ spec:
                             matchLabels:
                               additionalProperties:
                                 maxLength: 63
+                                nullable: true
                                 pattern: "^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$"
                                 type: string
                               description: Labels that must all be present with these values.
@@ -122,12 +125,14 @@ spec:
                                 rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                           type: object
                           x-kubernetes-map-type: atomic
+                          x-kubernetes-preserve-unknown-fields: true
                         signerName:
                           description: The signer whose ClusterTrustBundles to read.
                           maxLength: 571
                           pattern: "^[a-z0-9][-a-z0-9]*(\\.[a-z0-9][-a-z0-9]*)+/[a-z0-9][-.a-z0-9]*$"
                           type: string
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                       x-kubernetes-validations:
                       - message: set either name, or signerName with an optional selector
                         rule: "has(self.name) ? !has(self.signerName) && !has(self.selector) : has(self.signerName)"
@@ -137,6 +142,7 @@ spec:
                         key:
                           description: "The key in `data` or `binaryData`, in which `*` is any run of characters. Default: every key."
                           maxLength: 253
+                          nullable: true
                           pattern: "^[-._a-zA-Z0-9*]+$"
                           type: string
                         name:
@@ -150,7 +156,7 @@ spec:
                           pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
                           type: string
                         selector:
-                          description: The labels of any number of ConfigMaps.
+                          description: The labels of any number of ConfigMaps. It needs at least one term.
                           properties:
                             matchExpressions:
                               description: Terms that must all hold.
@@ -181,6 +187,7 @@ spec:
                                 - key
                                 - operator
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                                 x-kubernetes-validations:
                                 - message: In and NotIn need values; Exists and DoesNotExist take none
                                   rule: "(self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)"
@@ -189,6 +196,7 @@ spec:
                             matchLabels:
                               additionalProperties:
                                 maxLength: 63
+                                nullable: true
                                 pattern: "^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$"
                                 type: string
                               description: Labels that must all be present with these values.
@@ -199,20 +207,23 @@ spec:
                                 rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                           type: object
                           x-kubernetes-map-type: atomic
+                          x-kubernetes-preserve-unknown-fields: true
                       required:
                       - namespace
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                       x-kubernetes-validations:
                       - message: set exactly one of name and selector
                         rule: has(self.name) != has(self.selector)
                     defaultCAs:
                       description: Mozilla's roots, which are built in, or the operator's `--default-cas` file. Write `{}`.
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                     inline:
                       description: Certificates as PEM text.
                       type: string
                     optional:
-                      description: "The source may be absent or match nothing, and is picked up when it appears. Default: false."
+                      description: "The source may be absent, match nothing or be empty, and is picked up when it appears. Default: false."
                       type: boolean
                     secret:
                       description: One key of Secrets.
@@ -233,7 +244,7 @@ spec:
                           pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
                           type: string
                         selector:
-                          description: The labels of any number of Secrets.
+                          description: The labels of any number of Secrets. It needs at least one term.
                           properties:
                             matchExpressions:
                               description: Terms that must all hold.
@@ -264,6 +275,7 @@ spec:
                                 - key
                                 - operator
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                                 x-kubernetes-validations:
                                 - message: In and NotIn need values; Exists and DoesNotExist take none
                                   rule: "(self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)"
@@ -272,6 +284,7 @@ spec:
                             matchLabels:
                               additionalProperties:
                                 maxLength: 63
+                                nullable: true
                                 pattern: "^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$"
                                 type: string
                               description: Labels that must all be present with these values.
@@ -282,25 +295,35 @@ spec:
                                 rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                           type: object
                           x-kubernetes-map-type: atomic
+                          x-kubernetes-preserve-unknown-fields: true
                       required:
                       - key
                       - namespace
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                       x-kubernetes-validations:
                       - message: set exactly one of name and selector
                         rule: has(self.name) != has(self.selector)
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                   x-kubernetes-validations:
                   - message: set exactly one of defaultCAs, configMap, secret, clusterTrustBundle and inline
                     rule: "[has(self.defaultCAs), has(self.configMap), has(self.secret), has(self.clusterTrustBundle), has(self.inline)].exists_one(x, x)"
                 maxItems: 100
                 minItems: 1
                 type: array
+                x-kubernetes-validations:
+                - message: the selector of a configMap or secret source has no term, so it would trust everything in its namespace. Add one, or use name
+                  optionalOldSelf: true
+                  rule: self.all(s, (!s.?configMap.selector.hasValue() || size(s.configMap.selector.?matchLabels.orValue({})) + size(s.configMap.selector.?matchExpressions.orValue([])) > 0) && (!s.?secret.selector.hasValue() || size(s.secret.selector.?matchLabels.orValue({})) + size(s.secret.selector.?matchExpressions.orValue([])) > 0)) || (oldSelf.hasValue() && oldSelf.value() == self)
               target:
                 description: Where the bundle goes.
                 properties:
                   adoptExisting:
                     description: "Take over an object of the same name that no controller owns, keeping its UID. Default: false."
+                    type: boolean
+                  adoptPredecessor:
+                    description: "Take over what trust-manager's Bundle of the same name wrote, and nothing else. Default: false."
                     type: boolean
                   clusterTrustBundle:
                     description: One ClusterTrustBundle, which holds PEM. Write `{}` for one with no signer.
@@ -311,13 +334,14 @@ spec:
                         pattern: "^[a-z0-9][-a-z0-9]*(\\.[a-z0-9][-a-z0-9]*)+/[a-z0-9][-.a-z0-9]*$"
                         type: string
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   configMap:
                     description: The keys of a ConfigMap in each namespace.
                     items:
                       description: One key of a bundle's ConfigMap or Secret.
                       properties:
                         format:
-                          description: "The encoding. Default: `pem`."
+                          description: "The encoding. Default: `jks` for a key that ends in `.jks`, `pkcs12` for `.p12` and `.pfx`, and otherwise `pem`."
                           enum:
                           - pem
                           - jks
@@ -342,11 +366,12 @@ spec:
                       required:
                       - key
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                       x-kubernetes-validations:
                       - message: password needs format jks or pkcs12
-                        rule: "!has(self.password) || (has(self.format) && self.format != 'pem')"
+                        rule: "!has(self.password) || (has(self.format) ? self.format != 'pem' : self.key.matches('(?i)[.](jks|p12|pfx)$'))"
                       - message: profile needs format pkcs12
-                        rule: "!has(self.profile) || (has(self.format) && self.format == 'pkcs12')"
+                        rule: "!has(self.profile) || (has(self.format) ? self.format == 'pkcs12' : self.key.matches('(?i)[.](p12|pfx)$'))"
                     maxItems: 16
                     minItems: 1
                     type: array
@@ -386,6 +411,7 @@ spec:
                         - message: keys under killick.dev/ are reserved
                           rule: self.all(k, !k.startsWith('killick.dev/'))
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   name:
                     description: "The name of every copy. Default: this object's name. After a change, each old copy goes once the new one exists."
                     maxLength: 253
@@ -449,6 +475,7 @@ spec:
                               - key
                               - operator
                               type: object
+                              x-kubernetes-preserve-unknown-fields: true
                               x-kubernetes-validations:
                               - message: In and NotIn need values; Exists and DoesNotExist take none
                                 rule: "(self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)"
@@ -457,6 +484,7 @@ spec:
                           matchLabels:
                             additionalProperties:
                               maxLength: 63
+                              nullable: true
                               pattern: "^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$"
                               type: string
                             description: Labels that must all be present with these values.
@@ -467,14 +495,16 @@ spec:
                               rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                         type: object
                         x-kubernetes-map-type: atomic
+                        x-kubernetes-preserve-unknown-fields: true
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   secret:
                     description: The keys of a Secret in each namespace.
                     items:
                       description: One key of a bundle's ConfigMap or Secret.
                       properties:
                         format:
-                          description: "The encoding. Default: `pem`."
+                          description: "The encoding. Default: `jks` for a key that ends in `.jks`, `pkcs12` for `.p12` and `.pfx`, and otherwise `pem`."
                           enum:
                           - pem
                           - jks
@@ -499,11 +529,12 @@ spec:
                       required:
                       - key
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                       x-kubernetes-validations:
                       - message: password needs format jks or pkcs12
-                        rule: "!has(self.password) || (has(self.format) && self.format != 'pem')"
+                        rule: "!has(self.password) || (has(self.format) ? self.format != 'pem' : self.key.matches('(?i)[.](jks|p12|pfx)$'))"
                       - message: profile needs format pkcs12
-                        rule: "!has(self.profile) || (has(self.format) && self.format == 'pkcs12')"
+                        rule: "!has(self.profile) || (has(self.format) ? self.format == 'pkcs12' : self.key.matches('(?i)[.](p12|pfx)$'))"
                     maxItems: 16
                     minItems: 1
                     type: array
@@ -511,6 +542,7 @@ spec:
                     - message: each key may appear once
                       rule: self.all(a, self.exists_one(b, a.key == b.key))
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
                 x-kubernetes-validations:
                 - message: set at least one of configMap, secret and clusterTrustBundle
                   rule: has(self.configMap) || has(self.secret) || has(self.clusterTrustBundle)
@@ -518,6 +550,7 @@ spec:
             - sources
             - target
             type: object
+            x-kubernetes-preserve-unknown-fields: true
           status:
             description: What a ClusterBundle holds, and where it has arrived.
             properties:
@@ -674,6 +707,7 @@ spec:
         - spec
         title: ClusterBundle
         type: object
+        x-kubernetes-preserve-unknown-fields: true
     served: true
     storage: true
     subresources:
@@ -730,6 +764,7 @@ spec:
                       type: string
                     maxItems: 1000
                     minItems: 1
+                    nullable: true
                     type: array
                   name:
                     description: The Secret's name.
@@ -745,11 +780,15 @@ spec:
                 - name
                 - namespace
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
               target:
                 description: Where the copies go.
                 properties:
                   adoptExisting:
                     description: "Take over an object of the same name that no controller owns, keeping its UID. Default: false."
+                    type: boolean
+                  adoptPredecessor:
+                    description: "Take over what the clustersecret.io ClusterSecret of the same name wrote, and nothing else. Default: false."
                     type: boolean
                   deletionPolicy:
                     description: "`Delete` (the default) removes what was written when this object is deleted. `Retain` leaves it."
@@ -784,6 +823,7 @@ spec:
                         - message: keys under killick.dev/ are reserved
                           rule: self.all(k, !k.startsWith('killick.dev/'))
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   name:
                     description: "The name of every copy. Default: this object's name. After a change, each old copy goes once the new one exists."
                     maxLength: 253
@@ -811,12 +851,14 @@ spec:
                           type: string
                         maxItems: 1000
                         minItems: 1
+                        nullable: true
                         type: array
                         x-kubernetes-validations:
                         - message: at most 64 of the names may use *
                           rule: self.filter(name, name.contains('*')).size() <= 64
                       selector:
                         description: Labels that the Namespace must have.
+                        nullable: true
                         properties:
                           matchExpressions:
                             description: Terms that must all hold.
@@ -847,6 +889,7 @@ spec:
                               - key
                               - operator
                               type: object
+                              x-kubernetes-preserve-unknown-fields: true
                               x-kubernetes-validations:
                               - message: In and NotIn need values; Exists and DoesNotExist take none
                                 rule: "(self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)"
@@ -855,6 +898,7 @@ spec:
                           matchLabels:
                             additionalProperties:
                               maxLength: 63
+                              nullable: true
                               pattern: "^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$"
                               type: string
                             description: Labels that must all be present with these values.
@@ -865,12 +909,17 @@ spec:
                               rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                         type: object
                         x-kubernetes-map-type: atomic
+                        x-kubernetes-preserve-unknown-fields: true
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                     x-kubernetes-validations:
                     - message: "set names or selector; every namespace is names: [\"*\"]"
                       rule: has(self.names) || has(self.selector)
+                    - message: "the selector has no term, so it would match every namespace. Add one, or remove the selector; every namespace is names: [\"*\"]"
+                      optionalOldSelf: true
+                      rule: "!has(self.selector) || size(self.selector.?matchLabels.orValue({})) + size(self.selector.?matchExpressions.orValue([])) > 0 || (oldSelf.hasValue() && oldSelf.value() == self)"
                   type:
-                    description: "The type of every copy. Default: the source's."
+                    description: "The type of every copy. Default: the source's, or `Opaque` if `source.keys` leaves out a key that it requires."
                     maxLength: 253
                     minLength: 1
                     type: string
@@ -880,10 +929,12 @@ spec:
                 required:
                 - namespaces
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
             required:
             - source
             - target
             type: object
+            x-kubernetes-preserve-unknown-fields: true
           status:
             description: Which version of the source has arrived where.
             properties:
@@ -981,6 +1032,7 @@ spec:
         - spec
         title: ClusterSecret
         type: object
+        x-kubernetes-preserve-unknown-fields: true
     served: true
     storage: true
     subresources:
@@ -1040,6 +1092,7 @@ spec:
                       type: string
                     maxItems: 1000
                     minItems: 1
+                    nullable: true
                     type: array
                   name:
                     description: The Secret's name.
@@ -1049,6 +1102,7 @@ spec:
                 required:
                 - name
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
               target:
                 description: Where the copies go.
                 properties:
@@ -1085,6 +1139,7 @@ spec:
                         - message: keys under killick.dev/ are reserved
                           rule: self.all(k, !k.startsWith('killick.dev/'))
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   name:
                     description: "The name of every copy. Default: this object's name. After a change, each old copy goes once the new one exists."
                     maxLength: 253
@@ -1112,12 +1167,14 @@ spec:
                           type: string
                         maxItems: 1000
                         minItems: 1
+                        nullable: true
                         type: array
                         x-kubernetes-validations:
                         - message: at most 64 of the names may use *
                           rule: self.filter(name, name.contains('*')).size() <= 64
                       selector:
                         description: Labels that the Namespace must have.
+                        nullable: true
                         properties:
                           matchExpressions:
                             description: Terms that must all hold.
@@ -1148,6 +1205,7 @@ spec:
                               - key
                               - operator
                               type: object
+                              x-kubernetes-preserve-unknown-fields: true
                               x-kubernetes-validations:
                               - message: In and NotIn need values; Exists and DoesNotExist take none
                                 rule: "(self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)"
@@ -1156,6 +1214,7 @@ spec:
                           matchLabels:
                             additionalProperties:
                               maxLength: 63
+                              nullable: true
                               pattern: "^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$"
                               type: string
                             description: Labels that must all be present with these values.
@@ -1166,12 +1225,17 @@ spec:
                               rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                         type: object
                         x-kubernetes-map-type: atomic
+                        x-kubernetes-preserve-unknown-fields: true
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                     x-kubernetes-validations:
                     - message: "set names or selector; every namespace is names: [\"*\"]"
                       rule: has(self.names) || has(self.selector)
+                    - message: "the selector has no term, so it would match every namespace. Add one, or remove the selector; every namespace is names: [\"*\"]"
+                      optionalOldSelf: true
+                      rule: "!has(self.selector) || size(self.selector.?matchLabels.orValue({})) + size(self.selector.?matchExpressions.orValue([])) > 0 || (oldSelf.hasValue() && oldSelf.value() == self)"
                   type:
-                    description: "The type of every copy. Default: the source's."
+                    description: "The type of every copy. Default: the source's, or `Opaque` if `source.keys` leaves out a key that it requires."
                     maxLength: 253
                     minLength: 1
                     type: string
@@ -1181,10 +1245,12 @@ spec:
                 required:
                 - namespaces
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
             required:
             - source
             - target
             type: object
+            x-kubernetes-preserve-unknown-fields: true
           status:
             description: Which version of the source has arrived where.
             properties:
@@ -1282,6 +1348,7 @@ spec:
         - spec
         title: SyncedSecret
         type: object
+        x-kubernetes-preserve-unknown-fields: true
     served: true
     storage: true
     subresources:
@@ -1326,6 +1393,9 @@ spec:
             properties:
               adoptExisting:
                 description: "Take over an object of the same name that no controller owns, keeping its UID. Default: false."
+                type: boolean
+              adoptPredecessor:
+                description: "Take over what secretgen-controller's SecretTemplate of the same name wrote, and nothing else. Default: false."
                 type: boolean
               deletionPolicy:
                 description: "`Delete` (the default) removes what was written when this object is deleted. `Retain` leaves it."
@@ -1406,6 +1476,7 @@ spec:
                                 - key
                                 - operator
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                                 x-kubernetes-validations:
                                 - message: In and NotIn need values; Exists and DoesNotExist take none
                                   rule: "(self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)"
@@ -1414,6 +1485,7 @@ spec:
                             matchLabels:
                               additionalProperties:
                                 maxLength: 63
+                                nullable: true
                                 pattern: "^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$"
                                 type: string
                               description: Labels that must all be present with these values.
@@ -1424,10 +1496,12 @@ spec:
                                 rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
                           type: object
                           x-kubernetes-map-type: atomic
+                          x-kubernetes-preserve-unknown-fields: true
                       required:
                       - apiVersion
                       - kind
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                       x-kubernetes-validations:
                       - message: set at least one of name, selector and fieldSelector
                         rule: has(self.name) || has(self.selector) || has(self.fieldSelector)
@@ -1435,6 +1509,7 @@ spec:
                   - name
                   - ref
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 maxItems: 64
                 type: array
                 x-kubernetes-validations:
@@ -1483,6 +1558,7 @@ spec:
                         minLength: 1
                         type: string
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   stringData:
                     additionalProperties:
                       type: string
@@ -1496,12 +1572,14 @@ spec:
                     - message: killick does not write Secrets of the types kubernetes.io/service-account-token and bootstrap.kubernetes.io/token
                       rule: "!(self in ['kubernetes.io/service-account-token', 'bootstrap.kubernetes.io/token'])"
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
               ytt:
                 description: A ytt template that yields one document of the shape of `template`. The inputs are `data.values`.
                 maxLength: 262144
                 minLength: 1
                 type: string
             type: object
+            x-kubernetes-preserve-unknown-fields: true
             x-kubernetes-validations:
             - message: set exactly one of template and ytt
               rule: has(self.template) != has(self.ytt)
@@ -1567,6 +1645,7 @@ spec:
         - spec
         title: SecretTemplate
         type: object
+        x-kubernetes-preserve-unknown-fields: true
     served: true
     storage: true
     subresources:
@@ -1619,7 +1698,7 @@ spec:
                 description: "Take over an object of the same name that no controller owns, keeping its UID. Default: false."
                 type: boolean
               deletionPolicy:
-                description: "`Delete` (the default) removes what was written when this object is deleted. `Retain` leaves it."
+                description: "`Retain` (the default) leaves both Secrets when this object is deleted. `Delete` removes them, and with them the CA's key."
                 enum:
                 - Delete
                 - Retain
@@ -1677,6 +1756,7 @@ spec:
                     - message: must be at most 876000h
                       rule: duration(self) <= duration('876000h')
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
                 x-kubernetes-validations:
                 - message: a third of certificate (default 2160h) must be longer than drain (default 15m)
                   rule: duration(self.?certificate.orValue('2160h')).getMilliseconds() > 3 * duration(self.?drain.orValue('15m')).getMilliseconds()
@@ -1698,7 +1778,9 @@ spec:
                 required:
                 - name
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
             type: object
+            x-kubernetes-preserve-unknown-fields: true
             x-kubernetes-validations:
             - message: set at least one of service, dnsNames and ipAddresses
               rule: has(self.service) || (has(self.dnsNames) && size(self.dnsNames) > 0) || (has(self.ipAddresses) && size(self.ipAddresses) > 0)
@@ -1815,6 +1897,7 @@ spec:
         - spec
         title: WebhookCertificate
         type: object
+        x-kubernetes-preserve-unknown-fields: true
     served: true
     storage: true
     subresources:

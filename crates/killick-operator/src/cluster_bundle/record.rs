@@ -1,72 +1,97 @@
-//! Which certificates the sources have held, and when each left them.
+//! What a bundle last delivered: which certificates, where each came from, and when those left that are still retained.
 //!
-//! With `keepRemovedFor` this is a ConfigMap in the operator's namespace, and a stored format: see `docs/bundles.md`.
-//! It lists the present certificates too, or one that leaves while the operator is down could not be kept.
+//! It outlasts the operator, so that a certificate which leaves meanwhile is retained, a key which turns bad is
+//! noticed, and a bundle whose sources are broken still has content to remove certificates from.
+
+pub(super) mod stored;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use jiff::{RoundMode, Timestamp, TimestampRound, Unit};
+use killick_api::{BundleKey, BundleTarget};
 use killick_pki::{Bundle, Certificate};
+use serde::{Deserialize, Serialize};
 
-use crate::object::Body;
+use super::origins::{self, Origin, Origins};
+use crate::object::Kind;
 
-const CERTIFICATES: &str = "certificates.pem";
-const REMOVED: &str = "removed.json";
-
-/// The time is `None` while a source has the certificate.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Record(BTreeMap<Certificate, Option<Timestamp>>);
+pub(crate) struct Record {
+    pub(super) present: Origins,
+    /// With the time at which each left the sources.
+    pub(super) removed: BTreeMap<Certificate, Timestamp>,
+    /// `None` in a record of version 1, which also does not list the default roots.
+    pub(super) keys: Option<TargetKeys>,
+    /// The bundle that delivered this, which may be an earlier one of the same name. `None` in version 1, which
+    /// Kubernetes deleted with its bundle.
+    pub(super) uid: Option<String>,
+}
 
-/// A bundle's name may be as long as a ConfigMap's, so it cannot be part of this one.
-pub(super) fn name(bundle: &str) -> String {
-    format!("killick-retained-{:.20}", killick_pki::sha256_hex(bundle.as_bytes()))
+/// The keys of the copies, in which the recorded certificates are known to fit.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct TargetKeys {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    config_map: Option<Vec<BundleKey>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    secret: Option<Vec<BundleKey>>,
+}
+
+impl TargetKeys {
+    pub(super) fn new(target: &BundleTarget) -> Self {
+        Self { config_map: target.config_map.clone(), secret: target.secret.clone() }
+    }
+
+    pub(super) fn of(&self, kind: Kind) -> Option<&[BundleKey]> {
+        if kind == Kind::Secret { self.secret.as_deref() } else { self.config_map.as_deref() }
+    }
 }
 
 impl Record {
-    /// What is left at `now`, when the sources hold `present`. `may_stay` can rule out one that has left.
+    pub(super) fn certificates(&self) -> Bundle {
+        origins::each(&self.present).map(|(_, it)| it).chain(self.removed.keys()).cloned().collect()
+    }
+
+    /// The record at `now`, when the sources hold `present`. `may_stay` can rule out a certificate that has left.
     pub(super) fn advance(
         &self,
-        present: &Bundle,
+        present: Origins,
         keep: Duration,
         now: Timestamp,
-        may_stay: &dyn Fn(&Certificate) -> bool,
+        may_stay: impl Fn(&Certificate) -> bool,
     ) -> Self {
         // Status shows whole seconds, and a certificate must never go early.
         let left_at = now.round(TimestampRound::new().smallest(Unit::Second).mode(RoundMode::Ceil)).unwrap_or(now);
-        let left = self.0.iter().map(|(certificate, since)| (certificate, since.unwrap_or(left_at)));
-        let kept =
-            left.filter(|(certificate, since)| !keep.is_zero() && now < end(*since, keep) && may_stay(certificate));
-        let kept = kept.map(|(certificate, since)| (certificate.clone(), Some(since)));
-        Self(kept.chain(present.iter().map(|certificate| (certificate.clone(), None))).collect())
+        let mut removed = self.removed.clone();
+        removed.extend(retainable(&self.present).iter().map(|certificate| (certificate.clone(), left_at)));
+        let still_there = retainable(&present);
+        removed.retain(|certificate, since| {
+            !still_there.contains(certificate) && !keep.is_zero() && now < end(*since, keep) && may_stay(certificate)
+        });
+        Self { present, removed, keys: self.keys.clone(), uid: self.uid.clone() }
+    }
+
+    /// What stays where every certificate is due to go, since a bundle is never empty: those that left last.
+    pub(super) fn last_to_leave(&self, may_stay: impl Fn(&Certificate) -> bool) -> Self {
+        let present = origins::filtered(&self.present, |_, certificate| may_stay(certificate));
+        let mut removed = self.removed.clone();
+        removed.retain(|certificate, _| may_stay(certificate));
+        let latest = removed.values().max().copied().filter(|_| origins::each(&present).next().is_none());
+        removed.retain(|_, since| Some(*since) == latest);
+        Self { present, removed, keys: self.keys.clone(), uid: self.uid.clone() }
     }
 
     /// The certificates that have left, and until when each stays.
     pub(super) fn retained(&self, keep: Duration) -> impl Iterator<Item = (&Certificate, Timestamp)> {
-        self.0.iter().filter_map(move |(certificate, since)| Some((certificate, end((*since)?, keep))))
+        self.removed.iter().map(move |(certificate, since)| (certificate, end(*since, keep)))
     }
+}
 
-    pub(super) fn encode(&self) -> Body {
-        let removed = self.0.iter().filter_map(|(certificate, since)| Some((certificate.fingerprint(), (*since)?)));
-        let removed = serde_json::json!(removed.collect::<BTreeMap<_, _>>());
-        let pem = self.0.keys().cloned().collect::<Bundle>().pem();
-        Body { text: [(CERTIFICATES.into(), pem), (REMOVED.into(), removed.to_string())].into(), ..Body::default() }
-    }
-
-    /// Adds what a stored record knows and this one does not.
-    pub(super) fn load(&mut self, stored: &Body) -> Result<(), String> {
-        let text = |key: &str| stored.text.get(key).ok_or_else(|| format!("it has no key {key}"));
-        let removed: BTreeMap<String, Timestamp> =
-            serde_json::from_str(text(REMOVED)?).map_err(|error| format!("key {REMOVED}: {error}"))?;
-        if !text(CERTIFICATES)?.is_empty() {
-            let reading = killick_pki::read(text(CERTIFICATES)?.as_bytes());
-            for certificate in reading.map_err(|error| format!("key {CERTIFICATES}: {error}"))?.certificates {
-                let since = removed.get(&certificate.fingerprint()).copied();
-                self.0.entry(certificate).or_insert(since);
-            }
-        }
-        Ok(())
-    }
+/// A default root that goes has been distrusted by its program, so it never stays.
+fn retainable(present: &Origins) -> Bundle {
+    let defaults = Origin::defaults();
+    origins::each(present).filter(|(origin, _)| **origin != defaults).map(|(_, it)| it.clone()).collect()
 }
 
 fn end(since: Timestamp, keep: Duration) -> Timestamp {

@@ -53,8 +53,11 @@ pub(crate) trait Controller: Send {
 
 #[derive(Default)]
 pub(crate) struct Plan {
-    /// `None` leaves every copy as it is. What an order does not know is taken from the last one with the same `basis`.
+    /// `None` leaves every copy as it is.
     pub(crate) order: Option<Order>,
+    /// What the order does not know is taken from the last one, if that had the same `basis`. Not for a source that is
+    /// known to be gone: whoever deletes a credential does not want it to reach any more namespaces.
+    pub(crate) inherits: bool,
     /// What the content is made of, where a later author might not have the right to what an earlier one named.
     pub(crate) basis: String,
     pub(crate) problem: Option<Problem>,

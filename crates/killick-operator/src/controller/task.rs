@@ -28,12 +28,12 @@ pub(super) async fn run(
         let object = versions.borrow_and_update().clone();
         reporter.see(object.clone());
         subscription.clear();
-        let Plan { order, basis, problem, mut again, .. } =
+        let Plan { order, inherits, basis, problem, mut again, .. } =
             controller.plan(&object, Inputs::Live(&context, &subscription)).await;
 
         let was_served = last.is_none() && !object.status::<Value>().is_null();
         let order = order.map(|mut order| {
-            if let Some((_, last)) = last.as_ref().filter(|(old_basis, _)| *old_basis == basis) {
+            if let Some((_, last)) = last.as_ref().filter(|(old_basis, _)| inherits && *old_basis == basis) {
                 order.inherit(last);
             }
             last.insert((basis, Arc::new(order))).1.clone()

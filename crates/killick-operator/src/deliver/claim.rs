@@ -1,10 +1,11 @@
 //! Whether an object that exists may be written for an owner.
 
 use killick_api::annotations;
+use serde_json::Value;
 
-use super::marks;
 use super::order::{Adoption, Order};
-use crate::object::{Key, Marks};
+use super::{managers, marks};
+use crate::object::{Body, Key, Marks};
 use crate::owner::OwnerId;
 use crate::problem::Problem;
 
@@ -25,8 +26,8 @@ pub(crate) fn claim(key: &Key, existing: &Marks, order: &Order) -> Claim {
         return Claim::Foreign(problem);
     }
     let owner = &order.owner;
-    let adopts = order.adoption != Adoption::Never;
-    let predecessor = order.predecessor.as_ref().filter(|_| adopts);
+    let adopts = order.adoption.takes_any();
+    let predecessor = order.predecessor.as_ref().filter(|_| order.adoption != Adoption::Never);
     let marked = marks::owner_of(&key.name, existing);
     let controller = existing.controller();
     if let Some(successor) = order.successor().filter(|successor| marked.as_ref() == Some(successor)) {
@@ -34,7 +35,8 @@ pub(crate) fn claim(key: &Key, existing: &Marks, order: &Order) -> Claim {
         return if controller.is_some() { Claim::Succeeded } else { Claim::AdoptIfGone(successor) };
     }
     let is_controller = |id: &OwnerId| controller.is_some_and(|reference| id.is_named_by(reference, &key.namespace));
-    if let Some(other) = controller.filter(|_| !is_controller(&owner.id) && !predecessor.is_some_and(is_controller)) {
+    let is_known = is_controller(&owner.id) || predecessor.is_some_and(|it| is_controller(&it.id));
+    if let Some(other) = controller.filter(|_| !is_known) {
         return Claim::Foreign(held_by(key, &format!("{} {}", other.kind, other.name)));
     }
     let is_clone = marked.is_none() && existing.annotation(annotations::OWNER).is_some_and(|mark| mark.contains('/'));
@@ -42,11 +44,17 @@ pub(crate) fn claim(key: &Key, existing: &Marks, order: &Order) -> Claim {
         Some(marked) if marked == owner.id => Claim::Own,
         // Someone has wiped or overwritten the mark, but the reference proves whose it is.
         _ if !is_clone && controller.is_some_and(|reference| reference.uid == owner.uid) => Claim::Own,
-        Some(marked) if Some(&marked) == predecessor => Claim::Adopt,
+        Some(marked) if predecessor.is_some_and(|it| it.id == marked) => Claim::Adopt,
         Some(marked) if adopts => Claim::AdoptIfGone(marked),
         Some(marked) => Claim::Foreign(held_by(key, &marked)),
         None if !is_clone && order.dialect.as_ref().is_some_and(|dialect| dialect.recognises(existing)) => Claim::Own,
         None if adopts => Claim::Adopt,
+        // The other tools give every copy its owner's name.
+        None if !is_clone
+            && predecessor.is_some_and(|it| *key.name == it.id.name && it.dialect.recognises(existing)) =>
+        {
+            Claim::Adopt
+        }
         None => {
             let remedy = match (&order.dialect, owner.kind.kind) {
                 (Some(_), _) | (_, "SyncedSecret") => "Delete it, or deliver under another name",
@@ -54,6 +62,28 @@ pub(crate) fn claim(key: &Key, existing: &Marks, order: &Order) -> Claim {
             };
             Claim::Foreign(conflict(format!("{key} exists and is not killick's. {remedy}")))
         }
+    }
+}
+
+/// Writing `wanted` over a predecessor's copy would erase the keys that others keep in it.
+pub(crate) fn refuse_others_keys(
+    key: &Key,
+    existing: &Body,
+    managed_fields: &Value,
+    wanted: &Body,
+    order: &Order,
+) -> Result<(), Problem> {
+    let Some(predecessor) = order.predecessor.as_ref().filter(|_| order.adoption == Adoption::OfPredecessor) else {
+        return Ok(());
+    };
+    let others = managers::keys_of_others(existing, managed_fields, predecessor.dialect.managers());
+    let is_lost = |name: &&str| !wanted.text.contains_key(*name) && !wanted.binary.contains_key(*name);
+    match others.entries().map(|(name, _)| name).find(is_lost) {
+        None => Ok(()),
+        Some(name) => Err(conflict(format!(
+            "{key} is a copy of {}, but someone else keeps the key {name} in it. Move that key to another object",
+            predecessor.id
+        ))),
     }
 }
 

@@ -1,17 +1,19 @@
 //! The requests that put one copy right. Every write names the version that it was decided on.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use http::Method;
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::claim::{self, Claim};
 use super::copies::Copy;
-use super::order::{Choice, Content, Order, Output};
+use super::order::{Adoption, Choice, Content, Order, Output};
 use super::owners::{Owners, read_metadata, read_owner};
 use super::refusal::{Sent, Trouble, explain};
 use super::step::{self, Step};
-use super::{marks, wire};
+use super::{managers, marks, wire};
 use crate::namespaces::Namespace;
 use crate::object::{Body, Key, Marks, Object};
 use crate::owner::{Identity, OwnerId};
@@ -35,7 +37,7 @@ pub(super) enum Task {
     Write(Arc<Order>, Option<usize>),
     /// Remove a copy that the order does not want.
     Remove(Arc<Order>),
-    /// Remove a copy whose owner is gone.
+    /// Remove a copy whose owner is gone, or its record once the retained certificates have run out.
     Collect,
     /// Let a copy outlive its owner.
     Release,
@@ -60,7 +62,7 @@ pub(super) async fn perform(job: &Job, server: &Server, owners: &Owners) -> Outc
     let result = match &job.task {
         Task::Write(order, output) => run.write(order, output.map(|index| &order.outputs[index])).await,
         Task::Remove(order) => run.remove(order).await,
-        Task::Collect => run.delete_cached().await,
+        Task::Collect => run.collect().await,
         Task::Release => run.remark(&marks::released).await,
         Task::HandOver(instance) => run.remark(&|marks| marks::handed_to(marks, instance.as_deref())).await,
     };
@@ -108,6 +110,7 @@ impl Run<'_> {
             return match (content, refused_create) {
                 (None, _) => Ok(()),
                 (_, Some(error)) => self.written(Err(error), content),
+                _ if output.is_some_and(|output| !output.creates) => Err(Trouble::default()),
                 (Some(new), None) => {
                     let result = self.put(None, &fresh(), &new.encoded, false).await;
                     self.written(result, content)
@@ -190,7 +193,8 @@ impl Run<'_> {
                 return Err(Trouble::default());
             }
         }
-        let Some(dialect) = &order.dialect else { return self.delete_cached().await };
+        let is_record = self.job.cached.as_ref().is_some_and(|copy| marks::is_record(&copy.marks));
+        let Some(dialect) = order.dialect.as_ref().filter(|_| !is_record) else { return self.delete_cached().await };
         let Some((existing, managed_fields)) = self.read().await? else { return Ok(()) };
         if self.job.cached.as_ref().is_none_or(|copy| copy.version != existing.version) {
             return Err(Trouble::default());
@@ -203,6 +207,14 @@ impl Run<'_> {
         // It is no copy any more.
         self.learned = Learned::Absent;
         Ok(())
+    }
+
+    async fn collect(&mut self) -> Result<(), Trouble> {
+        match self.job.cached.as_ref().and_then(|copy| marks::retained_for(&copy.marks, Timestamp::now())) {
+            // Timers do not follow the wall clock, so a long wait is taken in parts.
+            Some(wait) => Err(Trouble { retry_after: Some(wait.min(Duration::from_secs(3600))), ..Trouble::default() }),
+            None => self.delete_cached().await,
+        }
     }
 
     async fn remark(&mut self, change: &(dyn Fn(&Marks) -> Marks + Sync)) -> Result<(), Trouble> {
@@ -233,7 +245,9 @@ impl Run<'_> {
         };
         let object: Object = server::parse(raw.get().as_bytes()).map_err(self.failed(None))?;
         let mut managed_fields = Value::Null;
-        if matches!(&self.job.task, Task::Write(order, _) | Task::Remove(order) if order.dialect.is_some()) {
+        if let Task::Write(order, _) | Task::Remove(order) = &self.job.task
+            && (order.dialect.is_some() || order.adoption == Adoption::OfPredecessor)
+        {
             let mut whole: Value = server::parse(raw.get().as_bytes()).map_err(self.failed(None))?;
             managed_fields = whole["metadata"]["managedFields"].take();
         }
@@ -254,7 +268,8 @@ impl Run<'_> {
             Some(_) => (Method::PUT, resource.object(&key.namespace, &key.name)),
             None => (Method::POST, resource.collection(&key.namespace)),
         };
-        let query = Query::default().with("fieldManager", "killick").with("dryRun", if dry_run { "All" } else { "" });
+        let query =
+            Query::default().with("fieldManager", managers::KILLICK).with("dryRun", if dry_run { "All" } else { "" });
         let body = wire::request(&resource.api_version, key, at, marks, body);
         let request = Request::new(method, query.on(&path)).accept(METADATA).body(wire::PROTOBUF, body);
         let result = self.server.send(&request).await;

@@ -1,6 +1,9 @@
 //! The labels, annotations and ownerReference that say whose a copy is. They are a stored format: see
 //! `docs/delivery.md`.
 
+use std::time::Duration;
+
+use jiff::Timestamp;
 use killick_api::{Owner, annotations, labels};
 
 use super::order::{Order, Output};
@@ -12,6 +15,8 @@ const SPEC_LABELS: &str = "killick.dev/labels";
 const SPEC_ANNOTATIONS: &str = "killick.dev/annotations";
 /// On a copy that should go with its owner and cannot have an ownerReference. killick removes no orphan without it.
 const COLLECT: &str = "killick.dev/collect";
+/// How the name of a bundle's record starts.
+pub(crate) const RECORD_PREFIX: &str = "killick-retained-";
 
 /// Whose copy the object says it is. A clone under another name carries the original's mark, and is nobody's.
 pub(crate) fn owner_of(name: &str, marks: &Marks) -> Option<OwnerId> {
@@ -37,6 +42,19 @@ pub(super) fn is_collected(marks: &Marks) -> bool {
     marks.annotations.contains_key(COLLECT)
 }
 
+/// Whether it is a bundle's record, which killick removes once the bundle is gone, whatever its `deletionPolicy`.
+pub(crate) fn is_record(marks: &Marks) -> bool {
+    // The label alone would let a tenant pass their copy off as one.
+    let name = marks.annotation(annotations::OWNER).and_then(|mark| mark.rsplit('/').next());
+    marks.labels.contains_key(labels::RECORD) && name.is_some_and(|name| name.starts_with(RECORD_PREFIX))
+}
+
+/// How much longer a record must stay for its retained certificates, if at all.
+pub(super) fn retained_for(marks: &Marks, now: Timestamp) -> Option<Duration> {
+    let until: Timestamp = marks.annotation(annotations::RETAINED_UNTIL).filter(|_| is_record(marks))?.parse().ok()?;
+    now.duration_until(until).try_into().ok()
+}
+
 /// The marks that the copy at `key` should have, keeping what others put among its `existing` ones.
 pub(crate) fn wanted(existing: &Marks, key: &Key, order: &Order, output: Option<&Output>) -> Marks {
     let owner = &order.owner;
@@ -52,12 +70,16 @@ pub(crate) fn wanted(existing: &Marks, key: &Key, order: &Order, output: Option<
     set(&mut marks.labels, labels::MANAGED_BY, Some(labels::MANAGED_BY_VALUE));
     set(&mut marks.annotations, annotations::OWNER, Some(&owner.id.mark(&key.name)));
 
-    let goes_with_owner = !order.retain || output.is_some_and(|output| output.bookkeeping);
+    if output.is_some_and(|output| output.bookkeeping) {
+        set(&mut marks.labels, labels::RECORD, Some("true"));
+    }
+    // A record cannot be made again, and after a restore an ownerReference would name a UID that is gone.
+    let goes_with_owner = !order.retain && !is_record(&marks);
     let can_refer = owner.id.namespace.is_empty() || *owner.id.namespace == *key.namespace;
     set(&mut marks.annotations, COLLECT, (goes_with_owner && !can_refer).then_some("true"));
     let reference = (goes_with_owner && can_refer && !owner.uid.is_empty()).then(|| owner.reference());
     marks.owners.retain(|old| {
-        let ours = [Some(&owner.id), order.predecessor.as_ref()];
+        let ours = [Some(&owner.id), order.predecessor.as_ref().map(|it| &it.id)];
         Some(old) == reference.as_ref() || !ours.into_iter().flatten().any(|id| id.is_named_by(old, &key.namespace))
     });
     if let Some(reference) = reference.filter(|reference| !marks.owners.contains(reference)) {

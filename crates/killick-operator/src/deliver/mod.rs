@@ -7,6 +7,7 @@ mod claim;
 mod copies;
 mod job;
 mod ledger;
+pub(crate) mod managers;
 pub(crate) mod marks;
 mod need;
 mod order;
@@ -24,10 +25,12 @@ use tokio::sync::Notify;
 use tokio::task::JoinSet;
 
 pub(crate) use self::account::Report;
-pub(crate) use self::claim::{Claim, claim};
+pub(crate) use self::claim::{Claim, claim, refuse_others_keys};
 pub(crate) use self::ledger::{Availability, Departure, Sighting};
 use self::ledger::{Ledger, Work};
-pub(crate) use self::order::{Adoption, Choice, Content, Dialect, Order, Output, Scope, refuse_token_type};
+pub(crate) use self::order::{
+    Adoption, Choice, Content, Dialect, LARGEST_BODY, Order, Output, Predecessor, Scope, refuse_token_type,
+};
 pub(crate) use self::owners::Owners;
 use crate::Settings;
 use crate::lanes::Lanes;

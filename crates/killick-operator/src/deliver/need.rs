@@ -23,11 +23,11 @@ pub(super) enum Need {
 /// For a key that the order's output of this index wants.
 pub(super) fn wanted(key: &Key, copy: Option<&Copy>, order: &Arc<Order>, index: usize) -> Need {
     let output = &order.outputs[index];
-    let known = output.content.is_some();
+    let creates = output.creates && output.content.is_some();
     let write = || Need::Work(Task::Write(order.clone(), Some(index)));
     let Some(copy) = copy else {
         return claim::source_conflict(key, order)
-            .map_or_else(|| if known { write() } else { Need::Idle }, Need::Blocked);
+            .map_or_else(|| if creates { write() } else { Need::Idle }, Need::Blocked);
     };
     match claim::claim(key, &copy.marks, order) {
         Claim::Foreign(problem) => Need::Blocked(problem),
@@ -35,7 +35,7 @@ pub(super) fn wanted(key: &Key, copy: Option<&Copy>, order: &Arc<Order>, index: 
         Claim::Own if !copy.is_right(key, order, Some(output)) => write(),
         // Also where the content is not known, or a restart would report every intact copy as out of date.
         Claim::Own => Need::Right,
-        _ if known => write(),
+        _ if creates => write(),
         _ => Need::Idle,
     }
 }
@@ -60,7 +60,8 @@ pub(super) fn unwanted(key: &Key, copy: &Copy, order: &Arc<Order>, at: Option<&N
 
 /// For a copy whose owner has been deleted or has moved.
 pub(super) fn orphaned(copy: &Copy, ending: &Task) -> Need {
-    let collectable = marks::is_collected(&copy.marks) && copy.marks.controller().is_none();
+    let is_record = marks::is_record(&copy.marks) && matches!(ending, Task::Collect);
+    let collectable = (is_record || marks::is_collected(&copy.marks)) && copy.marks.controller().is_none();
     let due = !copy.deleting && (collectable || matches!(ending, Task::HandOver(_)));
     if due { Need::Work(ending.clone()) } else { Need::Idle }
 }

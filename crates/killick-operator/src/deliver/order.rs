@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use killick_api::{DeletionPolicy, FORBIDDEN_SECRET_TYPES, NamespaceSelection, TargetMetadata};
 
-use super::wire;
+use super::{managers, wire};
 use crate::namespaces::Namespace;
 use crate::object::{Body, Digest, Key, Kind, Marks, Object, Strings};
 use crate::owner::{Identity, OwnerId};
 use crate::problem::Problem;
 
 /// Kubernetes' limit on the values of one Secret or ConfigMap, and on a ClusterTrustBundle's text.
-const LARGEST_BODY: usize = 1 << 20;
+pub(crate) const LARGEST_BODY: usize = 1 << 20;
 
 #[derive(Clone)]
 pub(crate) struct Order {
@@ -25,19 +25,34 @@ pub(crate) struct Order {
     pub(crate) retain: bool,
     /// What the plan reads. These are never written or removed, whatever marks they bear.
     pub(crate) sources: BTreeSet<Key>,
-    /// Another tool's object whose copies adoption may take.
-    pub(crate) predecessor: Option<OwnerId>,
+    pub(crate) predecessor: Option<Predecessor>,
     pub(crate) dialect: Option<Arc<dyn Dialect>>,
+}
+
+/// Another tool's object whose copies adoption may take.
+#[derive(Clone)]
+pub(crate) struct Predecessor {
+    pub(crate) id: OwnerId,
+    pub(crate) dialect: Arc<dyn Dialect>,
 }
 
 /// What happens to a same-named object that nothing else claims.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Adoption {
     Never,
+    /// Only a copy of the predecessor's, where it can keep its UID and nobody else keeps a key in it.
+    OfPredecessor,
     /// Only where it can keep its UID.
     InPlace,
     /// Also where it must be deleted and made anew.
     Replacing,
+}
+
+impl Adoption {
+    /// Whether it also takes what is not the predecessor's.
+    pub(super) fn takes_any(self) -> bool {
+        matches!(self, Self::InPlace | Self::Replacing)
+    }
 }
 
 /// How another tool's copies differ from killick's own.
@@ -47,6 +62,11 @@ pub(crate) trait Dialect: Send + Sync {
 
     /// The owner that may take these copies over. One that it has taken counts as delivered.
     fn successor(&self) -> OwnerId;
+
+    /// The field managers whose keys in a copy are this owner's.
+    fn managers(&self) -> &[&str] {
+        &[managers::KILLICK]
+    }
 
     /// What an existing copy should hold, where that is not simply `wanted`. `managed_fields` is its metadata's.
     fn merge(&self, _existing: &Object, _managed_fields: &serde_json::Value, wanted: &Content) -> Body {
@@ -66,7 +86,9 @@ pub(crate) struct Output {
     pub(crate) scope: Scope,
     /// `None` where it is not known: existing copies keep theirs, and no new one is made.
     pub(crate) content: Option<Arc<Content>>,
-    /// killick's own record and not a copy: it is not counted or rendered, and always goes with its owner.
+    /// Without this, copies that exist are kept current and no other is made.
+    pub(crate) creates: bool,
+    /// killick's own record and not a copy: it is not counted or rendered, and killick itself removes it.
     pub(crate) bookkeeping: bool,
 }
 
@@ -113,17 +135,21 @@ impl Order {
         }
     }
 
+    /// Names the other tool's object that this owner follows. `adopt` is the spec's `adoptPredecessor`.
+    pub(crate) fn set_predecessor(&mut self, predecessor: Option<Predecessor>, adopt: Option<bool>) {
+        self.predecessor = predecessor;
+        if adopt == Some(true) && self.adoption == Adoption::Never {
+            self.adoption = Adoption::OfPredecessor;
+        }
+    }
+
     /// Takes what this order does not know from the one before it.
     pub(crate) fn inherit(&mut self, last: &Self) {
         if !self.complete {
             (self.outputs, self.complete) = (last.outputs.clone(), last.complete);
         }
         for output in self.outputs.iter_mut().filter(|output| output.content.is_none()) {
-            let same = |old: &&Output| {
-                // A ClusterTrustBundle's content holds its signer, which goes with its name.
-                let fits = output.kind != Kind::ClusterTrustBundle || old.name == output.name;
-                fits && (old.kind, old.bookkeeping) == (output.kind, output.bookkeeping)
-            };
+            let same = |old: &&Output| old.kind == output.kind;
             output.content = last.outputs.iter().find(same).and_then(|old| old.content.clone());
             self.sources.extend(last.sources.iter().cloned());
         }
@@ -135,8 +161,11 @@ impl Order {
 
     /// Whether following `other` instead would change nothing.
     pub(super) fn same_as(&self, other: &Self) -> bool {
-        let same = |(a, b): (&Output, &Output)| (a.kind, &a.name, &a.content) == (b.kind, &b.name, &b.content);
-        (&self.owner, self.complete, &self.sources) == (&other.owner, other.complete, &other.sources)
+        let same = |(a, b): (&Output, &Output)| {
+            (a.kind, &a.name, &a.content, a.creates) == (b.kind, &b.name, &b.content, b.creates)
+        };
+        (&self.owner, self.complete, self.adoption) == (&other.owner, other.complete, other.adoption)
+            && self.sources == other.sources
             && self.outputs.len() == other.outputs.len()
             && self.outputs.iter().zip(&other.outputs).all(same)
     }
@@ -149,7 +178,7 @@ impl Order {
 
 impl Output {
     pub(crate) fn new(kind: Kind, name: &str, scope: Scope, content: Option<Arc<Content>>) -> Self {
-        Self { kind, name: name.into(), scope, content, bookkeeping: false }
+        Self { kind, name: name.into(), scope, content, creates: true, bookkeeping: false }
     }
 
     pub(crate) fn key(&self, namespace: &Arc<str>) -> Key {

@@ -27,7 +27,11 @@ pub(super) fn step(
         // Adopting now would put a stranger's data under the owner's garbage collection.
         return Ok(if *claim == Claim::Own { remark(key, existing, marks) } else { Step::Nothing });
     };
-    let merged = order.dialect.as_ref().map(|dialect| dialect.merge(existing, managed_fields, content));
+    if *claim != Claim::Own {
+        claim::refuse_others_keys(key, &existing.body, managed_fields, &content.body, order)?;
+    }
+    let dialect = order.dialect.as_ref().filter(|_| output.is_some_and(|output| !output.bookkeeping));
+    let merged = dialect.map(|dialect| dialect.merge(existing, managed_fields, content));
     let body = merged.as_ref().unwrap_or(&content.body);
     if *body == existing.body && content.immutable.is_none_or(|wanted| wanted == existing.immutable) {
         return Ok(remark(key, existing, marks));

@@ -1,5 +1,6 @@
 //! ClusterSecret and SyncedSecret: one Secret, copied to other namespaces.
 
+mod contents;
 pub(crate) mod plan;
 
 use futures::FutureExt;
@@ -8,6 +9,7 @@ use killick_api::conditions::{READY, SOURCES_READY};
 use killick_api::{ClusterSecretSpec, CopiedSecretStatus, SyncedSecretSpec};
 use serde_json::{Value, json};
 
+pub(crate) use self::contents::refuse_empty;
 use self::plan::Copying;
 use crate::controller::{Conditions, Controller, Entry, Plan, Served, readiness, targets};
 use crate::deliver::Report;
@@ -41,23 +43,28 @@ struct Copier {
 }
 
 impl Copier {
-    fn spec(&self, object: &Served) -> Result<Copying, Problem> {
+    /// The second value is an error for a selector with no term. Such a spec delivers nothing, but still says which copies
+    /// are no longer wanted.
+    fn spec(&self, object: &Served) -> Result<(Copying, Result<(), Problem>), Problem> {
         let id = &object.owner.id;
         if !object.owner.kind.namespaced {
-            let spec: ClusterSecretSpec = object.field("spec")?;
-            Problem::check(&spec.validate())?;
+            let spec: ClusterSecretSpec = object.spec()?;
+            let fitness = Problem::check(&spec.validate());
             let source = Key::new(Kind::Secret, &spec.source.namespace, &spec.source.name);
-            return Ok(Copying { source, keys: spec.source.keys, target: spec.target, needs_consent: false });
+            return Ok((
+                Copying { source, keys: spec.source.keys, target: spec.target, needs_consent: false },
+                fitness,
+            ));
         }
-        let spec: SyncedSecretSpec = object.field("spec")?;
-        Problem::check(&spec.validate())?;
+        let spec: SyncedSecretSpec = object.spec()?;
+        let fitness = Problem::check(&spec.validate());
         if spec.target.namespaces.selector.is_some() && !self.knows_labels {
             let message = "this operator runs with --namespaces, so it cannot read the labels that \
                            target.namespaces.selector needs. Use target.namespaces.names";
             return Err(Problem::new("SelectorUnsupported", message));
         }
         let source = Key::new(Kind::Secret, &id.namespace, &spec.source.name);
-        Ok(Copying { source, keys: spec.source.keys, target: spec.target.into(), needs_consent: true })
+        Ok((Copying { source, keys: spec.source.keys, target: spec.target.into(), needs_consent: true }, fitness))
     }
 }
 
@@ -65,16 +72,19 @@ impl Controller for Copier {
     fn plan<'a>(&'a mut self, object: &'a Served, inputs: Inputs<'a>) -> BoxFuture<'a, Plan> {
         async move {
             self.source_version = None;
-            let copying = match self.spec(object) {
-                Ok(copying) => copying,
+            let (copying, fitness) = match self.spec(object) {
+                Ok(spec) => spec,
                 Err(problem) => return problem.into(),
             };
-            let source = inputs.get(&copying.source).await;
+            let source = match fitness {
+                Ok(()) => inputs.get(&copying.source).await,
+                Err(problem) => Err(problem),
+            };
             let version = source.iter().flatten().next().map(|source| source.version);
             let mut plan = copying.plan(&object.owner, source);
             self.source_version = version.filter(|_| plan.problem.is_none());
             if let Some(order) = &mut plan.order {
-                order.predecessor = compat::predecessor(&object.owner);
+                order.set_predecessor(compat::predecessor(&object.owner), copying.target.adopt_predecessor);
             }
             plan
         }

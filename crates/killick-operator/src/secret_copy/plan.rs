@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use killick_api::ClusterSecretTarget;
 
+use super::contents::{default_type, refuse_empty};
 use crate::controller::Plan;
 use crate::deliver::{Choice, Content, Order, Output, Scope, marks, refuse_token_type};
+use crate::inputs::UNREADABLE;
 use crate::namespaces::Namespace;
 use crate::object::{Body, Key, Kind, Object};
 use crate::owner::Identity;
@@ -28,7 +30,8 @@ impl Copying {
         order.sources.insert(self.source.clone());
         // Whoever points the spec at a source that is missing must not receive the one that it named before.
         let basis = format!("{} {:?}", self.source, self.keys);
-        Plan { order: Some(order), basis, problem: content.err(), ..Plan::default() }
+        let inherits = content.as_ref().is_err_and(|problem| problem.reason == UNREADABLE);
+        Plan { order: Some(order), inherits, basis, problem: content.err(), ..Plan::default() }
     }
 
     fn scope(&self, name: &str) -> Scope {
@@ -68,8 +71,12 @@ impl Copying {
             }
             binary.retain(|key, _| keys.contains(key));
         }
-        let variant = self.target.type_.clone().filter(|chosen| !chosen.is_empty()).unwrap_or(variant);
-        let body = Body { variant, binary, ..Body::default() };
+        let chosen = self.target.type_.as_deref().filter(|chosen| !chosen.is_empty());
+        let copy_type = chosen.unwrap_or_else(|| default_type(&variant, &binary));
+        refuse_empty(&binary, &[&variant, copy_type]).map_err(|what| {
+            Problem::new("SourceEmpty", format!("{key}: {what}. Fill it in. Existing copies stay as they are"))
+        })?;
+        let body = Body { variant: copy_type.to_owned(), binary, ..Body::default() };
         Content::new(Kind::Secret, self.target.metadata.clone().unwrap_or_default(), None, body)
     }
 }

@@ -18,8 +18,8 @@ pub mod worker;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use killick_api::SecretTemplateStatus;
 use killick_api::conditions::{INPUT_RESOURCES_FOUND, READY, SECRET_CREATED, TEMPLATE_SUCCEEDED};
+use killick_api::{SecretTemplateSpec, SecretTemplateStatus};
 use killick_template::Dialect;
 use serde_json::{Value, json};
 
@@ -49,16 +49,17 @@ struct Native(Templater);
 impl Controller for Native {
     fn plan<'a>(&'a mut self, object: &'a Served, inputs: Inputs<'a>) -> BoxFuture<'a, Plan> {
         async move {
-            let spec = match object.field("spec") {
+            let spec: SecretTemplateSpec = match object.spec() {
                 Ok(spec) => spec,
                 Err(problem) => {
                     self.0 = Templater::default();
                     return problem.into();
                 }
             };
+            let adopt_predecessor = spec.adopt_predecessor;
             let mut plan = self.0.plan(&object.owner, spec, Dialect::Native, inputs).await;
             if let Some(order) = &mut plan.order {
-                order.predecessor = compat::predecessor(&object.owner);
+                order.set_predecessor(compat::predecessor(&object.owner), adopt_predecessor);
             }
             plan
         }

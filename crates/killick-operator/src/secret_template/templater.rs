@@ -23,6 +23,9 @@ pub(super) const POLL: Duration = Duration::from_secs(30);
 /// After a failure that no event will say is over: a missing account, right or CRD.
 const PAUSES: (Duration, Duration) = (Duration::from_millis(250), Duration::from_secs(15));
 
+/// Failures after which the last good Secret stays, but is not made again.
+const INPUT_IS_WITHDRAWN: [&str; 4] = ["InputNotFound", "InputKindUnknown", "InputForbidden", "ServiceAccountNotFound"];
+
 /// A namespace's templates hold inputs above this size one at a time, so that many of them do not add up.
 const LARGE_INPUTS: usize = 256 << 10;
 
@@ -103,6 +106,7 @@ impl Templater {
             if let (Inputs::Files(_), Some(detail)) = (inputs, detail) {
                 problem.message = detail;
             }
+            plan.inherits = !INPUT_IS_WITHDRAWN.contains(&problem.reason);
             (plan.problem, plan.place) = (Some(problem), (path, line));
         }
         plan

@@ -1,7 +1,7 @@
 //! The operator's rules of ownership, applied to a certificate's two Secrets.
 
 use k8s_openapi::api::core::v1::Secret;
-use killick_api::{WebhookCertificateSpec, annotations, labels};
+use killick_api::{DeletionPolicy, WebhookCertificateSpec, annotations, labels};
 use killick_webhook::keeper::{Claimed, Owner, Problem};
 use kube::api::ObjectMeta;
 use serde_json::json;
@@ -22,8 +22,15 @@ pub(super) struct Claims<'a> {
 
 impl<'a> Claims<'a> {
     pub(super) fn new(replica: &'a Replica, object: &'a Served, spec: &WebhookCertificateSpec, leading: bool) -> Self {
-        let order = Order::new(object.owner.clone(), spec.adopt_existing, spec.deletion_policy);
-        Self { replica, object, order, leading }
+        // A CA's key cannot be made again, and an ownerReference would also have it deleted after a restore.
+        let policy = spec.deletion_policy.unwrap_or(DeletionPolicy::Retain);
+        Self { replica, object, order: Order::new(object.owner.clone(), spec.adopt_existing, Some(policy)), leading }
+    }
+
+    /// With `Retain`, the order that takes the ownerReference off the Secrets of an earlier `secretName`. It leaves
+    /// the `current` ones to the keeper.
+    pub(super) fn into_order_for_earlier_names(self, current: [Key; 2]) -> Option<Order> {
+        self.order.retain.then(|| Order { complete: false, sources: current.into(), ..self.order })
     }
 
     async fn metadata(&self, name: &str, existing: Option<&Secret>, may_adopt: bool) -> Result<ObjectMeta, Problem> {

@@ -81,14 +81,14 @@ impl Certificate {
             index
         });
         context.deliverer.availability(Kind::Secret, &job.namespace).await?;
-        for name in [&job.secret, &job.authority_secret()] {
-            subscription.object(Key::new(Kind::Secret, &job.namespace, name));
-        }
+        let secrets = [&job.secret, &job.authority_secret()].map(|name| Key::new(Kind::Secret, &job.namespace, name));
+        secrets.iter().for_each(|key| subscription.object(key.clone()));
         index.subscribe(&object.owner.id, &subscription.wake);
         job.targets = index.targets(&object.owner.id).await;
 
         let keeper = self.keeper.get_or_insert_with(|| Keeper::new(replica.client.clone()));
-        let report = self.report.insert(keeper.round(&job, &Claims::new(replica, object, &spec, true)).await);
+        let claims = Claims::new(replica, object, &spec, true);
+        let report = self.report.insert(keeper.round(&job, &claims).await);
         for exception in &report.exceptions {
             let reason = match exception {
                 Exception::Forced => "Forced",
@@ -100,14 +100,13 @@ impl Certificate {
         for warning in &report.replaced {
             emit(replica, &object.owner, Severity::Warning, "Replaced", warning).await;
         }
-        Ok(Plan { again: Some(report.again), ..Plan::default() })
+        Ok(Plan { order: claims.into_order_for_earlier_names(secrets), again: Some(report.again), ..Plan::default() })
     }
 }
 
 /// The spec, and the job that it describes but for its targets.
 fn read(object: &Served) -> Result<(WebhookCertificateSpec, Job), Problem> {
-    let spec: WebhookCertificateSpec = object.field("spec")?;
-    Problem::check(&spec.validate())?;
+    let spec: WebhookCertificateSpec = object.spec()?;
     let invalid = |message: String| Problem::new("InvalidSpec", message);
     let times = spec.lifetimes.clone().unwrap_or_default();
     let lifetimes = Lifetimes::new(times.certificate(), times.authority(), times.settle(), times.drain())

@@ -2,7 +2,7 @@
 
 use x509_parser::asn1_rs::{Any, Class, FromBer, Oid, Tag, oid};
 
-use super::{Cause, Entry};
+use super::{Cause, Entry, SkipReason};
 use crate::Certificate;
 
 const SIGNED_DATA: Oid<'static> = oid!(1.2.840.113549.1.7.2);
@@ -24,27 +24,30 @@ pub(super) fn entries(mut bytes: &[u8]) -> Result<Vec<Entry>, Cause> {
         }
         bytes = rest.trim_ascii_start();
         if bytes.is_empty() {
-            return Ok(certificates
-                .into_iter()
-                .map(|certificate| Entry { certificate, rejects_servers: false })
-                .collect());
+            return Ok(certificates.into_iter().map(|certificate| Entry { certificate, distrust: None }).collect());
         }
     }
 }
 
-/// A certificate, then perhaps a SEQUENCE of settings in which `[0]` lists the rejected uses.
+/// A certificate, then perhaps a SEQUENCE of settings, in which a SEQUENCE lists the trusted uses and `[0]` the
+/// rejected ones.
 pub(super) fn trusted_entry(bytes: &[u8]) -> Result<Entry, Cause> {
     let (certificate, settings) = match &elements(bytes)?[..] {
         [certificate] => (certificate.certificate()?, Vec::new()),
         [certificate, settings] if settings.is_settings() => (certificate.certificate()?, settings.children()?),
         _ => return Err(Cause::NotACertificate),
     };
-    let mut rejects_servers = false;
-    for rejected in settings.iter().filter(|setting| setting.is_context(0)) {
-        rejects_servers |=
-            rejected.children()?.iter().any(|usage| usage.is(&SERVER_AUTHENTICATION) || usage.is(&ANY_USAGE));
+    let mut distrust = None;
+    for setting in &settings {
+        let covers_servers =
+            || Ok(setting.children()?.iter().any(|usage| usage.is(&SERVER_AUTHENTICATION) || usage.is(&ANY_USAGE)));
+        if setting.is_context(0) && covers_servers()? {
+            distrust = Some(SkipReason::Distrusted);
+        } else if setting.is_sequence() && !covers_servers()? {
+            distrust = distrust.or(Some(SkipReason::OtherUses));
+        }
     }
-    Ok(Entry { certificate, rejects_servers })
+    Ok(Entry { certificate, distrust })
 }
 
 fn pkcs7(content_info: &Element<'_>) -> Result<Vec<Certificate>, Cause> {
@@ -89,9 +92,13 @@ impl<'a> Element<'a> {
         self.value.class() == Class::ContextSpecific && self.value.tag() == Tag(number)
     }
 
+    fn is_sequence(&self) -> bool {
+        self.value.class() == Class::Universal && self.value.tag() == Tag::Sequence
+    }
+
     /// A second certificate is a SEQUENCE too, and must not pass for settings.
     fn is_settings(&self) -> bool {
-        self.value.tag() == Tag::Sequence && self.certificate().is_err()
+        self.is_sequence() && self.certificate().is_err()
     }
 }
 

@@ -164,10 +164,12 @@ fn check_cut_off(text: &str, from: usize) -> Result<(), Fault> {
 /// Guesses what a file without any block is, to say so.
 fn likely_content(text: &str) -> Cause {
     let compact: String = text.split_whitespace().collect();
+    let mut lines = text.split(['\n', '\r']).map(str::trim);
     match BASE64.decode(&compact).as_deref() {
         Ok([]) => Cause::Empty,
         Ok(bytes) if encoding_rs::UTF_8.decode(bytes).0.contains(BEGIN) => Cause::Base64OfPem,
         Ok([0x30, 0x80..=0x84, ..]) => Cause::NoMarkers,
+        _ if lines.all(|line| line.is_empty() || line.starts_with('#')) => Cause::OnlyComments,
         _ => Cause::PlainText,
     }
 }

@@ -194,7 +194,7 @@ impl Live {
             Repair::Bundles(bundles) => operations.extend(bundles),
             // The whole list: removing an entry that another replica has just removed would give a 422, not a 409.
             Repair::Disown(kept) => {
-                operations.push(json!({"op": "add", "path": "/metadata/managedFields", "value": kept}))
+                operations.push(json!({"op": "add", "path": "/metadata/managedFields", "value": kept}));
             }
         }
         let patch =

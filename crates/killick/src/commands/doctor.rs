@@ -1,5 +1,6 @@
 //! `killick doctor`.
 
+mod upgrade;
 mod webhooks;
 
 use jiff::{SignedDuration, Timestamp};
@@ -36,8 +37,12 @@ pub(crate) fn run(args: Args, connection: &Connection) -> anyhow::Result<Outcome
     let inventory = Inventory::read(&cluster, namespace)?;
     let now = Timestamp::now();
     let mut report = Report { objects: inventory.owners.len(), ..Report::default() };
+    let formats_change = upgrade::is_before_upgrade(&cluster)?;
     for owner in &inventory.owners {
         report.add(&owner.title(), examine(owner, inventory.health(owner), now));
+        if formats_change && owner.is("ClusterBundle") {
+            report.add(&owner.title(), upgrade::changing_formats(owner));
+        }
     }
     for what in &inventory.forbidden {
         report.not_checked(what);
@@ -84,10 +89,11 @@ fn examine(owner: &Owner, health: Health, now: Timestamp) -> Vec<Finding> {
             findings.push(Finding::new(severity, &failure.reason, format!("{target}: {}", failure.message)));
         }
     }
-    if health.tone != Tone::Good {
+    let refusals = upgrade::refusals(owner);
+    if health.tone != Tone::Good && (refusals.is_empty() || health.reason != "InvalidSpec") {
         findings.insert(0, Finding { remedy: health.remedy, ..Finding::new(severity, &health.reason, health.message) });
     }
-    findings.extend(expiry(owner, now));
+    findings.extend(refusals.into_iter().chain(upgrade::hazard(owner)).chain(expiry(owner, now)));
     findings
 }
 

@@ -93,7 +93,8 @@ fn check(object: &Value, now: Timestamp) -> Vec<Finding> {
 fn inline_sources(bundle: &Value) -> Vec<Finding> {
     let sources = bundle["spec"]["sources"].as_array().into_iter().flatten().enumerate();
     let check = |(index, source): (usize, &Value)| {
-        let error = killick_pki::read(source["inline"].as_str()?.as_bytes()).err()?;
+        let error = killick_pki::read(source["inline"].as_str()?.as_bytes()).err();
+        let error = error.filter(|error| !(error.is_blank() && source["optional"] == true))?;
         let path = vec!["spec".into(), "sources".into(), index.into(), "inline".into()];
         let finding = Finding::at_field(Severity::Error, "InvalidSource", Problem::new(path, error.to_string()));
         Some(Finding { line: error.line(), ..finding })

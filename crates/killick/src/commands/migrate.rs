@@ -9,7 +9,7 @@ use crate::connection::Connection;
 use crate::{manifests, output};
 
 #[derive(clap::Args)]
-#[command(after_help = "A ClusterSecret's inline data becomes a Secret in the namespace of -n [default: killick].")]
+#[command(after_help = "A ClusterSecret's inline data becomes a Secret in the namespace of -n, which it then needs.")]
 pub(crate) struct Args {
     #[command(flatten)]
     files: manifests::Files,
@@ -23,8 +23,7 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args, connection: &Connection) -> anyhow::Result<Outcome> {
     let manifests = args.files.read()?;
     let objects: Vec<Value> = manifests.iter().map(|manifest| manifest.object.clone()).collect();
-    let results =
-        compat::migrate(&objects, &args.bundles.options(), connection.namespace.as_deref().unwrap_or("killick"));
+    let results = compat::migrate(&objects, &args.bundles.options(), connection.namespace.as_deref());
     let (mut migrated, mut outcome) = (Vec::new(), Outcome::Fine);
     for (manifest, result) in manifests.iter().zip(results) {
         let [kind, name] = [&manifest.object["kind"], &manifest.object["metadata"]["name"]].map(Value::as_str);

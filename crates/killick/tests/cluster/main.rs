@@ -9,6 +9,7 @@ mod faults;
 mod fixtures;
 mod harness;
 mod install;
+mod operations;
 mod promises;
 mod proxy;
 mod ratchet;

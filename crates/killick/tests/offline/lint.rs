@@ -222,12 +222,17 @@ fn an_error_in_a_template_points_at_its_line_of_the_file() {
 fn knows_the_drop_in_kinds() {
     let bundle =
         "{apiVersion: trust.cert-manager.io/v1alpha1, kind: Bundle, metadata: {name: a}, spec: {sources: [SOURCE]}}";
-    let secret = "{apiVersion: clustersecret.io/v1, kind: ClusterSecret, metadata: {name: a}, data: {}, matchNamespace: [SOURCE]}";
+    let secret = "{apiVersion: clustersecret.io/v1, kind: ClusterSecret, metadata: {name: a}, data: {a: Yg==}, matchNamespace: [SOURCE]}";
     let template =
         "{apiVersion: secretgen.carvel.dev/v1alpha1, kind: SecretTemplate, metadata: {name: a}, spec: SOURCE}";
     for (object, good, bad) in [
         (bundle, "{useDefaultCAs: true}", "{inLine: text}"),
         (secret, "'team-.*'", "'team-('"),
+        (
+            "{apiVersion: clustersecret.io/v1, kind: ClusterSecret, metadata: {name: a}, data: {a: SOURCE}}",
+            "Yg==",
+            "''",
+        ),
         (template, "{inputResources: [], template: {stringData: {a: b}}}", "{inputResources: []}"),
     ] {
         assert_eq!(reasons(object.replace("SOURCE", good)), [""; 0], "{object}");

@@ -7,3 +7,4 @@ mod lint;
 mod migrate;
 mod render;
 mod templates;
+mod trust;

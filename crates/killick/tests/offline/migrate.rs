@@ -125,8 +125,8 @@ fn the_output_passes_lint_and_renders_the_same() {
         ["--filter-expired-certificates", "--filter-non-ca-certs=true", "--target-namespaces=prod,production"];
     for (flags, copies) in [(&[][..], 4 + 1 + 4 + 2 + 5), (&filters, 2 + 1 + 4 + 2 + 5)] {
         let flags = [&["--trust-namespace=pki"], flags].concat();
-        let migrated = killick(&[&["migrate", "-f", "-"], &flags[..]].concat(), &input);
-        assert!(migrated.code == 0 && migrated.stderr.contains("killick/inline-source"), "{migrated:?}");
+        let migrated = killick(&[&["migrate", "-f", "-", "-n", "infra"], &flags[..]].concat(), &input);
+        assert!(migrated.code == 0 && migrated.stderr.contains("infra/inline-source"), "{migrated:?}");
         for group in ["cert-manager.io", "carvel.dev", "clustersecret.io"] {
             assert!(!migrated.stdout.contains(group), "{}", migrated.stdout);
         }
@@ -189,6 +189,10 @@ fn what_cannot_be_carried_over_is_an_error_that_names_it() {
         ),
         (bundle(json!({"sources": inline})), "needs a target"),
         (
+            bundle(json!({"sources": [{"secret": {"selector": {"matchLabels": {}}, "key": "a"}}], "target": target})),
+            "spec.sources[0]: its selector has no term",
+        ),
+        (
             bundle(
                 json!({"sources": inline, "target": {"configMap": {"key": "a", "metadata": {"labels": {"a": "b"}}}, "secret": {"key": "a"}}}),
             ),
@@ -216,7 +220,7 @@ fn what_cannot_be_carried_over_is_an_error_that_names_it() {
     ];
     for (input, cause) in objects.map(|(object, cause)| (with_surroundings(&[object]), cause)).into_iter().chain(texts)
     {
-        let output = killick(&["migrate", "-f", "-"], input);
+        let output = killick(&["migrate", "-f", "-", "-n", "infra"], input);
         assert!(output.code == 1 && output.stdout.is_empty(), "{cause}: {output:?}");
         assert!(output.stderr.contains("error: <stdin>:") && output.stderr.contains(cause), "{cause}: {output:?}");
         assert!(!output.stderr.contains("MARKER"));
@@ -225,7 +229,32 @@ fn what_cannot_be_carried_over_is_an_error_that_names_it() {
 
 #[test]
 fn the_examples_migrate_as_the_docs_show() {
-    let output = killick(&["migrate", "-f", "examples/drop-in/cluster-secret.yaml"], "");
+    let output = killick(&["migrate", "-f", "examples/drop-in/cluster-secret.yaml", "-n", "infra"], "");
     assert!(output.code == 0 && file("docs/migrate.md").contains(&output.stdout), "{}", output.stdout);
-    assert_eq!(killick(&["migrate", "-f", "examples/drop-in"], "").code, 0);
+    assert_eq!(killick(&["migrate", "-f", "examples/drop-in", "-n", "infra"], "").code, 0);
+    let homeless = killick(&["migrate", "-f", "examples/drop-in"], "");
+    assert!(homeless.code == 1 && homeless.stderr.contains("Name its namespace with -n"), "{homeless:?}");
+}
+
+#[test]
+fn what_the_old_tool_meant_by_a_default_is_spelt_out() {
+    let target = json!({"configMap": {"key": "ca.jks"}, "namespaceSelector": {}});
+    let old = bundle(json!({"sources": [{"useDefaultCAs": true}], "target": target}));
+    assert_eq!(
+        items("migrate", &[], &old.to_string())[0]["spec"]["target"],
+        json!({"adoptPredecessor": true, "namespaces": {"names": ["*"]}, "configMap": [{"key": "ca.jks", "format": "pem"}]})
+    );
+}
+
+#[test]
+fn render_reports_the_copies_that_a_migrated_object_would_leave_alone() {
+    let old = cluster_secret("token", json!({"matchNamespace": ["prod$"], "data": {"a": "YQ=="}}));
+    let new = items("migrate", &["-n", "infra"], &old.to_string());
+    let annotated = json!({"clustersecret.io/created-by": "ClusterSecrets"});
+    for (annotations, key, code) in [(&annotated, "a", 0), (&annotated, "other", 1), (&json!({}), "a", 1)] {
+        let metadata = json!({"name": "token", "namespace": "prod", "annotations": annotations});
+        let existing = json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": {key: "x"}});
+        let output = killick(&["render", "-f", "-"], with_surroundings(&[&new[..], &[existing]].concat()));
+        assert_eq!((output.code, output.stderr.contains("TargetConflict")), (code, code == 1), "{output:?}");
+    }
 }

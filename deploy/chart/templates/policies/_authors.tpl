@@ -7,22 +7,17 @@ It covers the objects of every instance, so that none can be written unchecked f
 */}}
 {{- define "killick.authors" -}}
 {{- $name := printf "authors-of-%s.%s" (index . 2) (index . 1) }}
+{{- if eq (index . 1) "killick.dev" }}
+{{- include "killick.policy.lasting" (list (index . 0) $name (include "killick.authors.spec" .)) }}
+{{- else if (index . 0).Values.policies.authors }}
 {{- include "killick.policy" (list (index . 0) $name "Deny" (include "killick.authors.spec" .)) }}
+{{- end }}
 {{- end }}
 
 {{- define "killick.authors.spec" -}}
 {{- $root := index . 0 }}
-matchConstraints:
-  resourceRules:
-    - apiGroups: [{{ index . 1 }}]
-      apiVersions: ["*"]
-      resources: [{{ index . 2 }}]
-      operations: [CREATE, UPDATE]
-  {{- with $root.Values.namespaces }}
-  namespaceSelector:
-    matchExpressions:
-      - {key: kubernetes.io/metadata.name, operator: In, values: {{ toJson . }}}
-  {{- end }}
+{{- $isNative := eq (index . 1) "killick.dev" }}
+{{ include "killick.policy.match" (list $root (index . 1) (index . 2) "CREATE, UPDATE") }}
 matchConditions:
   - name: new-or-changed
     expression: >-
@@ -34,7 +29,17 @@ matchConditions:
 variables:
   - name: spec
     expression: dyn(object).?spec.orValue({})
+  {{- if $isNative }}
+  - name: faults
+    expression: >-
+      {{ include "killick.fields.ofKind" (list $root (index . 2)) }}
+  {{- end }}
 validations:
+  {{- if $isNative }}
+  - message: this object has a field that is unknown or has no value
+    messageExpression: variables.faults + 'killick lint says more'
+    expression: variables.faults == ''
+  {{- end }}
   {{- range include (index . 4) $root | fromYamlArray }}
   - message: {{ print "killick lends nobody its rights: to write this object you must be allowed to " .must | quote }}
     reason: Forbidden

@@ -1,13 +1,39 @@
 {{/* A policy and its binding. Takes (list ROOT NAME ACTION SPEC), where SPEC is YAML text and ACTION is Deny or Warn. */}}
 {{- define "killick.policy" -}}
+{{- include "killick.policy.objects" (append . (dict "labels" (include "killick.labels" (index . 0) | fromYaml))) }}
+{{- end }}
+
+{{/*
+A policy that guards killick's own kinds. Takes (list ROOT NAME SPEC). It outlasts an uninstall, as the CRDs do: what
+is written while no operator runs is served by the next one.
+*/}}
+{{- define "killick.policy.lasting" -}}
 {{- $root := index . 0 }}
 {{- $name := printf "%s-%s" (include "killick.prefix" $root) (index . 1) }}
+{{- if $root.Values.policies.authors }}
+{{- /* Without app.kubernetes.io/name, by which an uninstall with kubectl selects. */}}
+{{- $labels := set (omit (include "killick.labels" $root | fromYaml) "app.kubernetes.io/name") "killick.dev/policy" "authors" }}
+{{- $keep := dict "helm.sh/resource-policy" "keep" "argocd.argoproj.io/sync-options" "Delete=false" "kustomize.toolkit.fluxcd.io/prune" "disabled" }}
+{{- include "killick.policy.objects" (list $root (index . 1) "Deny" (index . 2) (dict "labels" $labels "annotations" $keep)) }}
+{{- else if and $root.Release.IsUpgrade (not $root.Values.namespaces) }}
+{{- /* Helm would keep it in force after it is switched off, so it gives way to one that matches nothing. A release with
+`namespaces` may be a tenant's, who may not look. */}}
+{{- if lookup "admissionregistration.k8s.io/v1" "ValidatingAdmissionPolicy" "" $name }}
+{{- $spec := set (index . 2 | fromYaml) "matchConditions" (list (dict "name" "switched-off" "expression" "false")) }}
+{{- include "killick.policy" (list $root (index . 1) "Deny" (toYaml $spec)) }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{/* Takes (list ROOT NAME ACTION SPEC METADATA). */}}
+{{- define "killick.policy.objects" -}}
+{{- $name := printf "%s-%s" (include "killick.prefix" (index . 0)) (index . 1) }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
   name: {{ $name }}
-  labels: {{- include "killick.labels" $root | nindent 4 }}
+  {{- toYaml (index . 4) | nindent 2 }}
 spec:
   failurePolicy: {{ ternary "Fail" "Ignore" (eq (index . 2) "Deny") }}
   {{- index . 3 | trim | nindent 2 }}
@@ -16,10 +42,33 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: {{ $name }}
-  labels: {{- include "killick.labels" $root | nindent 4 }}
+  {{- toYaml (index . 4) | nindent 2 }}
 spec:
   policyName: {{ $name }}
   validationActions: [{{ index . 2 }}]
+{{- end }}
+
+{{/*
+Takes (list ROOT GROUP RESOURCE OPERATIONS), and keeps to the release's namespaces if it names any. The server's
+defaults are spelt out, or applying a policy that outlasted another installer would be a conflict.
+*/}}
+{{- define "killick.policy.match" -}}
+matchConstraints:
+  matchPolicy: Equivalent
+  objectSelector: {}
+  {{- with (index . 0).Values.namespaces }}
+  namespaceSelector:
+    matchExpressions:
+      - {key: kubernetes.io/metadata.name, operator: In, values: {{ toJson . }}}
+  {{- else }}
+  namespaceSelector: {}
+  {{- end }}
+  resourceRules:
+    - apiGroups: [{{ index . 1 }}]
+      apiVersions: ["*"]
+      resources: [{{ index . 2 }}]
+      operations: [{{ index . 3 }}]
+      scope: "*"
 {{- end }}
 
 {{- define "killick.policy.byOperator" -}}

@@ -1,8 +1,8 @@
 {{- define "killick.authors.createsHere" }}
 - must: create Secrets in its namespace
   allowed: authorizer.group('').resource('secrets').namespace(request.namespace).check('create').allowed()
-- must: update Secrets in its namespace, since it sets adoptExisting
-  when: variables.spec.?adoptExisting.orValue(false)
+- must: update Secrets in its namespace, since it sets adoptExisting or adoptPredecessor
+  when: variables.spec.?adoptExisting.orValue(false) || variables.spec.?adoptPredecessor.orValue(false)
   allowed: authorizer.group('').resource('secrets').namespace(request.namespace).check('update').allowed()
 {{- end }}
 
@@ -28,8 +28,8 @@
   allowed: authorizer.group('').resource('secrets').namespace(variables.spec.source.namespace).name(variables.spec.source.name).check('get').allowed()
 - must: create Secrets in all namespaces
   allowed: authorizer.group('').resource('secrets').check('create').allowed()
-- must: update Secrets in all namespaces, since it sets adoptExisting
-  when: variables.spec.target.?adoptExisting.orValue(false)
+- must: update Secrets in all namespaces, since it sets adoptExisting or adoptPredecessor
+  when: variables.spec.target.?adoptExisting.orValue(false) || variables.spec.target.?adoptPredecessor.orValue(false)
   allowed: authorizer.group('').resource('secrets').check('update').allowed()
 {{- end }}
 
@@ -43,8 +43,8 @@
 - must: create {{ $kinds }}
   when: has(variables.spec.target.{{ $field }})
   allowed: {{ $resource }}.check('create').allowed()
-- must: update {{ $kinds }}, since it sets adoptExisting
-  when: has(variables.spec.target.{{ $field }}) && variables.spec.target.?adoptExisting.orValue(false)
+- must: update {{ $kinds }}, since it sets adoptExisting or adoptPredecessor
+  when: has(variables.spec.target.{{ $field }}) && (variables.spec.target.?adoptExisting.orValue(false) || variables.spec.target.?adoptPredecessor.orValue(false))
   allowed: {{ $resource }}.check('update').allowed()
 {{- end }}
 {{- $signer := "variables.spec.target.clusterTrustBundle.signerName" }}
@@ -79,15 +79,16 @@
 {{- end }}
 {{- end }}
 
-{{- if .Values.policies.authors }}
-{{- $spec := list "spec" }}
-{{- include "killick.authors" (list . "killick.dev" "syncedsecrets" $spec "killick.authors.syncedSecret") }}
-{{- include "killick.authors" (list . "killick.dev" "secrettemplates" $spec "killick.authors.secretTemplate") }}
+{{- /* The generation also counts a change to an unknown field beside spec. */}}
+{{- $native := list "metadata.generation" }}
+{{- include "killick.authors" (list . "killick.dev" "syncedsecrets" $native "killick.authors.syncedSecret") }}
+{{- include "killick.authors" (list . "killick.dev" "secrettemplates" $native "killick.authors.secretTemplate") }}
 {{- if not .Values.namespaces }}
-{{- include "killick.authors" (list . "killick.dev" "clusterbundles" $spec "killick.authors.clusterBundle") }}
-{{- include "killick.authors" (list . "killick.dev" "clustersecrets" $spec "killick.authors.clusterSecret") }}
-{{- include "killick.authors" (list . "killick.dev" "webhookcertificates" $spec "killick.authors.createsHere") }}
+{{- include "killick.authors" (list . "killick.dev" "clusterbundles" $native "killick.authors.clusterBundle") }}
+{{- include "killick.authors" (list . "killick.dev" "clustersecrets" $native "killick.authors.clusterSecret") }}
+{{- include "killick.authors" (list . "killick.dev" "webhookcertificates" $native "killick.authors.createsHere") }}
 {{- end }}
+{{- $spec := list "spec" }}
 {{- if .Values.compat.trustManager }}
 {{- include "killick.authors" (list . "trust.cert-manager.io" "bundles" $spec "killick.authors.trustManager") }}
 {{- end }}
@@ -97,5 +98,4 @@
 {{- if .Values.compat.clusterSecret }}
 {{- $fields := list "matchNamespace" "avoidNamespaces" "type" "data" }}
 {{- include "killick.authors" (list . "clustersecret.io" "clustersecrets" $fields "killick.authors.compatClusterSecret") }}
-{{- end }}
 {{- end }}

@@ -24,6 +24,7 @@ use crate::object::{Body, Key, Kind, Marks, Object};
 use crate::owner::{OwnerId, OwnerKind};
 use crate::problem::Problem;
 use crate::secret_copy::plan::Copying;
+use crate::secret_copy::refuse_empty;
 use crate::server::Request;
 use crate::{Settings, backoff};
 
@@ -54,7 +55,9 @@ pub(super) fn entry(settings: &Settings) -> Entry {
 pub(super) fn explain(object: &Value) -> Result<View, String> {
     spec::check_fields(object)?;
     let patterns = Patterns::of(object)?;
-    spec::data(object)?;
+    if let Data::Inline(data) = spec::data(object)? {
+        refuse_empty(&data, &[spec::secret_type(object)]).map_err(|what| format!("data: {what}"))?;
+    }
     crate::deliver::refuse_token_type(spec::secret_type(object))
         .map_err(|problem| format!("type: {}", problem.message))?;
     Ok(View { secret: true, config_map: false, selects: Box::new(move |name, _| patterns.select(name) == Some(true)) })
@@ -67,10 +70,9 @@ struct Adapter {
 impl Adapter {
     async fn try_plan(&self, served: &Served, inputs: Inputs<'_>) -> Result<Plan, Problem> {
         let Marks { labels, annotations, .. } = &served.metadata.marks;
-        let mut object = json!({"metadata": {"labels": labels, "annotations": annotations}});
-        for field in spec::FIELDS {
-            object[field] = served.field(field)?;
-        }
+        let mut object = served.fields()?;
+        object["metadata"] = json!({"labels": labels, "annotations": annotations});
+        spec::check_fields(&object).map_err(invalid)?;
         let (owner, patterns) = (&served.owner, Patterns::of(&object).map_err(invalid)?);
         let (key, keys, mut source) = match spec::data(&object).map_err(invalid)? {
             Data::From(SecretKeyRef { namespace, name, keys }) => {
@@ -140,7 +142,7 @@ impl Controller for Adapter {
 }
 
 /// The old controller knows its copies by an annotation, and gives them no ownerReference.
-struct AnnotatedCopies(OwnerId);
+pub(super) struct AnnotatedCopies(pub(super) OwnerId);
 
 impl Dialect for AnnotatedCopies {
     fn recognises(&self, marks: &Marks) -> bool {

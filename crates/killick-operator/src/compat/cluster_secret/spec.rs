@@ -13,7 +13,7 @@ use serde_json::Value;
 use crate::compat::{parse, refuse_unknown_fields};
 use crate::object::Strings;
 
-pub(super) const FIELDS: [&str; 4] = ["matchNamespace", "avoidNamespaces", "type", "data"];
+const FIELDS: [&str; 4] = ["matchNamespace", "avoidNamespaces", "type", "data"];
 /// Ample for a name of 63 characters. A pattern runs on every namespace, and other objects wait meanwhile.
 const MOST_BACKTRACKING: usize = 20_000;
 const LABELS_KEPT_BACK: [&str; 2] = ["app.kubernetes.io", "killick.dev/"];

@@ -1,11 +1,12 @@
 //! A Bundle as a ClusterBundle.
 
+use killick_api::selector::{self, LabelSelector};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Migrated, native, unless_empty};
 use crate::compat::Options;
 use crate::compat::trust_manager::spec::Spec;
-use crate::object::Kind;
 
 pub(super) fn migrate(object: &Value, options: &Options) -> Result<Migrated, String> {
     let Spec { sources, target } = Spec::of(object)?;
@@ -14,6 +15,13 @@ pub(super) fn migrate(object: &Value, options: &Options) -> Result<Migrated, Str
         return Err(format!(
             "spec.sources[{index}].secret.includeAllKeys: a ClusterBundle reads only named keys of a Secret. \
              Write one source for each key"
+        ));
+    }
+    let selects_all = |it: &Value| [&it["configMap"], &it["secret"]].iter().any(|it| lacks_term(&it["selector"]));
+    if let Some(index) = sources.iter().position(selects_all) {
+        return Err(format!(
+            "spec.sources[{index}]: its selector has no term, so it trusts everything in {}. Add one, or use name",
+            options.trust_namespace
         ));
     }
     sources.retain(|source| !source.is_null());
@@ -28,19 +36,24 @@ pub(super) fn migrate(object: &Value, options: &Options) -> Result<Migrated, Str
                     metadata for both. Make them the same"
             .into());
     }
-    let namespaces = json!({"names": unless_empty(&options.target_namespaces), "selector": target.namespace_selector});
-    let mut native_target = json!({
-        "metadata": unless_empty(&first.metadata),
-        "namespaces": unless_empty(namespaces),
-        "adoptExisting": true,
-    });
-    for (kind, copies) in target.copies() {
-        native_target[if kind == Kind::Secret { "secret" } else { "configMap" }] = target.native_keys(copies);
+    let mut namespaces =
+        json!({"names": unless_empty(&options.target_namespaces), "selector": target.namespace_selector});
+    if lacks_term(&namespaces["selector"]) {
+        namespaces = json!({"names": unless_empty(&options.target_namespaces).unwrap_or(json!(["*"]))});
     }
+    let mut native_target = target.native_keys();
+    native_target["metadata"] = json!(unless_empty(&first.metadata));
+    native_target["namespaces"] = json!(unless_empty(namespaces));
+    native_target["adoptPredecessor"] = true.into();
     let drop = json!({
         "expired": options.filter_expired_certificates.then_some(true),
         "nonCA": options.filter_non_ca_certs.then_some(true),
     });
     let spec = json!({"sources": sources, "drop": unless_empty(drop), "target": native_target});
     Ok(Migrated { objects: vec![native("ClusterBundle", object, spec)], notes })
+}
+
+fn lacks_term(selector: &Value) -> bool {
+    LabelSelector::deserialize(selector)
+        .is_ok_and(|selector| selector::to_query(&selector).is_ok_and(|it| it.is_empty()))
 }

@@ -7,13 +7,17 @@ use super::{Index, Migrated, name, native, unless_empty};
 use crate::compat::cluster_secret::spec::{self, Data, Patterns, SecretKeyRef};
 use crate::object::{Body, Kind, Object};
 
-pub(super) fn migrate(object: &Value, index: &Index<'_>, source_namespace: &str) -> Result<Migrated, String> {
+pub(super) fn migrate(object: &Value, index: &Index<'_>, source_namespace: Option<&str>) -> Result<Migrated, String> {
     spec::check_fields(object)?;
     let mut migrated = Migrated::default();
     let secret_type = spec::secret_type(object);
     let source = match spec::data(object)? {
         Data::From(reference) => existing_source(&reference, index, &mut migrated.notes)?,
         Data::Inline(binary) => {
+            let source_namespace = source_namespace.ok_or(
+                "data: it must become a Secret. Name its namespace with -n, and not killick's own, which an uninstall \
+                 deletes",
+            )?;
             // Under its own name, the source would stand where a copy should be.
             let name = format!("{}-source", name(object));
             if name.len() > 253 || index.find(["", "Secret", source_namespace, &name]).is_some() {
@@ -24,9 +28,7 @@ pub(super) fn migrate(object: &Value, index: &Index<'_>, source_namespace: &str)
             let body = Body { variant: secret_type.into(), binary, ..Body::default() };
             let secret = Object { namespace: source_namespace.into(), name: name.clone(), body, ..Object::default() };
             migrated.objects.push(secret.manifest(Kind::Secret, "v1"));
-            migrated
-                .notes
-                .push(format!("its data becomes the Secret {source_namespace}/{name}; -n picks the namespace"));
+            migrated.notes.push(format!("its data becomes the Secret {source_namespace}/{name}"));
             json!({"namespace": source_namespace, "name": name})
         }
     };
@@ -34,7 +36,7 @@ pub(super) fn migrate(object: &Value, index: &Index<'_>, source_namespace: &str)
         "namespaces": namespaces(&Patterns::of(object)?)?,
         "type": secret_type,
         "metadata": unless_empty(spec::inherited_metadata(object)),
-        "adoptExisting": true,
+        "adoptPredecessor": true,
     });
     migrated.objects.push(native("ClusterSecret", object, json!({"source": source, "target": target})));
     Ok(migrated)

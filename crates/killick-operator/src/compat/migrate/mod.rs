@@ -25,8 +25,8 @@ pub struct Migrated {
 }
 
 /// Migrates each of `objects`, which may refer to each other. A ClusterSecret's inline data becomes a Secret in
-/// `source_namespace`.
-pub fn migrate(objects: &[Value], options: &Options, source_namespace: &str) -> Vec<Result<Migrated, String>> {
+/// `source_namespace`, and is an error without one.
+pub fn migrate(objects: &[Value], options: &Options, source_namespace: Option<&str>) -> Vec<Result<Migrated, String>> {
     let index = Index::new(objects);
     let migrate_one = |object| {
         let migrated = match Tool::of(object) {

@@ -4,10 +4,9 @@ use killick_template::Template;
 use serde_json::{Value, json};
 
 use super::{Migrated, native, unless_empty};
-use crate::compat::secretgen::spec::{check_fields, native_spec};
+use crate::compat::secretgen::spec::native_spec;
 
 pub(super) fn migrate(object: &Value) -> Result<Migrated, String> {
-    check_fields(&object["spec"])?;
     let mut spec = json!(native_spec(&object["spec"])?);
     let mut notes = Vec::new();
     translate(&mut spec["template"], "spec.template", &mut notes)?;
@@ -15,7 +14,7 @@ pub(super) fn migrate(object: &Value) -> Result<Migrated, String> {
         translate(&mut input["ref"]["name"], &format!("spec.inputResources[{index}].ref.name"), &mut notes)?;
     }
     spec["template"]["metadata"] = json!(unless_empty(&spec["template"]["metadata"]));
-    spec["adoptExisting"] = true.into();
+    spec["adoptPredecessor"] = true.into();
     Ok(Migrated { objects: vec![native("SecretTemplate", object, spec)], notes })
 }
 

@@ -36,7 +36,6 @@ pub(super) fn entry() -> Entry {
 }
 
 pub(super) fn explain(object: &Value) -> Result<View, String> {
-    spec::check_fields(&object["spec"])?;
     let spec = native_spec(&object["spec"])?;
     Problem::check(&spec.validate()).map_err(|problem| problem.message)?;
     let template = spec.template.unwrap_or_default();
@@ -97,7 +96,7 @@ impl Controller for Adapter {
 }
 
 /// secretgen-controller's only mark is the controller ownerReference.
-struct ControlledSecret(OwnerId);
+pub(super) struct ControlledSecret(pub(super) OwnerId);
 
 impl Dialect for ControlledSecret {
     fn recognises(&self, marks: &Marks) -> bool {

@@ -5,8 +5,7 @@ use serde_json::{Value, json};
 
 use crate::compat::{parse, refuse_unknown_fields};
 
-/// Refuses what [`native_spec`] would pass over.
-pub(crate) fn check_fields(spec: &Value) -> Result<(), String> {
+fn check_fields(spec: &Value) -> Result<(), String> {
     refuse_unknown_fields("spec.", spec, &["serviceAccountName", "inputResources", "template"])?;
     refuse_unknown_fields("spec.template.", &spec["template"], &["type", "data", "stringData", "metadata"])?;
     refuse_unknown_fields("spec.template.metadata.", &spec["template"]["metadata"], &["labels", "annotations"])?;
@@ -18,9 +17,10 @@ pub(crate) fn check_fields(spec: &Value) -> Result<(), String> {
     Ok(())
 }
 
-/// Takes only the fields that secretgen-controller has, so that a loose CRD lets no native feature past the policy
-/// for its authors.
+/// Refuses any field that secretgen-controller lacks, so that a loose CRD lets no native feature past the policy for
+/// its authors.
 pub(crate) fn native_spec(spec: &Value) -> Result<SecretTemplateSpec, String> {
+    check_fields(spec)?;
     let template = &spec["template"];
     if !template.is_object() {
         return Err("spec.template: is required".into());

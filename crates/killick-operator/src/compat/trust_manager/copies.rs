@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use killick_api::BundleKey;
 use killick_pki::Bundle;
 use serde_json::{Value, json};
 
 use super::spec::{Copies, Formats, Target};
-use crate::cluster_bundle::plan;
-use crate::compat::{Tool, invalid, parse};
+use crate::cluster_bundle::plan::{self, Composed};
+use crate::compat::Tool;
+use crate::deliver::managers::{KILLICK, keys_of_others, writers};
 use crate::deliver::{Content, Dialect};
 use crate::object::{Body, Kind, Marks, Object};
 use crate::owner::OwnerId;
@@ -16,27 +16,25 @@ use crate::problem::Problem;
 
 const BUNDLE_LABEL: &str = "trust.cert-manager.io/bundle";
 const HASH_ANNOTATION: &str = "trust.cert-manager.io/hash";
-const KILLICK: &str = "killick";
-/// The field managers whose keys are the Bundle's.
-const OWN_MANAGERS: [&str; 2] = ["trust-manager", KILLICK];
 
 pub(super) fn content(
     name: &str,
     kind: Kind,
-    copies: &Copies,
     target: &Target,
-    bundle: &Bundle,
-) -> Result<Arc<Content>, Problem> {
-    let keys: Vec<BundleKey> = parse("spec.target", &target.native_keys(copies)).map_err(invalid)?;
-    let mut body = plan::body(kind, &keys, bundle);
+    composed: &Composed,
+) -> Result<Option<Arc<Content>>, Problem> {
+    let copies = target.copies().find(|(other, _)| *other == kind);
+    let (Some((_, copies)), Some(keys @ [pem, ..])) = (copies, composed.keys(kind)) else { return Ok(None) };
+    let bundle = &composed.bundle;
+    let mut body = plan::body(kind, keys, bundle)?;
     // trust-manager's PEM has no final newline.
-    body.text.get_mut(&copies.key).map(String::pop);
-    body.binary.get_mut(&copies.key).map(Vec::pop);
+    body.text.get_mut(&pem.key).map(String::pop);
+    body.binary.get_mut(&pem.key).map(Vec::pop);
 
     let mut metadata = copies.metadata.clone();
     metadata.annotations.insert(HASH_ANNOTATION.into(), hash(bundle, &target.additional_formats, copies));
     metadata.labels.insert(BUNDLE_LABEL.into(), name.into());
-    Content::new(kind, metadata, None, body)
+    Content::new(kind, metadata, None, body).map(Some)
 }
 
 /// trust-manager leaves a copy alone whose annotation has this value, which is what makes the way back free of writes.
@@ -53,7 +51,7 @@ fn hash(bundle: &Bundle, Formats { jks, pkcs12 }: &Formats, copies: &Copies) -> 
 }
 
 /// trust-manager applies only its own keys, so a copy may hold others' too. `managedFields` tells them apart.
-pub(super) struct SharedCopies(pub(super) OwnerId);
+pub(crate) struct SharedCopies(pub(crate) OwnerId);
 
 impl Dialect for SharedCopies {
     fn recognises(&self, marks: &Marks) -> bool {
@@ -64,8 +62,12 @@ impl Dialect for SharedCopies {
         Tool::TrustManager.successor(&self.0)
     }
 
+    fn managers(&self) -> &[&str] {
+        &["trust-manager", KILLICK]
+    }
+
     fn merge(&self, existing: &Object, managed_fields: &Value, wanted: &Content) -> Body {
-        let mut body = others_keys(existing, managed_fields);
+        let mut body = keys_of_others(&existing.body, managed_fields, self.managers());
         for (key, _) in wanted.body.entries() {
             body.text.remove(key);
             body.binary.remove(key);
@@ -87,17 +89,9 @@ impl Dialect for SharedCopies {
     }
 
     fn leftover(&self, existing: &Object, managed_fields: &Value) -> Option<Body> {
-        Some(others_keys(existing, managed_fields)).filter(|body| body.entries().next().is_some())
+        Some(keys_of_others(&existing.body, managed_fields, self.managers()))
+            .filter(|body| body.entries().next().is_some())
     }
-}
-
-fn others_keys(existing: &Object, managed_fields: &Value) -> Body {
-    let is_own =
-        |key: &str| writers(key, managed_fields).any(|entry| OWN_MANAGERS.iter().any(|own| entry["manager"] == *own));
-    let mut body = existing.body.clone();
-    body.text.retain(|key, _| !is_own(key));
-    body.binary.retain(|key, _| !is_own(key));
-    body
 }
 
 /// Whoever edits a store takes that field from the writer of the hash, and the hash then vouches for nothing.
@@ -105,12 +99,4 @@ fn was_written_with_the_hash(key: &str, managed_fields: &Value) -> bool {
     let wrote_hash =
         |entry: &Value| entry["fieldsV1"]["f:metadata"]["f:annotations"].get(format!("f:{HASH_ANNOTATION}")).is_some();
     writers(key, managed_fields).any(|entry| entry["manager"] != KILLICK && wrote_hash(entry))
-}
-
-/// The entries of `managedFields` that hold a key of the data.
-fn writers<'a>(key: &str, managed_fields: &'a Value) -> impl Iterator<Item = &'a Value> + use<'a> {
-    let field = format!("f:{key}");
-    let holds =
-        move |entry: &&Value| ["f:data", "f:binaryData"].iter().any(|map| entry["fieldsV1"][map].get(&field).is_some());
-    managed_fields.as_array().into_iter().flatten().filter(holds)
 }

@@ -7,15 +7,15 @@ use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use jiff::Timestamp;
 use killick_api::{BundleSource, ClusterBundleSpec};
 use serde_json::{Value, json};
 
+pub(super) use self::copies::SharedCopies;
 use self::spec::Spec;
 use super::{Options, View, invalid, parse, without_nulls};
 use crate::Settings;
-use crate::cluster_bundle::record::Record;
-use crate::cluster_bundle::{pause_until, plan, sources};
+use crate::cluster_bundle::composer::{Composer, Recipe};
+use crate::cluster_bundle::plan::Composed;
 use crate::controller::{Conditions, Controller, Entry, Plan, Served, readiness};
 use crate::deliver::{Choice, Order, Output, Report, Scope};
 use crate::inputs::Inputs;
@@ -36,16 +36,17 @@ pub(super) static BUNDLE: OwnerKind = OwnerKind {
 };
 
 pub(super) fn entry(settings: &Settings) -> Entry {
-    let mut options = settings.compat.clone();
-    options.default_package = options.default_package.or_else(|| settings.default_cas.clone());
-    let options = Arc::new(options);
-    Entry {
-        kind: &BUNDLE,
-        watches: &[Kind::ConfigMap, Kind::Secret],
-        chooses_namespaces: true,
-        controller: Box::new(move || Box::new(Adapter { options: options.clone(), last_good: None })),
-        tidy: None,
-    }
+    let options = Arc::new(settings.compat.clone());
+    let defaults = options.default_package.clone().or_else(|| settings.default_cas.clone());
+    let controller = Box::new(move || {
+        Box::new(Adapter {
+            options: options.clone(),
+            composer: Composer::new(defaults.clone()),
+            spec: None,
+            last_good: None,
+        }) as _
+    });
+    Entry { kind: &BUNDLE, watches: &[Kind::ConfigMap, Kind::Secret], chooses_namespaces: true, controller, tidy: None }
 }
 
 pub(super) fn explain(object: &Value, options: &Options) -> Result<View, String> {
@@ -64,6 +65,9 @@ pub(super) fn explain(object: &Value, options: &Options) -> Result<View, String>
 
 struct Adapter {
     options: Arc<Options>,
+    composer: Composer,
+    /// The last spec that could be read. It goes on saying which certificates are due to go.
+    spec: Option<Arc<Spec>>,
     last_good: Option<Summary>,
 }
 
@@ -74,34 +78,31 @@ struct Summary {
 }
 
 impl Adapter {
-    async fn fill(
-        &mut self,
-        spec: &Spec,
-        order: &mut Order,
-        plan: &mut Plan,
-        inputs: Inputs<'_>,
-    ) -> Result<(), Problem> {
-        let native = self.native_spec(spec).map_err(invalid)?;
-        order.sources.extend(sources::named(&native.sources));
-        let gathered =
-            sources::gather(&native.sources, &order.owner, self.options.default_package.as_ref(), inputs).await?;
-        // Not the union: a source that is also a copy, under another key, goes on being written.
-        order.sources.clone_from(&gathered.objects);
-        let now = Timestamp::now();
-        let composed = plan::compose(&native, &gathered, &Record::default(), now)?;
-        plan.again = composed.changes_at.map(|at| pause_until(at, now));
-        plan.notes = composed.skipped.iter().map(plan::describe).collect();
+    async fn try_plan(&mut self, object: &Served, inputs: Inputs<'_>) -> Result<Plan, Problem> {
+        let name = &object.owner.id.name;
+        let (spec, problem) = match object.field("spec").and_then(|spec| Spec::read(name, &spec).map_err(invalid)) {
+            Ok(spec) => (self.spec.insert(Arc::new(spec)).clone(), None),
+            Err(problem) => (self.spec.clone().ok_or_else(|| problem.clone())?, Some(problem)),
+        };
+        let selects = spec.target.selects(&self.options);
+        let choose = move |at: &Namespace| if selects(&at.name, &at.labels()) { Choice::Yes } else { Choice::No };
+        let scope = Scope::Chosen(Arc::new(choose));
+        let mut order = Order::new(object.owner.clone(), None, None);
+        order.outputs.extend(spec.target.copies().map(|(kind, _)| Output::new(kind, name, scope.clone(), None)));
+        order.dialect = Some(Arc::new(SharedCopies(object.owner.id.clone())));
 
-        let content =
-            |(kind, copies)| copies::content(&order.owner.id.name, kind, copies, &spec.target, &composed.bundle);
-        let contents = spec.target.copies().map(content).collect::<Result<Vec<_>, _>>()?;
-        order.outputs.iter_mut().zip(contents).for_each(|(output, content)| output.content = Some(content));
-        let default_ca_version = gathered.defaults.map(|defaults| defaults.version);
-        self.last_good = Some(Summary { default_ca_version, left_out: plan.notes.clone() });
-        Ok(())
+        let native = self.native_spec(&spec).map_err(invalid)?;
+        let encode = |kind, composed: &mut Composed| copies::content(name, kind, &spec.target, composed);
+        let outcome =
+            self.composer.plan(Recipe { spec: &native, invalid: problem, order, encode: &encode }, inputs).await;
+        if outcome.plan.problem.is_none() {
+            self.last_good =
+                Some(Summary { default_ca_version: outcome.default_ca_version, left_out: outcome.plan.notes.clone() });
+        }
+        Ok(outcome.plan)
     }
 
-    /// Its sources and filters. The target is not a native one: each kind has its own metadata.
+    /// Its sources, filters and keys. The rest of the target is not a native one: each kind has its own metadata.
     fn native_spec(&self, spec: &Spec) -> Result<ClusterBundleSpec, String> {
         let source = |source: &spec::Source| {
             let mut source = source.native(&self.options);
@@ -114,30 +115,13 @@ impl Adapter {
         let sources = spec.sources.iter().map(source).collect::<Result<Vec<_>, _>>()?;
         let drop =
             json!({"expired": self.options.filter_expired_certificates, "nonCA": self.options.filter_non_ca_certs});
-        parse("spec", &json!({"sources": sources, "drop": drop, "target": {}}))
+        parse("spec", &json!({"sources": sources, "drop": drop, "target": spec.target.native_keys()}))
     }
 }
 
 impl Controller for Adapter {
     fn plan<'a>(&'a mut self, object: &'a Served, inputs: Inputs<'a>) -> BoxFuture<'a, Plan> {
-        async move {
-            let owner = &object.owner;
-            let spec = match object.field("spec").and_then(|spec| Spec::read(&owner.id.name, &spec).map_err(invalid)) {
-                Ok(spec) => spec,
-                Err(problem) => return problem.into(),
-            };
-            let selects = spec.target.selects(&self.options);
-            let choose = move |at: &Namespace| if selects(&at.name, &at.labels()) { Choice::Yes } else { Choice::No };
-            let scope = Scope::Chosen(Arc::new(choose));
-            let (mut plan, mut order) = (Plan::default(), Order::new(owner.clone(), None, None));
-            order
-                .outputs
-                .extend(spec.target.copies().map(|(kind, _)| Output::new(kind, &owner.id.name, scope.clone(), None)));
-            order.dialect = Some(Arc::new(copies::SharedCopies(owner.id.clone())));
-            plan.problem = self.fill(&spec, &mut order, &mut plan, inputs).await.err();
-            Plan { order: Some(order), ..plan }
-        }
-        .boxed()
+        async move { self.try_plan(object, inputs).await.unwrap_or_else(Plan::from) }.boxed()
     }
 
     fn status(&self, object: &Served, problem: Option<&Problem>, report: &Report) -> Value {

@@ -2,7 +2,7 @@
 
 use killick_api::selector::{self, LabelSelector};
 use killick_api::syntax::{is_data_key, is_object_name};
-use killick_api::{Pkcs12Profile, TargetMetadata};
+use killick_api::{Format, Pkcs12Profile, TargetMetadata};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -117,6 +117,9 @@ impl Source {
         match self {
             Self { config_map: Some(source), .. } => objects("configMap", source),
             Self { secret: Some(source), .. } => objects("secret", source),
+            Self { in_line: Some(pem), .. } if killick_pki::read(pem.as_bytes()).is_err_and(|it| it.is_blank()) => {
+                Value::Null
+            }
             Self { in_line: Some(pem), .. } => json!({"inline": pem}),
             Self { use_default_cas: Some(true), .. } => json!({"defaultCAs": {}}),
             _ => Value::Null,
@@ -158,8 +161,14 @@ impl Target {
         kinds.into_iter().filter_map(|(kind, copies)| Some((kind, copies.as_ref()?)))
     }
 
-    /// As a ClusterBundle's `target.configMap` or `target.secret`.
-    pub(crate) fn native_keys(&self, copies: &Copies) -> Value {
+    /// As a ClusterBundle's `target.configMap` and `target.secret`.
+    pub(crate) fn native_keys(&self) -> Value {
+        let keys = |copies: &Option<Copies>| copies.as_ref().map(|copies| self.keys_of(copies));
+        json!({"configMap": keys(&self.config_map), "secret": keys(&self.secret)})
+    }
+
+    /// The key for PEM comes first.
+    fn keys_of(&self, copies: &Copies) -> Value {
         let Formats { jks, pkcs12 } = &self.additional_formats;
         let jks = jks.as_ref().map(|Jks { key, password }| json!({"key": key, "format": "jks", "password": password}));
         let pkcs12 = pkcs12.as_ref().map(|Pkcs12 { key, password, profile }| match password.as_str() {
@@ -169,7 +178,11 @@ impl Target {
                 json!({"key": key, "format": "pkcs12", "password": password, "profile": profile})
             }
         });
-        [json!({"key": copies.key})].into_iter().chain(jks).chain(pkcs12).collect()
+        let mut pem = json!({"key": copies.key});
+        if Format::implied_by(&copies.key) != Format::Pem {
+            pem["format"] = "pem".into();
+        }
+        [pem].into_iter().chain(jks).chain(pkcs12).collect()
     }
 
     /// Whether a namespace gets copies.

@@ -9,7 +9,6 @@ use crate::deliver::account::State;
 use crate::deliver::job::{Job, Learned, Outcome, Task};
 use crate::deliver::marks;
 use crate::deliver::need::Need;
-use crate::deliver::order::Adoption;
 use crate::deliver::queue::Lane;
 use crate::deliver::refusal::Trouble;
 use crate::object::Key;
@@ -123,7 +122,7 @@ impl Ledger {
     fn fail(&mut self, job: &Job, trouble: Trouble, now: Instant) {
         let Some(account) = self.accounts.get_mut(&job.owner) else { return };
         // What stops an adoption may be another owner, whose deletion is no event at this place.
-        let adopts = account.order.as_ref().is_some_and(|order| order.adoption != Adoption::Never);
+        let adopts = account.order.as_ref().is_some_and(|order| order.adoption.takes_any());
         let queue = &mut self.queue;
         account.update(&job.key, |slot| {
             if adopts || !trouble.is_conflict() {

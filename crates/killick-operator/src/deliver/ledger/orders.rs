@@ -6,7 +6,9 @@ use std::time::{Duration, Instant};
 use tokio::sync::Notify;
 
 use super::Ledger;
+use crate::deliver::account::Account;
 use crate::deliver::job::Task;
+use crate::deliver::marks;
 use crate::deliver::order::{Choice, Order};
 use crate::deliver::owners::Fate;
 use crate::deliver::queue::Lane;
@@ -115,7 +117,14 @@ impl Ledger {
         let Some(account) = self.accounts.get_mut(owner).filter(|account| account.server.is_none()) else { return };
         match fate {
             None => self.inquire_at(owner, now + INQUIRY_RETRY),
-            Some(Fate::Gone) if account.keeps_copies => {}
+            Some(Fate::Gone) if account.keeps_copies => {
+                let is_record = |key: &&Key| {
+                    let copy = self.places.get(*key).and_then(|place| place.copy.as_ref());
+                    copy.is_some_and(|copy| marks::is_record(&copy.marks))
+                };
+                let records: Vec<Key> = account.keys().filter(is_record).cloned().collect();
+                self.set_ending_of(owner, &records, Some(&Task::Collect), now);
+            }
             Some(Fate::Gone) => self.set_ending(owner, Some(&Task::Collect), now),
             // The new instance takes the copies that it wants. Those that it has never heard of are passed on later.
             Some(Fate::Exists(instance)) if instance != self.instance => {
@@ -145,12 +154,16 @@ impl Ledger {
 
     /// Applies to the copies that are known now. One that turns up later, as from a backup, gets its own grace time.
     fn set_ending(&mut self, owner: &Arc<OwnerId>, ending: Option<&Task>, now: Instant) {
+        let keys: Vec<Key> = self.accounts.get(owner).into_iter().flat_map(Account::keys).cloned().collect();
+        self.set_ending_of(owner, &keys, ending, now);
+    }
+
+    fn set_ending_of(&mut self, owner: &Arc<OwnerId>, keys: &[Key], ending: Option<&Task>, now: Instant) {
         let Some(account) = self.accounts.get_mut(owner) else { return };
-        let keys: Vec<Key> = account.keys().cloned().collect();
-        for key in &keys {
+        for key in keys {
             account.update(key, |slot| slot.ending = ending.cloned());
         }
-        for key in &keys {
+        for key in keys {
             self.review(owner, key, Lane::Bulk, now);
         }
     }

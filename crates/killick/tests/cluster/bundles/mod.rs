@@ -2,6 +2,7 @@
 
 mod retention;
 mod sources;
+mod stopped;
 mod targets;
 
 use serde_json::{Value, json};

@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
 use super::{bundle, wait_roots};
@@ -47,16 +49,79 @@ fn a_removed_certificate_stays_for_its_time_also_across_a_restart() {
     keep("1h");
     set("f");
     wait_roots(&s, &["default 2", "e", "f"]);
-    let records = || {
-        s.list("ConfigMap $ID?labelSelector=killick.dev/instance")
-            .iter()
-            .filter(|it| it["data"]["removed.json"].is_string())
-            .count()
-    };
-    assert_eq!(records(), 1);
     s.patch("ClusterBundle $ID", json!({"spec": {"keepRemovedFor": null}}));
     wait_roots(&s, &["default 2", "f"]);
-    assert_eq!(records(), 0);
+}
+
+fn record(s: &Scenario) -> String {
+    format!("ConfigMap killick-retained-{}", &killick_pki::sha256_hex(s.id.as_bytes())[..20])
+}
+
+#[test]
+fn a_record_outlasts_its_bundle_until_its_retained_certificates_run_out() {
+    let s = Scenario::new();
+    s.tenants("a");
+    let _operator = s.start();
+    for policy in ["Delete", "Retain"] {
+        let apply = |pem: &str, keep: &str| {
+            let target = json!({"configMap": [{"key": "ca.pem"}], "deletionPolicy": policy});
+            bundle(&s, json!({"sources": [{"inline": pem}], "keepRemovedFor": keep, "target": target}));
+        };
+        let (old, new) = (root("old"), root("new"));
+        apply(&old, "1h");
+        wait_roots(&s, &["old"]);
+        apply(&new, "1h");
+        wait_roots(&s, &["new", "old"]);
+        assert!(s.object(&record(&s))["metadata"]["ownerReferences"].is_null());
+        s.delete("ClusterBundle $ID");
+        consistently("the record stays", Duration::from_secs(1), || s.get(&record(&s)));
+        // Another bundle of that name gets none of the earlier one's content while its own is unknown.
+        bundle(&s, json!({"sources": [{"configMap": {"namespace": "$ID", "name": "absent"}}], "keepRemovedFor": "1h"}));
+        assert!(s.wait_condition("ClusterBundle $ID", "Ready", "SourceNotFound")["status"]["certificates"].is_null());
+        apply(&new, "1h");
+        wait_roots(&s, &["new", "old"]);
+
+        apply(&old, "3s");
+        let status = s.wait_ready("ClusterBundle $ID")["status"].take();
+        s.delete("ClusterBundle $ID");
+        s.wait_gone(&record(&s));
+        // On a loaded machine the time may have run out before the bundle was Ready.
+        let until = status["retained"][0]["until"].as_str().map(|until| until.parse().unwrap());
+        assert!(until <= Some(jiff::Timestamp::now()));
+    }
+}
+
+/// Version 2, spelled out: what is written, and that it opens.
+#[test]
+fn a_record_of_version_2_opens() {
+    let s = Scenario::new();
+    s.tenants("a");
+    let pem = root("present");
+    let fingerprint = killick_pki::read(pem.as_bytes()).unwrap().certificates[0].fingerprint();
+    let origin = json!({
+        "source": s.expand("ConfigMap; namespace $ID; name roots; key *"),
+        "object": s.expand("ConfigMap $ID/roots"), "key": "a.crt", "sha256": [fingerprint],
+    });
+    let created = bundle(&s, json!({"sources": [{"configMap": {"namespace": "$ID", "name": "roots"}}]}));
+    let sources = json!({"version": 2, "uid": created["metadata"]["uid"], "origins": [origin], "target": {"configMap": [{"key": "ca.pem"}]}});
+    let data = json!({"certificates.pem": pem, "removed.json": "{}", "sources.json": sources.to_string()});
+    let owner = record(&s).replace("ConfigMap ", "ClusterBundle//$ID/");
+    s.put(&record(&s), json!({"metadata": {"annotations": {"killick.dev/owner": owner}}, "data": data}));
+    s.put("ConfigMap roots", json!({"data": {"a.crt": "gone", "b.crt": root("waits")}}));
+    let mut operator = s.start();
+    s.wait_until("ConfigMap $ID-a/$ID", |copy| text(copy, "ca.pem") == pem);
+    let written = s.wait_until(&record(&s), |it| it["metadata"]["labels"]["killick.dev/record"] == "true");
+    let stored: Value = serde_json::from_str(&text(&written, "sources.json")).unwrap();
+    assert_eq!(
+        (&stored["version"], &stored["origins"][0], &stored["target"]),
+        (&json!(2), &origin, &sources["target"])
+    );
+
+    operator.stop();
+    let later = s.patch(&record(&s), json!({"data": {"sources.json": r#"{"version": 3}"#}}));
+    let _operator = s.start();
+    s.wait_condition("ClusterBundle $ID", "Ready", "RetainedUnreadable");
+    assert_eq!(s.object(&record(&s)), later);
 }
 
 /// The record is a stored format. This is the first release's, spelled out.

@@ -2,4 +2,5 @@
 
 mod cluster_secret;
 mod instances;
+mod slips;
 mod synced_secret;

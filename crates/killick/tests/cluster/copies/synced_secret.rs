@@ -38,7 +38,7 @@ fn only_namespaces_that_consent_get_a_copy() {
 
 #[test]
 fn p3_copies_of_one_deleted_unseen_go_after_the_grace_time_and_kept_ones_stay() {
-    let s = Scenario::new();
+    let s = Scenario::on(&Cluster::unguarded(), json!({}));
     let mut operator = s.start();
     consent(&s, "$ID-a", "$ID");
     s.set_source("one");
@@ -64,6 +64,37 @@ fn p3_copies_of_one_deleted_unseen_go_after_the_grace_time_and_kept_ones_stay() 
     s.wait_token("$ID-a/living", "three");
     for kept in ["orphaned", "retained"] {
         s.wait_token(&format!("$ID-a/{kept}"), "one");
+    }
+}
+
+#[test]
+fn a_deletion_that_orphans_is_refused_until_retain_has_taken_effect() {
+    for cluster in [Cluster::shared(), Cluster::oldest()] {
+        let s = Scenario::on(&cluster, json!({}));
+        s.synced_secret("never-served", json!({}));
+        s.delete("SyncedSecret never-served?propagationPolicy=Orphan");
+        let mut operator = s.start();
+        consent(&s, "$ID-a", "$ID");
+        s.set_source("one");
+        s.synced_secret("share", json!({}));
+        s.wait_ready("SyncedSecret share");
+        operator.stop();
+
+        let orphan = || s.kubectl(&["delete", "syncedsecret", "share", "--cascade=orphan", "--wait=false"]);
+        assert_mentions(&orphan().stderr, &["deletionPolicy to Retain"]);
+        s.patch("SyncedSecret share", json!({"metadata": {"finalizers": ["orphan"]}}));
+        for how in ["", "&orphanDependents=true"] {
+            assert!(s.send("DELETE", &format!("SyncedSecret share?dryRun=All{how}"), &json!(null)).is_err(), "{how}");
+        }
+        // As the deletion of a namespace does it.
+        s.delete("SyncedSecret share?dryRun=All&propagationPolicy=Background");
+        s.synced_secret("share", json!({"deletionPolicy": "Retain"}));
+        assert_mentions(&orphan().stderr, &["wait for Ready"]);
+
+        let _operator = s.start();
+        s.wait_ready("SyncedSecret share");
+        orphan().ok();
+        assert!(s.object("Secret $ID-a/copy")["metadata"]["annotations"]["killick.dev/collect"].is_null());
     }
 }
 

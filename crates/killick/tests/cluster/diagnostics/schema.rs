@@ -1,4 +1,4 @@
-//! Each rule of the CRDs refuses what it should, on the oldest and the newest server, and offline.
+//! Each rule of the CRDs, and the policy on fields, refuses what it should, on the oldest and the newest server, and offline.
 
 use killick_api::{ClusterBundle, ClusterSecret, SecretTemplate, SyncedSecret, WebhookCertificate};
 use serde::Serialize;
@@ -32,12 +32,12 @@ const WHOLE: &str = "
     kind: ClusterSecret
     spec:
       source: {namespace: infra, name: registry, keys: [.dockerconfigjson]}
-      target: {namespaces: {names: ['*']}, type: Opaque, adoptExisting: true}
+      target: {namespaces: {names: ['*']}, type: Opaque, adoptExisting: true, adoptPredecessor: false}
     ---
     kind: SyncedSecret
     spec:
       source: {name: registry}
-      target: {namespaces: {selector: {}}, deletionPolicy: Delete}
+      target: {namespaces: {selector: {matchLabels: {a: b}}}, deletionPolicy: Delete}
     ---
     kind: SecretTemplate
     spec:
@@ -63,7 +63,7 @@ const CASES: &str = "
     ClusterBundle | {sources: [{defaultCAs: null}]} | set exactly one of defaultCAs
     ClusterBundle | {sources: [{defaultCAs: {}, inline: null}]} | ok
     ClusterBundle | {sources: [{defaultCAs: true}]} | spec.sources[0].defaultCAs
-    ClusterBundle | {sources: [{inLine: a}]} | inLine
+    ClusterBundle | {sources: [{defaultCAs: {}, inLine: a}]} | inLine
     ClusterBundle | {sources: [{configMap: {name: a}}]} | spec.sources[0].configMap.namespace
     ClusterBundle | {sources: [{configMap: {namespace: a}}]} | set exactly one of name and selector
     ClusterBundle | {sources: [{secret: {namespace: a, name: b, selector: {}, key: c}}]} | set exactly one of name and selector
@@ -73,6 +73,16 @@ const CASES: &str = "
     ClusterBundle | {sources: [{clusterTrustBundle: {name: 'example.com:pki:a'}}]} | ok
     ClusterBundle | {sources: [{clusterTrustBundle: {name: a, selector: {}}}]} | set either name, or signerName
     ClusterBundle | {sources: [{clusterTrustBundle: {selector: {}}}]} | set either name, or signerName
+    ClusterBundle | {sources: [{configMap: {namespace: a, selector: {}}}]} | would trust everything in its namespace
+    ClusterBundle | {sources: [{secret: {namespace: a, key: b, selector: {matchLabels: null}}}]} | would trust everything
+    ClusterBundle | {sources: [{configMap: {namespace: a, name: b, key: null}}]} | configMap.key: has no value
+    ClusterBundle | {sources: [{configMap: {namespace: a, name: b, keys: [c]}}]} | configMap.keys: unknown field
+    ClusterBundle | {sources: [{defaultCAs: {optional: true}}]} | defaultCAs.optional: unknown field
+    ClusterBundle | {namespaces: {names: [a]}} | spec.namespaces: unknown field
+    ClusterBundle | {target: {namespaces: {selector: {env: prod}}}} | selector.env: unknown field
+    ClusterBundle | {target: {secret: [{key: a.JKS, password: b}, {key: a.pfx, password: b, profile: LegacyDES}]}} | ok
+    ClusterBundle | {target: {secret: [{key: a.jks, format: pem, password: b}]}} | password needs format jks or pkcs12
+    ClusterBundle | {target: {secret: [{key: a.jks, profile: LegacyDES}]}} | profile needs format pkcs12
     ClusterBundle | {keepRemovedFor: 876000h} | ok
     ClusterBundle | {keepRemovedFor: '0'} | ok
     ClusterBundle | {keepRemovedFor: 876000h1s} | must be at most 876000h
@@ -101,6 +111,18 @@ const CASES: &str = "
     ClusterSecret | {target: {namespaces: {names: ['team-.*']}}} | spec.target.namespaces.names[0]
     ClusterSecret | {target: {type: kubernetes.io/service-account-token}} | killick does not write Secrets of the types
     ClusterSecret | {source: {keys: []}} | spec.source.keys
+    ClusterSecret | {source: {keys: null}} | spec.source.keys: has no value
+    ClusterSecret | {source: {key: [a]}} | spec.source.key: unknown field
+    ClusterSecret | {target: {namespaces: {selector: {}}}} | every namespace is names: [\"*\"]
+    ClusterSecret | {target: {namespaces: {selector: {matchLabels: null}}}} | the selector has no term
+    ClusterSecret | {target: {namespaces: {selector: {matchLabels: {}, matchExpressions: []}}}} | the selector has no term
+    ClusterSecret | {target: {namespaces: {selector: {matchLabels: {a: b, c: null}}}}} | matchLabels.c: has no value
+    ClusterSecret | {target: {namespaces: {selector: null}}} | spec.target.namespaces.selector: has no value
+    ClusterSecret | {target: {namespaces: {excludes: [a]}}} | spec.target.namespaces.excludes: unknown field
+    SyncedSecret | {target: {namespaces: {names: null}}} | spec.target.namespaces.names: has no value
+    SyncedSecret | {target: {namespaces: {selector: {env: prod}}}} | selector.env: unknown field
+    SecretTemplate | {inputResources: [{name: a, ref: {apiVersion: v1, kind: Pod, name: a, namespaces: b}}]} | ref.namespaces: unknown field
+    WebhookCertificate | {service: {namespace: a}} | spec.service.namespace: unknown field
     SyncedSecret | {target: {type: bootstrap.kubernetes.io/token}} | killick does not write Secrets of the types
     SyncedSecret | {target: {namespaces: {selector: null}}} | set names or selector
     SyncedSecret | {target: {adoptExisting: true}} | adoptExisting
@@ -146,7 +168,11 @@ fn merge(into: &mut Value, patch: &Value) {
 
 /// Limits, as patches at the limit and one past it.
 fn limits() -> Vec<(&'static str, Value, &'static str)> {
-    let sources = |count| json!({"sources": vec![json!({"configMap": {"namespace": "a", "selector": {}}}); count]});
+    let term = json!({"key": "a", "operator": "In", "values": ["b"]});
+    let labels: Value = (0..64).map(|index| (format!("label-{index}"), "a")).collect();
+    let selector = json!({"matchLabels": labels, "matchExpressions": vec![term; 64]});
+    let sources =
+        |count| json!({"sources": vec![json!({"configMap": {"namespace": "a", "selector": selector}}); count]});
     let input =
         |index| json!({"name": format!("i{index}"), "ref": {"apiVersion": "v1", "kind": "Secret", "name": "a"}});
     let inputs = |count| json!({"inputResources": (0..count).map(input).collect::<Value>()});
@@ -167,8 +193,9 @@ fn limits() -> Vec<(&'static str, Value, &'static str)> {
     ]
 }
 
+/// As Helm does: without asking the server to look for unknown fields.
 fn create(s: &Scenario, object: &Value) -> Result<Value, String> {
-    let reference = format!("{} sample?dryRun=All&fieldValidation=Strict", object["kind"].as_str().unwrap());
+    let reference = format!("{} sample?dryRun=All&fieldValidation=Ignore", object["kind"].as_str().unwrap());
     s.send("POST", &reference, object).map_err(|error| error.to_string())
 }
 

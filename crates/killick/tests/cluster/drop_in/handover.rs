@@ -65,7 +65,7 @@ fn following_the_docs_no_copy_is_ever_deleted_or_empty() {
 
     // A foreground deletion ends only when the garbage collector has dealt with all that the object owned.
     kubectl(&[&["delete", "-n", "$ID-team-a", "--cascade=foreground"], &old]);
-    s.patch("ClusterBundle $ID-roots", json!({"spec": {"target": {"adoptExisting": null}}}));
+    s.patch("ClusterBundle $ID-roots", json!({"spec": {"target": {"adoptPredecessor": null}}}));
     s.wait_ready("ClusterBundle $ID-roots");
 
     for (copy, before) in copies.iter().zip(&before) {
@@ -105,4 +105,54 @@ fn copies_go_back_to_the_old_object_once_the_native_one_is_deleted_and_leaves_th
     s.delete("ClusterSecret $ID");
     s.set_source("two");
     assert_eq!(s.wait_token("$ID-a/$ID", "two")["metadata"]["uid"], before["metadata"]["uid"]);
+}
+
+#[test]
+fn a_migrated_object_takes_only_the_old_tools_copies_and_none_that_holds_others_keys() {
+    let s = Scenario::new();
+    s.tenants("abcd");
+    let pem = certificate_file("clean.pem");
+    let copy = |kind: &str, namespace: &str, metadata: &Value, data: Value| {
+        let field = if kind == "Secret" { "stringData" } else { "data" };
+        s.put(&format!("{kind} $ID-{namespace}/$ID"), json!({"metadata": metadata, field: data}))
+    };
+    let annotated = json!({"annotations": {"clustersecret.io/created-by": "ClusterSecrets"}});
+    let labelled = |bundle: &str| json!({"labels": {"trust.cert-manager.io/bundle": bundle}});
+    let taken = [
+        copy("Secret", "a", &annotated, json!({"token": "old"})),
+        copy("ConfigMap", "a", &labelled("$ID"), json!({"ca.pem": "old"})),
+    ];
+    let left = [
+        copy("Secret", "b", &json!({}), json!({"token": "a tenant's"})),
+        copy("Secret", "c", &annotated, json!({"token": "old", "added": "a tenant's"})),
+        copy("ConfigMap", "b", &json!({}), json!({"ca.pem": "a tenant's"})),
+        copy("ConfigMap", "c", &labelled("$ID"), json!({"ca.pem": "old", "added": "a tenant's"})),
+        copy("ConfigMap", "d", &labelled("another"), json!({"ca.pem": "another Bundle's"})),
+    ];
+    let metadata = json!({"name": "$ID", "labels": {"killick.dev/instance": "$ID"}});
+    let old = json!([
+        {"apiVersion": "clustersecret.io/v1", "kind": "ClusterSecret", "metadata": metadata, "matchNamespace": ["$ID-"], "data": {"token": "bmV3"}},
+        {"apiVersion": "trust.cert-manager.io/v1alpha1", "kind": "Bundle", "metadata": metadata,
+         "spec": {"sources": [{"inLine": pem}], "target": {"configMap": {"key": "ca.pem"}}}},
+    ]);
+    s.write("old.json", s.expand(&json!({"apiVersion": "v1", "kind": "List", "items": old}).to_string()));
+    s.apply(s.killick(&["migrate", "-f", "old.json", "-n", "$ID", "--target-namespaces=$ID-a,$ID-b,$ID-c,$ID-d"]).ok());
+    let _operator = s.start();
+
+    for (owner, conflicts) in [("ClusterSecret $ID", 2), ("ClusterBundle $ID", 3)] {
+        let owner = s.wait_until(owner, |it| {
+            it["status"]["targets"]["failures"].as_array().is_some_and(|all| all.len() == conflicts)
+        });
+        let failure = &owner["status"]["targets"]["failures"][1];
+        assert!(failure["reason"] == "TargetConflict" && failure.to_string().contains("the key added"), "{failure}");
+    }
+    let place =
+        |it: &Value| format!("{} {}/$ID", it["kind"].as_str().unwrap(), it["metadata"]["namespace"].as_str().unwrap());
+    for old in &taken {
+        let new = s.wait_until(&place(old), |new| new["data"] != old["data"]);
+        assert_eq!(new["metadata"]["uid"], old["metadata"]["uid"]);
+    }
+    left.iter().for_each(|old| assert_eq!(s.object(&place(old)), *old));
+    s.patch("Secret $ID-c/$ID", json!({"data": {"added": null}}));
+    s.wait_token("$ID-c/$ID", "new");
 }

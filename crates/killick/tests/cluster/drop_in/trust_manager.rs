@@ -5,6 +5,7 @@ use killick_pki::{Bundle, Profile, sha256_hex};
 use serde_json::{Value, json};
 
 use super::*;
+use crate::fixtures::{names, root};
 
 const HASH: &str = "trust.cert-manager.io/hash";
 
@@ -289,4 +290,32 @@ fn a_source_that_trust_manager_also_wrote_to_stays_both() {
         assert_eq!(text(&both, "in.pem"), certificate_file(file));
     }
     synced(&s, "$ID", "Synced");
+}
+
+#[test]
+fn a_key_that_turns_bad_stops_the_bundle_across_a_restart_and_an_emptied_one_is_passed_over() {
+    let s = Scenario::with(only(json!({"trustManager": true, "trustNamespace": "$ID", "targetNamespaces": ["$ID-a"]})));
+    let mut operator = s.start();
+    s.tenants("a");
+    s.put("ConfigMap roots", json!({"data": {"a": root("a"), "b": root("b"), "c": root("c")}}));
+    let sources = json!([{"configMap": {"name": "roots", "includeAllKeys": true}}, {"inLine": "# none yet"}]);
+    // trust-manager writes PEM under any name.
+    apply_bundle(&s, "$ID", json!({"sources": sources, "target": {"configMap": {"key": "ca.jks"}}}));
+    let wait_copy =
+        |expected: &[&str]| s.wait_until("ConfigMap $ID-a/$ID", |it| names(&text(it, "ca.jks")) == expected);
+    synced(&s, "$ID", "Synced");
+    operator.stop();
+    s.patch("ConfigMap roots", json!({"data": {"b": "<html>"}}));
+    s.delete("ConfigMap $ID-a/$ID");
+    let _operator = s.start();
+    synced(&s, "$ID", "SourceBuildError");
+    wait_copy(&["a", "b", "c"]);
+    s.patch("ConfigMap roots", json!({"data": {"b": "# retired\n", "c": ""}}));
+    wait_copy(&["a"]);
+    synced(&s, "$ID", "Synced");
+
+    let records = || s.list("ConfigMap $ID?labelSelector=killick.dev/record").len();
+    assert_eq!(records(), 1);
+    s.delete(&format!("{BUNDLE} $ID"));
+    eventually("the record to go", || records() == 0);
 }

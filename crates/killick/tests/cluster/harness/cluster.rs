@@ -38,10 +38,7 @@ impl Cluster {
     /// is installed, with every drop-in, for what a cluster has once: the policies on authors and on `caBundle`, and the
     /// aggregated roles. Nothing runs its Deployment.
     pub(crate) fn start(change: impl FnOnce(&mut Options)) -> Self {
-        let cluster = Self::empty(|options| {
-            options.crds = crds();
-            change(options);
-        });
+        let cluster = Self::with_crds(change);
         let compat = json!({"trustManager": true, "secretgen": true, "clusterSecret": true});
         let release = render_chart("killick", "killick", &[&json!({"crds": {"install": false}, "compat": compat})]);
         let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "killick"}});
@@ -50,6 +47,20 @@ impl Cluster {
         }
         cluster.wait_for_policies();
         cluster
+    }
+
+    /// The newest Kubernetes with no policy on authors, shared by all tests.
+    pub(crate) fn unguarded() -> Self {
+        static UNGUARDED: LazyLock<Cluster> = LazyLock::new(|| Cluster::with_crds(|_| {}));
+        UNGUARDED.clone()
+    }
+
+    /// A control plane of the test's own, with the CRDs alone.
+    pub(crate) fn with_crds(change: impl FnOnce(&mut Options)) -> Self {
+        Self::empty(|options| {
+            options.crds = crds();
+            change(options);
+        })
     }
 
     /// A control plane of the test's own, with nothing installed.

@@ -41,6 +41,24 @@ fn cases() -> Vec<(Value, Vec<Right>)> {
             native("SyncedSecret", json!({"source": {"name": "source"}, "target": {"namespaces": names}})),
             vec![GET_SOURCE, CREATE_HERE],
         ),
+        (
+            native(
+                "ClusterSecret",
+                json!({"source": source, "target": {"namespaces": names, "adoptPredecessor": true}}),
+            ),
+            vec![GET_SOURCE, CREATE_ANYWHERE, UPDATE_ANYWHERE],
+        ),
+        (
+            native("SecretTemplate", json!({"template": template, "adoptPredecessor": true})),
+            vec![CREATE_HERE, UPDATE_HERE, ("get secrets $ID", "get every Secret")],
+        ),
+        (
+            native(
+                "ClusterBundle",
+                json!({"sources": [{"defaultCAs": {}}], "target": {"secret": key, "adoptPredecessor": true}}),
+            ),
+            vec![CREATE_ANYWHERE, UPDATE_ANYWHERE],
+        ),
         (native("WebhookCertificate", json!({"service": {"name": "a"}})), vec![CREATE_HERE]),
         (
             native("WebhookCertificate", json!({"service": {"name": "a"}, "adoptExisting": true})),

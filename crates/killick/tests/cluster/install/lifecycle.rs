@@ -25,10 +25,21 @@ fn upgrading_and_uninstalling_leave_every_copy_in_place() {
     let (chart, deploy) = (chart.to_str().unwrap(), deploy.to_str().unwrap());
     let helm = |args: &[&str]| s.tool(Tool::Helm, args).ok();
     let installed = |kind| s.list(&format!("{kind}?labelSelector=app.kubernetes.io/name=killick")).len();
+    let tenant = s.account("tenant");
+    s.grant(&tenant, "$ID", "{apiGroups: [killick.dev], resources: [secrettemplates], verbs: [create]}");
+    let is_guarded = || {
+        let template = json!({
+            "apiVersion": "killick.dev/v1alpha1", "kind": "SecretTemplate", "metadata": {"name": "a"}, "spec": {"ytt": "a"},
+        });
+        let refusal = tenant.send("POST", "SecretTemplate a?dryRun=All", &template).err();
+        refusal.inspect(|refusal| assert!(refusal.to_string().contains("lends nobody"), "{refusal}")).is_some()
+    };
     let assert_uninstalled = || {
         for kind in ["Deployment", "ServiceAccount", "ClusterRole", "ClusterRoleBinding", "ValidatingAdmissionPolicy"] {
             assert_eq!(installed(kind), 0, "{kind}");
         }
+        s.cluster.wait_for_policies();
+        assert!(is_guarded(), "the policies on authors stay with the CRDs");
     };
     helm(&["lint", "--strict", chart]);
     helm(&[
@@ -57,12 +68,27 @@ fn upgrading_and_uninstalling_leave_every_copy_in_place() {
     let mut operator = s.start_installed(KILLICK, "killick");
     assert!(operator.log().starts_with('{'));
 
-    helm(&["install", "killick", chart, "--namespace=$ID", "--set=instance=second,crds.install=false"]);
+    for is_on in [false, false, true] {
+        let value = format!("--set=policies.authors={is_on}");
+        helm(&["upgrade", "killick", chart, "--namespace=killick", "--reset-then-reuse-values", &value]);
+        s.cluster.wait_for_policies();
+        assert_eq!(is_guarded(), is_on);
+    }
+
+    helm(&[
+        "install",
+        "killick",
+        chart,
+        "--namespace=$ID",
+        "--set=instance=second,crds.install=false,policies.authors=false",
+    ]);
     helm(&["uninstall", "killick", "--namespace=$ID"]);
     assert_eq!(installed("Deployment"), 1);
     operator.stop();
     helm(&["uninstall", "killick", "--namespace=killick"]);
     assert_uninstalled();
+    helm(&["install", "killick", chart, "--namespace=killick"]);
+    helm(&["uninstall", "killick", "--namespace=killick"]);
     assert!(before == state());
 
     s.kubectl(&["apply", "--server-side", "--kustomize", deploy]).ok();
@@ -77,4 +103,6 @@ fn upgrading_and_uninstalling_leave_every_copy_in_place() {
     s.wait_gone("Secret secret");
     s.kubectl(&["delete", "crd", "clusterbundles.killick.dev"]).ok();
     s.wait_gone("ConfigMap bundle");
+    run(&mut s.shell(&docs_block("install.md", "killick.dev/policy"))).ok();
+    assert_eq!(s.list("ValidatingAdmissionPolicy").len() + s.list("ValidatingAdmissionPolicyBinding").len(), 0);
 }

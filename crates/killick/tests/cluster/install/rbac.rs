@@ -132,7 +132,7 @@ const LIVES: [Life; 8] = [
             metadata: {name: v1.$ID.example.org, annotations: {killick.dev/inject-ca-from: $ID/$ID}}
             spec: {group: $ID.example.org, version: v1, groupPriorityMinimum: 1, versionPriority: 1, service: {namespace: $ID, name: a}}
             ---
-            {apiVersion: killick.dev/v1alpha1, kind: WebhookCertificate, metadata: {name: $ID}, spec: {service: {name: a}}}",
+            {apiVersion: killick.dev/v1alpha1, kind: WebhookCertificate, metadata: {name: $ID}, spec: {service: {name: a}, deletionPolicy: Delete}}",
         copies: &["Secret $ID"],
         change: None,
     },

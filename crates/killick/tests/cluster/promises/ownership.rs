@@ -116,9 +116,9 @@ fn p2_a_missing_source_keeps_the_copies_and_no_copy_becomes_an_input() {
     let owner = s.wait_condition("ClusterSecret $ID", "SourcesReady", "SourceNotFound");
     assert_eq!(condition(&owner, "Ready")["status"], "False");
     s.tenants("c");
-    s.wait_token("$ID-c/copy", "one");
+    let before = s.wait_until("ClusterSecret $ID", |owner| owner["status"]["targets"]["desired"] == 3);
+    assert_eq!((&before["status"]["targets"]["synced"], s.get("Secret $ID-c/copy")), (&json!(2), None));
 
-    let before = s.wait_until("ClusterSecret $ID", |owner| owner["status"]["targets"]["synced"] == 3);
     operator.stop();
     let operator = s.start();
     eventually("the object to be judged", || operator.http("/metrics").1.contains("killick_object_ready{"));

@@ -157,7 +157,7 @@ fn p8_a_watch_that_is_too_old_is_listed_again() {
 /// and for the restart of the API server that switches it on.
 #[test]
 fn p9_a_malformed_object_stalls_nothing_and_p8_a_restart_brings_the_missing_api() {
-    let cluster = Cluster::start(|options| options.trust_bundles = false);
+    let cluster = Cluster::with_crds(|options| options.trust_bundles = false);
     let s = Scenario::on(&cluster, json!({}));
     let anything = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
     s.patch(

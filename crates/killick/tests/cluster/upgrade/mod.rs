@@ -24,6 +24,15 @@ fn upgrade(version: Version) {
     let before = load_state(&s);
     let watches = ["Secret", "ConfigMap"].map(|kind| s.watch(kind));
 
+    let mut concerned = vec![
+        "AdoptExisting ClusterSecret migrated",
+        "AuthorityNotRetained WebhookCertificate hooks/draining",
+        "EmptySelector ClusterBundle any-source",
+        "EmptySelector ClusterSecret any-namespace",
+        "FormatChanges ClusterBundle java",
+    ];
+    assert_eq!(upgrade_findings(&s), concerned);
+
     let chart = repository("deploy/chart");
     for namespace in release::NAMESPACES {
         let args = ["upgrade", "killick", chart.to_str().unwrap(), "-n", namespace, "--reset-then-reuse-values"];
@@ -32,6 +41,9 @@ fn upgrade(version: Version) {
     let _processes = release::start(&s, KILLICK);
 
     new_namespaces_are_served(&s, &before);
+    the_changelog_comes_true(&s, &before);
+    concerned.pop();
+    assert_eq!(upgrade_findings(&s), concerned);
     consistently("every object is as it was", Duration::from_secs(3), || {
         before.iter().try_for_each(|old| is_whole(old, &s.object(&reference(old))))
     });
@@ -44,6 +56,17 @@ fn upgrade(version: Version) {
     }
     copies_follow_their_sources(&s);
     rotations_finish_with_the_stored_keys(&s);
+    empty_selectors_can_be_corrected(&s);
+}
+
+fn upgrade_findings(s: &Scenario) -> Vec<String> {
+    let report = s.killick(&["doctor", "-o", "json"]).json();
+    let reasons = ["AdoptExisting", "AuthorityNotRetained", "EmptySelector", "FormatChanges", "InvalidSpec"];
+    let findings =
+        report["findings"].as_array().unwrap().iter().filter(|it| reasons.iter().any(|reason| it["reason"] == *reason));
+    let mut lines: Vec<_> = findings.map(|it| format!("{} {}", it["reason"], it["object"]).replace('"', "")).collect();
+    lines.sort();
+    lines
 }
 
 /// Writes straight to etcd, since the API server would give each object a new UID, and rewrite its `managedFields`.
@@ -72,13 +95,66 @@ fn reference(object: &Value) -> String {
     format!("{}/{} {}", text("/apiVersion"), text("/kind"), place.trim_start_matches('/'))
 }
 
+fn is_record(object: &Value) -> bool {
+    object["data"]["removed.json"].is_string()
+}
+
+/// The Secrets of a WebhookCertificate that left `deletionPolicy` to its default.
+fn is_now_retained(object: &Value) -> bool {
+    let owner = &object["metadata"]["ownerReferences"][0];
+    owner["kind"] == "WebhookCertificate" && owner["name"] != "draining"
+}
+
+/// Everything is as it was, but for what [`the_changelog_comes_true`] checks.
 fn is_whole(old: &Value, new: &Value) -> Result<(), String> {
-    let fields = ["/metadata/uid", "/type", "/immutable", "/data", "/binaryData", "/spec", "/webhooks"];
+    let changing: &[&str] = match reference(old).as_str() {
+        "v1/ConfigMap team-a/java" => &["/data", "/binaryData"],
+        _ if is_record(old) => &["/data", "/metadata/labels", "/metadata/annotations", "/metadata/ownerReferences"],
+        _ if is_now_retained(old) => &["/metadata/ownerReferences"],
+        _ => &[],
+    };
+    let fields =
+        ["/metadata/uid", "/type", "/immutable", "/data", "/data/removed.json", "/binaryData", "/spec", "/webhooks"];
     let marks = ["/metadata/labels", "/metadata/annotations", "/metadata/ownerReferences"];
-    match fields.iter().chain(&marks).find(|field| old.pointer(field) != new.pointer(field)) {
+    match fields
+        .iter()
+        .chain(&marks)
+        .find(|field| !changing.contains(field) && old.pointer(field) != new.pointer(field))
+    {
         Some(field) => Err(format!("{field} of {} has changed to {:?}", reference(old), new.pointer(field))),
         None => Ok(()),
     }
+}
+
+fn the_changelog_comes_true(s: &Scenario, before: &[Value]) {
+    let unowned: Vec<_> = before.iter().filter(|old| is_record(old) || is_now_retained(old)).collect();
+    assert_eq!(unowned.len(), 2 + 6, "two records, and the Secrets of `settling` and of both names of `renamed`");
+    for old in unowned {
+        let is_migrated = |new: &Value| !is_record(new) || text(new, "sources.json").contains(r#""version":2"#);
+        let new = s.wait_until(&reference(old), |new| new["metadata"]["ownerReferences"].is_null() && is_migrated(new));
+        if is_record(old) {
+            let (was, is) = (names(&text(old, "certificates.pem")), names(&text(&new, "certificates.pem")));
+            assert!(was.iter().all(|name| is.contains(name)), "{was:?} became {is:?}");
+        }
+    }
+    let java = s.wait_until("ConfigMap team-a/java", |copy| copy["data"].is_null());
+    s.write("truststore.jks", bytes(&java, "truststore.jks"));
+    let listing = s.tool(Tool::Keytool, &["-list", "-keystore", "truststore.jks", "-storepass", "changeit"]).ok();
+    assert!(listing.contains("cn=default"), "{listing}");
+    for (owner, copy) in [("ClusterSecret any-namespace", "Secret"), ("ClusterBundle any-source", "ConfigMap")] {
+        let is_counted = |it: &Value| it["status"]["targets"] == json!({"desired": 3, "synced": 2});
+        let owner = s.wait_until(owner, |it| condition(it, "Ready")["reason"] == "InvalidSpec" && is_counted(it));
+        assert_eq!(s.get(&format!("{copy} team-new/{}", owner["metadata"]["name"].as_str().unwrap())), None);
+    }
+}
+
+fn empty_selectors_can_be_corrected(s: &Scenario) {
+    s.wait_token("team-a/any-namespace", "one");
+    s.patch("ClusterSecret any-namespace", json!({"spec": {"target": {"namespaces": {"selector": null}}}}));
+    s.wait_token("team-new/any-namespace", "two");
+    let sources = json!([{"configMap": {"namespace": "loose", "name": "any"}}]);
+    s.patch("ClusterBundle any-source", json!({"spec": {"sources": sources}}));
+    s.wait_exists("ConfigMap team-new/any-source");
 }
 
 /// Each status was Ready before the new operator started, so this is also what shows that it has been through them.
@@ -89,6 +165,7 @@ fn new_namespaces_are_served(s: &Scenario, before: &[Value]) {
         "ConfigMap roots",
         "Secret roots",
         "ConfigMap plain",
+        "ConfigMap broken",
         "ConfigMap drop-in",
         "Secret registry",
         "Secret migrated",

@@ -99,6 +99,9 @@ fn the_example_is_injected_rotated_by_the_command_and_collected() {
     assert!(resets < 12, "{resets} repairs");
     s.wait_until(secret, |live| live["metadata"]["labels"][label] == "killick");
 
+    assert_eq!(s.object(secret)["metadata"]["ownerReferences"], Value::Null);
+    s.patch(certificate, json!({"spec": {"deletionPolicy": "Delete"}}));
+    s.wait_ready(certificate);
     s.delete(certificate);
     s.wait_gone(secret);
     s.wait_gone("Secret $ID-g/$ID-g-tls-ca");
@@ -117,11 +120,11 @@ fn foreign_secrets_are_left_alone_and_retained_ones_can_be_adopted() {
         s.wait_ready(&reference);
     }
 
-    let old = certificate(&s, "old", json!({"secretName": "kept", "deletionPolicy": "Retain"}));
+    let old = certificate(&s, "old", json!({"secretName": "kept"}));
     s.wait_ready(&old);
     let kept = s.object("Secret kept");
     assert_eq!(kept["metadata"]["ownerReferences"], Value::Null);
-    let new = certificate(&s, "new", json!({"secretName": "kept", "adoptExisting": true}));
+    let new = certificate(&s, "new", json!({"secretName": "kept", "adoptExisting": true, "deletionPolicy": "Delete"}));
     s.wait_condition(&new, "Ready", "TargetConflict");
     s.delete(&old);
     s.wait_ready(&new);

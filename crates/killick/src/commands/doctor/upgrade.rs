@@ -1,0 +1,57 @@
+//! The stored objects that a step of `CHANGELOG.md` concerns. This works before an upgrade and after it.
+
+use killick_api::Format;
+use serde_json::Value;
+
+use crate::commands::status::cluster::{Answer, Cluster, Collection};
+use crate::commands::status::owners::Owner;
+use crate::output::{Finding, Severity};
+
+/// Whether the cluster's CRD is from a release that wrote PEM into every key with no `format`.
+pub(super) fn is_before_upgrade(cluster: &Cluster) -> anyhow::Result<bool> {
+    let crds = Collection::new("apiextensions.k8s.io/v1", "customresourcedefinitions", None);
+    let Answer::Found(found) = cluster.list(&crds, Some("clusterbundles.killick.dev"), &|_| ())? else {
+        return Ok(false);
+    };
+    // This field came with the same release.
+    let field = "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/target/properties/adoptPredecessor";
+    Ok(found.iter().any(|crd| crd.pointer(field).is_none()))
+}
+
+/// What the API server holds although it would not accept it now.
+pub(super) fn refusals(owner: &Owner) -> Vec<Finding> {
+    let finding = |problem: killick_api::Problem| {
+        let reason = if problem.is_empty_selector() { "EmptySelector" } else { "InvalidSpec" };
+        Finding::new(Severity::Error, reason, problem.to_string())
+            .with_remedy("correct it. Until then its copies stay, and it gets no other")
+    };
+    killick_api::validate_object(&owner.object).into_iter().map(finding).collect()
+}
+
+/// Settings that can destroy something, and that an earlier release's default or `killick migrate` may have left.
+pub(super) fn hazard(owner: &Owner) -> Option<Finding> {
+    let spec = &owner.object["spec"];
+    if owner.is("WebhookCertificate") {
+        let message =
+            "with deletionPolicy: Delete, its CA's key is lost when it is deleted, or restored from a back-up";
+        let finding = Finding::new(Severity::Warning, "AuthorityNotRetained", message);
+        return (spec["deletionPolicy"] == "Delete").then(|| finding.with_remedy("remove spec.deletionPolicy"));
+    }
+    let message = "it has adoptExisting, so it overwrites whatever anyone creates under its copies' name";
+    let remedy = "remove adoptExisting once it is Ready. To take only another tool's copies, set adoptPredecessor";
+    (owner.kind.is_native() && (spec["adoptExisting"] == true || spec["target"]["adoptExisting"] == true))
+        .then(|| Finding::new(Severity::Warning, "AdoptExisting", message).with_remedy(remedy))
+}
+
+/// The keys of a bundle that hold PEM until the upgrade, and a truststore from then on.
+pub(super) fn changing_formats(owner: &Owner) -> Vec<Finding> {
+    let target = &owner.object["spec"]["target"];
+    let keys = ["configMap", "secret"].into_iter().filter_map(|kind| target[kind].as_array()).flatten();
+    let finding = |key: &Value| {
+        let name =
+            key["key"].as_str().filter(|name| key["format"].is_null() && Format::implied_by(name) != Format::Pem)?;
+        let message = format!("the key {name} has no format, so the upgrade turns it from PEM into a truststore");
+        Some(Finding::new(Severity::Warning, "FormatChanges", message).with_remedy("to keep PEM, set format: pem"))
+    };
+    keys.filter_map(finding).collect()
+}

@@ -1,0 +1,25 @@
+//! Running what the docs show.
+
+use std::process::Command;
+
+use super::{Api, Tool, repository};
+
+/// The one fenced block of a page that holds `part`.
+#[track_caller]
+pub(crate) fn docs_block(page: &str, part: &str) -> String {
+    let text = std::fs::read_to_string(repository("docs").join(page)).unwrap();
+    let blocks: Vec<_> = text.split("```").skip(1).step_by(2).filter(|block| block.contains(part)).collect();
+    let [block] = blocks[..] else { panic!("{} blocks of {page} hold {part}", blocks.len()) };
+    block.split_once('\n').unwrap().1.to_owned()
+}
+
+impl Api {
+    /// A shell that has kubectl, and stops at the first failure.
+    pub(crate) fn shell(&self, script: &str) -> Command {
+        let kubectl = Tool::Kubectl(self.cluster.version()).path().unwrap();
+        let path = format!("{}:{}", kubectl.parent().unwrap().display(), std::env::var("PATH").unwrap());
+        let mut command = self.command("bash", &["-euo", "pipefail", "-c", script]);
+        command.env("PATH", path);
+        command
+    }
+}

@@ -1,0 +1,96 @@
+//! The commands of `docs/operations.md`, run as they stand there.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use crate::fixtures::{names, root};
+use crate::harness::*;
+
+/// A new cluster with the chart's release `killick`, and its operator.
+fn install() -> (Scenario, Operator) {
+    let s = Scenario::bare(&Cluster::start(|_| {}));
+    ["pki", "infra", "hooks", "team-a"].iter().for_each(|name| s.namespace(name));
+    let operator = s.start_installed(KILLICK, "killick");
+    (s, operator)
+}
+
+/// An object with no instance label, which the release `killick` serves.
+fn put(s: &Scenario, reference: &str, spec: Value) {
+    s.put(reference, json!({"metadata": {"labels": {"killick.dev/instance": null}}, "spec": spec}));
+}
+
+fn company_roots(s: &Scenario) {
+    let target = json!({"namespaces": {"names": ["team-*"]}, "configMap": [{"key": "ca.pem"}]});
+    let sources = json!([{"configMap": {"namespace": "pki", "name": "roots"}}]);
+    put(s, "ClusterBundle company-roots", json!({"sources": sources, "keepRemovedFor": "1h", "target": target}));
+    s.wait_ready("ClusterBundle company-roots");
+}
+
+#[test]
+fn a_back_up_brings_the_cas_and_the_retained_roots_to_a_new_cluster() {
+    let (old, _operator) = install();
+    old.put("ConfigMap pki/roots", json!({"data": {"ca.pem": root("retained")}}));
+    company_roots(&old);
+    let source = json!({"data": {"ca.pem": root("current")}});
+    old.put("ConfigMap pki/roots", source.clone());
+    let bundle = old.wait_until("ClusterBundle company-roots", |it| {
+        it["status"]["certificates"] == 2 && condition(it, "Ready")["status"] == "True"
+    });
+    put(&old, "WebhookCertificate hooks/plain", json!({"service": {"name": "a"}}));
+    put(
+        &old,
+        "WebhookCertificate hooks/owning",
+        json!({"service": {"name": "b"}, "secretName": "tls", "deletionPolicy": "Delete"}),
+    );
+    let certificates = ["WebhookCertificate hooks/plain", "WebhookCertificate hooks/owning"];
+    certificates.iter().for_each(|certificate| drop(old.wait_ready(certificate)));
+    run(&mut old.shell(&docs_block("operations.md", "> records.yaml"))).ok();
+    assert!(old.object("Secret hooks/plain-ca")["metadata"]["ownerReferences"].is_null());
+
+    let (new, _operator) = install();
+    new.put("ConfigMap pki/roots", source);
+    for file in ["records.yaml", "certificates.yaml", "objects.yaml"] {
+        new.write(file, run(&mut old.shell(&format!("cat {file}"))).ok());
+    }
+    run(&mut new.shell(&docs_block("operations.md", "patch --local"))).ok();
+    assert_eq!(new.wait_ready("ClusterBundle company-roots")["status"]["retained"], bundle["status"]["retained"]);
+    assert_eq!(names(&text(&new.object("ConfigMap team-a/company-roots"), "ca.pem")), ["current", "retained"]);
+    certificates.iter().for_each(|certificate| drop(new.wait_ready(certificate)));
+    consistently("the keys are the old ones", Duration::from_secs(2), || {
+        let secrets = ["plain", "plain-ca", "tls", "tls-ca"].map(|name| format!("Secret hooks/{name}"));
+        secrets.iter().all(|secret| new.object(secret)["data"] == old.object(secret)["data"])
+    });
+}
+
+#[test]
+fn the_waits_before_a_restart_end_only_when_every_copy_is_new() {
+    let (s, mut operator) = install();
+    s.put("ConfigMap pki/roots", json!({"data": {"ca.pem": root("old")}}));
+    company_roots(&s);
+    s.put("Secret infra/registry", json!({"stringData": {"token": "old"}}));
+    let source = json!({"namespace": "infra", "name": "registry"});
+    put(&s, "ClusterSecret registry", json!({"source": source, "target": {"namespaces": {"names": ["team-*"]}}}));
+    s.wait_ready("ClusterSecret registry");
+    let manifest = |kind: &str, namespace: &str, name: &str, data: Value| {
+        json!({"apiVersion": "v1", "kind": kind, "metadata": {"namespace": namespace, "name": name}, "data": data})
+            .to_string()
+    };
+    let new_root = root("new");
+    s.write("roots.yaml", manifest("ConfigMap", "pki", "roots", json!({"ca.pem": new_root})));
+    s.write("registry.yaml", manifest("Secret", "infra", "registry", json!({"token": "bmV3"})));
+
+    for (block, source, copy, key, new) in [
+        ("sourceVersion", "Secret infra/registry", "Secret team-a/registry", "token", "new"),
+        ("status.digest", "ConfigMap pki/roots", "ConfigMap team-a/company-roots", "ca.pem", &*new_root),
+    ] {
+        // Ready stays True all the while.
+        operator.pause();
+        let mut script = s.spawn(&mut s.shell(&docs_block("operations.md", block)));
+        s.wait_until(source, |it| text(it, key) == new);
+        consistently("it waits", Duration::from_secs(2), || script.is_running());
+        operator.resume();
+        assert_eq!(script.wait_exit(), 0);
+        assert!(text(&s.object(copy), key).contains(new));
+    }
+}

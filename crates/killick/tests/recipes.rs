@@ -1,0 +1,95 @@
+//! Each recipe of `docs/trusting.md`, with a real handshake: `cargo test --workspace --test recipes`.
+//!
+//! It needs go, python3 with requests, node, java, curl and git on the PATH.
+#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
+
+#[path = "cluster/harness/mod.rs"]
+mod harness;
+
+use std::io::{self, BufRead, BufReader, Write};
+use std::net::TcpListener;
+use std::sync::Arc;
+
+use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair, KeyUsagePurpose};
+use rustls::pki_types::PrivateKeyDer;
+use rustls::{ServerConfig, ServerConnection, StreamOwned};
+use serde_json::json;
+
+use crate::harness::*;
+
+const GO: &str = r#"package main
+import ("log"; "net/http"; "os")
+func main() { if _, err := http.Get(os.Args[1]); err != nil { log.Fatal(err) } }"#;
+const JAVA: &str = "class Get { public static void main(String[] args) throws Exception {
+    java.net.URI.create(args[0]).toURL().openStream().close(); } }";
+
+/// A row of the page's table, and a command that fetches `$URL`.
+const CLIENTS: [(&str, &str); 7] = [
+    ("Go", "go run get.go $URL"),
+    ("Python", "python3 -c 'import sys, urllib.request; urllib.request.urlopen(sys.argv[1])' $URL"),
+    ("Python's `requests`", "python3 -c 'import sys, requests; requests.get(sys.argv[1])' $URL"),
+    ("Node.js", "node -e 'fetch(process.argv[1])' $URL"),
+    ("Java", "java Get.java $URL"),
+    ("curl", "curl --silent --show-error $URL"),
+    ("git", "git ls-remote $URL"),
+];
+
+/// Serves on loopback under a new root, and returns the URL and that root.
+fn serve() -> (String, String) {
+    let mut params = CertificateParams::default();
+    params.distinguished_name.push(DnType::CommonName, "private root");
+    (params.is_ca, params.key_usages) = (IsCa::Ca(BasicConstraints::Unconstrained), vec![KeyUsagePurpose::KeyCertSign]);
+    let root = CertifiedIssuer::self_signed(params, KeyPair::generate().unwrap()).unwrap();
+    let (key, mut params) = (KeyPair::generate().unwrap(), CertificateParams::new(["127.0.0.1".to_owned()]).unwrap());
+    params.use_authority_key_identifier_extension = true;
+    let leaf = params.signed_by(&key, &root).unwrap();
+    let builder = ServerConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into());
+    let builder = builder.with_safe_default_protocol_versions().unwrap().with_no_client_auth();
+    let key = PrivateKeyDer::try_from(key.serialize_der()).unwrap();
+    let config = Arc::new(builder.with_single_cert(vec![leaf.der().clone()], key).unwrap());
+
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("https://{}/", listener.local_addr().unwrap());
+    let answer = move |socket| {
+        let mut stream = BufReader::new(StreamOwned::new(ServerConnection::new(config.clone()).unwrap(), socket));
+        (&mut stream).lines().map_while(Result::ok).find(String::is_empty).ok_or(io::ErrorKind::UnexpectedEof)?;
+        stream.get_mut().write_all(b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\nConnection: close\r\n\r\n")
+    };
+    std::thread::spawn(move || listener.incoming().for_each(|socket| drop(socket.and_then(&answer))));
+    (url, root.pem())
+}
+
+#[test]
+fn each_client_trusts_a_private_root_by_its_recipe_and_not_without() {
+    let (url, root) = serve();
+    let s = Scenario::on(&Cluster::with_crds(|_| {}), json!({}));
+    let _operator = s.start();
+    s.namespace("pki");
+    s.account("default");
+    s.apply(json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "roots", "namespace": "pki"}, "data": {"ca.crt": root}}));
+    s.apply(docs_block("trusting.md", "kind: ClusterBundle"));
+    let pod = s
+        .send("POST", "Pod app?dryRun=All&fieldValidation=Strict", &docs_block("trusting.md", "kind: Pod").objects()[0])
+        .unwrap();
+
+    // What the kubelet would do with the Pod, in the scenario's folder.
+    let copy =
+        s.wait_exists(&format!("ConfigMap {}", pod["spec"]["volumes"][0]["configMap"]["name"].as_str().unwrap()));
+    let keys = ["data", "binaryData"].iter().flat_map(|field| copy[field].as_object().unwrap().keys());
+    let files: Vec<_> = keys.map(|key| s.write(key, bytes(&copy, key))).collect();
+    let container = &pod["spec"]["containers"][0];
+    let (mount, folder) = (container["volumeMounts"][0]["mountPath"].as_str().unwrap(), files[0].parent().unwrap());
+
+    s.write("get.go", GO);
+    s.write("Get.java", JAVA);
+    let page = std::fs::read_to_string(repository("docs/trusting.md")).unwrap();
+    for (client, command) in CLIENTS {
+        let row = page.lines().find_map(|line| line.strip_prefix(&format!("| {client} | `"))).unwrap();
+        let name = row.split('`').next().unwrap();
+        let variable = container["env"].as_array().unwrap().iter().find(|it| it["name"] == name).unwrap();
+        let value = variable["value"].as_str().unwrap().replace(mount, folder.to_str().unwrap());
+        let refused = run(s.shell(command).env("URL", &url));
+        assert!(refused.code != 0 && refused.stderr.to_lowercase().contains("cert"), "{client}: {refused:?}");
+        run(s.shell(command).env("URL", &url).env(name, value)).ok();
+    }
+}
