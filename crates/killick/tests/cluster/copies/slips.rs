@@ -28,6 +28,7 @@ fn while_the_source_is_absent_or_empty_copies_stay_and_none_is_made() {
         [None, Some(Value::Null), Some(json!({"token": ""})), Some(json!({"token": "Cg=="}))].iter().enumerate()
     {
         s.set_source("one");
+        owners.iter().for_each(|owner| drop(s.wait_until(owner, |it| condition(it, "Ready")["status"] == "True")));
         let kept = copies.map(|copy| {
             (s.wait_token(&format!("$ID-b/{copy}"), "one"), s.wait_token(&format!("$ID-a/{copy}"), "one")).1
         });
