@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::patterns::{self, label_key};
+use crate::selector::lacks_term;
 use crate::{Duration, DurationError, FORBIDDEN_SECRET_TYPES, Format, Lifetimes};
 
 /// An entry of `x-kubernetes-validations`.
@@ -146,10 +147,6 @@ rules! {
 /// How many of the fields are set. The API server drops a null before it evaluates a rule.
 fn count(object: &Value, fields: &[&str]) -> usize {
     fields.iter().filter(|field| !object[**field].is_null()).count()
-}
-
-fn lacks_term(selector: &Value) -> bool {
-    selector.is_object() && keys(&selector["matchLabels"]).count() + items(&selector["matchExpressions"]).len() == 0
 }
 
 fn format(key: &Value) -> Format {

@@ -38,6 +38,13 @@ pub fn matches(selector: &LabelSelector, labels: &BTreeMap<String, String>) -> b
         })
 }
 
+/// Whether the JSON is a selector with no term, which matches everything.
+pub fn lacks_term(selector: &serde_json::Value) -> bool {
+    selector.is_object()
+        && selector["matchLabels"].as_object().is_none_or(serde_json::Map::is_empty)
+        && selector["matchExpressions"].as_array().is_none_or(Vec::is_empty)
+}
+
 /// The selector as the `labelSelector` parameter takes it, before URL encoding. An empty selector gives `""`.
 ///
 /// # Errors

@@ -66,16 +66,17 @@ impl Served {
     }
 
     /// The spec of one of killick's own kinds. With the policies off, the server stores fields that it does not know,
-    /// so this refuses them. An empty selector passes: each kind has its own way to keep its copies then.
-    pub(crate) fn spec<T: DeserializeOwned>(&self) -> Result<T, Problem> {
+    /// so this refuses them. A selector with no term is only reported, as the second value: such a spec delivers
+    /// nothing, but still says which copies are no longer wanted.
+    pub(crate) fn spec<T: DeserializeOwned>(&self) -> Result<(T, Option<Problem>), Problem> {
         let OwnerKind { api_version, kind, .. } = self.owner.kind;
         let mut manifest = self.fields()?;
         (manifest["apiVersion"], manifest["kind"]) = (json!(api_version), json!(kind));
         manifest["metadata"] = json!({"name": self.owner.id.name});
-        let mut problems = killick_api::validate_object(&manifest);
-        problems.retain(|problem| !problem.is_empty_selector());
-        Problem::check(&problems)?;
-        self.field("spec")
+        let (empty_selectors, others): (Vec<_>, Vec<_>) =
+            killick_api::validate_object(&manifest).into_iter().partition(killick_api::Problem::is_empty_selector);
+        Problem::check(&others)?;
+        Ok((self.field("spec")?, Problem::check(&empty_selectors).err()))
     }
 
     /// Every top-level field but `apiVersion`, `kind`, `metadata` and `status`.

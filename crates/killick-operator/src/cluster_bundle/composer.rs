@@ -1,7 +1,6 @@
 //! Plans a bundle's content, for ClusterBundle and for trust-manager's Bundle, and keeps its record.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use jiff::Timestamp;
 use killick_api::{ClusterBundleSpec, TargetMetadata, annotations};
@@ -9,12 +8,12 @@ use killick_api::{ClusterBundleSpec, TargetMetadata, annotations};
 use super::plan::{self, Composed, Facts};
 use super::record::{Record, stored};
 use super::sources;
-use crate::DefaultCas;
 use crate::controller::Plan;
 use crate::deliver::{Adoption, Content, Order, Output, Scope, marks};
 use crate::inputs::Inputs;
 use crate::object::{Key, Kind};
 use crate::problem::Problem;
+use crate::{DefaultCas, backoff};
 
 /// Gives the content of the copies of one kind, if there is any.
 pub(crate) type Encode<'a> = dyn Fn(Kind, &mut Composed) -> Result<Option<Arc<Content>>, Problem> + Sync + 'a;
@@ -36,10 +35,11 @@ pub(crate) struct Outcome {
     pub(crate) sources_are_ready: bool,
     /// What the order holds. With a problem it is the last good content, or `None` if there is none.
     pub(crate) composed: Option<Composed>,
-    /// Known only with no problem.
+    /// Of the default roots that the sources give, which the last good content may lack.
     pub(crate) default_ca_version: Option<String>,
 }
 
+#[derive(Default)]
 pub(crate) struct Composer {
     /// `None` is the built-in roots.
     defaults: Option<DefaultCas>,
@@ -85,10 +85,9 @@ impl Composer {
         let changes_at = changes_at.into_iter().chain(composed.as_ref().and_then(|it| it.changes_at)).min();
         let notes = composed.iter().flat_map(|it| &it.skipped).map(plan::describe).collect();
         self.record = Some(composed.as_ref().map_or(record, |it| it.record.clone()));
-        let default_ca_version = gathered.default_ca_version.filter(|_| problem.is_none());
-        let again = changes_at.map(|at| pause_until(at, now));
+        let again = changes_at.map(|at| backoff::until(at, now));
         let plan = Plan { order: Some(order), problem, again, notes, ..Plan::default() };
-        Outcome { plan, sources_are_ready, composed, default_ca_version }
+        Outcome { plan, sources_are_ready, composed, default_ca_version: gathered.default_ca_version }
     }
 
     /// Returns the record, and adds its output to the order. Files have no past, so `render` starts with none.
@@ -127,10 +126,4 @@ fn record_content(composed: &Composed) -> Result<Arc<Content>, Problem> {
     let mut metadata = TargetMetadata::default();
     metadata.annotations.extend(until.map(|until| (annotations::RETAINED_UNTIL.to_owned(), until.to_string())));
     Content::new(Kind::ConfigMap, metadata, None, stored::encode(&composed.record))
-}
-
-/// How long to sleep for something due `at`. Timers do not follow the wall clock, so a long sleep is taken in parts.
-fn pause_until(at: Timestamp, now: Timestamp) -> Duration {
-    let remaining = Duration::try_from(now.duration_until(at)).unwrap_or_default();
-    remaining.min(Duration::from_secs(3600)) + Duration::from_millis(5)
 }

@@ -37,11 +37,14 @@ pub(crate) fn entry(settings: &Settings) -> Entry {
         kind: &CLUSTER_BUNDLE,
         watches: &[Kind::ConfigMap, Kind::Secret, Kind::ClusterTrustBundle],
         chooses_namespaces: true,
-        controller: Box::new(move || Box::new(Bundler::new(Composer::new(defaults.clone())))),
+        controller: Box::new(move || {
+            Box::new(Bundler { composer: Composer::new(defaults.clone()), ..Bundler::default() })
+        }),
         tidy: None,
     }
 }
 
+#[derive(Default)]
 struct Bundler {
     composer: Composer,
     /// The last spec that could be read. It goes on saying which certificates are due to go.
@@ -56,16 +59,11 @@ struct Bundler {
 }
 
 impl Bundler {
-    fn new(composer: Composer) -> Self {
-        let (anchors, refused) = Default::default();
-        Self { composer, spec: None, content: None, sources_are_ready: false, anchors, refused }
-    }
-
     async fn try_plan(&mut self, object: &Served, inputs: Inputs<'_>) -> Result<Plan, Problem> {
         self.sources_are_ready = false;
         let (spec, invalid) = match object.spec::<ClusterBundleSpec>() {
-            Ok(spec) => (self.spec.insert(spec.clone()).clone(), Problem::check(&spec.validate()).err()),
-            Err(problem) => (self.spec.clone().ok_or_else(|| problem.clone())?, Some(problem)),
+            Ok((spec, invalid)) => (&*self.spec.insert(spec), invalid),
+            Err(problem) => (self.spec.as_ref().ok_or_else(|| problem.clone())?, Some(problem)),
         };
         // A refusal stands until the content changes, also across a restart.
         let known = self.content.clone().unwrap_or_else(|| object.status());
@@ -74,9 +72,9 @@ impl Bundler {
         let (refused, none) = (&self.refused, &BTreeSet::new());
         let encode = |kind, composed: &mut Composed| {
             let stands = !refused.is_empty() && known.digest == Some(composed.digest());
-            order::content(&spec, kind, composed, if stands { refused } else { none })
+            order::content(spec, kind, composed, if stands { refused } else { none })
         };
-        let recipe = Recipe { spec: &spec, invalid, order: order::outline(&spec, &object.owner), encode: &encode };
+        let recipe = Recipe { spec, invalid, order: order::outline(spec, &object.owner), encode: &encode };
         let outcome = self.composer.plan(recipe, inputs).await;
 
         let mut plan = outcome.plan;

@@ -75,7 +75,7 @@ impl Facts<'_> {
         let present: BTreeSet<_> = origins::each(&next.present).map(|(_, it)| it).collect();
         let is_given_up = |(_, it): (&Origin, &Certificate)| !present.contains(it) && self.why_dropped(it).is_none();
         let replaces = origins::each(&self.record.present).any(is_given_up);
-        self.compose_stopped(next).filter(|_| replaces)
+        if replaces { self.compose_stopped(next) } else { None }
     }
 
     /// Adds what the record says of the origins that cannot be judged now.
@@ -96,7 +96,7 @@ impl Facts<'_> {
     fn compose_stopped(&self, mut next: Record) -> Option<Composed> {
         next.keys.get_or_insert_with(|| TargetKeys::new(&self.spec.target));
         let is_own = next.uid.get_or_insert_with(|| self.uid.to_owned()) == self.uid;
-        Some(self.compose(next)).filter(|composed| is_own && !composed.bundle.is_empty())
+        is_own.then(|| self.compose(next)).filter(|composed| !composed.bundle.is_empty())
     }
 
     fn advance(&self, present: &Origins) -> Record {

@@ -1,7 +1,6 @@
 //! The requests that put one copy right. Every write names the version that it was decided on.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use http::Method;
 use jiff::Timestamp;
@@ -14,6 +13,7 @@ use super::owners::{Owners, read_metadata, read_owner};
 use super::refusal::{Sent, Trouble, explain};
 use super::step::{self, Step};
 use super::{managers, marks, wire};
+use crate::backoff;
 use crate::namespaces::Namespace;
 use crate::object::{Body, Key, Marks, Object};
 use crate::owner::{Identity, OwnerId};
@@ -210,10 +210,10 @@ impl Run<'_> {
     }
 
     async fn collect(&mut self) -> Result<(), Trouble> {
-        match self.job.cached.as_ref().and_then(|copy| marks::retained_for(&copy.marks, Timestamp::now())) {
-            // Timers do not follow the wall clock, so a long wait is taken in parts.
-            Some(wait) => Err(Trouble { retry_after: Some(wait.min(Duration::from_secs(3600))), ..Trouble::default() }),
-            None => self.delete_cached().await,
+        let now = Timestamp::now();
+        match self.job.cached.as_ref().and_then(|copy| marks::retained_until(&copy.marks)) {
+            Some(at) if now <= at => Err(Trouble { retry_after: Some(backoff::until(at, now)), ..Trouble::default() }),
+            _ => self.delete_cached().await,
         }
     }
 

@@ -1,8 +1,6 @@
 //! The labels, annotations and ownerReference that say whose a copy is. They are a stored format: see
 //! `docs/delivery.md`.
 
-use std::time::Duration;
-
 use jiff::Timestamp;
 use killick_api::{Owner, annotations, labels};
 
@@ -49,10 +47,9 @@ pub(crate) fn is_record(marks: &Marks) -> bool {
     marks.labels.contains_key(labels::RECORD) && name.is_some_and(|name| name.starts_with(RECORD_PREFIX))
 }
 
-/// How much longer a record must stay for its retained certificates, if at all.
-pub(super) fn retained_for(marks: &Marks, now: Timestamp) -> Option<Duration> {
-    let until: Timestamp = marks.annotation(annotations::RETAINED_UNTIL).filter(|_| is_record(marks))?.parse().ok()?;
-    now.duration_until(until).try_into().ok()
+/// Until when a record must stay for its retained certificates, if it has any.
+pub(super) fn retained_until(marks: &Marks) -> Option<Timestamp> {
+    marks.annotation(annotations::RETAINED_UNTIL).filter(|_| is_record(marks))?.parse().ok()
 }
 
 /// The marks that the copy at `key` should have, keeping what others put among its `existing` ones.

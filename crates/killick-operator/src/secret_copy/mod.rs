@@ -43,28 +43,25 @@ struct Copier {
 }
 
 impl Copier {
-    /// The second value is an error for a selector with no term. Such a spec delivers nothing, but still says which copies
-    /// are no longer wanted.
-    fn spec(&self, object: &Served) -> Result<(Copying, Result<(), Problem>), Problem> {
+    /// The second value is that of [`Served::spec`].
+    fn spec(&self, object: &Served) -> Result<(Copying, Option<Problem>), Problem> {
         let id = &object.owner.id;
         if !object.owner.kind.namespaced {
-            let spec: ClusterSecretSpec = object.spec()?;
-            let fitness = Problem::check(&spec.validate());
+            let (spec, invalid) = object.spec::<ClusterSecretSpec>()?;
             let source = Key::new(Kind::Secret, &spec.source.namespace, &spec.source.name);
             return Ok((
                 Copying { source, keys: spec.source.keys, target: spec.target, needs_consent: false },
-                fitness,
+                invalid,
             ));
         }
-        let spec: SyncedSecretSpec = object.spec()?;
-        let fitness = Problem::check(&spec.validate());
+        let (spec, invalid) = object.spec::<SyncedSecretSpec>()?;
         if spec.target.namespaces.selector.is_some() && !self.knows_labels {
             let message = "this operator runs with --namespaces, so it cannot read the labels that \
                            target.namespaces.selector needs. Use target.namespaces.names";
             return Err(Problem::new("SelectorUnsupported", message));
         }
         let source = Key::new(Kind::Secret, &id.namespace, &spec.source.name);
-        Ok((Copying { source, keys: spec.source.keys, target: spec.target.into(), needs_consent: true }, fitness))
+        Ok((Copying { source, keys: spec.source.keys, target: spec.target.into(), needs_consent: true }, invalid))
     }
 }
 
@@ -72,13 +69,13 @@ impl Controller for Copier {
     fn plan<'a>(&'a mut self, object: &'a Served, inputs: Inputs<'a>) -> BoxFuture<'a, Plan> {
         async move {
             self.source_version = None;
-            let (copying, fitness) = match self.spec(object) {
+            let (copying, invalid) = match self.spec(object) {
                 Ok(spec) => spec,
                 Err(problem) => return problem.into(),
             };
-            let source = match fitness {
-                Ok(()) => inputs.get(&copying.source).await,
-                Err(problem) => Err(problem),
+            let source = match invalid {
+                Some(problem) => Err(problem),
+                None => inputs.get(&copying.source).await,
             };
             let version = source.iter().flatten().next().map(|source| source.version);
             let mut plan = copying.plan(&object.owner, source);

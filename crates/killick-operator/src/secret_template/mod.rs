@@ -49,8 +49,8 @@ struct Native(Templater);
 impl Controller for Native {
     fn plan<'a>(&'a mut self, object: &'a Served, inputs: Inputs<'a>) -> BoxFuture<'a, Plan> {
         async move {
-            let spec: SecretTemplateSpec = match object.spec() {
-                Ok(spec) => spec,
+            let spec = match object.spec::<SecretTemplateSpec>() {
+                Ok((spec, _)) => spec,
                 Err(problem) => {
                     self.0 = Templater::default();
                     return problem.into();

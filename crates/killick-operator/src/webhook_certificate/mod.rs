@@ -106,7 +106,7 @@ impl Certificate {
 
 /// The spec, and the job that it describes but for its targets.
 fn read(object: &Served) -> Result<(WebhookCertificateSpec, Job), Problem> {
-    let spec: WebhookCertificateSpec = object.spec()?;
+    let (spec, _) = object.spec::<WebhookCertificateSpec>()?;
     let invalid = |message: String| Problem::new("InvalidSpec", message);
     let times = spec.lifetimes.clone().unwrap_or_default();
     let lifetimes = Lifetimes::new(times.certificate(), times.authority(), times.settle(), times.drain())

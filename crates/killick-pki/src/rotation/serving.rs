@@ -142,10 +142,12 @@ mod tests {
 
     /// A self-signed certificate, and its key as PKCS#1 or SEC1.
     fn made_by_openssl(algorithm: &str) -> (Vec<u8>, Vec<u8>) {
-        let script = format!("openssl req -x509 -nodes -subj /CN=a -keyout key -out crt -newkey {algorithm}");
-        let script = format!("{script} && openssl pkey -in key -traditional -out old");
         let folder = tempfile::tempdir().unwrap();
-        assert!(Command::new("sh").args(["-c", &script]).current_dir(&folder).output().unwrap().status.success());
+        let request = format!("req -x509 -nodes -subj /CN=a -keyout key -out crt -newkey {algorithm}");
+        for args in [&request, "pkey -in key -traditional -out old"] {
+            let mut openssl = Command::new(killick_plane::Tool::Openssl.path().unwrap());
+            assert!(openssl.args(args.split(' ')).current_dir(&folder).output().unwrap().status.success());
+        }
         let read = |name| std::fs::read(folder.path().join(name)).unwrap();
         (read("crt"), read("old"))
     }

@@ -1,7 +1,6 @@
 //! A Bundle as a ClusterBundle.
 
-use killick_api::selector::{self, LabelSelector};
-use serde::Deserialize;
+use killick_api::selector::lacks_term;
 use serde_json::{Value, json};
 
 use super::{Migrated, native, unless_empty};
@@ -51,9 +50,4 @@ pub(super) fn migrate(object: &Value, options: &Options) -> Result<Migrated, Str
     });
     let spec = json!({"sources": sources, "drop": unless_empty(drop), "target": native_target});
     Ok(Migrated { objects: vec![native("ClusterBundle", object, spec)], notes })
-}
-
-fn lacks_term(selector: &Value) -> bool {
-    LabelSelector::deserialize(selector)
-        .is_ok_and(|selector| selector::to_query(&selector).is_ok_and(|it| it.is_empty()))
 }

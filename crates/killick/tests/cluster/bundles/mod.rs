@@ -19,10 +19,16 @@ fn bundle(s: &Scenario, mut spec: Value) -> Value {
     s.put("ClusterBundle $ID", json!({"spec": spec}))
 }
 
+/// Waits until the copy in `$ID-namespace` holds the certificates of these names.
+#[track_caller]
+fn wait_copy(s: &Scenario, namespace: &str, expected: &[&str]) -> Value {
+    s.wait_until(&format!("ConfigMap $ID-{namespace}/$ID"), |copy| names(&text(copy, "ca.pem")) == expected)
+}
+
 /// Waits until the copy holds the certificates of these names, and status describes exactly that.
 #[track_caller]
 fn wait_roots(s: &Scenario, expected: &[&str]) -> Value {
-    let copy = s.wait_until("ConfigMap $ID-a/$ID", |copy| names(&text(copy, "ca.pem")) == expected);
+    let copy = wait_copy(s, "a", expected);
     let digest = killick_pki::sha256_hex(&bytes(&copy, "ca.pem"));
     let described = |it: &Value| {
         it["status"]["digest"] == digest && it["status"]["observedGeneration"] == it["metadata"]["generation"]

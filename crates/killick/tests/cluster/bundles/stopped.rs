@@ -5,13 +5,14 @@ use std::time::Duration;
 use base64::prelude::*;
 use serde_json::{Value, json};
 
-use super::{bundle, wait_roots};
-use crate::fixtures::{assert_mentions, message, names, root, root_with};
+use super::{bundle, wait_copy, wait_roots};
+use crate::fixtures::{assert_mentions, message, root, root_with};
 use crate::harness::*;
 
-#[track_caller]
-fn wait_copy(s: &Scenario, namespace: &str, expected: &[&str]) {
-    s.wait_until(&format!("ConfigMap $ID-{namespace}/$ID"), |copy| names(&text(copy, "ca.pem")) == expected);
+/// A `TRUSTED CERTIFICATE` that rejects this root for servers.
+fn rejection(s: &Scenario, pem: &str) -> String {
+    s.write("rejected.pem", pem);
+    s.tool(Tool::Openssl, &["x509", "-in", "rejected.pem", "-addreject", "serverAuth", "-trustout"]).ok()
 }
 
 fn source(name: &str) -> Value {
@@ -64,9 +65,7 @@ fn while_a_source_is_broken_removals_and_replacements_act_and_additions_wait() {
     bundle(&s, json!({"sources": [source("misspelt"), source("sound")], "drop": {"expired": true}}));
     let _operator = s.start();
     wait_copy(&s, "a", &["deleted", "kept", "rejected", "sound"]);
-    s.write("rejected.pem", rejected);
-    let rejection =
-        s.tool(Tool::Openssl, &["x509", "-in", "rejected.pem", "-addreject", "serverAuth", "-trustout"]).ok();
+    let rejection = rejection(&s, &rejected);
     s.patch("ConfigMap sound", json!({"data": {"d": rejection}}));
     wait_copy(&s, "a", &["deleted", "kept", "sound"]);
     s.patch("ConfigMap sound", json!({"data": {"a": root("replacement")}}));
@@ -107,8 +106,7 @@ fn a_rejection_ends_retention() {
     wait_roots(&s, &["old"]);
     apply(&new);
     wait_roots(&s, &["new", "old"]);
-    s.write("old.pem", &old);
-    let rejection = s.tool(Tool::Openssl, &["x509", "-in", "old.pem", "-addreject", "serverAuth", "-trustout"]).ok();
+    let rejection = rejection(&s, &old);
     apply(&format!("{new}{old}{rejection}"));
     assert_eq!(wait_roots(&s, &["new"])["skipped"][0]["subject"], "CN=old");
 }
