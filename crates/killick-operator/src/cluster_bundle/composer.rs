@@ -58,6 +58,7 @@ impl Composer {
         let record = match self.recall(&mut order, inputs).await {
             Ok(record) => record,
             Err(problem) => {
+                order.sources.extend(sources::named(&spec.sources));
                 return Outcome { plan: Plan { order: Some(order), ..problem.into() }, ..Outcome::default() };
             }
         };

@@ -55,9 +55,7 @@ pub(super) async fn gather(
     before: &Origins,
     inputs: Inputs<'_>,
 ) -> Gathered {
-    let named =
-        sources.iter().filter_map(Selection::of).filter_map(|it| Some(Key::new(it.kind, it.namespace, it.name?)));
-    let mut gathered = Gathered { objects: named.collect(), ..Gathered::default() };
+    let mut gathered = Gathered { objects: named(sources).collect(), ..Gathered::default() };
     let mut has_broken_inline = false;
     for (index, source) in sources.iter().enumerate() {
         let mut result = Ok(());
@@ -93,6 +91,11 @@ pub(super) async fn gather(
     let are_in_place = inline.all(|(origin, _)| gathered.origins.contains_key(origin)) && !has_broken_inline;
     gathered.is_whole.insert(INLINE.to_owned(), are_in_place);
     gathered
+}
+
+/// The objects that sources name, which are never a target even while they are absent.
+pub(super) fn named(sources: &[BundleSource]) -> impl Iterator<Item = Key> {
+    sources.iter().filter_map(Selection::of).filter_map(|it| Some(Key::new(it.kind, it.namespace, it.name?)))
 }
 
 /// What a key may hold in place of certificates, without being a broken source.

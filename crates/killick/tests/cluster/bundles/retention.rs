@@ -142,3 +142,21 @@ fn a_record_of_the_first_release_opens() {
     let kept = json!({"subject": "CN=left", "sha256": fingerprint, "until": "2125-12-08T00:00:00Z"});
     assert!(status["retained"].as_array().unwrap().contains(&kept), "{status}");
 }
+
+#[test]
+fn a_named_source_is_not_removed_while_the_record_cannot_be_read() {
+    let s = Scenario::new();
+    s.tenants("ab");
+    let mut operator = s.start();
+    bundle(&s, json!({"sources": [{"inline": root("a")}]}));
+    wait_roots(&s, &["a"]);
+    operator.stop();
+    s.patch(&record(&s), json!({"data": {"removed.json": "damaged"}}));
+    // The copy in `a` becomes the source, and neither namespace is selected any more.
+    let target = json!({"namespaces": {"names": ["$ID-none"]}, "configMap": [{"key": "ca.pem"}]});
+    bundle(&s, json!({"sources": [{"configMap": {"namespace": "$ID-a", "name": "$ID"}}], "target": target}));
+    let _operator = s.start();
+    s.wait_condition("ClusterBundle $ID", "Ready", "RetainedUnreadable");
+    s.wait_gone("ConfigMap $ID-b/$ID");
+    consistently("the source stays", Duration::from_secs(1), || s.get("ConfigMap $ID-a/$ID"));
+}
