@@ -169,3 +169,18 @@ fn a_selector_never_reads_a_record() {
     bundle(&s, json!({"sources": [{"configMap": {"namespace": "$ID", "selector": selector}}]}));
     wait_roots(&s, &["own"]);
 }
+
+#[test]
+fn a_bundle_that_is_too_large_still_drops_what_has_expired() {
+    let s = Scenario::new();
+    let _operator = s.start();
+    s.tenants("a");
+    let expired = root_with("expired", |params| params.not_after = rcgen::date_time_ymd(2001, 1, 1));
+    s.put("ConfigMap roots", json!({"data": {"a": large_root("large", 600), "b": expired}}));
+    bundle(&s, json!({"sources": [source("roots")]}));
+    wait_roots(&s, &["expired", "large"]);
+    let target = json!({"configMap": [{"key": "ca.pem"}, {"key": "twice.pem"}]});
+    bundle(&s, json!({"sources": [source("roots")], "drop": {"expired": true}, "target": target}));
+    s.wait_condition("ClusterBundle $ID", "Ready", "OutputTooLarge");
+    wait_copy(&s, "a", &["large"]);
+}

@@ -87,8 +87,11 @@ fn upgrading_and_uninstalling_leave_every_copy_in_place() {
     operator.stop();
     helm(&["uninstall", "killick", "--namespace=killick"]);
     assert_uninstalled();
-    helm(&["install", "killick", chart, "--namespace=killick"]);
+    helm(&["install", "killick", chart, "--namespace=killick", "--set=compat.trustManager=true"]);
+    let of_drop_in = "ValidatingAdmissionPolicy killick-authors-of-bundles.trust.cert-manager.io";
+    s.object(of_drop_in);
     helm(&["uninstall", "killick", "--namespace=killick"]);
+    s.wait_gone(of_drop_in);
     assert!(before == state());
 
     s.kubectl(&["apply", "--server-side", "--kustomize", deploy]).ok();
