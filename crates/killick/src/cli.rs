@@ -2,21 +2,14 @@
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
+use crate::cluster::connection::Connection;
 use crate::commands::{
     completions, crds, demo, doctor, lint, migrate, render, rotate, run, sidecar, status, why, ytt, ytt_worker,
 };
-use crate::connection::Connection;
-
-/// How a command ended that could do its job. An error instead means wrong use or no cluster, and exits with 2.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Outcome {
-    /// Exits with 0.
-    Fine,
-    /// Findings or a failed render, already printed. Exits with 1.
-    Findings,
-}
+use crate::flags::ReportFlags;
+use crate::outcome::Outcome;
 
 /// Keeps a Kubernetes cluster's trust material and Secrets correct.
 #[derive(Parser)]
@@ -45,11 +38,11 @@ enum Command {
     /// Keep one webhook's certificate and configuration, with no operator or CRD
     Sidecar(sidecar::Args),
     /// List every killick object with its targets and expiry
-    Status(status::Args),
+    Status(ReportFlags),
     /// Explain why a Secret or ConfigMap is there, stale or missing
     Why(why::Args),
     /// Find every caBundle and killick object in the cluster that is broken or about to be
-    Doctor(doctor::Args),
+    Doctor(ReportFlags),
     /// Start a CA rotation and follow it
     Rotate(rotate::Args),
     /// Print other tools' manifests as killick's
@@ -75,7 +68,7 @@ pub(crate) fn main() -> ExitCode {
         Command::Doctor(args) => doctor::run(args, &connection),
         Command::Rotate(args) => rotate::run(args, &connection),
         Command::Migrate(args) => migrate::run(args, &connection),
-        Command::Completions(args) => completions::run(args),
+        Command::Completions(args) => completions::run(args, Cli::command()),
         Command::YttWorker(args) => ytt_worker::run(args),
     };
     match result {

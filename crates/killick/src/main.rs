@@ -1,10 +1,13 @@
 //! The `killick` command: arguments, wiring and terminal output.
 
+mod checks;
 mod cli;
+mod cluster;
 mod commands;
-mod connection;
+mod flags;
 mod logging;
 mod manifests;
+mod outcome;
 mod output;
 mod signals;
 

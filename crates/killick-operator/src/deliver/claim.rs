@@ -5,9 +5,9 @@ use serde_json::Value;
 
 use super::order::{Adoption, Order};
 use super::{managers, marks};
-use crate::object::{Body, Key, Marks};
-use crate::owner::OwnerId;
-use crate::problem::Problem;
+use crate::model::object::{Body, Key, Marks};
+use crate::model::owner::OwnerId;
+use crate::model::problem::Problem;
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Claim {

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::object::Body;
+use crate::model::object::Body;
 
 /// The field manager of every copy that killick writes.
 pub(crate) const KILLICK: &str = "killick";

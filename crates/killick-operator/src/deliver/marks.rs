@@ -5,8 +5,8 @@ use jiff::Timestamp;
 use killick_api::{Owner, annotations, labels};
 
 use super::order::{Order, Output};
-use crate::object::{Key, Marks, Strings};
-use crate::owner::OwnerId;
+use crate::model::object::{Key, Marks, Strings};
+use crate::model::owner::OwnerId;
 
 /// The keys that the spec put on a copy, so that they can go when they leave the spec, and others' can stay.
 const SPEC_LABELS: &str = "killick.dev/labels";

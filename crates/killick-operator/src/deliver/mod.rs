@@ -2,20 +2,14 @@
 //!
 //! Controllers give [`Order`]s and watches give events. The ledger turns both into jobs, and this file runs them.
 
-mod account;
 mod claim;
-mod copies;
-mod job;
 mod ledger;
 pub(crate) mod managers;
 pub(crate) mod marks;
-mod need;
 mod order;
-mod owners;
-mod queue;
-mod refusal;
 mod step;
 mod wire;
+mod write;
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -24,22 +18,22 @@ use std::time::Instant;
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
 
-pub(crate) use self::account::Report;
 pub(crate) use self::claim::{Claim, claim, refuse_others_keys};
+pub(crate) use self::ledger::account::Report;
 pub(crate) use self::ledger::{Availability, Departure, Sighting};
 use self::ledger::{Ledger, Work};
 pub(crate) use self::order::{
     Adoption, Choice, Content, Dialect, LARGEST_BODY, Order, Output, Predecessor, Scope, refuse_token_type,
 };
-pub(crate) use self::owners::Owners;
-use crate::Settings;
-use crate::lanes::Lanes;
-use crate::locked::Locked;
-use crate::metrics::Metrics;
-use crate::namespaces::Namespace;
-use crate::object::{Key, Kind, Object};
-use crate::owner::OwnerId;
-use crate::server::Server;
+pub(crate) use self::write::owners::Owners;
+use crate::client::lanes::Lanes;
+use crate::client::server::Server;
+use crate::model::locked::Locked;
+use crate::model::namespaces::Namespace;
+use crate::model::object::{Key, Kind, Object};
+use crate::model::owner::OwnerId;
+use crate::settings::Settings;
+use crate::telemetry::metrics::Metrics;
 
 pub(crate) struct Deliverer {
     ledger: Locked<Ledger>,
@@ -106,7 +100,7 @@ impl Deliverer {
     async fn perform(&self, work: Work, server: &Server, owners: &Owners) {
         match work {
             Work::Job(job, _) => {
-                let outcome = job::perform(&job, server, owners).await;
+                let outcome = write::job::perform(&job, server, owners).await;
                 match outcome.result.as_ref().map_err(|trouble| &trouble.problem) {
                     Err(Some(problem)) => tracing::debug!(owner = %job.owner, problem.reason, problem.message),
                     _ if outcome.wrote => tracing::debug!(owner = %job.owner, target = %job.key, "wrote"),
@@ -142,7 +136,7 @@ impl Deliverer {
 
     /// Takes time in proportion to the owner's targets.
     pub(crate) fn report(&self, ticket: &Ticket) -> Report {
-        self.ledger.lock().account(&ticket.owner).map(account::Account::report).unwrap_or_default()
+        self.ledger.lock().account(&ticket.owner).map(ledger::account::Account::report).unwrap_or_default()
     }
 
     /// Whether any outcome is pending, and whether anything was written since the owner arrived.

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use killick_api::{DeletionPolicy, FORBIDDEN_SECRET_TYPES, NamespaceSelection, TargetMetadata};
 
 use super::{managers, wire};
-use crate::namespaces::Namespace;
-use crate::object::{Body, Digest, Key, Kind, Marks, Object, Strings};
-use crate::owner::{Identity, OwnerId};
-use crate::problem::Problem;
+use crate::model::namespaces::Namespace;
+use crate::model::object::{Body, Digest, Key, Kind, Marks, Object, Strings};
+use crate::model::owner::{Identity, OwnerId};
+use crate::model::problem::Problem;
 
 /// Kubernetes' limit on the values of one Secret or ConfigMap, and on a ClusterTrustBundle's text.
 pub(crate) const LARGEST_BODY: usize = 1 << 20;

@@ -3,8 +3,8 @@
 use super::claim::{self, Claim};
 use super::order::{Adoption, Order, Output};
 use super::{marks, wire};
-use crate::object::{Key, Marks, Object};
-use crate::problem::Problem;
+use crate::model::object::{Key, Marks, Object};
+use crate::model::problem::Problem;
 
 pub(super) enum Step {
     Nothing,

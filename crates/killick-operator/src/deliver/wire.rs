@@ -5,15 +5,15 @@
 
 use prost::encoding::{WireType, bool as boolean, encode_key, encode_varint};
 
-use crate::object::{Body, Key, Kind, Marks, OwnerReference, TRUST_BUNDLE};
+use crate::model::object::{Body, Key, Kind, Marks, OwnerReference, TRUST_BUNDLE};
 
-pub(super) const PROTOBUF: &str = "application/vnd.kubernetes.protobuf";
+pub(crate) const PROTOBUF: &str = "application/vnd.kubernetes.protobuf";
 
 /// The UID and resourceVersion that an update must find.
-pub(super) type Precondition<'a> = (&'a str, u64);
+pub(crate) type Precondition<'a> = (&'a str, u64);
 
 /// Every field of the object but `metadata`.
-pub(super) fn body(kind: Kind, body: &Body, immutable: bool) -> Vec<u8> {
+pub(crate) fn body(kind: Kind, body: &Body, immutable: bool) -> Vec<u8> {
     let mut out = Vec::new();
     match kind {
         Kind::ConfigMap => {
@@ -38,7 +38,7 @@ pub(super) fn body(kind: Kind, body: &Body, immutable: bool) -> Vec<u8> {
 }
 
 /// A whole request: the magic number, then a `runtime.Unknown` that holds the object.
-pub(super) fn request(api_version: &str, key: &Key, at: Option<Precondition>, marks: &Marks, body: &[u8]) -> Vec<u8> {
+pub(crate) fn request(api_version: &str, key: &Key, at: Option<Precondition>, marks: &Marks, body: &[u8]) -> Vec<u8> {
     let mut type_meta = Vec::new();
     field(1, &[api_version.as_bytes()], &mut type_meta);
     field(2, &[key.kind.name().as_bytes()], &mut type_meta);

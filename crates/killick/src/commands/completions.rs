@@ -1,9 +1,8 @@
 //! `killick completions`.
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 
-use crate::cli::{Cli, Outcome};
+use crate::outcome::Outcome;
 use crate::output;
 
 #[derive(clap::Args)]
@@ -12,10 +11,10 @@ pub(crate) struct Args {
     shell: Shell,
 }
 
-pub(crate) fn run(args: Args) -> anyhow::Result<Outcome> {
+pub(crate) fn run(args: Args, mut killick: clap::Command) -> anyhow::Result<Outcome> {
     // Into memory first: the generator panics on a closed pipe.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "killick", &mut script);
+    clap_complete::generate(args.shell, &mut killick, "killick", &mut script);
     output::print(&String::from_utf8(script)?)?;
     Ok(Outcome::Fine)
 }

@@ -1,6 +1,6 @@
 //! `killick crds`.
 
-use crate::cli::Outcome;
+use crate::outcome::Outcome;
 use crate::output::{self, Format};
 
 #[derive(clap::Args)]

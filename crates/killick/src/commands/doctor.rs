@@ -1,16 +1,18 @@
 //! `killick doctor`.
 
+mod report;
 mod upgrade;
 mod webhooks;
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
-pub(crate) use super::status::Args;
-use super::status::cluster::{Answer, Cluster, Collection};
-use super::status::owners::{Health, Inventory, Owner, title};
-use crate::cli::Outcome;
-use crate::connection::Connection;
+use self::report::Report;
+use crate::cluster::connection::Connection;
+use crate::cluster::inventory::{Health, Inventory, Owner, title};
+use crate::cluster::reader::{Answer, Cluster, Collection};
+use crate::flags::ReportFlags;
+use crate::outcome::Outcome;
 use crate::output::{self, Finding, ReportFormat, Severity, Tone, count};
 
 const NOTICE: SignedDuration = SignedDuration::from_hours(30 * 24);
@@ -25,14 +27,7 @@ const OTHER_SECRETGEN_KINDS: [(&str, &str); 6] = [
     ("secretgen.carvel.dev/v1alpha1", "secretimports"),
 ];
 
-#[derive(Default)]
-struct Report {
-    objects: usize,
-    ca_bundles: usize,
-    findings: Vec<Finding>,
-}
-
-pub(crate) fn run(args: Args, connection: &Connection) -> anyhow::Result<Outcome> {
+pub(crate) fn run(args: ReportFlags, connection: &Connection) -> anyhow::Result<Outcome> {
     let (cluster, namespace) = (Cluster::connect(connection)?, args.namespace(connection));
     let inventory = Inventory::read(&cluster, namespace)?;
     let now = Timestamp::now();
@@ -66,17 +61,6 @@ pub(crate) fn run(args: Args, connection: &Connection) -> anyhow::Result<Outcome
         }
     }
     Ok(if findings.is_empty() { Outcome::Fine } else { Outcome::Findings })
-}
-
-impl Report {
-    fn add(&mut self, object: &str, findings: impl IntoIterator<Item = Finding>) {
-        self.findings.extend(findings.into_iter().map(|finding| Finding { object: Some(object.into()), ..finding }));
-    }
-
-    fn not_checked(&mut self, what: &str) {
-        let finding = Finding::new(Severity::Warning, "NotChecked", format!("you may not list {what}"));
-        self.findings.push(finding.with_remedy("run doctor as a user who may"));
-    }
 }
 
 fn examine(owner: &Owner, health: Health, now: Timestamp) -> Vec<Finding> {

@@ -3,9 +3,9 @@
 use killick_operator::compat;
 use serde_json::Value;
 
-use super::run::compat::BundleFlags;
-use crate::cli::Outcome;
-use crate::connection::Connection;
+use crate::cluster::connection::Connection;
+use crate::flags::BundleFlags;
+use crate::outcome::Outcome;
 use crate::{manifests, output};
 
 #[derive(clap::Args)]

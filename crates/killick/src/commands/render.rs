@@ -3,14 +3,16 @@
 use std::path::PathBuf;
 
 use anyhow::bail;
-use killick_api::{API_VERSION, Problem};
-use killick_operator::{Remark, Settings};
+use killick_api::Problem;
+use killick_operator::Remark;
+use killick_operator::settings::Settings;
 use serde_json::Value;
 
-use super::{lint, run};
-use crate::cli::Outcome;
-use crate::connection::Connection;
+use crate::checks::objects::{as_stored, place, refusals};
+use crate::cluster::connection::Connection;
+use crate::flags::{CompatFlags, default_cas};
 use crate::manifests::{self, Files};
+use crate::outcome::Outcome;
 use crate::output::{self, Finding, Format};
 
 #[derive(clap::Args)]
@@ -24,7 +26,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FILE")]
     default_cas: Option<PathBuf>,
     #[command(flatten)]
-    compat: run::compat::CompatFlags,
+    compat: CompatFlags,
 }
 
 #[tokio::main(flavor = "current_thread")]
@@ -35,7 +37,7 @@ pub(crate) async fn run(args: Args, connection: &Connection) -> anyhow::Result<O
         bail!("{namespace:?} is no namespace name");
     }
     let mut settings = Settings::default();
-    settings.default_cas = args.default_cas.as_deref().map(run::default_cas).transpose()?;
+    settings.default_cas = args.default_cas.as_deref().map(default_cas).transpose()?;
     settings.compat = args.compat.options()?;
 
     let scanned = manifests::scan(&args.files.paths)?;
@@ -47,7 +49,7 @@ pub(crate) async fn run(args: Args, connection: &Connection) -> anyhow::Result<O
     }
     let (mut objects, mut sources, mut refused) = (Vec::new(), Vec::new(), false);
     for mut manifest in scanned.into_iter().flatten() {
-        let refusals = lint::place(&manifest, lint::refusals(problems(&manifest.object)));
+        let refusals = place(&manifest, refusals(problems(&manifest.object)));
         output::eprint_findings(&refusals);
         refused |= !refusals.is_empty();
         if refusals.is_empty() {
@@ -77,22 +79,4 @@ fn problems(object: &Value) -> Vec<Problem> {
         (Some("v1"), Some("Namespace" | "Secret" | "ConfigMap")) => killick_api::validate_metadata(object),
         _ => killick_api::validate_object(object),
     }
-}
-
-/// The API server drops the null fields of killick's kinds, so the operator never meets one.
-pub(crate) fn as_stored(mut object: Value) -> Value {
-    fn drop_nulls(value: &mut Value) {
-        match value {
-            Value::Object(fields) => {
-                fields.retain(|_, field| !field.is_null());
-                fields.values_mut().for_each(drop_nulls);
-            }
-            Value::Array(items) => items.iter_mut().for_each(drop_nulls),
-            _ => {}
-        }
-    }
-    if object["apiVersion"] == API_VERSION {
-        drop_nulls(&mut object);
-    }
-    object
 }

@@ -8,8 +8,8 @@ use kube::ResourceExt;
 use kube::api::{Api, Patch, PatchParams};
 use serde_json::json;
 
-use crate::cli::Outcome;
-use crate::connection::Connection;
+use crate::cluster::connection::Connection;
+use crate::outcome::Outcome;
 use crate::output;
 
 const POLL: Duration = Duration::from_millis(500);

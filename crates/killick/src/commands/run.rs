@@ -1,18 +1,17 @@
 //! `killick run`: the operator.
 
-pub(crate) mod compat;
-
 use std::net::SocketAddr;
 use std::num::NonZeroU16;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Context;
-use killick_operator::{Consent, DefaultCas, Settings};
+use killick_operator::settings::{Consent, Settings};
 
-use crate::cli::Outcome;
-use crate::connection::Connection;
+use crate::cluster::connection::Connection;
+use crate::flags::{RunFlags, default_cas};
 use crate::logging::{self, LogFormat};
-use crate::{manifests, signals};
+use crate::outcome::Outcome;
+use crate::signals;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -44,7 +43,7 @@ pub(crate) struct Args {
     #[arg(long, env = "KILLICK_LOG_FORMAT", value_enum, default_value_t, value_name = "FORMAT")]
     log_format: LogFormat,
     #[command(flatten)]
-    compat: compat::RunFlags,
+    compat: RunFlags,
 }
 
 /// One thread keeps memory low, and is enough: the API server does far more for each request than its client.
@@ -73,8 +72,4 @@ fn settings(args: Args) -> anyhow::Result<Settings> {
     settings.default_cas = args.default_cas.as_deref().map(default_cas).transpose()?;
     settings.compat = args.compat.options()?;
     Ok(settings)
-}
-
-pub(crate) fn default_cas(path: &Path) -> anyhow::Result<DefaultCas> {
-    DefaultCas::read(&manifests::read_bytes(path)?).with_context(|| format!("--default-cas {}", path.display()))
 }

@@ -8,18 +8,18 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, bail};
+use folder::Folder;
 use killick_api::Duration;
 use killick_pki::rotation::Serving;
 use killick_webhook::{Certificate, Lifetimes, Webhook};
 use serde::Deserialize;
 use tokio::net::TcpListener;
 
-use crate::cli::Outcome;
-use crate::connection::Connection;
+use crate::cluster::connection::Connection;
 use crate::logging::{self, LogFormat};
 use crate::manifests::{self, Manifest};
+use crate::outcome::Outcome;
 use crate::output::{self, Format};
-use folder::Folder;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {

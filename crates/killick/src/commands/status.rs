@@ -1,35 +1,16 @@
-//! `killick status`, and the view of a cluster that `doctor` and `why` share with it.
-
-pub(crate) mod cluster;
-pub(crate) mod owners;
+//! `killick status`.
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use self::cluster::Cluster;
-use self::owners::{Health, Inventory, Owner};
-use crate::cli::Outcome;
-use crate::connection::Connection;
+use crate::cluster::connection::Connection;
+use crate::cluster::inventory::{Health, Inventory, Owner};
+use crate::cluster::reader::Cluster;
+use crate::flags::ReportFlags;
+use crate::outcome::Outcome;
 use crate::output::{self, ReportFormat, Row, Tone};
 
-#[derive(clap::Args)]
-pub(crate) struct Args {
-    /// Look in all namespaces, which is the default unless -n is given
-    #[arg(short = 'A', long)]
-    all_namespaces: bool,
-    /// The output format
-    #[arg(short, long, value_enum, default_value_t, value_name = "FORMAT")]
-    pub(crate) output: ReportFormat,
-}
-
-impl Args {
-    /// The one namespace to look in, if any.
-    pub(crate) fn namespace<'a>(&self, connection: &'a Connection) -> Option<&'a str> {
-        connection.namespace.as_deref().filter(|_| !self.all_namespaces)
-    }
-}
-
-pub(crate) fn run(args: Args, connection: &Connection) -> anyhow::Result<Outcome> {
+pub(crate) fn run(args: ReportFlags, connection: &Connection) -> anyhow::Result<Outcome> {
     let inventory = Inventory::read(&Cluster::connect(connection)?, args.namespace(connection))?;
     let now = Timestamp::now();
     let owners = inventory.owners.iter().map(|owner| (owner, inventory.health(owner)));

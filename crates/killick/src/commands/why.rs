@@ -6,10 +6,10 @@ use anyhow::bail;
 use serde_json::json;
 
 use self::explain::{Place, Target, TargetKind, Verdict};
-use super::status::cluster::{Answer, Cluster, Collection};
-use super::status::owners::{Inventory, title};
-use crate::cli::Outcome;
-use crate::connection::Connection;
+use crate::cluster::connection::Connection;
+use crate::cluster::inventory::{Inventory, title};
+use crate::cluster::reader::{Answer, Cluster, Collection};
+use crate::outcome::Outcome;
 use crate::output::{self, ReportFormat, Row, Tone};
 
 #[derive(clap::Args)]

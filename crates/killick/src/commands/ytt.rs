@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
-use killick_operator::secret_template::worker::{self, Job, Reply};
+use killick_operator::kinds::template::worker::{self, Job, Reply};
 
-use crate::cli::Outcome;
 use crate::manifests::read_text;
+use crate::outcome::Outcome;
 use crate::output::{eprint_line, print};
 
 #[derive(clap::Args)]

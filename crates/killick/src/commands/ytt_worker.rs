@@ -2,11 +2,11 @@
 
 use std::io;
 
-use killick_operator::secret_template::worker::{self, CPU_SECONDS, Job, MEMORY_BYTES, Reply};
+use killick_operator::kinds::template::worker::{self, CPU_SECONDS, Job, MEMORY_BYTES, Reply};
 use killick_ytt::{Error, Values};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-use crate::cli::Outcome;
+use crate::outcome::Outcome;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {}

@@ -11,8 +11,11 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 use serde_saphyr::granit_parser::{ErrorKind, Event, Options, Parser, ScalarStyle, StrInput, Tag};
 
-use super::{MAX_BYTES, SLASHES, scalar};
+use super::scalar;
 
+/// The largest file, also once its aliases are expanded.
+pub(super) const MAX_BYTES: usize = 64 << 20;
+pub(super) const SLASHES: &str = "// starts no comment in YAML or JSON; remove it";
 const MAX_DEPTH: usize = 100;
 /// What a node counts for beyond its text, so that empty nodes cannot multiply for free.
 const NODE_BYTES: usize = 16;

@@ -3,7 +3,8 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Row, Tone, plain};
+use super::table::{Row, Tone};
+use super::terminal::plain;
 
 /// One thing that is wrong. Its fields are the documented JSON output.
 #[derive(Clone, Debug, Default, Serialize)]

@@ -10,8 +10,8 @@ use killick_api::syntax::is_object_name;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::compat::{parse, refuse_unknown_fields};
-use crate::object::Strings;
+use crate::compat::fields::{parse, refuse_unknown_fields};
+use crate::model::object::Strings;
 
 const FIELDS: [&str; 4] = ["matchNamespace", "avoidNamespaces", "type", "data"];
 /// Ample for a name of 63 characters. A pattern runs on every namespace, and other objects wait meanwhile.

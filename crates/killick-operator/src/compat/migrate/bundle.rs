@@ -3,9 +3,9 @@
 use killick_api::selector::lacks_term;
 use serde_json::{Value, json};
 
-use super::{Migrated, native, unless_empty};
-use crate::compat::Options;
+use super::manifest::{Migrated, native, unless_empty};
 use crate::compat::trust_manager::spec::Spec;
+use crate::settings::Options;
 
 pub(super) fn migrate(object: &Value, options: &Options) -> Result<Migrated, String> {
     let Spec { sources, target } = Spec::of(object)?;

@@ -3,7 +3,7 @@
 use killick_api::annotations;
 use serde_json::{Value, json};
 
-use super::{Index, Migrated, namespace, native, text, unless_empty};
+use super::manifest::{Index, Migrated, namespace, native, text, unless_empty};
 
 pub(super) const GROUP: &str = "cert-manager.io";
 const INJECT_CA_FROM: &str = "cert-manager.io/inject-ca-from";

@@ -3,9 +3,9 @@
 use fancy_regex::Regex;
 use serde_json::{Value, json};
 
-use super::{Index, Migrated, name, native, unless_empty};
+use super::manifest::{Index, Migrated, name, native, unless_empty};
 use crate::compat::cluster_secret::spec::{self, Data, Patterns, SecretKeyRef};
-use crate::object::{Body, Kind, Object};
+use crate::model::object::{Body, Kind, Object};
 
 pub(super) fn migrate(object: &Value, index: &Index<'_>, source_namespace: Option<&str>) -> Result<Migrated, String> {
     spec::check_fields(object)?;

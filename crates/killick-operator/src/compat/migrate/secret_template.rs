@@ -3,7 +3,7 @@
 use killick_template::Template;
 use serde_json::{Value, json};
 
-use super::{Migrated, native, unless_empty};
+use super::manifest::{Migrated, native, unless_empty};
 use crate::compat::secretgen::spec::native_spec;
 
 pub(super) fn migrate(object: &Value) -> Result<Migrated, String> {

@@ -10,14 +10,18 @@ use killick_template::Template;
 use serde_json::{Value, json};
 
 use self::spec::native_spec;
-use super::{Tool, View, invalid, without_nulls};
-use crate::controller::{Controller, Entry, Plan, Served, readiness};
+use super::fields::{invalid, without_nulls};
+use super::view::View;
 use crate::deliver::{Dialect, Report};
+use crate::engine::conditions::readiness;
+use crate::engine::controller::{Controller, Entry, Plan};
 use crate::inputs::Inputs;
-use crate::object::Marks;
-use crate::owner::{OwnerId, OwnerKind};
-use crate::problem::Problem;
-use crate::secret_template::{Templater, WATCHES};
+use crate::kinds::template::{Templater, WATCHES};
+use crate::model::object::Marks;
+use crate::model::owner::{OwnerId, OwnerKind};
+use crate::model::problem::Problem;
+use crate::model::served::Served;
+use crate::settings::Tool;
 
 const SUCCEEDED: &str = "ReconcileSucceeded";
 

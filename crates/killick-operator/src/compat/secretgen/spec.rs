@@ -3,7 +3,7 @@
 use killick_api::SecretTemplateSpec;
 use serde_json::{Value, json};
 
-use crate::compat::{parse, refuse_unknown_fields};
+use crate::compat::fields::{parse, refuse_unknown_fields};
 
 fn check_fields(spec: &Value) -> Result<(), String> {
     refuse_unknown_fields("spec.", spec, &["serviceAccountName", "inputResources", "template"])?;

@@ -6,13 +6,13 @@ use killick_pki::Bundle;
 use serde_json::{Value, json};
 
 use super::spec::{Copies, Formats, Target};
-use crate::cluster_bundle::plan::{self, Composed};
-use crate::compat::Tool;
 use crate::deliver::managers::{KILLICK, keys_of_others, writers};
 use crate::deliver::{Content, Dialect};
-use crate::object::{Body, Kind, Marks, Object};
-use crate::owner::OwnerId;
-use crate::problem::Problem;
+use crate::kinds::bundle::plan::{self, Composed};
+use crate::model::object::{Body, Kind, Marks, Object};
+use crate::model::owner::OwnerId;
+use crate::model::problem::Problem;
+use crate::settings::Tool;
 
 const BUNDLE_LABEL: &str = "trust.cert-manager.io/bundle";
 const HASH_ANNOTATION: &str = "trust.cert-manager.io/hash";

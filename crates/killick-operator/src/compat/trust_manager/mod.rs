@@ -12,17 +12,20 @@ use serde_json::{Value, json};
 
 pub(super) use self::copies::SharedCopies;
 use self::spec::Spec;
-use super::{Options, View, invalid, parse, without_nulls};
-use crate::Settings;
-use crate::cluster_bundle::composer::{Composer, Recipe};
-use crate::cluster_bundle::plan::Composed;
-use crate::controller::{Conditions, Controller, Entry, Plan, Served, readiness};
+use super::fields::{invalid, parse, without_nulls};
+use super::view::View;
 use crate::deliver::{Choice, Order, Output, Report, Scope};
+use crate::engine::conditions::{Conditions, readiness};
+use crate::engine::controller::{Controller, Entry, Plan};
 use crate::inputs::Inputs;
-use crate::namespaces::Namespace;
-use crate::object::Kind;
-use crate::owner::OwnerKind;
-use crate::problem::Problem;
+use crate::kinds::bundle::composer::{Composer, Recipe};
+use crate::kinds::bundle::plan::Composed;
+use crate::model::namespaces::Namespace;
+use crate::model::object::Kind;
+use crate::model::owner::OwnerKind;
+use crate::model::problem::Problem;
+use crate::model::served::Served;
+use crate::settings::{Options, Settings};
 
 const SYNCED: &str = "Synced";
 

@@ -6,8 +6,9 @@ use killick_api::{Format, Pkcs12Profile, TargetMetadata};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::compat::{Options, parse};
-use crate::object::{Kind, Strings};
+use crate::compat::fields::parse;
+use crate::model::object::{Kind, Strings};
+use crate::settings::Options;
 
 const RESERVED_PREFIXES: [&str; 3] = ["trust.cert-manager.io/", "trust-manager.io/", "killick.dev/"];
 

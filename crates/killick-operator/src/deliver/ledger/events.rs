@@ -4,15 +4,15 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Instant;
 
+use super::account::State;
+use super::copies::Copy;
+use super::queue::Lane;
 use super::{Availability, Ledger};
-use crate::deliver::account::State;
-use crate::deliver::copies::Copy;
 use crate::deliver::marks;
 use crate::deliver::order::Choice;
-use crate::deliver::queue::Lane;
-use crate::namespaces::Namespace;
-use crate::object::{Key, Kind, Object};
-use crate::owner::OwnerId;
+use crate::model::namespaces::Namespace;
+use crate::model::object::{Key, Kind, Object};
+use crate::model::owner::OwnerId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Sighting {

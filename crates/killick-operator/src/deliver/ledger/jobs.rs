@@ -3,16 +3,15 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::account::State;
+use super::job::{Job, Learned, Outcome, Task, Trouble};
+use super::need::Need;
+use super::queue::Lane;
 use super::{Ledger, STREAK_PAUSE};
-use crate::backoff;
-use crate::deliver::account::State;
-use crate::deliver::job::{Job, Learned, Outcome, Task};
 use crate::deliver::marks;
-use crate::deliver::need::Need;
-use crate::deliver::queue::Lane;
-use crate::deliver::refusal::Trouble;
-use crate::object::Key;
-use crate::owner::OwnerId;
+use crate::model::backoff;
+use crate::model::object::Key;
+use crate::model::owner::OwnerId;
 
 const FIRST_RETRY: Duration = Duration::from_millis(250);
 const LONGEST_RETRY: Duration = Duration::from_secs(60);

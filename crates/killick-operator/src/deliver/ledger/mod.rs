@@ -2,9 +2,14 @@
 //!
 //! Each input ends in [`Ledger::review`] of the places that it can affect, and of no others.
 
+pub(super) mod account;
+pub(super) mod copies;
 mod events;
+pub(super) mod job;
 mod jobs;
+mod need;
 mod orders;
+mod queue;
 #[cfg(test)]
 mod tests;
 
@@ -12,19 +17,19 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use self::account::{Account, State};
+use self::copies::{Copy, SharedMarks};
 pub(crate) use self::events::Sighting;
 pub(super) use self::jobs::Work;
+use self::need::Need;
 pub(crate) use self::orders::Departure;
-use super::account::{Account, State};
-use super::copies::{Copy, SharedMarks};
-use super::need::{self, Need};
+use self::queue::{Lane, Queue};
 use super::order::Choice;
-use super::queue::{Lane, Queue};
-use crate::namespaces::Namespace;
-use crate::object::{Key, Kind};
-use crate::owner::OwnerId;
-use crate::problem::Problem;
-use crate::server::Resource;
+use crate::model::namespaces::Namespace;
+use crate::model::object::{Key, Kind};
+use crate::model::owner::OwnerId;
+use crate::model::problem::Problem;
+use crate::model::resource::Resource;
 
 /// After this many jobs in quick succession someone else is undoing them, and the next waits a moment.
 const LONGEST_STREAK: u32 = 30;

@@ -6,14 +6,13 @@ use std::time::{Duration, Instant};
 use tokio::sync::Notify;
 
 use super::Ledger;
-use crate::deliver::account::Account;
-use crate::deliver::job::Task;
+use super::account::Account;
+use super::job::{Fate, Task};
+use super::queue::Lane;
 use crate::deliver::marks;
 use crate::deliver::order::{Choice, Order};
-use crate::deliver::owners::Fate;
-use crate::deliver::queue::Lane;
-use crate::object::Key;
-use crate::owner::OwnerId;
+use crate::model::object::Key;
+use crate::model::owner::OwnerId;
 
 const INQUIRY_RETRY: Duration = Duration::from_secs(5);
 

@@ -9,16 +9,16 @@ use std::time::{Duration, Instant};
 use fastrand::Rng;
 use killick_api::TargetMetadata;
 
+use super::copies::Copy;
+use super::job::{Job, Learned, Outcome, Task};
 use super::{Ledger, Sighting, Work};
-use crate::deliver::copies::Copy;
-use crate::deliver::job::{Job, Learned, Outcome, Task};
 use crate::deliver::{Choice, Claim, Content, Order, Output, Scope, claim, marks};
-use crate::namespaces::Namespace;
-use crate::object::{Body, Key, Kind, Object};
-use crate::owner::Identity;
-use crate::problem::Problem;
-use crate::secret_copy::CLUSTER_SECRET;
-use crate::server::Resource;
+use crate::kinds::copy::CLUSTER_SECRET;
+use crate::model::namespaces::Namespace;
+use crate::model::object::{Body, Key, Kind, Object};
+use crate::model::owner::Identity;
+use crate::model::problem::Problem;
+use crate::model::resource::Resource;
 
 const NAMESPACES: [&str; 4] = ["a", "b", "c", "d"];
 const NAMES: [&str; 2] = ["x", "y"];

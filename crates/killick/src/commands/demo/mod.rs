@@ -10,9 +10,9 @@ mod webhook;
 use std::path::PathBuf;
 
 use killick_plane::Version;
-
-use crate::cli::Outcome;
 use stage::Stage;
+
+use crate::outcome::Outcome;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {

@@ -3,8 +3,8 @@
 use killick_api::Format;
 use serde_json::Value;
 
-use crate::commands::status::cluster::{Answer, Cluster, Collection};
-use crate::commands::status::owners::Owner;
+use crate::cluster::inventory::Owner;
+use crate::cluster::reader::{Answer, Cluster, Collection};
 use crate::output::{Finding, Severity};
 
 /// Whether the cluster's CRD is from a release that wrote PEM into every key with no `format`.

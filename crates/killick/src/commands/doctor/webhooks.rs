@@ -10,11 +10,11 @@ use killick_api::syntax::is_object_name;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Report;
-use crate::commands::lint::ca_bundles::{self, Client};
-use crate::commands::lint::marks;
-use crate::commands::status::cluster::{Answer, Cluster, Collection};
-use crate::commands::status::owners::{Inventory, Owner};
+use super::report::Report;
+use crate::checks::ca_bundles::{self, Client};
+use crate::checks::marks;
+use crate::cluster::inventory::{Inventory, Owner};
+use crate::cluster::reader::{Answer, Cluster, Collection};
 use crate::output::{self, Finding, Severity};
 
 /// With a `namespace`, only objects that call a Service or name a WebhookCertificate there are examined.

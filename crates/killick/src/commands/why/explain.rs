@@ -6,11 +6,12 @@ use killick_api::annotations::{ACCEPT_FROM, OWNER};
 use killick_api::conditions::SOURCES_READY;
 use killick_api::{NamespaceSelection, Targets, accepts, glob_matches, selector};
 use killick_operator::compat;
+use killick_operator::settings::Options;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::commands::status::cluster::Answer;
-use crate::commands::status::owners::{Health, Inventory, Owner, title};
+use crate::cluster::inventory::{Health, Inventory, Owner, title};
+use crate::cluster::reader::Answer;
 use crate::output::Tone;
 
 const SOURCE: &str = "Source";
@@ -237,7 +238,7 @@ impl Target<'_> {
 
 /// Which part of the owner's selection leaves the namespace out, and the remedy.
 fn deselection(owner: &Owner, here: &str, labels: &BTreeMap<String, String>) -> Option<(String, &'static str)> {
-    if let Some(view) = compat::explain(&owner.object, &compat::Options::default()) {
+    if let Some(view) = compat::explain(&owner.object, &Options::default()) {
         let fields = match owner.kind.name {
             "Bundle" => "target.namespaceSelector",
             _ => "matchNamespace or avoidNamespaces",

@@ -1,0 +1,208 @@
+//! Requests to the API server: bounded in time, polite under 429, and never a write without the Lease.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, RETRY_AFTER};
+use http::{HeaderValue, Method};
+use http_body_util::BodyExt;
+use killick_lease::Leadership;
+use kube::client::Body;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use tokio::time::timeout;
+
+use super::error::ApiError;
+use super::items::Items;
+use super::lanes::Lanes;
+use super::query::Query;
+use crate::telemetry::metrics::Metrics;
+
+/// Above the 30 s that an admission webhook may take, so that its refusal is what gets reported.
+const PATIENCE: Duration = Duration::from_secs(35);
+const TRIES_WHEN_BUSY: u32 = 3;
+
+pub(crate) const JSON: &str = "application/json";
+pub(crate) const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1";
+pub(crate) const METADATA_LIST: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
+
+/// One request, which may be sent more than once.
+pub(crate) struct Request {
+    method: Method,
+    path: String,
+    accept: &'static str,
+    body: Option<(&'static str, Bytes)>,
+}
+
+impl Request {
+    pub(crate) fn new(method: Method, path: String) -> Self {
+        Self { method, path, accept: JSON, body: None }
+    }
+
+    pub(crate) fn accept(self, accept: &'static str) -> Self {
+        Self { accept, ..self }
+    }
+
+    pub(crate) fn body(self, content_type: &'static str, body: impl Into<Bytes>) -> Self {
+        Self { body: Some((content_type, body.into())), ..self }
+    }
+
+    pub(crate) fn json(self, body: &serde_json::Value) -> Self {
+        self.body(JSON, body.to_string())
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Server {
+    client: kube::Client,
+    /// Has none of the operator's credentials, so that a request made for a ServiceAccount cannot borrow them.
+    anonymous: kube::Client,
+    token: Option<Arc<str>>,
+    leadership: Leadership,
+    /// Each request in flight is a connection, so a thousand objects must not all read at once.
+    lanes: Option<Arc<Lanes>>,
+}
+
+/// A client that counts its requests and leaves retries to its caller, who checks the Lease before each.
+pub(crate) fn client(mut config: kube::Config, metrics: &Metrics) -> Result<kube::Client, kube::Error> {
+    config.default_retry = false;
+    Ok(kube::client::ClientBuilder::try_from(config)?.with_layer(&metrics.request_counter()).build())
+}
+
+impl Server {
+    pub(crate) fn new(
+        client: kube::Client,
+        anonymous: kube::Client,
+        leadership: Leadership,
+        concurrency: usize,
+    ) -> Self {
+        Self { client, anonymous, token: None, leadership, lanes: Some(Arc::new(Lanes::new(concurrency))) }
+    }
+
+    /// For a caller that limits its requests itself.
+    pub(crate) fn unmetered(&self) -> Self {
+        Self { lanes: None, ..self.clone() }
+    }
+
+    /// The same server, reached with a ServiceAccount's token and nothing else.
+    pub(crate) fn with_token(&self, token: &str) -> Self {
+        Self { client: self.anonymous.clone(), token: Some(token.into()), ..self.clone() }
+    }
+
+    /// Reads one object. `None` is the server's word that there is none.
+    pub(crate) async fn get<T: DeserializeOwned>(&self, path: String) -> Result<Option<T>, ApiError> {
+        self.find(Request::new(Method::GET, path)).await
+    }
+
+    pub(crate) async fn find<T: DeserializeOwned>(&self, request: Request) -> Result<Option<T>, ApiError> {
+        match self.send(&request).await {
+            Err(error) if error.code == 404 => Ok(None),
+            result => result.map(Some),
+        }
+    }
+
+    pub(crate) async fn send<T: DeserializeOwned>(&self, request: &Request) -> Result<T, ApiError> {
+        parse(&read_whole(self.open(request).await?).await?)
+    }
+
+    /// Hands each item's JSON to `each` as it arrives, so that memory holds one item however large a page is.
+    /// Returns the list's resourceVersion.
+    pub(crate) async fn list(
+        &self,
+        path: &str,
+        query: &Query,
+        accept: &'static str,
+        page_size: usize,
+        each: &mut (dyn FnMut(&[u8]) + Send),
+    ) -> Result<String, ApiError> {
+        let mut next = String::new();
+        loop {
+            let query = query.clone().with("limit", &page_size.to_string()).with("continue", &next);
+            let mut body = self.open(&Request::new(Method::GET, query.on(path)).accept(accept)).await?;
+            let mut items = Items::default();
+            while let Some(chunk) = timeout(PATIENCE, next_chunk(&mut body)).await?? {
+                items.feed(&chunk, each);
+            }
+            let Page { metadata } = parse(&items.into_envelope())?;
+            if metadata.next.is_empty() {
+                return Ok(metadata.resource_version);
+            }
+            next = metadata.next;
+        }
+    }
+
+    /// Sends the request, and returns the body of a successful reply unread.
+    pub(crate) async fn open(&self, request: &Request) -> Result<Body, ApiError> {
+        let mut tries = 1;
+        loop {
+            // Boxed, since every object's task would otherwise carry the space for it while it rests.
+            let attempt = Box::pin(self.open_once(request));
+            let result = match &self.lanes {
+                Some(lanes) => lanes.enter().await.during(attempt).await,
+                None => attempt.await,
+            };
+            match result {
+                Err(error) if error.code == 429 && tries < TRIES_WHEN_BUSY => {
+                    tokio::time::sleep(error.retry_after.unwrap_or(Duration::from_secs(1))).await;
+                    tries += 1;
+                }
+                result => return result,
+            }
+        }
+    }
+
+    async fn open_once(&self, request: &Request) -> Result<Body, ApiError> {
+        if request.method != Method::GET && !self.leadership.is_leader() {
+            return Err(ApiError::unanswered("this replica does not hold the Lease"));
+        }
+        let mut builder =
+            http::Request::builder().method(request.method.clone()).uri(&request.path).header(ACCEPT, request.accept);
+        if let Some(token) = &self.token {
+            let mut value = HeaderValue::try_from(format!("Bearer {token}")).map_err(ApiError::unanswered)?;
+            value.set_sensitive(true);
+            builder = builder.header(AUTHORIZATION, value);
+        }
+        let built = match &request.body {
+            Some((content_type, body)) => builder.header(CONTENT_TYPE, *content_type).body(Body::from(body.clone())),
+            None => builder.body(Body::empty()),
+        };
+        let response = timeout(PATIENCE, self.client.send(built.map_err(ApiError::unanswered)?)).await??;
+        let (head, body) = response.into_parts();
+        if head.status.is_success() {
+            return Ok(body);
+        }
+        let retry_after = head.headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
+        let mut error = ApiError::from_status(head.status.as_u16(), &read_whole(body).await?);
+        error.retry_after = retry_after.map(|seconds: u64| Duration::from_secs(seconds.min(300)));
+        Err(error)
+    }
+}
+
+#[derive(Deserialize)]
+struct Page {
+    metadata: PageMetadata,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct PageMetadata {
+    #[serde(default)]
+    resource_version: String,
+    #[serde(default, rename = "continue")]
+    next: String,
+}
+
+pub(crate) async fn next_chunk(body: &mut Body) -> Result<Option<Bytes>, ApiError> {
+    Ok(body.frame().await.transpose()?.map(|frame| frame.into_data().unwrap_or_default()))
+}
+
+async fn read_whole(body: Body) -> Result<Bytes, ApiError> {
+    Ok(timeout(PATIENCE, body.collect_bytes()).await??)
+}
+
+/// serde's own message can quote the input, which may be a Secret, so only the position is kept.
+pub(crate) fn parse<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T, ApiError> {
+    serde_json::from_slice(json)
+        .map_err(|error| ApiError::unanswered(format!("the reply cannot be read at column {}", error.column())))
+}

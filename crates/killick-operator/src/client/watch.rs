@@ -1,0 +1,272 @@
+//! Lists a collection, follows it, and catches up after any break. It stores nothing.
+//!
+//! kube's watcher cannot list with a selector and then watch without one, nor read a page an item at a time. Those two
+//! keep memory independent of what else the cluster holds.
+
+use std::time::Duration;
+
+use http::Method;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use tokio::time::{Instant, timeout};
+
+use super::error::ApiError;
+use super::query::Query;
+use super::server::{self, JSON, METADATA, METADATA_LIST, Request, Server};
+use crate::model::backoff;
+use crate::telemetry::health::Pulse;
+
+/// The server ends each watch after this long, so a longer silence is a dead connection.
+const WATCH_SECONDS: u64 = 45;
+/// Starts from wherever the server's cache is, which is never ahead of a later read.
+const ANY_VERSION: &str = "0";
+/// A watch can be refused in its first event, after headers that say it is open.
+const TIME_TO_REFUSE: Duration = Duration::from_millis(100);
+const SILENCE: Duration = Duration::from_secs(WATCH_SECONDS + 5);
+const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+
+/// Objects come as JSON, and the receiver parses each by itself: one that is malformed affects no other.
+#[derive(Clone, Copy)]
+pub(crate) enum Event<'a> {
+    /// A list begins. It may never complete, and then another begins.
+    Listing,
+    Listed(&'a [u8]),
+    /// Whatever was not `Listed` since `Listing` is gone.
+    Complete,
+    Changed(&'a [u8]),
+    /// Deleted, or no longer selected.
+    Deleted(&'a [u8]),
+}
+
+pub(crate) type Sink<'a> = dyn FnMut(Event<'_>) + Send + 'a;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Detail {
+    Whole,
+    Metadata,
+    /// Whole objects in the first list, and metadata from then on.
+    WholeOnce,
+}
+
+pub(crate) struct Watch {
+    path: String,
+    listed: Query,
+    watched: Query,
+    detail: Detail,
+    absent_on: &'static [u16],
+    only_changes: bool,
+    /// The next stream to open is the first since changes may have been missed.
+    owes_complete: bool,
+    /// Whether the server is taken to know `sendInitialEvents`, until it says otherwise.
+    has_watch_list: bool,
+    version: Option<String>,
+    failures: u32,
+    stalled: bool,
+}
+
+impl Watch {
+    pub(crate) fn new(path: String, query: Query, detail: Detail) -> Self {
+        let listed = query.clone();
+        Self {
+            path,
+            listed,
+            watched: query,
+            detail,
+            absent_on: &[],
+            only_changes: false,
+            owes_complete: false,
+            has_watch_list: true,
+            version: None,
+            failures: 0,
+            stalled: false,
+        }
+    }
+
+    /// Lists less than it watches, where other objects matter only when they change.
+    pub(crate) fn listing_only(self, listed: Query) -> Self {
+        Self { listed, ..self }
+    }
+
+    /// With these statuses the collection counts as empty, and is picked up when it appears.
+    pub(crate) fn absent_on(self, absent_on: &'static [u16]) -> Self {
+        Self { absent_on, ..self }
+    }
+
+    /// Tells of changes alone, and needs no right to list. `Complete` says that the watch is open.
+    pub(crate) fn only_changes(self) -> Self {
+        Self { only_changes: true, ..self }
+    }
+
+    pub(crate) async fn run(mut self, server: &Server, pulse: &Pulse, sink: &mut Sink<'_>) {
+        loop {
+            let error = self.follow(server, pulse, sink).await;
+            if self.absent_on.contains(&error.code) {
+                sink(Event::Listing);
+                sink(Event::Complete);
+                self.await_return(pulse).await;
+            } else {
+                self.recover(&error, pulse).await;
+            }
+        }
+    }
+
+    /// Waits before looking again for a collection whose absence is no fault of the operator's.
+    pub(crate) async fn await_return(&mut self, pulse: &Pulse) {
+        self.version = None;
+        pulse.current();
+        tokio::time::sleep(LONGEST_PAUSE).await;
+    }
+
+    /// Follows the collection until that fails. Called again, it resumes where it can and lists anew where it cannot.
+    pub(crate) async fn follow(&mut self, server: &Server, pulse: &Pulse, sink: &mut Sink<'_>) -> ApiError {
+        loop {
+            let result = match self.version.clone() {
+                None if self.only_changes => self.start(server, pulse, sink).await,
+                None => self.list(server, sink).await,
+                Some(version) => self.stream(&version, server, pulse, sink).await,
+            };
+            if let Err(error) = result {
+                if error.code == 422 && self.only_changes && std::mem::take(&mut self.has_watch_list) {
+                    continue;
+                }
+                if matches!(error.code, 404 | 410) || error.has_cause("ResourceVersionTooLarge") {
+                    self.version = None;
+                }
+                return error;
+            }
+        }
+    }
+
+    /// Records the failure and waits before the next try.
+    pub(crate) async fn recover(&mut self, error: &ApiError, pulse: &Pulse) {
+        pulse.behind();
+        if error.code == 410 {
+            tracing::debug!(watch = self.path, "the watch is too old, so the collection is listed again");
+        } else if error.code == 404 {
+            tracing::warn!(
+                watch = self.path,
+                "the cluster does not serve this resource. `killick crds` prints killick's"
+            );
+        } else {
+            tracing::warn!(watch = self.path, %error, "the watch failed and will be tried again");
+        }
+        let pause = backoff::delay(self.failures, Duration::from_millis(100), LONGEST_PAUSE);
+        self.failures += 1;
+        tokio::time::sleep(pause.max(error.retry_after.unwrap_or_default())).await;
+    }
+
+    async fn list(&mut self, server: &Server, sink: &mut Sink<'_>) -> Result<(), ApiError> {
+        let (accept, page_size) = match self.detail {
+            Detail::Whole => (JSON, 500),
+            Detail::Metadata => (METADATA_LIST, 500),
+            // A copy can take 1 MiB, and the server builds a whole page in memory.
+            Detail::WholeOnce => (JSON, 50),
+        };
+        sink(Event::Listing);
+        let mut each = |item: &[u8]| sink(Event::Listed(item));
+        self.version = Some(server.list(&self.path, &self.listed, accept, page_size, &mut each).await?);
+        if self.detail == Detail::WholeOnce {
+            self.detail = Detail::Metadata;
+        }
+        sink(Event::Complete);
+        Ok(())
+    }
+
+    /// A list gives a version to resume from. Without one, a watch that has had no event must start anew each time.
+    async fn start(&mut self, server: &Server, pulse: &Pulse, sink: &mut Sink<'_>) -> Result<(), ApiError> {
+        self.owes_complete = true;
+        self.version = match server.list(&self.path, &self.listed, METADATA_LIST, 500, &mut |_| ()).await {
+            Err(error) if error.code == 403 => None,
+            listed => Some(listed?),
+        };
+        let from = self.version.clone();
+        self.stream(from.as_deref().unwrap_or(ANY_VERSION), server, pulse, sink).await
+    }
+
+    async fn stream(
+        &mut self,
+        from: &str,
+        server: &Server,
+        pulse: &Pulse,
+        sink: &mut Sink<'_>,
+    ) -> Result<(), ApiError> {
+        let query = self.watched.clone().with("watch", "true").with("allowWatchBookmarks", "true");
+        let mut query = query.with("resourceVersion", from).with("timeoutSeconds", &WATCH_SECONDS.to_string());
+        if self.version.is_none() && self.has_watch_list {
+            // The default there is a streaming list, which fails with an older etcd.
+            query = query.with("sendInitialEvents", "false").with("resourceVersionMatch", "NotOlderThan");
+        }
+        let accept = if self.detail == Detail::Whole { JSON } else { METADATA };
+        let mut body = server.open(&Request::new(Method::GET, query.on(&self.path)).accept(accept)).await?;
+        let mut first = None;
+        if self.owes_complete {
+            first = timeout(TIME_TO_REFUSE, server::next_chunk(&mut body)).await.ok().transpose()?;
+            if first
+                .as_ref()
+                .is_none_or(|chunk| chunk.as_ref().is_some_and(|event| !event.starts_with(br#"{"type":"ERROR""#)))
+            {
+                self.owes_complete = false;
+                sink(Event::Complete);
+            }
+        }
+        // Whatever swallowed the last stream may well let this one's headers through too.
+        if !self.stalled {
+            pulse.current();
+        }
+        let opened = Instant::now();
+        let mut line = Vec::new();
+        loop {
+            let chunk = match first.take() {
+                Some(chunk) => Ok(Ok(chunk)),
+                None => timeout(SILENCE, server::next_chunk(&mut body)).await,
+            };
+            self.stalled = chunk.is_err();
+            let Some(chunk) = chunk?? else { break };
+            for piece in chunk.split_inclusive(|&byte| byte == b'\n') {
+                line.extend_from_slice(piece);
+                if piece.ends_with(b"\n") {
+                    self.dispatch(&std::mem::take(&mut line), sink)?;
+                    self.failures = 0;
+                    pulse.current();
+                }
+            }
+        }
+        if opened.elapsed() < Duration::from_secs(1) {
+            return Err(ApiError::unanswered("the API server closed the watch at once"));
+        }
+        self.failures = 0;
+        Ok(())
+    }
+
+    fn dispatch(&mut self, line: &[u8], sink: &mut Sink<'_>) -> Result<(), ApiError> {
+        let Line { change, object } = server::parse(line)?;
+        let object = object.get().as_bytes();
+        match change {
+            "ERROR" => return Err(server::parse(object)?),
+            "ADDED" | "MODIFIED" => sink(Event::Changed(object)),
+            "DELETED" => sink(Event::Deleted(object)),
+            _ => {}
+        }
+        self.version = Some(server::parse::<Versioned>(object)?.metadata.resource_version);
+        Ok(())
+    }
+}
+
+#[derive(Deserialize)]
+struct Line<'a> {
+    #[serde(rename = "type")]
+    change: &'a str,
+    #[serde(borrow)]
+    object: &'a RawValue,
+}
+
+#[derive(Deserialize)]
+struct Versioned {
+    metadata: Version,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Version {
+    resource_version: String,
+}

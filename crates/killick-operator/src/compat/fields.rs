@@ -1,0 +1,33 @@
+//! Reading the fields of another tool's object.
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::model::problem::Problem;
+
+pub(super) fn invalid(message: String) -> Problem {
+    Problem::new("InvalidSpec", message)
+}
+
+/// Reads a field as the API server would have stored it, which is without nulls.
+pub(super) fn parse<T: DeserializeOwned>(field: &str, value: &Value) -> Result<T, String> {
+    serde_json::from_value(without_nulls(value.clone())).map_err(|error| format!("{field}: {error}"))
+}
+
+/// For a manifest in a file, or one whose CRD keeps fields that it does not know. `at` is empty or ends in a dot.
+pub(super) fn refuse_unknown_fields(at: &str, value: &Value, known: &[&str]) -> Result<(), String> {
+    let unknown = value.as_object().into_iter().flatten().find(|(field, _)| !known.contains(&field.as_str()));
+    unknown.map_or(Ok(()), |(field, _)| {
+        Err(format!("{at}{field}: unknown field; the fields here are {}", known.join(", ")))
+    })
+}
+
+pub(super) fn without_nulls(value: Value) -> Value {
+    match value {
+        Value::Object(fields) => {
+            fields.into_iter().filter(|(_, it)| !it.is_null()).map(|(name, it)| (name, without_nulls(it))).collect()
+        }
+        Value::Array(items) => items.into_iter().map(without_nulls).collect(),
+        scalar => scalar,
+    }
+}

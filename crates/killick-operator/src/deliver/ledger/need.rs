@@ -1,0 +1,67 @@
+//! What one place needs, judged from the cache alone.
+
+use std::sync::Arc;
+
+use super::copies::Copy;
+use super::job::Task;
+use crate::deliver::claim::{self, Claim};
+use crate::deliver::marks;
+use crate::deliver::order::{Choice, Order};
+use crate::model::namespaces::Namespace;
+use crate::model::object::Key;
+use crate::model::problem::Problem;
+
+pub(super) enum Need {
+    /// It holds what the order says.
+    Right,
+    /// Nothing can or should be done.
+    Idle,
+    Blocked(Problem),
+    Work(Task),
+}
+
+/// For a key that the order's output of this index wants.
+pub(super) fn wanted(key: &Key, copy: Option<&Copy>, order: &Arc<Order>, index: usize) -> Need {
+    let output = &order.outputs[index];
+    let creates = output.creates && output.content.is_some();
+    let write = || Need::Work(Task::Write(order.clone(), Some(index)));
+    let Some(copy) = copy else {
+        return claim::source_conflict(key, order)
+            .map_or_else(|| if creates { write() } else { Need::Idle }, Need::Blocked);
+    };
+    match claim::claim(key, &copy.marks, order) {
+        Claim::Foreign(problem) => Need::Blocked(problem),
+        Claim::Succeeded => Need::Right,
+        Claim::Own if !copy.is_right(key, order, Some(output)) => write(),
+        // Also where the content is not known, or a restart would report every intact copy as out of date.
+        Claim::Own => Need::Right,
+        _ if creates => write(),
+        _ => Need::Idle,
+    }
+}
+
+/// For a copy that bears the owner's mark and that no output wants. `replaced` says that whatever the order wants of
+/// this kind in this namespace exists.
+pub(super) fn unwanted(key: &Key, copy: &Copy, order: &Arc<Order>, at: Option<&Namespace>, replaced: bool) -> Need {
+    let leaving = copy.deleting || at.is_some_and(|namespace| namespace.terminating);
+    if leaving || claim::claim(key, &copy.marks, order) != Claim::Own {
+        return Need::Idle;
+    }
+    let is_unknown = order.outputs.iter().any(|output| output.choice(&key.namespace, at) == Choice::Unknown);
+    let judged = order.complete && !is_unknown && (at.is_some() || !order.chooses_namespaces(key.kind));
+    if judged && replaced {
+        Need::Work(Task::Remove(order.clone()))
+    } else if copy.is_right(key, order, None) {
+        Need::Idle
+    } else {
+        Need::Work(Task::Write(order.clone(), None))
+    }
+}
+
+/// For a copy whose owner has been deleted or has moved.
+pub(super) fn orphaned(copy: &Copy, ending: &Task) -> Need {
+    let is_record = marks::is_record(&copy.marks) && matches!(ending, Task::Collect);
+    let collectable = (is_record || marks::is_collected(&copy.marks)) && copy.marks.controller().is_none();
+    let due = !copy.deleting && (collectable || matches!(ending, Task::HandOver(_)));
+    if due { Need::Work(ending.clone()) } else { Need::Idle }
+}

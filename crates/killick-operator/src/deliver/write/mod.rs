@@ -1,0 +1,5 @@
+//! Sends the requests of the ledger's jobs.
+
+pub(crate) mod job;
+pub(crate) mod owners;
+pub(crate) mod refusal;

@@ -1,0 +1,85 @@
+//! Turns a refused request into a failure that is safe to show.
+
+use crate::client::error::ApiError;
+use crate::deliver::ledger::job::Trouble;
+use crate::model::mask::mask;
+use crate::model::object::{Body, Key, Kind};
+use crate::model::problem::Problem;
+
+const LONGEST_MESSAGE: usize = 600;
+/// A run of this many bytes of a value is masked. Shorter runs would match the message's own words.
+const RUN: usize = 8;
+
+/// What a request held, which a webhook or a policy may quote in its answer.
+#[derive(Clone, Copy)]
+pub(super) enum Sent<'a> {
+    Nothing,
+    New(&'a Body),
+    /// In place of data that may never have been read.
+    Change(&'a Body),
+}
+
+pub(super) fn explain(key: &Key, error: &ApiError, sent: Sent) -> Trouble {
+    if error.has_cause("NamespaceTerminating") {
+        return Trouble::default();
+    }
+    let said = &error.message;
+    let from_admission = said.starts_with("admission webhook") || said.contains("ValidatingAdmissionPolicy");
+    let (reason, remedy) = match error.code {
+        _ if from_admission => ("TargetRefused", "Change the rule or leave the namespace out"),
+        403 if said.contains("exceeded quota") => ("QuotaExceeded", "Raise the quota or leave the namespace out"),
+        403 if key.kind == Kind::ClusterTrustBundle && said.contains("attest") => {
+            ("SignerNotGranted", "Add the signer to the chart's value `signers`, which grants `attest`")
+        }
+        403 => ("TargetForbidden", "Check the operator's RBAC"),
+        400 | 413 | 422 => ("TargetInvalid", "Correct the source or the target"),
+        _ => ("TargetUnreachable", "It is tried again"),
+    };
+    let mut said = match sent {
+        _ if key.kind != Kind::Secret || reason == "QuotaExceeded" => said.clone(),
+        Sent::Nothing | Sent::Change(_) if from_admission => {
+            let who = said.split(" denied").next().unwrap_or_default();
+            format!("{who} denied the request. Its words are left out, since they could quote the Secret as it was")
+        }
+        Sent::New(body) | Sent::Change(body) => {
+            // What follows this phrase is a parser's complaint, which quotes a character of the value.
+            let said = said.split_inclusive("<secret contents redacted>").next().unwrap_or_default();
+            let values: Vec<_> = body.entries().map(|(_, value)| value).collect();
+            // A cut can leave a part too short to be recognised, so the final one comes after this.
+            mask(&said[..said.floor_char_boundary(LONGEST_MESSAGE * 8)], &values, RUN)
+        }
+        Sent::Nothing => said.clone(),
+    };
+    said.truncate(said.floor_char_boundary(LONGEST_MESSAGE));
+    Trouble {
+        problem: Some(Problem::new(reason, format!("{key}: {said}. {remedy}"))),
+        refused_entries: if key.kind == Kind::ClusterTrustBundle { refused_entries(error) } else { Vec::new() },
+        retry_after: error.retry_after,
+    }
+}
+
+fn refused_entries(error: &ApiError) -> Vec<usize> {
+    let position = |message: &str| message.split_once("entry ")?.1.split(' ').next()?.parse().ok();
+    error.causes().iter().filter_map(|cause| position(&cause.message)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_refusal_shows_no_value_old_or_new() {
+        let new = Body { binary: [("key".into(), "the new password".into())].into(), ..Body::default() };
+        let shown = |words: &str, sent| {
+            let status =
+                serde_json::json!({"message": format!("admission webhook \"a.b\" denied the request: {words}")});
+            let error = ApiError::from_status(400, status.to_string().as_bytes());
+            explain(&Key::new(Kind::Secret, "n", "s"), &error, sent).problem.unwrap().message
+        };
+        assert!(shown("not the new password here", Sent::New(&new)).contains("not *** here"));
+        for sent in [Sent::Change(&new), Sent::Nothing] {
+            let message = shown("it was hunter2", sent);
+            assert!(message.contains("a.b") && !message.contains("hunter2"), "{message}");
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! The parts of a status that kinds share.
+
+use jiff::Timestamp;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
+use killick_api::{TargetFailure, Targets};
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::deliver::Report;
+use crate::model::owner::OwnerKind;
+use crate::model::problem::Problem;
+use crate::model::served::Served;
+
+pub(super) const DELIVERING: &str = "Delivering";
+const LONGEST_MESSAGE: usize = 4096;
+
+/// Builds an object's conditions. One whose status stays keeps its time, so an unchanged status compares equal.
+pub(crate) struct Conditions {
+    before: Vec<Condition>,
+    generation: i64,
+    list: Vec<Condition>,
+}
+
+impl Conditions {
+    pub(crate) fn of(object: &Served) -> Self {
+        let before = Vec::deserialize(&object.status::<Value>()["conditions"]).unwrap_or_default();
+        Self { before, generation: object.owner.generation, list: Vec::new() }
+    }
+
+    /// True with `reason` and the message in `Ok`, or False with the problem.
+    pub(crate) fn with(self, type_: &str, reason: &str, state: Result<String, Problem>) -> Self {
+        match state {
+            Ok(message) => self.with_status(type_, "True", reason, &message),
+            Err(problem) => self.with_status(type_, "False", problem.reason, &problem.message),
+        }
+    }
+
+    pub(crate) fn with_status(mut self, type_: &str, status: &str, reason: &str, message: &str) -> Self {
+        let unchanged = self.before.iter().find(|old| old.type_ == type_ && old.status == status);
+        self.list.push(Condition {
+            type_: type_.to_owned(),
+            status: status.to_owned(),
+            reason: reason.to_owned(),
+            message: message[..message.floor_char_boundary(LONGEST_MESSAGE)].to_owned(),
+            observed_generation: Some(self.generation),
+            last_transition_time: unchanged
+                .map_or_else(|| Time(Timestamp::now()), |old| old.last_transition_time.clone()),
+        });
+        self
+    }
+
+    pub(crate) fn into_list(self) -> Vec<Condition> {
+        self.list
+    }
+}
+
+/// Whether every target holds what the plan says, and if not the first cause.
+pub(crate) fn readiness(problem: Option<&Problem>, report: &Report) -> Result<String, Problem> {
+    let Report { desired, synced, failed, .. } = report;
+    match (problem, report.failures.first()) {
+        (Some(problem), _) => Err(problem.clone()),
+        (None, Some((_, first))) if *failed == 1 => Err(first.clone()),
+        (None, Some((_, first))) => {
+            Err(Problem::new(first.reason, format!("{failed} targets fail. {}", first.message)))
+        }
+        _ if report.pending > 0 || synced < desired => {
+            Err(Problem::new(DELIVERING, format!("{synced} of {desired} targets are up to date")))
+        }
+        _ => Ok(match desired {
+            0 => "no namespace is to get a copy".to_owned(),
+            1 => "the target is up to date".to_owned(),
+            _ => format!("all {desired} targets are up to date"),
+        }),
+    }
+}
+
+pub(crate) fn targets(report: &Report) -> Targets {
+    let mut targets = Targets::default();
+    (targets.desired, targets.synced) = (report.desired, report.synced);
+    for (key, problem) in &report.failures {
+        let mut failure = TargetFailure::default();
+        failure.kind = key.kind.name().to_owned();
+        failure.namespace = (!key.namespace.is_empty()).then(|| key.namespace.to_string());
+        failure.name = key.name.to_string();
+        (failure.reason, failure.message) = (problem.reason.to_owned(), problem.message.clone());
+        targets.failures.push(failure);
+    }
+    targets
+}
+
+/// What a status says of its object's readiness.
+pub(super) struct Readiness {
+    pub(super) is_ready: bool,
+    pub(super) reason: String,
+    pub(super) message: String,
+}
+
+impl Readiness {
+    /// A kind may say that it is not ready by having another condition in place of the usual one.
+    pub(super) fn of(kind: &OwnerKind, status: &Value) -> Option<Self> {
+        let conditions = status["conditions"].as_array()?;
+        let usual = conditions.iter().find(|condition| condition["type"] == kind.ready_condition);
+        let condition = usual.or(conditions.first())?;
+        let text = |field: &str| condition[field].as_str().map(str::to_owned);
+        Some(Self {
+            is_ready: usual.is_some_and(|usual| usual["status"] == "True"),
+            reason: text("reason").filter(|reason| !reason.is_empty()).or_else(|| text("type"))?,
+            message: text("message").unwrap_or_default(),
+        })
+    }
+}

@@ -1,0 +1,50 @@
+//! Events about served objects.
+
+use http::Method;
+use jiff::Timestamp;
+use serde_json::json;
+
+use super::replica::{Replica, lease_name};
+use crate::client::server::Request;
+use crate::model::owner::Identity;
+use crate::model::resource::Resource;
+
+const EVENTS: Resource = Resource::new("events.k8s.io/v1", "events");
+const LONGEST_NOTE: usize = 1024;
+
+#[derive(Clone, Copy, Debug, serde::Serialize)]
+pub(crate) enum Severity {
+    Normal,
+    Warning,
+}
+
+/// Logs it too. An Event that cannot be written is not tried again: status has the same news.
+pub(crate) async fn emit(replica: &Replica, about: &Identity, severity: Severity, reason: &str, note: &str) {
+    let id = &about.id;
+    match severity {
+        Severity::Normal => tracing::info!(object = %id, reason, note),
+        Severity::Warning => tracing::warn!(object = %id, reason, note),
+    }
+    let now = Timestamp::now();
+    let stem = id.name[..id.name.floor_char_boundary(200)].trim_end_matches(['.', '-']);
+    let event = json!({
+        "metadata": {"name": format!("{stem}.{:x}", now.as_nanosecond())},
+        "eventTime": format!("{now:.6}"),
+        "reportingController": "killick.dev/operator",
+        "reportingInstance": lease_name(replica.settings.instance.as_deref()),
+        "action": "Reconcile",
+        "type": severity,
+        "reason": reason,
+        "note": note[..note.floor_char_boundary(LONGEST_NOTE)],
+        "regarding": {
+            "apiVersion": about.kind.api_version, "kind": about.kind.kind,
+            "namespace": id.namespace, "name": id.name, "uid": about.uid,
+        },
+    });
+    // Where the server wants the Events of a cluster-scoped object.
+    let namespace = if id.namespace.is_empty() { "default" } else { &id.namespace };
+    let request = Request::new(Method::POST, EVENTS.collection(namespace)).json(&event);
+    if let Err(error) = replica.server.send::<serde::de::IgnoredAny>(&request).await {
+        tracing::debug!(object = %id, %error, "cannot write the Event");
+    }
+}

@@ -1,0 +1,132 @@
+//! The watches that all controllers share, and where their events go.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use tokio_util::sync::CancellationToken;
+
+use super::context::Context;
+use crate::client::query::Query;
+use crate::client::server;
+use crate::client::watch::{Detail, Event, Watch};
+use crate::deliver::{Availability, Sighting, marks};
+use crate::model::namespaces::Namespace;
+use crate::model::object::{Key, Kind, Object};
+use crate::model::problem::Problem;
+use crate::model::resource::Resource;
+
+/// Follows the Secrets or ConfigMaps of a namespace, or with an empty `scope` of all.
+pub(crate) fn objects(context: Arc<Context>, kind: Kind, scope: String) -> impl Future<Output = ()> {
+    let resource = Resource::new("v1", kind.plural());
+    let pulse = context.replica.health.pulse(&resource.collection(&scope));
+    async move {
+        let mut feed = Feed::new(&context, kind, &scope, Ok(resource.clone()));
+        let mut watch = feed.watch(&resource);
+        loop {
+            let error = watch.follow(&context.replica.server, &pulse, &mut |event| feed.take(event)).await;
+            // One namespace that is deleted, and its Role with it, must not make the whole operator unhealthy.
+            if error.code == 403 && !scope.is_empty() {
+                feed.lose_access();
+                watch.await_return(&pulse).await;
+            } else {
+                watch.recover(&error, &pulse).await;
+            }
+        }
+    }
+}
+
+/// One watch serves both purposes. Copies go to the ledger, and any other object is only a trigger.
+pub(crate) struct Feed<'a> {
+    context: &'a Context,
+    kind: Kind,
+    scope: &'a str,
+    availability: Availability,
+    listed: HashSet<Key>,
+    has_listed: bool,
+    has_access: bool,
+}
+
+impl<'a> Feed<'a> {
+    pub(crate) fn new(context: &'a Context, kind: Kind, scope: &'a str, availability: Availability) -> Self {
+        Self { context, kind, scope, availability, listed: HashSet::new(), has_listed: false, has_access: true }
+    }
+
+    /// Metadata cannot show an edit that was made while nobody watched, so the first list has the data.
+    pub(crate) fn watch(&self, resource: &Resource) -> Watch {
+        let copies = Query::labels(&marks::copies_selector(self.context.replica.settings.instance.as_deref()));
+        Watch::new(resource.collection(self.scope), Query::default(), Detail::WholeOnce).listing_only(copies)
+    }
+
+    fn lose_access(&mut self) {
+        if std::mem::replace(&mut self.has_access, false) {
+            let message = format!(
+                "the operator may not list {} in {}. Create the namespace and upgrade the chart, or take it off --namespaces",
+                self.kind.plural(),
+                self.scope
+            );
+            tracing::warn!("{message}");
+            let problem = Problem::new("TargetForbidden", message);
+            self.context.deliverer.complete_list(self.kind, self.scope, Err(problem), &HashSet::new());
+        }
+    }
+
+    pub(crate) fn take(&mut self, event: Event<'_>) {
+        let Context { deliverer, triggers, .. } = self.context;
+        let (json, sighting) = match event {
+            Event::Listing => return self.listed.clear(),
+            Event::Complete => {
+                // Before the deliverer lets the first readers go, who have missed nothing.
+                triggers.fire_all(self.kind, self.scope);
+                let listed = std::mem::take(&mut self.listed);
+                deliverer.complete_list(self.kind, self.scope, self.availability.clone(), &listed);
+                (self.has_listed, self.has_access) = (true, true);
+                return;
+            }
+            Event::Listed(json) => (json, if self.has_listed { Sighting::Listed } else { Sighting::ListedWhole }),
+            Event::Changed(json) => (json, Sighting::Changed),
+            Event::Deleted(json) => (json, Sighting::Deleted),
+        };
+        let Some(object) = parse(json, self.kind.name()) else { return };
+        let key = object.key(self.kind);
+        deliverer.see(&key, &object, sighting);
+        match event {
+            Event::Listed(_) => drop(self.listed.insert(key)),
+            _ => triggers.fire(&key, &object.marks.labels),
+        }
+    }
+}
+
+/// Cancels `listed` once every namespace is known.
+pub(crate) fn namespaces(context: Arc<Context>, listed: CancellationToken) -> impl Future<Output = ()> {
+    let path = Resource::NAMESPACES.collection("");
+    let pulse = context.replica.health.pulse(&path);
+    async move {
+        let Context { replica, deliverer, .. } = &*context;
+        for name in &replica.settings.namespaces {
+            let namespace = Namespace::declared(name, &replica.settings.senders_to(name));
+            deliverer.see_namespace(&namespace.name.clone(), Some(namespace));
+        }
+        if !replica.settings.namespaces.is_empty() {
+            return listed.cancel();
+        }
+        let mut names = HashSet::new();
+        let mut take = |event: Event<'_>| match event {
+            Event::Listing => names.clear(),
+            Event::Complete => {
+                deliverer.keep_namespaces(&std::mem::take(&mut names));
+                listed.cancel();
+            }
+            Event::Listed(json) | Event::Changed(json) | Event::Deleted(json) => {
+                let Some(namespace) = parse(json, "Namespace").as_ref().map(Namespace::from) else { return };
+                let name = namespace.name.clone();
+                deliverer.see_namespace(&name, (!matches!(event, Event::Deleted(_))).then_some(namespace));
+                names.extend(matches!(event, Event::Listed(_)).then_some(name));
+            }
+        };
+        Watch::new(path, Query::default(), Detail::Metadata).run(&replica.server, &pulse, &mut take).await;
+    }
+}
+
+fn parse(json: &[u8], kind: &str) -> Option<Object> {
+    server::parse(json).inspect_err(|error| tracing::warn!(kind, %error, "passed over an object")).ok()
+}

@@ -1,0 +1,12 @@
+//! The loop that every kind shares: a watch on the kind, and for each owner a task that plans, orders and reports.
+
+pub(crate) mod conditions;
+pub(crate) mod context;
+pub(crate) mod controller;
+pub(crate) mod events;
+pub(crate) mod feeds;
+pub(crate) mod replica;
+pub(crate) mod roster;
+pub(crate) mod status;
+pub(crate) mod task;
+pub(crate) mod trust_bundle_api;

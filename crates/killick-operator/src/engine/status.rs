@@ -1,0 +1,151 @@
+//! Writes an object's status: only when it differs, and not more often than is useful.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use http::Method;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+use tokio::time::Instant;
+
+use super::conditions::{DELIVERING, Readiness};
+use super::context::Context;
+use super::events::{Severity, emit};
+use crate::client::error::ApiError;
+use crate::client::query::Query;
+use crate::client::server::{Request, Server};
+use crate::deliver::Report;
+use crate::model::backoff;
+use crate::model::served::Served;
+use crate::telemetry::metrics::ObjectMetrics;
+
+/// A delivery that takes longer than this shows its progress.
+const PROGRESS_AFTER: Duration = Duration::from_secs(2);
+/// While status keeps changing, the gap between writes doubles from the first to the second.
+const GAPS: (Duration, Duration) = (Duration::from_millis(50), Duration::from_secs(3));
+
+pub(super) struct Reporter {
+    object: Arc<Served>,
+    metrics: ObjectMetrics,
+    /// Since when the stored status may be out of date.
+    stale_since: Option<Instant>,
+    not_before: Instant,
+    writes_in_a_row: u32,
+    failures: u32,
+    /// The generation that the stored status speaks of.
+    reported: Option<i64>,
+    /// What was last sent, and the version that it made, where the server's schema dropped a part of it.
+    pruned: Option<(String, u64)>,
+}
+
+impl Reporter {
+    pub(super) fn new(context: &Context, object: Arc<Served>) -> Self {
+        let status: Value = object.status();
+        let observed = status["observedGeneration"].as_i64();
+        Self {
+            metrics: context.replica.metrics.object(&object.owner.id),
+            stale_since: None,
+            not_before: Instant::now(),
+            writes_in_a_row: 0,
+            failures: 0,
+            reported: observed.or((!status.is_null()).then_some(object.owner.generation)),
+            pruned: None,
+            object,
+        }
+    }
+
+    pub(super) fn object(&self) -> &Served {
+        &self.object
+    }
+
+    /// Takes a version from the watch, and says whether it needs a new plan.
+    pub(super) fn see(&mut self, object: Arc<Served>) -> bool {
+        let differs = !object.asks_the_same_as(&self.object);
+        if differs {
+            (self.not_before, self.writes_in_a_row) = (Instant::now(), 0);
+        }
+        // The watch may still be echoing a version from before the last write.
+        if differs || object.metadata.version > self.object.metadata.version {
+            self.object = object;
+            self.mark_stale();
+        }
+        differs
+    }
+
+    pub(super) fn mark_stale(&mut self) {
+        self.stale_since.get_or_insert_with(Instant::now);
+    }
+
+    /// When to look at the status next.
+    pub(super) fn due(&self, (is_pending, has_written): (bool, bool)) -> Option<Instant> {
+        let since = self.stale_since?;
+        match is_pending {
+            false => Some(self.not_before),
+            true if has_written || self.reported != Some(self.object.owner.generation) => {
+                Some(self.not_before.max(since + PROGRESS_AFTER))
+            }
+            // A new leader is only checking. Saying so would be a write, and a false alarm.
+            true => None,
+        }
+    }
+
+    pub(super) async fn publish(&mut self, context: &Context, status: Value, report: &Report) {
+        let (now, kind) = (Instant::now(), self.object.owner.kind);
+        let readiness = Readiness::of(kind, &status);
+        let is_ready = readiness.as_ref().map_or(report.synced == report.desired, |readiness| readiness.is_ready);
+        self.metrics.set(is_ready, report.failed, &status);
+        self.stale_since = None;
+        let stored: Value = self.object.status();
+        let text = status.to_string();
+        if stored == status || self.pruned.as_ref() == Some(&(text.clone(), self.object.metadata.version)) {
+            self.not_before = self.not_before.max(now + GAPS.0);
+            return;
+        }
+        if now > self.not_before + GAPS.1 / 3 {
+            self.writes_in_a_row = 0;
+        }
+        match write(&context.replica.server, &self.object, &status).await {
+            Ok(written) => {
+                self.not_before = Instant::now() + backoff::delay(self.writes_in_a_row, GAPS.0, GAPS.1);
+                (self.writes_in_a_row, self.failures) = (self.writes_in_a_row.saturating_add(1), 0);
+                self.reported = Some(self.object.owner.generation);
+                self.pruned = (written.status::<Value>() != status).then_some((text, written.metadata.version));
+                if written.asks_the_same_as(&self.object) {
+                    self.object = Arc::new(written);
+                }
+            }
+            Err(error) => {
+                // With 404 or 409, the watch is about to say why.
+                if !matches!(error.code, 404 | 409) {
+                    tracing::warn!(object = %self.object.owner.id, %error, "cannot write the status");
+                }
+                let pause = backoff::delay(self.failures, GAPS.0, Duration::from_secs(30));
+                (self.not_before, self.failures) = (Instant::now() + pause, self.failures.saturating_add(1));
+                return self.mark_stale();
+            }
+        }
+        let before = Readiness::of(kind, &stored);
+        if let Some(now) = readiness.filter(|now| before.is_none_or(|before| before.reason != now.reason)) {
+            let severity = if now.is_ready || now.reason == DELIVERING { Severity::Normal } else { Severity::Warning };
+            emit(&context.replica, &self.object.owner, severity, &now.reason, &now.message).await;
+        }
+    }
+}
+
+async fn write(server: &Server, object: &Served, status: &Value) -> Result<Served, ApiError> {
+    let (owner, version) = (&object.owner, object.metadata.version.to_string());
+    let query = Query::default().with("fieldManager", "killick");
+    let request = if owner.kind.status_subresource {
+        let metadata = json!({"name": owner.id.name, "uid": owner.uid, "resourceVersion": version});
+        let body = json!({"apiVersion": owner.kind.api_version, "kind": owner.kind.kind, "metadata": metadata, "status": status});
+        Request::new(Method::PUT, query.on(&format!("{}/status", owner.path()))).json(&body)
+    } else {
+        let patch = json!([
+            {"op": "replace", "path": "/metadata/resourceVersion", "value": version},
+            {"op": "add", "path": "/status", "value": status},
+        ]);
+        Request::new(Method::PATCH, query.on(&owner.path())).body("application/json-patch+json", patch.to_string())
+    };
+    let reply: Box<RawValue> = server.send(&request).await?;
+    Served::parse(owner.kind, reply.get().as_bytes()).map_err(|_| ApiError::unanswered("the reply has bad metadata"))
+}

@@ -1,0 +1,69 @@
+//! Looks inputs up in manifests, for `render`.
+
+use killick_api::selector;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::Files;
+use crate::inputs::failure::Failure;
+use crate::inputs::lookup::{Lookup, Matches, name_of};
+use crate::model::object::{Key, Kind, Strings};
+
+pub(crate) fn find(files: &Files, lookup: &Lookup) -> Result<Matches, Box<Failure>> {
+    let reference = &lookup.input.ref_;
+    let terms = terms(reference.field_selector.as_deref().unwrap_or_default()).ok_or_else(|| {
+        lookup.fails("InvalidSpec", "each term of fieldSelector must be FIELD=VALUE or FIELD!=VALUE".into())
+    })?;
+    let mut matches = Matches::default();
+    for manifest in files.manifests(&reference.api_version, &reference.kind, &lookup.namespace) {
+        let labels = || Strings::deserialize(&manifest["metadata"]["labels"]).unwrap_or_default();
+        if lookup.name.as_ref().is_some_and(|name| name != name_of(manifest))
+            || reference.selector.as_ref().is_some_and(|wanted| !selector::matches(wanted, &labels()))
+            || !terms.iter().all(|term| term.holds(manifest))
+        {
+            continue;
+        }
+        if lookup.is_secret() {
+            // One that the server would refuse.
+            let key = Key::new(Kind::Secret, &lookup.namespace, name_of(manifest));
+            files.object(&key).map_err(|problem| lookup.fails("InputUnreadable", problem.message))?;
+        }
+        matches.push(lookup, manifest.clone());
+    }
+    Ok(matches)
+}
+
+/// A term of a field selector. The server knows only a few fields of each kind, and files do not say which.
+struct Term {
+    field: String,
+    equal: bool,
+    value: String,
+}
+
+impl Term {
+    fn holds(&self, manifest: &Value) -> bool {
+        let found = match self.field.split('.').fold(manifest, |parent, field| &parent[field]) {
+            Value::Null => String::new(),
+            Value::String(text) => text.clone(),
+            other => other.to_string(),
+        };
+        (found == self.value) == self.equal
+    }
+}
+
+fn terms(selector: &str) -> Option<Vec<Term>> {
+    let (mut texts, mut characters) = (vec![String::new()], selector.chars());
+    while let Some(character) = characters.next() {
+        match character {
+            ',' => texts.push(String::new()),
+            '\\' => texts.last_mut()?.push(characters.next()?),
+            _ => texts.last_mut()?.push(character),
+        }
+    }
+    let term = |text: &String| {
+        let (field, value) = text.split_once('=')?;
+        let value = value.strip_prefix('=').unwrap_or(value).to_owned();
+        Some(Term { field: field.trim_end_matches('!').to_owned(), equal: !field.ends_with('!'), value })
+    };
+    texts.iter().filter(|text| !text.is_empty()).map(term).collect()
+}

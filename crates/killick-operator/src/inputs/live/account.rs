@@ -1,0 +1,72 @@
+//! Requests with a ServiceAccount's own rights.
+
+use std::time::Duration;
+
+use http::Method;
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::json;
+use tokio::sync::Mutex;
+use tokio::time::Instant;
+
+use crate::client::error::ApiError;
+use crate::client::server::{Request, Server};
+use crate::model::resource::Resource;
+
+const ACCOUNTS: Resource = Resource::new("v1", "serviceaccounts");
+const TOKEN_SECONDS: u64 = 3600;
+
+pub(super) struct Account {
+    pub(super) namespace: String,
+    pub(super) name: String,
+    operator: Server,
+    /// Locked across the request for a token, so that all of an account's templates wait for one.
+    session: Mutex<Option<Session>>,
+}
+
+/// One token. It has no `Debug`.
+#[derive(Clone)]
+pub(super) struct Session {
+    pub(super) server: Server,
+    renew_at: Instant,
+}
+
+#[derive(Deserialize)]
+struct TokenRequest {
+    status: Granted,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Granted {
+    token: String,
+    expiration_timestamp: Timestamp,
+}
+
+impl Account {
+    pub(super) fn new(operator: &Server, namespace: &str, name: &str) -> Self {
+        Self { namespace: namespace.into(), name: name.into(), operator: operator.clone(), session: Mutex::default() }
+    }
+
+    pub(super) async fn session(&self) -> Result<Session, ApiError> {
+        let mut current = self.session.lock().await;
+        if let Some(session) = current.as_ref().filter(|session| Instant::now() < session.renew_at) {
+            return Ok(session.clone());
+        }
+        let spec = json!({"expirationSeconds": TOKEN_SECONDS});
+        let request = Request::new(Method::POST, format!("{}/token", ACCOUNTS.object(&self.namespace, &self.name)))
+            .json(&json!({"apiVersion": "authentication.k8s.io/v1", "kind": "TokenRequest", "spec": spec}));
+        let TokenRequest { status } = self.operator.send(&request).await?;
+        // The server may grant less than was asked, and its clock may differ from ours.
+        let granted = status.expiration_timestamp.as_second() - Timestamp::now().as_second();
+        let lifetime = Duration::from_secs(granted.clamp(60, TOKEN_SECONDS as i64) as u64);
+        let session =
+            Session { server: self.operator.with_token(&status.token), renew_at: Instant::now() + lifetime * 4 / 5 };
+        Ok(current.insert(session).clone())
+    }
+
+    /// For a token that the server no longer takes, as after the account was deleted and made anew.
+    pub(super) async fn forget(&self, refused: &Session) {
+        self.session.lock().await.take_if(|current| current.renew_at == refused.renew_at);
+    }
+}

@@ -1,0 +1,59 @@
+//! Which resource serves a kind.
+
+use std::time::Duration;
+
+use serde::Deserialize;
+use tokio::sync::Mutex;
+use tokio::time::Instant;
+
+use crate::client::error::ApiError;
+use crate::client::server::Server;
+use crate::model::resource::Resource;
+
+/// How long a kind that was found is trusted to stay, and one that was not to stay away.
+const KNOWN_FOR: Duration = Duration::from_secs(60);
+const UNKNOWN_FOR: Duration = Duration::from_secs(1);
+
+/// The kinds of one `apiVersion`, and when they were read.
+#[derive(Default)]
+pub(super) struct Discovery(Mutex<Option<(Instant, Vec<Served>)>>);
+
+#[derive(Default, Deserialize)]
+struct List {
+    resources: Option<Vec<Served>>,
+}
+
+#[derive(Deserialize)]
+struct Served {
+    name: String,
+    kind: String,
+    namespaced: bool,
+}
+
+impl Discovery {
+    /// The resource, and whether it is namespaced.
+    pub(super) async fn find(
+        &self,
+        server: &Server,
+        api_version: &str,
+        kind: &str,
+    ) -> Result<Option<(Resource, bool)>, ApiError> {
+        let resource =
+            |plural: &str| Resource { api_version: api_version.to_owned().into(), plural: plural.to_owned().into() };
+        let pick = |all: &[Served]| {
+            // A subresource can have its parent's kind.
+            let served = all.iter().find(|served| served.kind == kind && !served.name.contains('/'))?;
+            Some((resource(&served.name), served.namespaced))
+        };
+        let mut known = self.0.lock().await;
+        if let Some((read_at, all)) = &*known {
+            let found = pick(all);
+            if read_at.elapsed() < if found.is_some() { KNOWN_FOR } else { UNKNOWN_FOR } {
+                return Ok(found);
+            }
+        }
+        let any_collection = resource("any").collection("");
+        let list: Option<List> = server.get(any_collection.trim_end_matches("any").to_owned()).await?;
+        Ok(pick(&known.insert((Instant::now(), list.unwrap_or_default().resources.unwrap_or_default())).1))
+    }
+}

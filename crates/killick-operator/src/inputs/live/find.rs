@@ -1,0 +1,238 @@
+//! Looks inputs up in the cluster, and follows them.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use killick_api::{InputRef, selector};
+use serde_json::Value;
+
+use super::account::Account;
+use super::discovery::Discovery;
+use super::watcher::{ANY_KIND, Watcher};
+use crate::client::error::ApiError;
+use crate::client::query::Query;
+use crate::client::server::{self, JSON, Server};
+use crate::engine::context::Context;
+use crate::inputs::failure::Failure;
+use crate::inputs::lookup::{Lookup, Matches, name_of};
+use crate::inputs::triggers::Subscription;
+use crate::model::object::{Key, Kind};
+use crate::model::resource::Resource;
+use crate::model::shared::Shared;
+
+/// What the templates of one term share.
+#[derive(Default)]
+pub(crate) struct Connections {
+    /// By namespace and name.
+    accounts: Shared<[String; 2], Account>,
+    /// By `apiVersion`.
+    discoveries: Shared<String, Discovery>,
+    /// By the account's namespace and name, and the URL.
+    watchers: Shared<[String; 3], Watcher>,
+}
+
+/// What one plan has used. Tokens and watches last as long as some template holds them.
+#[derive(Default)]
+pub(crate) struct Holdings {
+    held: Vec<Arc<dyn Any + Send + Sync>>,
+    /// The inputs of which no event tells.
+    pub(crate) polled: Vec<String>,
+}
+
+pub(crate) struct Reader<'a> {
+    pub(crate) context: &'a Context,
+    /// To the operator's own watches.
+    pub(crate) subscription: &'a Subscription,
+    pub(crate) connections: &'a Connections,
+    pub(crate) holdings: &'a mut Holdings,
+}
+
+/// Where an input is read.
+struct Place<'a> {
+    lookup: &'a Lookup,
+    resource: Resource,
+    /// Empty for a cluster-scoped kind.
+    namespace: &'a str,
+}
+
+impl Reader<'_> {
+    pub(crate) async fn find(&mut self, lookup: &Lookup, account: Option<&str>) -> Result<Matches, Box<Failure>> {
+        let (operator, home) = (&self.context.replica.server, &lookup.owner.namespace);
+        let account = account.map(|name| {
+            self.hold(
+                self.connections.accounts.get([home.clone(), name.to_owned()], || Account::new(operator, home, name)),
+            )
+        });
+        let Some(place) = self.place(lookup).await? else {
+            return Ok(Matches { unknown_kind: true, ..Matches::default() });
+        };
+        let followed = self.followed_kind(&place);
+        let Some(account) = account else {
+            // The spec's checks have refused this already. It is here too because the operator can read every Secret.
+            if !lookup.is_secret() || place.namespace != home {
+                return Err(lookup.fails("InvalidSpec", "this input needs serviceAccountName".into()));
+            }
+            let _ = self.context.deliverer.availability(Kind::Secret, home).await;
+            let found = place.read(operator, &[self.subscription], Kind::Secret).await;
+            return found.map_err(|error| place.unreadable(&error, None));
+        };
+
+        let mut session = account.session().await.map_err(|error| no_token(lookup, &account, &error))?;
+        let (watchers, works) = match followed {
+            Some(kind) => (Vec::new(), self.context.deliverer.availability(kind, place.namespace).await.is_ok()),
+            None => self.watchers(&account, &place).await,
+        };
+        let own: Vec<_> = watchers.iter().map(|watcher| self.subscribe(watcher)).collect();
+        let subscriptions: Vec<_> = followed.map_or_else(|| own.iter().collect(), |_| vec![self.subscription]);
+        let kind = followed.unwrap_or(ANY_KIND);
+        let mut found = place.read(&session.server, &subscriptions, kind).await;
+        if found.as_ref().is_err_and(|error| error.code == 401) {
+            account.forget(&session).await;
+            session = account.session().await.map_err(|error| no_token(lookup, &account, &error))?;
+            found = place.read(&session.server, &subscriptions, kind).await;
+        }
+        // A refused read lets go of its watches, so that they are asked for anew once the right is granted.
+        let matches = found.map_err(|error| place.unreadable(&error, Some(&account)))?;
+        self.hold(Arc::new((watchers, own)));
+        self.holdings.polled.extend((!works).then(|| lookup.input.name.clone()));
+        Ok(Matches { unwatched: !works, ..matches })
+    }
+
+    fn hold<T: Any + Send + Sync>(&mut self, shared: Arc<T>) -> Arc<T> {
+        self.holdings.held.push(shared.clone());
+        shared
+    }
+
+    async fn place<'a>(&mut self, lookup: &'a Lookup) -> Result<Option<Place<'a>>, Box<Failure>> {
+        let InputRef { api_version, kind, .. } = &lookup.input.ref_;
+        let found = match core_kind(lookup) {
+            Some(kind) => Some((Resource::new("v1", kind.plural()), true)),
+            None => {
+                let discovery = self.hold(self.connections.discoveries.get(api_version.clone(), Discovery::default));
+                discovery.find(&self.context.replica.server, api_version, kind).await.map_err(|error| {
+                    lookup
+                        .fails("InputUnreadable", format!("cannot learn the kinds of {api_version}: {error}"))
+                        .transient()
+                })?
+            }
+        };
+        let namespace = |namespaced| if namespaced { lookup.namespace.as_str() } else { "" };
+        Ok(found.map(|(resource, namespaced)| Place { lookup, resource, namespace: namespace(namespaced) }))
+    }
+
+    /// The kind, if the operator's own watch shows changes there.
+    fn followed_kind(&self, place: &Place<'_>) -> Option<Kind> {
+        let scopes = &self.context.replica.settings.namespaces;
+        core_kind(place.lookup).filter(|_| scopes.is_empty() || scopes.iter().any(|scope| scope == place.namespace))
+    }
+
+    /// One watch on the namespace serves all of an account's templates. RBAC may allow only one on a name.
+    async fn watchers(&self, account: &Arc<Account>, place: &Place<'_>) -> (Vec<Arc<Watcher>>, bool) {
+        let collection = place.resource.collection(place.namespace);
+        let by_name = place.name_selector().map(|name| Query::default().with("fieldSelector", &name));
+        let mut watchers = Vec::new();
+        for query in [Query::default()].into_iter().chain(by_name) {
+            let key = [account.namespace.clone(), account.name.clone(), query.on(&collection)];
+            let start = || Watcher::start(self.context, account.clone(), collection.clone(), query);
+            let watcher = self.connections.watchers.get(key, start);
+            let works = watcher.works().await;
+            watchers.push(watcher);
+            if works {
+                return (watchers, true);
+            }
+        }
+        (watchers, false)
+    }
+
+    fn subscribe(&self, watcher: &Watcher) -> Subscription {
+        let mut subscription = watcher.triggers.subscribe();
+        subscription.wake = self.subscription.wake.clone();
+        subscription
+    }
+}
+
+impl Place<'_> {
+    /// Only the last of `subscriptions` can be to a watch that works. The others wake the template if theirs starts to.
+    async fn read(&self, server: &Server, subscriptions: &[&Subscription], kind: Kind) -> Result<Matches, ApiError> {
+        let mut matches = Matches { cluster_scoped: self.namespace.is_empty(), ..Matches::default() };
+        let Some(name) = &self.lookup.name else {
+            let labels = self.lookup.input.ref_.selector.clone().unwrap_or_default();
+            let list = self.list(server, &mut matches);
+            match subscriptions.last() {
+                Some(subscription) => subscription.selection(kind, self.namespace, &labels, list).await?,
+                None => list.await?.0,
+            }
+            return Ok(matches);
+        };
+        subscriptions.iter().for_each(|subscription| subscription.object(Key::new(kind, self.namespace, name)));
+        if self.lookup.is_search() {
+            self.list(server, &mut matches).await?;
+        } else if let Some(object) = server.get(self.resource.object(self.namespace, name)).await? {
+            matches.push(self.lookup, object);
+        }
+        Ok(matches)
+    }
+
+    /// Gives the names of all that match.
+    async fn list(&self, server: &Server, matches: &mut Matches) -> Result<((), Vec<String>), ApiError> {
+        let InputRef { selector, field_selector, .. } = &self.lookup.input.ref_;
+        let labels = selector.as_ref().map(selector::to_query).transpose().map_err(ApiError::unanswered)?;
+        let fields: Vec<_> = self.name_selector().into_iter().chain(field_selector.clone()).collect();
+        let query = Query::labels(&labels.unwrap_or_default()).with("fieldSelector", &fields.join(","));
+        let (mut names, mut damaged) = (Vec::new(), None);
+        let mut each = |item: &[u8]| match server::parse::<Value>(item) {
+            Ok(object) => {
+                names.push(name_of(&object).to_owned());
+                matches.push(self.lookup, object);
+            }
+            Err(error) => damaged = Some(error),
+        };
+        match server.list(&self.resource.collection(self.namespace), &query, JSON, 50, &mut each).await {
+            Err(error) if error.code == 404 => matches.unknown_kind = true,
+            listed => drop(listed?),
+        }
+        damaged.map_or(Ok(((), names)), Err)
+    }
+
+    fn name_selector(&self) -> Option<String> {
+        let escaped = self.lookup.name.as_ref()?.replace('\\', r"\\").replace(',', r"\,").replace('=', r"\=");
+        Some(format!("metadata.name={escaped}"))
+    }
+
+    /// The server's own words quote the name and the namespace, which may be an input's value.
+    fn unreadable(&self, error: &ApiError, account: Option<&Account>) -> Box<Failure> {
+        let described = self.lookup.describe(self.namespace.is_empty());
+        let verb = if self.lookup.is_search() { "list" } else { "get" };
+        let (reason, why) = match account {
+            Some(Account { name, .. }) if error.code == 403 => (
+                "InputForbidden",
+                format!(
+                    "reading {described} is forbidden to ServiceAccount {name}. Grant it {verb} on {}",
+                    self.resource.plural
+                ),
+            ),
+            _ if self.lookup.is_literal() || error.code == 0 => {
+                ("InputUnreadable", format!("cannot {verb} {described}: {error}"))
+            }
+            _ => ("InputUnreadable", format!("cannot {verb} {described}: the API server answered {}", error.code)),
+        };
+        self.lookup.fails(reason, why).transient()
+    }
+}
+
+fn core_kind(lookup: &Lookup) -> Option<Kind> {
+    let InputRef { api_version, kind, .. } = &lookup.input.ref_;
+    [Kind::Secret, Kind::ConfigMap].into_iter().find(|core| api_version == "v1" && kind == core.name())
+}
+
+fn no_token(lookup: &Lookup, account: &Account, error: &ApiError) -> Box<Failure> {
+    let name = &account.name;
+    let failure = match error.code {
+        404 => lookup.fails(
+            "ServiceAccountNotFound",
+            format!("ServiceAccount {name} was not found. Create it, or correct serviceAccountName"),
+        ),
+        _ => lookup.fails("TokenRefused", format!("cannot get a token of ServiceAccount {name}: {error}")),
+    };
+    failure.transient()
+}

@@ -1,0 +1,110 @@
+//! Wakes an object's task when a Secret, ConfigMap or ClusterTrustBundle that it read changes. No object is stored.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use killick_api::selector::{self, LabelSelector};
+use tokio::sync::Notify;
+
+use crate::model::locked::Locked;
+use crate::model::object::{Key, Kind, Strings};
+
+#[derive(Default)]
+pub(crate) struct Triggers {
+    /// A key with an empty name stands for the objects of its namespace that the selectors match.
+    interests: Locked<HashMap<Key, HashMap<u64, Interest>>>,
+    subscribers: AtomicU64,
+}
+
+struct Interest {
+    wake: Arc<Notify>,
+    selectors: Vec<LabelSelector>,
+}
+
+/// What one object has read. Subscribe before reading, and no change is missed.
+pub(crate) struct Subscription {
+    triggers: Arc<Triggers>,
+    id: u64,
+    keys: Locked<Vec<Key>>,
+    /// Notifying it makes the object plan again.
+    pub(crate) wake: Arc<Notify>,
+}
+
+impl Triggers {
+    pub(crate) fn subscribe(self: &Arc<Self>) -> Subscription {
+        let id = self.subscribers.fetch_add(1, Ordering::Relaxed);
+        Subscription { triggers: self.clone(), id, keys: Locked::default(), wake: Arc::default() }
+    }
+
+    pub(crate) fn fire(&self, key: &Key, labels: &Strings) {
+        let interests = self.interests.lock();
+        let any_name = Key { name: "".into(), ..key.clone() };
+        for interest in [key, &any_name].into_iter().filter_map(|key| interests.get(key)).flat_map(HashMap::values) {
+            if interest.selectors.iter().any(|selector| selector::matches(selector, labels)) {
+                interest.wake.notify_one();
+            }
+        }
+    }
+
+    /// For when changes may have been missed in `scope`, a namespace or with an empty name all of them.
+    pub(crate) fn fire_all(&self, kind: Kind, scope: &str) {
+        let interests = self.interests.lock();
+        let covered =
+            interests.iter().filter(|(key, _)| key.kind == kind && (scope.is_empty() || *key.namespace == *scope));
+        covered.flat_map(|(_, interests)| interests.values()).for_each(|interest| interest.wake.notify_one());
+    }
+}
+
+impl Subscription {
+    pub(crate) fn object(&self, key: Key) {
+        self.add(key, LabelSelector::default());
+    }
+
+    /// Subscribes to a selection around `list`, which reads it and returns it with its objects' names.
+    ///
+    /// An event shows only an object's new labels, so one that leaves the selection is noticed by name. Until the names
+    /// are known, any change in the namespace counts.
+    pub(crate) async fn selection<T, E>(
+        &self,
+        kind: Kind,
+        namespace: &str,
+        selector: &LabelSelector,
+        list: impl Future<Output = Result<(T, Vec<String>), E>>,
+    ) -> Result<T, E> {
+        let any_name = Key::new(kind, namespace, "");
+        let mut meanwhile = self.triggers.subscribe();
+        meanwhile.wake = self.wake.clone();
+        meanwhile.object(any_name.clone());
+        self.add(any_name, selector.clone());
+        let (found, names) = list.await?;
+        for name in names {
+            self.object(Key::new(kind, namespace, &name));
+        }
+        Ok(found)
+    }
+
+    pub(crate) fn clear(&self) {
+        let mut interests = self.triggers.interests.lock();
+        for key in self.keys.lock().drain(..) {
+            let Some(subscribers) = interests.get_mut(&key) else { continue };
+            subscribers.remove(&self.id);
+            if subscribers.is_empty() {
+                interests.remove(&key);
+            }
+        }
+    }
+
+    fn add(&self, key: Key, selector: LabelSelector) {
+        let mut interests = self.triggers.interests.lock();
+        let new = || Interest { wake: self.wake.clone(), selectors: Vec::new() };
+        interests.entry(key.clone()).or_default().entry(self.id).or_insert_with(new).selectors.push(selector);
+        self.keys.lock().push(key);
+    }
+}
+
+impl Drop for Subscription {
+    fn drop(&mut self) {
+        self.clear();
+    }
+}

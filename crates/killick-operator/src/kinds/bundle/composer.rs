@@ -1,0 +1,131 @@
+//! Plans a bundle's content, for ClusterBundle and for trust-manager's Bundle, and keeps its record.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use killick_api::{ClusterBundleSpec, TargetMetadata, annotations};
+
+use super::plan::{self, Composed, Facts};
+use super::record::{Record, stored};
+use super::sources;
+use crate::deliver::{Adoption, Content, Order, Output, Scope, marks};
+use crate::engine::controller::Plan;
+use crate::inputs::Inputs;
+use crate::model::backoff;
+use crate::model::object::{Key, Kind};
+use crate::model::problem::Problem;
+use crate::settings::DefaultCas;
+
+/// Gives the content of the copies of one kind, if there is any.
+pub(crate) type Encode<'a> = dyn Fn(Kind, &mut Composed) -> Result<Option<Arc<Content>>, Problem> + Sync + 'a;
+
+/// What a kind asks for.
+pub(crate) struct Recipe<'a> {
+    /// Of its target, only the keys are used.
+    pub(crate) spec: &'a ClusterBundleSpec,
+    /// What is wrong with the object. Its copies then stay as they are but for removals, and no other is made.
+    pub(crate) invalid: Option<Problem>,
+    /// Its outputs have no content yet.
+    pub(crate) order: Order,
+    pub(crate) encode: &'a Encode<'a>,
+}
+
+#[derive(Default)]
+pub(crate) struct Outcome {
+    pub(crate) plan: Plan,
+    pub(crate) sources_are_ready: bool,
+    /// What the order holds. With a problem it is the last good content, or `None` if there is none.
+    pub(crate) composed: Option<Composed>,
+    /// Of the default roots that the sources give, which the last good content may lack.
+    pub(crate) default_ca_version: Option<String>,
+}
+
+#[derive(Default)]
+pub(crate) struct Composer {
+    /// `None` is the built-in roots.
+    defaults: Option<DefaultCas>,
+    /// Read once, since from then on the stored record only follows this one.
+    record: Option<Record>,
+}
+
+impl Composer {
+    pub(crate) fn new(defaults: Option<DefaultCas>) -> Self {
+        Self { defaults, record: None }
+    }
+
+    pub(crate) async fn plan(&mut self, recipe: Recipe<'_>, inputs: Inputs<'_>) -> Outcome {
+        let Recipe { spec, invalid, mut order, encode } = recipe;
+        order.outputs.iter_mut().for_each(|output| output.creates = invalid.is_none());
+        let record = match self.recall(&mut order, inputs).await {
+            Ok(record) => record,
+            Err(problem) => {
+                order.sources.extend(sources::named(&spec.sources));
+                return Outcome { plan: Plan { order: Some(order), ..problem.into() }, ..Outcome::default() };
+            }
+        };
+        let gathered =
+            sources::gather(&spec.sources, &order.owner, self.defaults.as_ref(), &record.present, inputs).await;
+        order.sources.extend(gathered.objects.iter().cloned());
+        if gathered.problem.is_some() {
+            // A source that could not be listed must not pass for a copy to take over.
+            order.adoption = Adoption::Never;
+        }
+
+        let now = Timestamp::now();
+        let (uid, is_valid) = (order.owner.uid.clone(), invalid.is_none());
+        let facts = Facts { uid: &uid, spec, gathered: &gathered, record: &record, now };
+        let current = invalid.or_else(|| gathered.problem.clone()).map_or_else(|| facts.current(), Err);
+        let (sources_are_ready, changes_at) = (current.is_ok(), current.as_ref().ok().and_then(|it| it.changes_at));
+        let (composed, problem) = match current.and_then(|current| fill(&mut order, current, encode)) {
+            Ok(current) => (Some(current), None),
+            Err(problem) => {
+                let replacement = (is_valid && gathered.problem.is_some()).then(|| facts.replacement()).flatten();
+                let mut fallbacks = replacement.into_iter().chain(facts.last_good());
+                (fallbacks.find_map(|fallback| fill(&mut order, fallback, encode).ok()), Some(problem))
+            }
+        };
+        let changes_at = changes_at.into_iter().chain(composed.as_ref().and_then(|it| it.changes_at)).min();
+        let notes = composed.iter().flat_map(|it| &it.skipped).map(plan::describe).collect();
+        self.record = Some(composed.as_ref().map_or(record, |it| it.record.clone()));
+        let again = changes_at.map(|at| backoff::until(at, now));
+        let plan = Plan { order: Some(order), problem, again, notes, ..Plan::default() };
+        Outcome { plan, sources_are_ready, composed, default_ca_version: gathered.default_ca_version }
+    }
+
+    /// Returns the record, and adds its output to the order. Files have no past, so `render` starts with none.
+    async fn recall(&self, order: &mut Order, inputs: Inputs<'_>) -> Result<Record, Problem> {
+        let Inputs::Live(context, _) = inputs else { return Ok(Record::default()) };
+        let key = Key::new(Kind::ConfigMap, &context.replica.namespace, &stored::name(&order.owner));
+        let output = Output::new(key.kind, &key.name, Scope::Namespace(key.namespace.clone()), None);
+        order.outputs.push(Output { bookkeeping: true, ..output });
+        if let Some(record) = &self.record {
+            return Ok(record.clone());
+        }
+        let found = inputs.get(&key).await?;
+        let found = found.filter(|it| marks::owner_of(&it.name, &it.marks).as_ref() == Some(&order.owner.id));
+        found.map_or_else(|| Ok(Record::default()), |found| stored::decode(&found.body)).map_err(|why| {
+            let remedy = "Restore it, or delete it to let any retained certificates go";
+            Problem::new("RetainedUnreadable", format!("{key} is this bundle's record, and {why}. {remedy}"))
+        })
+    }
+}
+
+/// Gives every output its content, or none of them.
+fn fill(order: &mut Order, mut composed: Composed, encode: &Encode<'_>) -> Result<Composed, Problem> {
+    let content = |output: &Output| match output.bookkeeping {
+        true => record_content(&composed).map(Some),
+        false => encode(output.kind, &mut composed),
+    };
+    let contents = order.outputs.iter().map(content).collect::<Result<Vec<_>, _>>().map_err(|problem| {
+        Problem::new(problem.reason, format!("{}. {}", problem.message, composed.largest_source()))
+    })?;
+    order.outputs.iter_mut().zip(contents).for_each(|(output, content)| output.content = content);
+    Ok(composed)
+}
+
+fn record_content(composed: &Composed) -> Result<Arc<Content>, Problem> {
+    let until = composed.retained.iter().filter_map(|entry| Some(entry.until.as_ref()?.0)).max();
+    let mut metadata = TargetMetadata::default();
+    metadata.annotations.extend(until.map(|until| (annotations::RETAINED_UNTIL.to_owned(), until.to_string())));
+    Content::new(Kind::ConfigMap, metadata, None, stored::encode(&composed.record))
+}

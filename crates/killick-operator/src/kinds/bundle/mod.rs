@@ -1,0 +1,137 @@
+//! ClusterBundle: CA certificates from many sources, to ConfigMaps, Secrets and a ClusterTrustBundle.
+
+pub(crate) mod composer;
+mod order;
+mod origins;
+pub(crate) mod plan;
+mod record;
+mod sources;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeSet;
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use killick_api::conditions::{READY, SOURCES_READY};
+use killick_api::{ClusterBundleSpec, ClusterBundleStatus};
+use killick_pki::{Bundle, Certificate};
+use serde_json::{Value, json};
+
+use self::composer::{Composer, Recipe};
+use self::plan::{Composed, REFUSED_BY_SERVER};
+use crate::deliver::Report;
+use crate::engine::conditions::{Conditions, readiness, targets};
+use crate::engine::controller::{Controller, Entry, Plan};
+use crate::inputs::Inputs;
+use crate::model::object::Kind;
+use crate::model::owner::OwnerKind;
+use crate::model::problem::Problem;
+use crate::model::served::Served;
+use crate::settings::Settings;
+
+pub(crate) static CLUSTER_BUNDLE: OwnerKind = OwnerKind::native("ClusterBundle", "clusterbundles", false);
+
+pub(crate) fn entry(settings: &Settings) -> Entry {
+    let defaults = settings.default_cas.clone();
+    Entry {
+        kind: &CLUSTER_BUNDLE,
+        watches: &[Kind::ConfigMap, Kind::Secret, Kind::ClusterTrustBundle],
+        chooses_namespaces: true,
+        controller: Box::new(move || {
+            Box::new(Bundler { composer: Composer::new(defaults.clone()), ..Bundler::default() })
+        }),
+        tidy: None,
+    }
+}
+
+#[derive(Default)]
+struct Bundler {
+    composer: Composer,
+    /// The last spec that could be read. It goes on saying which certificates are due to go.
+    spec: Option<ClusterBundleSpec>,
+    /// What status says of the last good content.
+    content: Option<ClusterBundleStatus>,
+    sources_are_ready: bool,
+    /// What the ClusterTrustBundle was last ordered with.
+    anchors: Bundle,
+    /// Fingerprints of what the server has refused of the last good content.
+    refused: BTreeSet<String>,
+}
+
+impl Bundler {
+    async fn try_plan(&mut self, object: &Served, inputs: Inputs<'_>) -> Result<Plan, Problem> {
+        self.sources_are_ready = false;
+        let (spec, invalid) = match object.spec::<ClusterBundleSpec>() {
+            Ok((spec, invalid)) => (&*self.spec.insert(spec), invalid),
+            Err(problem) => (self.spec.as_ref().ok_or_else(|| problem.clone())?, Some(problem)),
+        };
+        // A refusal stands until the content changes, also across a restart.
+        let known = self.content.clone().unwrap_or_else(|| object.status());
+        let listed = known.skipped.iter().filter(|entry| entry.reason == REFUSED_BY_SERVER);
+        self.refused.extend(listed.filter_map(|entry| entry.sha256.clone()));
+        let (refused, none) = (&self.refused, &BTreeSet::new());
+        let encode = |kind, composed: &mut Composed| {
+            let stands = !refused.is_empty() && known.digest == Some(composed.digest());
+            order::content(spec, kind, composed, if stands { refused } else { none })
+        };
+        let recipe = Recipe { spec, invalid, order: order::outline(spec, &object.owner), encode: &encode };
+        let outcome = self.composer.plan(recipe, inputs).await;
+
+        let mut plan = outcome.plan;
+        self.sources_are_ready = outcome.sources_are_ready;
+        let Some(composed) = outcome.composed else { return Ok(plan) };
+        let mut content = summary(&composed);
+        if content.digest != known.digest {
+            self.refused.clear();
+        }
+        content.default_ca_version =
+            if plan.problem.is_none() { outcome.default_ca_version } else { known.default_ca_version };
+        (self.content, self.anchors) = (Some(content), composed.anchors);
+        if spec.target.cluster_trust_bundle.is_some() && self.anchors.is_empty() {
+            let message = "a ClusterTrustBundle can hold none of the certificates, and an empty one is never written. \
+                           status.skipped says why";
+            plan.problem.get_or_insert(Problem::new("EmptyBundle", message));
+        }
+        Ok(plan)
+    }
+}
+
+fn summary(composed: &Composed) -> ClusterBundleStatus {
+    let mut status = ClusterBundleStatus::default();
+    (status.certificates, status.digest) = (Some(composed.bundle.len()), Some(composed.digest()));
+    status.retained.clone_from(&composed.retained);
+    status.earliest_expiry = composed.bundle.iter().map(Certificate::not_after).min().map(Time);
+    status.skipped.clone_from(&composed.skipped);
+    // The server's refusals come first, since this list is where they are remembered.
+    status.skipped.sort_by_key(|entry| entry.reason != REFUSED_BY_SERVER);
+    status.skipped.truncate(ClusterBundleStatus::MAX_SKIPPED);
+    status.skipped_count = Some(composed.skipped.len());
+    status
+}
+
+impl Controller for Bundler {
+    fn plan<'a>(&'a mut self, object: &'a Served, inputs: Inputs<'a>) -> BoxFuture<'a, Plan> {
+        async move { self.try_plan(object, inputs).await.unwrap_or_else(Plan::from) }.boxed()
+    }
+
+    fn status(&self, object: &Served, problem: Option<&Problem>, report: &Report) -> Value {
+        let mut status = self.content.clone().unwrap_or_else(|| object.status());
+        status.observed_generation = Some(object.owner.generation);
+        status.targets = Some(targets(report));
+        let broken = problem.filter(|_| !self.sources_are_ready).cloned();
+        status.conditions = Conditions::of(object)
+            .with(READY, "Synced", readiness(problem, report))
+            .with(SOURCES_READY, "SourcesRead", broken.map_or_else(|| Ok("every source can be read".to_owned()), Err))
+            .into_list();
+        json!(status)
+    }
+
+    fn learn(&mut self, report: &Report) -> bool {
+        let before = self.refused.len();
+        let refused = report.refused_entries.iter().filter_map(|position| self.anchors.iter().nth(*position));
+        self.refused.extend(refused.map(Certificate::fingerprint));
+        self.refused.len() > before
+    }
+}

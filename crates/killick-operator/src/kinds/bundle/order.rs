@@ -1,0 +1,54 @@
+//! The objects that a bundle's spec asks for.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use killick_api::ClusterBundleSpec;
+
+use super::plan::{self, Composed};
+use crate::compat;
+use crate::deliver::{Choice, Content, Order, Output, Scope};
+use crate::model::namespaces::Namespace;
+use crate::model::object::Kind;
+use crate::model::owner::Identity;
+use crate::model::problem::Problem;
+
+/// Every output, with no content yet.
+pub(super) fn outline(spec: &ClusterBundleSpec, owner: &Identity) -> Order {
+    let target = &spec.target;
+    let name = target.name.as_deref().unwrap_or(&owner.id.name);
+    let selection = target.namespaces.clone().unwrap_or_default();
+    let scope = Scope::Chosen(Arc::new(move |namespace: &Namespace| Choice::by(&selection, namespace)));
+
+    let mut order = Order::new(owner.clone(), target.adopt_existing, target.deletion_policy);
+    order.set_predecessor(compat::predecessor(owner), target.adopt_predecessor);
+    for (kind, keys) in [(Kind::ConfigMap, &target.config_map), (Kind::Secret, &target.secret)] {
+        order.outputs.extend(keys.is_some().then(|| Output::new(kind, name, scope.clone(), None)));
+    }
+    if target.cluster_trust_bundle.is_some() {
+        let name = plan::trust_bundle_name(signer(spec), name);
+        order.outputs.push(Output::new(Kind::ClusterTrustBundle, &name, Scope::Cluster, None));
+    }
+    order
+}
+
+/// The content of the copies of one kind. `refused` has the fingerprints of what the server has refused in a
+/// ClusterTrustBundle, which gets no content if that leaves it no certificate.
+pub(super) fn content(
+    spec: &ClusterBundleSpec,
+    kind: Kind,
+    composed: &mut Composed,
+    refused: &BTreeSet<String>,
+) -> Result<Option<Arc<Content>>, Problem> {
+    let body = if kind == Kind::ClusterTrustBundle {
+        composed.choose_anchors(refused);
+        (!composed.anchors.is_empty()).then(|| plan::trust_bundle_body(signer(spec), &composed.anchors))
+    } else {
+        composed.keys(kind).map(|keys| plan::body(kind, keys, &composed.bundle)).transpose()?
+    };
+    body.map(|body| Content::new(kind, spec.target.metadata.clone().unwrap_or_default(), None, body)).transpose()
+}
+
+fn signer(spec: &ClusterBundleSpec) -> &str {
+    spec.target.cluster_trust_bundle.as_ref().and_then(|target| target.signer_name.as_deref()).unwrap_or_default()
+}

@@ -1,0 +1,246 @@
+//! From what the sources hold to the bundle, and from the bundle to each target's bytes.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use jiff::Timestamp;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use killick_api::{BundleKey, ClusterBundleSpec, Format, Pkcs12Profile, RetainedCertificate, SkippedCertificate};
+use killick_pki::{Bundle, Certificate, Profile};
+
+use super::origins::{self, Origin, Origins};
+use super::record::{Record, TargetKeys};
+use super::sources::{Gathered, skipped};
+use crate::model::object::{Body, Kind, TRUST_BUNDLE};
+use crate::model::problem::Problem;
+
+pub(super) const REFUSED_BY_SERVER: &str = "the API server refuses it in a ClusterTrustBundle";
+
+/// All that decides what a bundle holds.
+pub(super) struct Facts<'a> {
+    pub(super) uid: &'a str,
+    pub(super) spec: &'a ClusterBundleSpec,
+    pub(super) gathered: &'a Gathered,
+    pub(super) record: &'a Record,
+    pub(super) now: Timestamp,
+}
+
+/// The certificates that a bundle delivers at one moment.
+pub(crate) struct Composed {
+    pub(crate) bundle: Bundle,
+    pub(crate) skipped: Vec<SkippedCertificate>,
+    pub(super) record: Record,
+    pub(super) retained: Vec<RetainedCertificate>,
+    /// Those that the ClusterTrustBundle gets, once [`Self::choose_anchors`] has been called.
+    pub(super) anchors: Bundle,
+    /// When the result changes by time alone.
+    pub(super) changes_at: Option<Timestamp>,
+    /// With one of the sources that give it.
+    origins: BTreeMap<Certificate, String>,
+}
+
+impl Facts<'_> {
+    /// What the sources say, for when none is broken.
+    pub(super) fn current(&self) -> Result<Composed, Problem> {
+        let (keys, uid) = (Some(TargetKeys::new(&self.spec.target)), Some(self.uid.to_owned()));
+        let composed = self.compose(Record { keys, uid, ..self.advance(&self.gathered.origins) });
+        if composed.bundle.is_empty() {
+            let cause = composed.skipped.first().map_or_else(String::new, |first| format!(" ({})", describe(first)));
+            let message =
+                format!("the sources give no certificate{cause}, and an empty bundle is never written. Add one");
+            return Err(Problem::new("EmptyBundle", message));
+        }
+        Ok(composed)
+    }
+
+    /// For a bundle that something stops: its last good content, less what is due to go. Nothing is added.
+    pub(super) fn last_good(&self) -> Option<Composed> {
+        let known = self.record.certificates();
+        // A record of version 1 does not list the default roots, so today's stand in for them.
+        let is_unlisted =
+            |origin: &Origin| self.record.keys.is_none() && !known.is_empty() && *origin == Origin::defaults();
+        let readable =
+            origins::filtered(&self.gathered.origins, |origin, it| known.contains(it) || is_unlisted(origin));
+        let mut next = self.advance(&self.with_unsettled(readable));
+        if next.certificates().is_empty() {
+            next = self.record.last_to_leave(|certificate| self.may_retain(certificate));
+        }
+        self.compose_stopped(next)
+    }
+
+    /// For a bundle with a broken source, if another source gives up a root just now: the last good content, with all
+    /// that the other sources say. One of their new roots may replace it, and clients must not be left with neither.
+    pub(super) fn replacement(&self) -> Option<Composed> {
+        let next = self.advance(&self.with_unsettled(self.gathered.origins.clone()));
+        let present: BTreeSet<_> = origins::each(&next.present).map(|(_, it)| it).collect();
+        let is_given_up = |(_, it): (&Origin, &Certificate)| !present.contains(it) && self.why_dropped(it).is_none();
+        let replaces = origins::each(&self.record.present).any(is_given_up);
+        if replaces { self.compose_stopped(next) } else { None }
+    }
+
+    /// Adds what the record says of the origins that cannot be judged now.
+    fn with_unsettled(&self, mut readable: Origins) -> Origins {
+        for (origin, given) in
+            self.record.present.iter().filter(|(origin, given)| !self.gathered.has_settled(origin, given))
+        {
+            readable
+                .entry(origin.clone())
+                .or_insert_with(|| given.clone())
+                .certificates
+                .extend(given.certificates.clone());
+        }
+        readable
+    }
+
+    /// An earlier bundle of the same name may have had quite other sources, so its content is no fallback.
+    fn compose_stopped(&self, mut next: Record) -> Option<Composed> {
+        next.keys.get_or_insert_with(|| TargetKeys::new(&self.spec.target));
+        let is_own = next.uid.get_or_insert_with(|| self.uid.to_owned()) == self.uid;
+        is_own.then(|| self.compose(next)).filter(|composed| !composed.bundle.is_empty())
+    }
+
+    fn advance(&self, present: &Origins) -> Record {
+        let present = origins::filtered(present, |_, certificate| self.may_deliver(certificate));
+        self.record.advance(present, self.keep(), self.now, |certificate| self.may_retain(certificate))
+    }
+
+    fn compose(&self, record: Record) -> Composed {
+        let mut origins: BTreeMap<_, _> =
+            origins::each(&record.present).map(|(origin, it)| (it.clone(), origin.to_string())).collect();
+        let mut retained = Vec::new();
+        for (certificate, until) in record.retained(self.keep()) {
+            origins.entry(certificate.clone()).or_insert_with(|| {
+                let mut entry = RetainedCertificate::default();
+                (entry.subject, entry.sha256) = (certificate.subject().to_owned(), certificate.fingerprint());
+                entry.until = Some(Time(until));
+                retained.push(entry);
+                "keepRemovedFor".to_owned()
+            });
+        }
+        let mut keys =
+            [Kind::ConfigMap, Kind::Secret].into_iter().flat_map(|kind| record.keys.as_ref()?.of(kind)).flatten();
+        let has_store = keys.any(|key| key.format() != Format::Pem);
+        let unloadable = origins.iter().filter(|_| has_store).filter_map(|(certificate, source)| {
+            let mut entry = skipped(Some(certificate), source, certificate.truststore_problem()?);
+            entry.target = Some("truststores".to_owned());
+            Some(entry)
+        });
+        let drops_expired = self.spec.drop.as_ref().is_some_and(|drop| drop.expired == Some(true));
+        let expiries = origins.keys().filter(|_| drops_expired).map(Certificate::not_after);
+        let ends = record.retained(self.keep()).map(|(_, until)| until).filter(|until| *until > self.now);
+        let (changes_at, bundle) = (ends.chain(expiries).min(), origins.keys().cloned().collect());
+        let skipped = self.left_out(&bundle).into_iter().chain(unloadable).collect();
+        Composed { skipped, bundle, record, retained, anchors: Bundle::default(), changes_at, origins }
+    }
+
+    fn left_out(&self, bundle: &Bundle) -> Vec<SkippedCertificate> {
+        // What one source withholds, another may give.
+        let given: Vec<_> =
+            self.gathered.withheld.iter().filter(|it| bundle.contains(it)).map(Certificate::fingerprint).collect();
+        let by_sources =
+            self.gathered.skipped.iter().filter(|entry| entry.sha256.as_ref().is_none_or(|it| !given.contains(it)));
+        let dropped = origins::each(&self.gathered.origins)
+            .filter_map(|(origin, it)| Some((it, skipped(Some(it), origin, self.why_dropped(it)?))));
+        by_sources.cloned().chain(dropped.collect::<BTreeMap<_, _>>().into_values()).collect()
+    }
+
+    fn keep(&self) -> Duration {
+        self.spec.keep_removed_for.as_ref().map_or(Duration::ZERO, killick_api::Duration::get)
+    }
+
+    fn why_dropped(&self, certificate: &Certificate) -> Option<&'static str> {
+        let drop = self.spec.drop.as_ref()?;
+        if drop.expired == Some(true) && certificate.not_after() < self.now {
+            return Some("it has expired, and drop.expired is set");
+        }
+        (drop.non_ca == Some(true) && !certificate.is_ca()).then_some("it is not a CA, and drop.nonCA is set")
+    }
+
+    fn may_deliver(&self, certificate: &Certificate) -> bool {
+        self.why_dropped(certificate).is_none() && !self.gathered.rejected.contains(certificate)
+    }
+
+    fn may_retain(&self, certificate: &Certificate) -> bool {
+        self.may_deliver(certificate) && !self.gathered.withheld.contains(certificate)
+    }
+}
+
+impl Composed {
+    /// The SHA-256 of the PEM.
+    pub(super) fn digest(&self) -> String {
+        killick_pki::sha256_hex(self.bundle.pem().as_bytes())
+    }
+
+    /// The keys of the copies of this kind. `None` for a kind that was added to a bundle while it is stopped.
+    pub(crate) fn keys(&self, kind: Kind) -> Option<&[BundleKey]> {
+        self.record.keys.as_ref()?.of(kind)
+    }
+
+    /// Finds the certificates that a ClusterTrustBundle can hold. One bad entry would make the server refuse them all.
+    /// `refused` has the fingerprints of those that it has refused although nothing was known against them.
+    pub(super) fn choose_anchors(&mut self, refused: &BTreeSet<String>) {
+        for (certificate, source) in &self.origins {
+            let by_server = refused.contains(&certificate.fingerprint()).then_some(REFUSED_BY_SERVER);
+            match certificate.trust_anchor_problem().or(by_server) {
+                Some(reason) => {
+                    let mut entry = skipped(Some(certificate), source, reason);
+                    entry.target = Some(Kind::ClusterTrustBundle.name().to_owned());
+                    self.skipped.push(entry);
+                }
+                None => self.anchors.extend([certificate.clone()]),
+            }
+        }
+    }
+
+    /// For a message about size.
+    pub(super) fn largest_source(&self) -> String {
+        let mut counts = BTreeMap::<&str, usize>::new();
+        self.origins.values().for_each(|source| *counts.entry(source).or_default() += 1);
+        let (source, count) = counts.into_iter().max_by_key(|(_, count)| *count).unwrap_or_default();
+        format!("Of its {} certificates, {count} come from {source}", self.origins.len())
+    }
+}
+
+/// A ConfigMap's or a Secret's data.
+pub(crate) fn body(kind: Kind, keys: &[BundleKey], bundle: &Bundle) -> Result<Body, Problem> {
+    let mut body = Body { variant: if kind == Kind::Secret { "Opaque" } else { "" }.to_owned(), ..Body::default() };
+    let loadable: Bundle = bundle.iter().filter(|it| it.truststore_problem().is_none()).cloned().collect();
+    for key in keys {
+        if loadable.is_empty() && key.format() != Format::Pem {
+            let message = format!(
+                "Java can parse none of the certificates, and an empty store is never written. Remove the key {}",
+                key.key
+            );
+            return Err(Problem::new("EmptyBundle", message));
+        }
+        let password = key.password.as_deref();
+        let bytes = match (key.format(), key.profile) {
+            (Format::Jks, _) => loadable.jks(password.unwrap_or("changeit")),
+            (Format::Pkcs12, Some(Pkcs12Profile::LegacyDes)) => loadable.pkcs12(password, Profile::LegacyDes),
+            (Format::Pkcs12, Some(Pkcs12Profile::LegacyRc2)) => loadable.pkcs12(password, Profile::LegacyRc2),
+            (Format::Pkcs12, _) => loadable.pkcs12(password, Profile::Modern2023),
+            _ if kind == Kind::ConfigMap => {
+                body.text.insert(key.key.clone(), bundle.pem());
+                continue;
+            }
+            _ => bundle.pem().into_bytes(),
+        };
+        body.binary.insert(key.key.clone(), bytes);
+    }
+    Ok(body)
+}
+
+pub(super) fn trust_bundle_body(signer: &str, anchors: &Bundle) -> Body {
+    Body { variant: signer.to_owned(), text: [(TRUST_BUNDLE.to_owned(), anchors.pem())].into(), ..Body::default() }
+}
+
+/// The server wants a linked bundle's name to start with its signer.
+pub(super) fn trust_bundle_name(signer: &str, name: &str) -> String {
+    if signer.is_empty() { name.to_owned() } else { format!("{}:{name}", signer.replace('/', ":")) }
+}
+
+pub(crate) fn describe(entry: &SkippedCertificate) -> String {
+    let what = entry.subject.as_ref().map_or_else(String::new, |subject| format!("{subject} of "));
+    let target = entry.target.as_ref().map_or_else(String::new, |target| format!(" of the {target}"));
+    format!("{what}{} is left out{target}: {}", entry.source.as_deref().unwrap_or_default(), entry.reason)
+}

@@ -1,0 +1,281 @@
+//! Reads a bundle's sources, and the certificates in them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use killick_api::selector::{self, LabelSelector};
+use killick_api::{BundleSource, SkippedCertificate, glob_matches};
+use killick_pki::{Bundle, Certificate, Reading, SkipReason};
+
+use super::origins::{Given, Origin, Origins};
+use crate::deliver::marks;
+use crate::inputs::{Inputs, UNREADABLE};
+use crate::model::object::{Key, Kind, Object, TRUST_BUNDLE};
+use crate::model::owner::Identity;
+use crate::model::problem::Problem;
+use crate::settings::DefaultCas;
+
+/// The [`Given::source`] of every inline source.
+const INLINE: &str = "inline";
+
+/// What the sources hold, as far as they could be read.
+#[derive(Default)]
+pub(crate) struct Gathered {
+    pub(super) origins: Origins,
+    /// Those that a source rejects, which wins over every other source.
+    pub(super) rejected: Bundle,
+    /// Those that a source holds and does not give. Another source may give them, but they are never retained.
+    pub(super) withheld: Bundle,
+    pub(super) skipped: Vec<SkippedCertificate>,
+    pub(super) default_ca_version: Option<String>,
+    /// The objects that are named or were read, which are never a target.
+    pub(super) objects: BTreeSet<Key>,
+    /// What is wrong with the first source that is broken.
+    pub(super) problem: Option<Problem>,
+    /// For each [`Given::source`], whether all of it could be read.
+    pub(super) is_whole: BTreeMap<String, bool>,
+}
+
+/// A source that is one or more objects.
+struct Selection<'a> {
+    kind: Kind,
+    namespace: &'a str,
+    name: Option<&'a str>,
+    selector: Option<&'a LabelSelector>,
+    signer: &'a str,
+    key: &'a str,
+    optional: bool,
+}
+
+/// Reads on past a source that is broken. `defaults` is `None` for the built-in roots, and `before` is what the sources
+/// gave when the bundle was last good.
+pub(super) async fn gather(
+    sources: &[BundleSource],
+    owner: &Identity,
+    defaults: Option<&DefaultCas>,
+    before: &Origins,
+    inputs: Inputs<'_>,
+) -> Gathered {
+    let mut gathered = Gathered { objects: named(sources).collect(), ..Gathered::default() };
+    let mut has_broken_inline = false;
+    for (index, source) in sources.iter().enumerate() {
+        let mut result = Ok(());
+        if source.default_cas.is_some() {
+            let DefaultCas { reading, version } = defaults.cloned().unwrap_or_else(DefaultCas::built_in);
+            gathered.take(Origin::defaults(), "defaultCAs", reading);
+            gathered.default_ca_version = Some(version);
+        } else if let Some(text) = &source.inline {
+            let leniency = Leniency { blank: source.optional == Some(true), other_content: false };
+            result =
+                gathered.read(Origin::new(format!("sources[{index}].inline"), ""), INLINE, text.as_bytes(), leniency);
+            has_broken_inline |= result.is_err();
+        } else if let Some(selection) = Selection::of(source) {
+            let added = match selection.fetch(inputs).await {
+                // The cluster has no such API, so the source is absent.
+                Err(problem)
+                    if selection.optional
+                        && selection.kind == Kind::ClusterTrustBundle
+                        && problem.reason != UNREADABLE =>
+                {
+                    Ok(())
+                }
+                objects => objects.and_then(|objects| gathered.add(&selection, objects, owner, before)),
+            };
+            *gathered.is_whole.entry(selection.describe()).or_insert(true) &= added.is_ok();
+            result =
+                added.map_err(|problem| Problem::new(problem.reason, format!("sources[{index}]: {}", problem.message)));
+        }
+        gathered.problem = gathered.problem.or(result.err());
+    }
+    // Inline sources are known only by their position, so once one is missing, none can be told from another.
+    let mut inline = before.iter().filter(|(_, given)| given.source == INLINE && !given.certificates.is_empty());
+    let are_in_place = inline.all(|(origin, _)| gathered.origins.contains_key(origin)) && !has_broken_inline;
+    gathered.is_whole.insert(INLINE.to_owned(), are_in_place);
+    gathered
+}
+
+/// The objects that sources name, which are never a target even while they are absent.
+pub(super) fn named(sources: &[BundleSource]) -> impl Iterator<Item = Key> {
+    sources.iter().filter_map(Selection::of).filter_map(|it| Some(Key::new(it.kind, it.namespace, it.name?)))
+}
+
+/// What a key may hold in place of certificates, without being a broken source.
+#[derive(Clone, Copy)]
+struct Leniency {
+    blank: bool,
+    /// Any other kind of file, but no damaged certificate and no private key.
+    other_content: bool,
+}
+
+impl<'a> Selection<'a> {
+    fn of(source: &'a BundleSource) -> Option<Self> {
+        let new = |kind, namespace, name: &'a Option<String>, selector: &'a Option<LabelSelector>, key| Self {
+            kind,
+            namespace,
+            name: name.as_deref(),
+            selector: selector.as_ref(),
+            signer: "",
+            key,
+            optional: source.optional == Some(true),
+        };
+        if let Some(it) = &source.config_map {
+            Some(new(Kind::ConfigMap, &it.namespace, &it.name, &it.selector, it.key.as_deref().unwrap_or("*")))
+        } else if let Some(it) = &source.secret {
+            Some(new(Kind::Secret, &it.namespace, &it.name, &it.selector, &it.key))
+        } else {
+            let it = source.cluster_trust_bundle.as_ref()?;
+            let signer = it.signer_name.as_deref().unwrap_or_default();
+            Some(Self { signer, ..new(Kind::ClusterTrustBundle, "", &it.name, &it.selector, TRUST_BUNDLE) })
+        }
+    }
+
+    async fn fetch(&self, inputs: Inputs<'_>) -> Result<Vec<Object>, Problem> {
+        match self.name {
+            Some(name) => Ok(inputs.get(&Key::new(self.kind, self.namespace, name)).await?.into_iter().collect()),
+            None => {
+                let selector = self.selector.cloned().unwrap_or_default();
+                let mut objects = inputs.list(self.kind, self.namespace, &selector, self.signer).await?;
+                // A record also holds the certificates that its bundle's sources have given up.
+                objects.retain(|object| !marks::is_record(&object.marks));
+                Ok(objects)
+            }
+        }
+    }
+
+    /// Tells this source from any other, and is stored in the record.
+    fn describe(&self) -> String {
+        let labels = self.selector.and_then(|it| selector::to_query(it).ok()).unwrap_or_default();
+        let (kind, name) = (self.kind.name(), self.name.unwrap_or_default());
+        let parts = [
+            ("namespace", self.namespace),
+            ("name", name),
+            ("signer", self.signer),
+            ("selector", &labels),
+            ("key", self.key),
+        ];
+        let given =
+            parts.iter().filter(|(_, value)| !value.is_empty()).map(|(field, value)| format!("; {field} {value}"));
+        format!("{kind}{}", given.collect::<String>())
+    }
+
+    fn not_found(&self, only_own: bool, owner: &Identity) -> Problem {
+        let what = match (self.name, self.kind.name()) {
+            (Some(name), _) if only_own => format!("{} is", Key::new(self.kind, self.namespace, name)),
+            (Some(name), _) => format!("{} does not exist", Key::new(self.kind, self.namespace, name)),
+            (None, kind) if self.signer.is_empty() => format!("no {kind} in {} matches the selector", self.namespace),
+            (None, kind) => format!("no {kind} of signer {} matches", self.signer),
+        };
+        let own = match (only_own, self.name) {
+            (false, _) => "",
+            (true, Some(_)) => " this bundle's own target, which is never read",
+            (true, None) => ", but for this bundle's own targets, which are never read",
+        };
+        Problem::new("SourceNotFound", format!("{what}{own}. Create it{}", other_remedies(owner)))
+    }
+}
+
+impl Gathered {
+    /// Whether it is certain what this origin of an earlier time gives now, which may be nothing. While a source is
+    /// broken, one that is missing from the spec may be the very same, misspelt.
+    pub(super) fn has_settled(&self, origin: &Origin, given: &Given) -> bool {
+        let was_read = self.origins.contains_key(origin) && given.source != INLINE;
+        self.problem.is_none() || was_read || self.is_whole.get(&given.source) == Some(&true)
+    }
+
+    /// Reads every key that it can, and returns the first problem.
+    fn add(
+        &mut self,
+        source: &Selection,
+        objects: Vec<Object>,
+        owner: &Identity,
+        before: &Origins,
+    ) -> Result<(), Problem> {
+        let (is_native, is_pattern) = (owner.kind.is_native(), source.key.contains('*'));
+        let is_own = |object: &Object| {
+            marks::owner_of(&object.name, &object.marks).as_ref() == Some(&owner.id)
+                || object.marks.controller().is_some_and(|controller| controller.uid == owner.uid)
+        };
+        // trust-manager lets a source and a copy be one object, each with its own key.
+        let may_share = !is_native && source.name.is_some() && !is_pattern;
+        let (own, objects): (Vec<_>, Vec<_>) = objects.into_iter().partition(|object| is_own(object) && !may_share);
+        if objects.is_empty() && !source.optional {
+            return Err(source.not_found(!own.is_empty(), owner));
+        }
+        let has_key = |object: &Object| object.body.entries().any(|(key, _)| glob_matches(source.key, key));
+        // For trust-manager's Bundle, `optional` only stands for a selector that matches nothing, and * for all keys.
+        let may_lack_key = if is_native { source.optional } else { is_pattern };
+        // A named key must be in every object, and a pattern must match in some.
+        let may_lack_key = may_lack_key || (is_pattern && objects.iter().any(has_key));
+        let (description, mut result) = (source.describe(), Ok(()));
+        for object in &objects {
+            let place = object.key(source.kind);
+            if is_own(object) {
+                self.objects.remove(&place);
+            } else {
+                self.objects.insert(place.clone());
+            }
+            if is_pattern && object.body.variant == "kubernetes.io/tls" {
+                let message =
+                    format!("{place} is of type kubernetes.io/tls, so its keys include a private one. Name a key");
+                result = result.and(Err(Problem::new("InvalidSource", message)));
+                continue;
+            }
+            match has_key(object) {
+                true => {}
+                false if may_lack_key => {
+                    self.skipped.push(skipped(None, &place, &format!("it has no key {}", source.key)));
+                }
+                false => {
+                    let message = format!("{place} has no key {}. Add it{}", source.key, other_remedies(owner));
+                    result = result.and(Err(Problem::new("SourceKeyNotFound", message)));
+                }
+            }
+            for (key, bytes) in object.body.entries().filter(|(key, _)| glob_matches(source.key, key)) {
+                let origin = Origin::new(&place, if source.kind == Kind::ClusterTrustBundle { "" } else { key });
+                let other_content = is_pattern && !before.contains_key(&origin);
+                let leniency = Leniency { blank: source.optional || !is_native, other_content };
+                result = result.and(self.read(origin, &description, bytes, leniency).map_err(|mut problem| {
+                    if is_pattern && !other_content {
+                        problem.message += ". It gave certificates before: repair it, or delete the key to remove them";
+                    }
+                    problem
+                }));
+            }
+        }
+        result
+    }
+
+    fn read(&mut self, origin: Origin, source: &str, bytes: &[u8], leniency: Leniency) -> Result<(), Problem> {
+        match killick_pki::read(bytes) {
+            Ok(reading) => self.take(origin, source, reading),
+            Err(error)
+                if (leniency.blank && error.is_blank()) || (leniency.other_content && error.is_no_certificate()) =>
+            {
+                self.skipped.push(skipped(None, &origin, &error.to_string()));
+            }
+            Err(error) => return Err(Problem::new("InvalidSource", format!("{origin}: {error}"))),
+        }
+        Ok(())
+    }
+
+    fn take(&mut self, origin: Origin, source: &str, reading: Reading) {
+        for left in reading.skipped {
+            self.skipped.push(skipped(Some(&left.certificate), &origin, &left.reason.to_string()));
+            let list = if left.reason == SkipReason::Distrusted { &mut self.rejected } else { &mut self.withheld };
+            list.extend([left.certificate]);
+        }
+        let given = Given { source: source.to_owned(), certificates: reading.certificates.into_iter().collect() };
+        self.origins.entry(origin).or_insert(given);
+    }
+}
+
+fn other_remedies(owner: &Identity) -> &'static str {
+    if owner.kind.is_native() { ", correct the source, or mark it optional" } else { ", or correct the source" }
+}
+
+pub(super) fn skipped(certificate: Option<&Certificate>, source: &impl ToString, reason: &str) -> SkippedCertificate {
+    let mut entry = SkippedCertificate::default();
+    entry.subject = certificate.map(|certificate| certificate.subject().to_owned());
+    entry.sha256 = certificate.map(Certificate::fingerprint);
+    (entry.source, entry.reason) = (Some(source.to_string()), reason.to_owned());
+    entry
+}

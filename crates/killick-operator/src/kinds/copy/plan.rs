@@ -1,0 +1,82 @@
+//! From a source Secret to the order for its copies.
+
+use std::sync::Arc;
+
+use killick_api::ClusterSecretTarget;
+
+use super::contents::{default_type, refuse_empty};
+use crate::deliver::{Choice, Content, Order, Output, Scope, marks, refuse_token_type};
+use crate::engine::controller::Plan;
+use crate::inputs::UNREADABLE;
+use crate::model::namespaces::Namespace;
+use crate::model::object::{Body, Key, Kind, Object};
+use crate::model::owner::Identity;
+use crate::model::problem::Problem;
+
+/// What both kinds ask for.
+pub(crate) struct Copying {
+    pub(crate) source: Key,
+    pub(crate) keys: Option<Vec<String>>,
+    pub(crate) target: ClusterSecretTarget,
+    pub(crate) needs_consent: bool,
+}
+
+impl Copying {
+    pub(crate) fn plan(&self, owner: &Identity, source: Result<Option<Object>, Problem>) -> Plan {
+        let name = self.target.name.as_deref().unwrap_or(&owner.id.name);
+        let content = source.and_then(|source| self.content(owner, source));
+        let mut order = Order::new(owner.clone(), self.target.adopt_existing, self.target.deletion_policy);
+        order.outputs.push(Output::new(Kind::Secret, name, self.scope(name), content.as_ref().ok().cloned()));
+        order.sources.insert(self.source.clone());
+        // Whoever points the spec at a source that is missing must not receive the one that it named before.
+        let basis = format!("{} {:?}", self.source, self.keys);
+        let inherits = content.as_ref().is_err_and(|problem| problem.reason == UNREADABLE);
+        Plan { order: Some(order), inherits, basis, problem: content.err(), ..Plan::default() }
+    }
+
+    fn scope(&self, name: &str) -> Scope {
+        let (selection, home) = (self.target.namespaces.clone(), self.source.namespace.clone());
+        let (is_the_source, needs_consent) = (*self.source.name == *name, self.needs_consent);
+        Scope::Chosen(Arc::new(move |namespace: &Namespace| match Choice::by(&selection, namespace) {
+            Choice::Yes if namespace.name == home && is_the_source => Choice::No,
+            Choice::Yes
+                if namespace.name != home && needs_consent && !killick_api::accepts(&namespace.accept_from, &home) =>
+            {
+                Choice::Declined
+            }
+            choice => choice,
+        }))
+    }
+
+    fn content(&self, owner: &Identity, source: Option<Object>) -> Result<Arc<Content>, Problem> {
+        let key = &self.source;
+        let Some(Object { body: Body { variant, mut binary, .. }, marks, name, .. }) = source else {
+            let message = format!("{key} does not exist. Create it, or correct spec.source. Existing copies stay");
+            return Err(Problem::new("SourceNotFound", message));
+        };
+        if marks::owner_of(&name, &marks).as_ref() == Some(&owner.id) {
+            let message = format!(
+                "{key} is one of this object's own copies. To make it the source, remove its ownerReference and its \
+                 annotations under killick.dev/"
+            );
+            return Err(Problem::new("SourceIsCopy", message));
+        }
+        refuse_token_type(&variant)
+            .map_err(|problem| Problem::new(problem.reason, format!("{key}: {}", problem.message)))?;
+        if let Some(keys) = &self.keys {
+            let missing: Vec<_> = keys.iter().map(String::as_str).filter(|key| !binary.contains_key(*key)).collect();
+            if !missing.is_empty() {
+                let message = format!("{key} has no key {}. Add it, or correct spec.source.keys", missing.join(", "));
+                return Err(Problem::new("SourceKeyNotFound", message));
+            }
+            binary.retain(|key, _| keys.contains(key));
+        }
+        let chosen = self.target.type_.as_deref().filter(|chosen| !chosen.is_empty());
+        let copy_type = chosen.unwrap_or_else(|| default_type(&variant, &binary));
+        refuse_empty(&binary, &[&variant, copy_type]).map_err(|what| {
+            Problem::new("SourceEmpty", format!("{key}: {what}. Fill it in. Existing copies stay as they are"))
+        })?;
+        let body = Body { variant: copy_type.to_owned(), binary, ..Body::default() };
+        Content::new(Kind::Secret, self.target.metadata.clone().unwrap_or_default(), None, body)
+    }
+}

@@ -1,0 +1,149 @@
+//! Which object each input is, and the value that templates see. The operator and `render` differ only in how they look.
+
+use std::collections::BTreeSet;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use killick_api::{InputRef, InputResource, SecretTemplateSpec};
+use killick_template::{Dialect, Template};
+use serde_json::{Map, Value};
+
+use super::check::check_inputs;
+use crate::inputs::failure::{Failure, Stage, input_path};
+use crate::inputs::lookup::{Lookup, Matches, is_secret, name_of};
+use crate::model::object::{Key, Kind};
+use crate::model::owner::OwnerId;
+
+/// All of a template's inputs together, as JSON. Without it, 64 inputs could hold one large Secret 64 times over.
+const LARGEST_INPUTS: usize = 8 << 20;
+
+/// Gathers the inputs in order: [`Self::next`] says what to look for, and [`Self::add`] takes what was found.
+pub(crate) struct Gathered {
+    pub(super) spec: SecretTemplateSpec,
+    pub(super) dialect: Dialect,
+    pub(super) owner: OwnerId,
+    /// From each input's name to its object, or to null.
+    pub(super) values: Value,
+    /// The Secrets among them, which the template's own Secret must never replace.
+    pub(super) secrets: BTreeSet<Key>,
+    /// Of `values`, as JSON.
+    pub(super) size: usize,
+    done: usize,
+}
+
+impl Gathered {
+    pub(crate) fn new(spec: SecretTemplateSpec, dialect: Dialect, owner: OwnerId) -> Result<Self, Box<Failure>> {
+        // This includes the rule that keeps a template with no account to its own namespace's Secrets.
+        Stage::Inputs.refuse(&spec.validate())?;
+        Stage::Inputs.refuse(&check_inputs(&spec, dialect))?;
+        Ok(Self { spec, dialect, owner, values: Map::new().into(), secrets: BTreeSet::new(), size: 0, done: 0 })
+    }
+
+    pub(crate) fn next(&mut self) -> Result<Option<Lookup>, Box<Failure>> {
+        while let Some(input) = self.spec.input_resources.get(self.done).cloned() {
+            let name = self.expand(&input, "name", input.ref_.name.as_deref());
+            let namespace = self.expand(&input, "namespace", input.ref_.namespace.as_deref());
+            match (name, namespace) {
+                (Ok(name), Ok(namespace)) => {
+                    let namespace = namespace.unwrap_or_else(|| self.owner.namespace.clone());
+                    return Ok(Some(Lookup { input, namespace, name, owner: self.owner.clone(), index: self.done }));
+                }
+                (Err(Some(failure)), _) | (_, Err(Some(failure))) => return Err(failure),
+                _ => self.set(&input, Value::Null),
+            }
+        }
+        Ok(None)
+    }
+
+    /// `Err(None)` is an optional input that needs an absent one, and so is absent too.
+    fn expand(
+        &self,
+        input: &InputResource,
+        field: &str,
+        source: Option<&str>,
+    ) -> Result<Option<String>, Option<Box<Failure>>> {
+        let Some(source) = source else { return Ok(None) };
+        let fail = |reason, why: String| {
+            let message = format!("input {}: ref.{field}: {why}", input.name);
+            Err(Some(Stage::Inputs.fails(reason, input_path(self.done, &["ref", field]), message)))
+        };
+        match Template::parse_as(source, self.dialect).and_then(|template| template.render(&self.values)) {
+            Ok(text) if is_segment(&text) => Ok(Some(text)),
+            Ok(_) => fail(
+                "InvalidReference",
+                format!("{source} is not one name: it is empty, too long, '.' or '..', or has '/' or '%'"),
+            ),
+            Err(error) if error.absent_input().is_some() && input.optional == Some(true) => Err(None),
+            Err(error) if error.absent_input().is_some() => fail("InputNotFound", error.to_string()),
+            Err(error) => fail("InvalidReference", error.to_string()),
+        }
+    }
+
+    pub(crate) fn add(&mut self, lookup: &Lookup, matches: Matches) -> Result<(), Box<Failure>> {
+        let InputRef { api_version, kind, .. } = &lookup.input.ref_;
+        let described = lookup.describe(matches.cluster_scoped);
+        let mut object = match matches.first {
+            Some(object) if matches.count == 1 => object,
+            Some(_) => {
+                let message =
+                    format!("{} objects match {described}, and exactly one must. Narrow the selector", matches.count);
+                return Err(lookup.fails("InputAmbiguous", message));
+            }
+            None if lookup.input.optional == Some(true) => Value::Null,
+            None if matches.unknown_kind => {
+                let message =
+                    format!("the cluster has no kind {kind} in {api_version}. Install its CRD or correct the ref");
+                return Err(lookup.fails("InputKindUnknown", message));
+            }
+            None if lookup.is_search() => {
+                return Err(lookup.fails("InputNotFound", format!("0 objects match {described}, and exactly one must")));
+            }
+            None => {
+                let message = format!("{described} was not found. Create it or make the input optional");
+                return Err(lookup.fails("InputNotFound", message));
+            }
+        };
+        if let Some(fields) = object.as_object_mut() {
+            // The items of a list come without these.
+            fields.insert("apiVersion".into(), api_version.as_str().into());
+            fields.insert("kind".into(), kind.as_str().into());
+        }
+        if lookup.is_secret() && !object.is_null() {
+            self.secrets.insert(Key::new(Kind::Secret, &lookup.namespace, name_of(&object)));
+            if self.dialect == Dialect::Native {
+                let text = decoded(&object).filter_map(|(key, bytes)| Some((key, String::from_utf8(bytes).ok()?)));
+                object["stringData"] = text.collect();
+            }
+        }
+        self.size += object.to_string().len();
+        if self.size > LARGEST_INPUTS {
+            let message = format!("the inputs up to this one take {} bytes, above the limit of 8 MiB", self.size);
+            return Err(lookup.fails("InputsTooLarge", message));
+        }
+        self.set(&lookup.input, object);
+        Ok(())
+    }
+
+    fn set(&mut self, input: &InputResource, value: Value) {
+        self.values[&input.name] = value;
+        self.done += 1;
+    }
+
+    /// Hides whatever in `message` is a part of an input Secret's value, plain or in base64.
+    pub(super) fn mask(&self, message: &str, shortest_part: usize) -> String {
+        let secrets = self.spec.input_resources.iter().filter(|input| is_secret(&input.ref_));
+        let values: Vec<_> =
+            secrets.flat_map(|input| decoded(&self.values[&input.name])).map(|(_, bytes)| bytes).collect();
+        crate::model::mask::mask(message, &values.iter().map(Vec::as_slice).collect::<Vec<_>>(), shortest_part)
+    }
+}
+
+fn decoded(secret: &Value) -> impl Iterator<Item = (&String, Vec<u8>)> {
+    let data = secret["data"].as_object().into_iter().flatten();
+    data.filter_map(|(key, value)| Some((key, STANDARD.decode(value.as_str().unwrap_or_default()).ok()?)))
+}
+
+/// Kubernetes' rule for a name in a path, which is all that some kinds, such as RBAC's, ask of theirs.
+fn is_segment(text: &str) -> bool {
+    !matches!(text, "" | "." | "..") && text.len() <= 1024 && !text.contains(['/', '%'])
+}

@@ -1,0 +1,101 @@
+//! SecretTemplate: one Secret, built from any resources with JSONPath or ytt.
+
+mod check;
+mod gather;
+mod pace;
+mod plan;
+mod shape;
+mod templater;
+mod turns;
+pub mod worker;
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use killick_api::conditions::{INPUT_RESOURCES_FOUND, READY, SECRET_CREATED, TEMPLATE_SUCCEEDED};
+use killick_api::{SecretTemplateSpec, SecretTemplateStatus};
+use killick_template::Dialect;
+use serde_json::{Value, json};
+
+pub use self::check::check;
+use self::templater::POLL;
+pub(crate) use self::templater::{Commons, Templater};
+use crate::compat;
+use crate::deliver::Report;
+use crate::engine::conditions::{Conditions, readiness};
+use crate::engine::controller::{Controller, Entry, Plan};
+use crate::inputs::Inputs;
+use crate::inputs::failure::Stage;
+use crate::model::object::Kind;
+use crate::model::owner::OwnerKind;
+use crate::model::problem::Problem;
+use crate::model::served::Served;
+
+pub(crate) static SECRET_TEMPLATE: OwnerKind = OwnerKind::native("SecretTemplate", "secrettemplates", true);
+/// What an [`Entry`] that uses a [`Templater`] must watch.
+pub(crate) const WATCHES: &[Kind] = &[Kind::Secret, Kind::ConfigMap];
+
+pub(crate) fn entry() -> Entry {
+    let controller = Box::new(|| Box::new(Native(Templater::default())) as _);
+    Entry { kind: &SECRET_TEMPLATE, watches: WATCHES, chooses_namespaces: false, controller, tidy: None }
+}
+
+struct Native(Templater);
+
+impl Controller for Native {
+    fn plan<'a>(&'a mut self, object: &'a Served, inputs: Inputs<'a>) -> BoxFuture<'a, Plan> {
+        async move {
+            let spec = match object.spec::<SecretTemplateSpec>() {
+                Ok((spec, _)) => spec,
+                Err(problem) => {
+                    self.0 = Templater::default();
+                    return problem.into();
+                }
+            };
+            let adopt_predecessor = spec.adopt_predecessor;
+            let mut plan = self.0.plan(&object.owner, spec, Dialect::Native, inputs).await;
+            if let Some(order) = &mut plan.order {
+                order.set_predecessor(compat::predecessor(&object.owner), adopt_predecessor);
+            }
+            plan
+        }
+        .boxed()
+    }
+
+    fn status(&self, object: &Served, problem: Option<&Problem>, report: &Report) -> Value {
+        let mut status: SecretTemplateStatus = object.status();
+        status.observed_generation = Some(object.owner.generation);
+        if let Some(name) = self.0.created(report) {
+            status.created_secret.get_or_insert_default().name = name.to_owned();
+        }
+        let ready = readiness(problem, report).map(|_| "the Secret is up to date".to_owned());
+        let found = match self.0.polled() {
+            [] => "every input was read, and each whose kind exists is watched".to_owned(),
+            polled => format!(
+                "every input was read. These are polled every {} s, since the ServiceAccount may not watch them: {}",
+                POLL.as_secs(),
+                polled.join(", ")
+            ),
+        };
+        let steps = [
+            (INPUT_RESOURCES_FOUND, "InputsRead", Some(Stage::Inputs), found),
+            (TEMPLATE_SUCCEEDED, "Evaluated", Some(Stage::Template), "the template yields a Secret".to_owned()),
+            (SECRET_CREATED, "Synced", None, "the Secret is up to date".to_owned()),
+        ];
+        let (mut conditions, mut reached) = (Conditions::of(object), true);
+        for (type_, reason, stage, message) in steps {
+            let is_last = stage == self.0.failed_stage();
+            conditions = match reached {
+                true => conditions.with(type_, reason, if is_last { ready.clone() } else { Ok(message) }),
+                false => conditions.with_status(
+                    type_,
+                    "Unknown",
+                    "NotReached",
+                    "an earlier step fails. Any Secret stays as it is",
+                ),
+            };
+            reached &= !is_last;
+        }
+        status.conditions = conditions.with(READY, "Synced", ready).into_list();
+        json!(status)
+    }
+}

@@ -1,0 +1,149 @@
+//! From a spec and its inputs to the Secret that should exist. No cluster is involved.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use killick_api::Template;
+use serde_json::{Value, json};
+
+use super::check::{check_template, sources};
+use super::gather::Gathered;
+use super::shape::{Misfit, Shaped, shape};
+use super::worker::{self, Job, Reply};
+use crate::deliver::{Content, Order, Output, Scope};
+use crate::inputs::failure::{Failure, Stage, path};
+use crate::model::object::{Digest, Key, Kind};
+
+/// Expansion stops here, which is far enough above a Secret's 1 MiB to say which keys take how much.
+const LARGEST_EXPANSION: usize = 4 << 20;
+/// Each value has a budget of steps, but a template can have thousands of values.
+const LONGEST_EXPANSION: Duration = Duration::from_secs(10);
+/// A part of a Secret's value that is this long is masked in a message that a template has put together.
+const SHORTEST_PART: usize = 4;
+
+pub(crate) type Planned = Result<Secret, Box<Failure>>;
+
+#[derive(Clone)]
+pub(crate) struct Secret {
+    pub(crate) name: String,
+    pub(crate) content: Arc<Content>,
+    sources: Vec<Key>,
+}
+
+/// An order that knows nothing keeps the last good Secret.
+pub(crate) fn fill(order: &mut Order, planned: &Planned) {
+    let scope = Scope::Namespace(order.owner.id.namespace.as_str().into());
+    order.complete = planned.is_ok();
+    if let Ok(Secret { name, content, sources }) = planned {
+        order.outputs.push(Output::new(Kind::Secret, name, scope, Some(content.clone())));
+        order.sources.extend(sources.iter().cloned());
+    }
+}
+
+/// Blocks for as long as the template runs.
+pub(crate) fn plan(inputs: &Gathered) -> Planned {
+    Stage::Template.refuse(&check_template(&inputs.spec, inputs.dialect))?;
+    let document = match (&inputs.spec.ytt, &inputs.spec.template) {
+        (Some(template), _) => evaluate(template, inputs)?,
+        (None, template) => expand(template.as_ref().unwrap_or(&Template::default()), inputs)?,
+    };
+    let namespace = &inputs.owner.namespace;
+    let Shaped { name, metadata, immutable, body } =
+        shape(&document, namespace).map_err(|misfit| explain(&misfit, inputs))?;
+    let name = name.unwrap_or_else(|| inputs.owner.name.clone());
+    if inputs.secrets.contains(&Key::new(Kind::Secret, namespace, &name)) {
+        let message = "the Secret would have the name of one of its inputs, which killick never writes. Set another metadata.name";
+        return Err(Stage::Template.fails("TargetIsInput", field(inputs, &["metadata", "name"]), message));
+    }
+    let content = Content::new(Kind::Secret, metadata, immutable, body).map_err(|problem| {
+        // It names keys, which ytt can compute.
+        let mut failure = Stage::Template.fails(problem.reason, field(inputs, &[]), inputs.mask(&problem.message, 8));
+        failure.detail = Some(problem.message);
+        failure
+    })?;
+    Ok(Secret { name, content, sources: inputs.secrets.iter().cloned().collect() })
+}
+
+/// The same for any two calls of [`plan`] that must give the same.
+pub(super) fn fingerprint(inputs: &Gathered) -> Digest {
+    let all = serde_json::to_vec(&(&inputs.spec.template, &inputs.spec.ytt, &inputs.values)).unwrap_or_default();
+    let mut digest = Digest::default();
+    digest.copy_from_slice(aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, &all).as_ref());
+    digest
+}
+
+fn field(inputs: &Gathered, within_template: &[&str]) -> Vec<killick_api::Step> {
+    if inputs.spec.ytt.is_some() { path(&["ytt"]) } else { path(&[&["template"], within_template].concat()) }
+}
+
+fn expand(template: &Template, inputs: &Gathered) -> Result<Value, Box<Failure>> {
+    let mut document = json!({"immutable": template.immutable});
+    let (mut size, started) = (0, Instant::now());
+    for (fields, source) in sources(template) {
+        let fail = |reason, why: String| {
+            Stage::Template.fails(reason, field(inputs, &fields), format!("template.{}: {why}", fields.join(".")))
+        };
+        let parsed = killick_template::Template::parse_as(source, inputs.dialect);
+        let text = parsed.and_then(|parsed| parsed.render(&inputs.values)).map_err(|error| {
+            let mut failure = fail("TemplateFailed", error.to_string());
+            failure.line = source.contains('\n').then_some(error.line());
+            failure
+        })?;
+        size += text.len();
+        if size > LARGEST_EXPANSION {
+            return Err(fail(
+                "OutputTooLarge",
+                format!("the keys up to this one take {size} bytes, above Kubernetes' limit of 1 MiB"),
+            ));
+        }
+        if started.elapsed() > LONGEST_EXPANSION {
+            return Err(fail(
+                "TemplateFailed",
+                format!("the keys up to this one took more than {LONGEST_EXPANSION:?}"),
+            ));
+        }
+        *fields.iter().fold(&mut document, |parent, field| &mut parent[*field]) = text.into();
+    }
+    Ok(document)
+}
+
+fn evaluate(template: &str, inputs: &Gathered) -> Result<Value, Box<Failure>> {
+    let fail = |reason, message: String| Stage::Template.fails(reason, path(&["ytt"]), message);
+    let reply = worker::run(&Job::Data { template: template.to_owned(), values: inputs.values.clone() });
+    match reply.map_err(|error| fail("WorkerFailed", format!("ytt's process failed: {error}")).transient())? {
+        Reply::Documents(documents) => {
+            <[Value; 1]>::try_from(documents).map(|[document]| document).map_err(|documents| {
+                fail(
+                    "InvalidOutput",
+                    format!("ytt yields {} documents that are not empty, and must yield one", documents.len()),
+                )
+            })
+        }
+        Reply::Text { .. } => Err(fail("WorkerFailed", "ytt's process gave the wrong reply".into())),
+        Reply::Failed { line, cause, detail, raised } => {
+            let place = line.map_or_else(|| "ytt".to_owned(), |line| format!("ytt line {line}"));
+            let cause = raised.map_or(cause, |raised| {
+                // Words that the author wrote out are no value, whatever a value has in common with them.
+                inputs.mask(&raised, if template.contains(&raised) { usize::MAX } else { SHORTEST_PART })
+            });
+            let mut failure = fail("TemplateFailed", format!("{place}: {cause}"));
+            (failure.line, failure.detail) = (line, Some(format!("{place}: {detail}")));
+            Err(failure)
+        }
+    }
+}
+
+fn explain(misfit: &Misfit, inputs: &Gathered) -> Box<Failure> {
+    let fields: Vec<_> = misfit.fields.iter().map(String::as_str).collect();
+    let message = |fields: &[&str]| {
+        let root = if inputs.spec.ytt.is_some() { "ytt's output" } else { "template" };
+        let separator = if inputs.spec.ytt.is_some() { ", at " } else { "." };
+        format!("{root}{}{}: {}", if fields.is_empty() { "" } else { separator }, fields.join("."), misfit.complaint)
+    };
+    // A key that the template does not spell out was computed, perhaps from a value.
+    let is_written = |field: &str| inputs.spec.ytt.as_ref().is_none_or(|template| template.contains(field));
+    let shown: Vec<_> = fields.iter().map(|field| if is_written(field) { field } else { "(a computed key)" }).collect();
+    let mut failure = Stage::Template.fails("InvalidOutput", field(inputs, &fields), message(&shown));
+    failure.detail = Some(message(&fields));
+    failure
+}

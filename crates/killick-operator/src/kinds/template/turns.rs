@@ -1,0 +1,54 @@
+//! Limits how many templates run at once, in all and for each namespace.
+
+use std::sync::Arc;
+
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+use crate::model::shared::Shared;
+
+/// With the limit on each child's memory, this bounds what ytt adds to the operator's.
+const AT_ONCE: usize = 4;
+/// One namespace's turns for templates that are new or failing, and for those that last succeeded. Bombs then hold up
+/// no working template beside them, and since the sum is below `AT_ONCE`, no tenant holds up another.
+const UNPROVEN_IN_A_NAMESPACE: usize = 2;
+const PROVEN_IN_A_NAMESPACE: usize = 1;
+
+/// Turns at running a template.
+pub(super) struct Turns {
+    all: Arc<Semaphore>,
+    namespaces: Shared<(String, bool), Semaphore>,
+}
+
+impl Default for Turns {
+    fn default() -> Self {
+        Self { all: Arc::new(Semaphore::new(AT_ONCE)), namespaces: Shared::default() }
+    }
+}
+
+impl Turns {
+    pub(super) async fn take(&self, namespace: &str, is_proven: bool) -> [Option<OwnedSemaphorePermit>; 2] {
+        let turns = if is_proven { PROVEN_IN_A_NAMESPACE } else { UNPROVEN_IN_A_NAMESPACE };
+        let own = self.namespaces.get((namespace.to_owned(), is_proven), || Semaphore::new(turns));
+        [own.acquire_owned().await.ok(), self.all.clone().acquire_owned().await.ok()]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures::FutureExt;
+
+    use super::*;
+
+    #[test]
+    fn a_busy_namespace_leaves_a_turn_for_others() {
+        let turns = Turns::default();
+        let take = |namespace| turns.take(namespace, false).now_or_never();
+        let mut held = vec![take("busy").unwrap(), take("busy").unwrap()];
+        assert!(take("busy").is_none());
+        held.push(turns.take("busy", true).now_or_never().unwrap());
+        held.push(take("other").unwrap());
+        assert!(take("third").is_none());
+        held.pop();
+        assert!(take("third").is_some());
+    }
+}

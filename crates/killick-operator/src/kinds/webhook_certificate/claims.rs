@@ -1,0 +1,96 @@
+//! The operator's rules of ownership, applied to a certificate's two Secrets.
+
+use k8s_openapi::api::core::v1::Secret;
+use killick_api::{DeletionPolicy, WebhookCertificateSpec, annotations, labels};
+use killick_webhook::keeper::{Claimed, Owner, Problem};
+use kube::api::ObjectMeta;
+use serde_json::json;
+
+use super::spec::KIND;
+use crate::deliver::{Adoption, Claim, Order, claim, marks};
+use crate::engine::replica::Replica;
+use crate::model::object::{Key, Kind, Object};
+use crate::model::owner::OwnerId;
+use crate::model::served::Served;
+
+pub(super) struct Claims<'a> {
+    replica: &'a Replica,
+    object: &'a Served,
+    order: Order,
+    leading: bool,
+}
+
+impl<'a> Claims<'a> {
+    pub(super) fn new(replica: &'a Replica, object: &'a Served, spec: &WebhookCertificateSpec, leading: bool) -> Self {
+        // A CA's key cannot be made again, and an ownerReference would also have it deleted after a restore.
+        let policy = spec.deletion_policy.unwrap_or(DeletionPolicy::Retain);
+        Self { replica, object, order: Order::new(object.owner.clone(), spec.adopt_existing, Some(policy)), leading }
+    }
+
+    /// With `Retain`, the order that takes the ownerReference off the Secrets of an earlier `secretName`. It leaves
+    /// the `current` ones to the keeper.
+    pub(super) fn into_order_for_earlier_names(self, current: [Key; 2]) -> Option<Order> {
+        self.order.retain.then(|| Order { complete: false, sources: current.into(), ..self.order })
+    }
+
+    async fn metadata(&self, name: &str, existing: Option<&Secret>, may_adopt: bool) -> Result<ObjectMeta, Problem> {
+        let owner = &self.object.owner;
+        let key = Key::new(Kind::Secret, &owner.id.namespace, name);
+        // A Secret that is not killick's gives an event when it changes, but the end of its owner gives none.
+        let conflict = |message| Problem::transient("TargetConflict", message);
+        let mut metadata = existing.map(|secret| secret.metadata.clone()).unwrap_or_default();
+        let before = Object::from_metadata(&json!(metadata).to_string())
+            .map_err(|error| conflict(format!("{key}: {error}")))?
+            .marks;
+        let order =
+            Order { adoption: if may_adopt { self.order.adoption } else { Adoption::Never }, ..self.order.clone() };
+        match existing.map(|_| claim(&key, &before, &order)) {
+            Some(Claim::Foreign(_)) if !may_adopt => {
+                return Err(conflict(format!(
+                    "{key} is not this certificate's authority, and is never adopted. Set another secretName"
+                )));
+            }
+            Some(Claim::Foreign(problem)) => return Err(conflict(problem.message)),
+            Some(Claim::AdoptIfGone(other)) if other.kind != KIND.kind || self.read(&other).await?.is_some() => {
+                let remedy = format!("Once that has stopped using it, remove its annotation {}", annotations::OWNER);
+                return Err(conflict(format!("{key} belongs to {other}. {remedy}")));
+            }
+            _ => {}
+        }
+        let after = marks::wanted(&before, &key, &order, None);
+        if after == before {
+            return Ok(metadata);
+        }
+        // A deletion that orphans, or a handover, changes the Secrets before the owner's own watch may tell of it.
+        let serves = |live: Object| {
+            live.uid == owner.uid && !live.deleting && live.marks.label(labels::INSTANCE) == owner.instance.as_deref()
+        };
+        if !self.read(&owner.id).await?.is_some_and(serves) {
+            return Err(Problem::transient("Delivering", format!("{} is being deleted or handed over", owner.id)));
+        }
+        metadata.labels = Some(after.labels);
+        metadata.annotations = Some(after.annotations);
+        metadata.owner_references =
+            serde_json::from_value(json!(after.owners)).expect("both types have the same fields");
+        Ok(metadata)
+    }
+
+    async fn read(&self, id: &OwnerId) -> Result<Option<Object>, Problem> {
+        let read = self.replica.server.get(KIND.resource().object(&id.namespace, &id.name)).await;
+        read.map_err(|error| Problem::transient("RequestFailed", format!("cannot read {id}: {error}")))
+    }
+}
+
+impl Owner for Claims<'_> {
+    fn claim<'a>(&'a self, name: &'a str, existing: Option<&'a Secret>, may_adopt: bool) -> Claimed<'a> {
+        Box::pin(self.metadata(name, existing, may_adopt))
+    }
+
+    fn rotate(&self, _: &ObjectMeta) -> Option<String> {
+        self.object.metadata.marks.annotation(annotations::ROTATE).map(str::to_owned)
+    }
+
+    fn may_write(&self) -> bool {
+        self.leading && self.replica.leadership.is_leader()
+    }
+}

@@ -1,0 +1,105 @@
+//! Which objects ask for which certificate's CA. Only names are kept, and only metadata is watched.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Weak};
+
+use killick_api::{annotations, syntax};
+use killick_webhook::keeper::{Kind, Target};
+use tokio::sync::{Notify, watch};
+
+use super::spec::KIND;
+use crate::client::query::Query;
+use crate::client::server;
+use crate::client::watch::{Detail, Event, Watch};
+use crate::engine::replica::Replica;
+use crate::model::locked::Locked;
+use crate::model::object::Object;
+use crate::model::owner::OwnerId;
+use crate::model::resource::Resource;
+use crate::telemetry::health::Pulse;
+
+#[derive(Default)]
+pub(super) struct Index {
+    state: Locked<State>,
+    listed: watch::Sender<BTreeSet<Kind>>,
+    /// Told when [`Index::take_changed`] has something.
+    pub(super) changed: Notify,
+}
+
+#[derive(Default)]
+struct State {
+    asks: BTreeMap<Target, OwnerId>,
+    subscribers: BTreeMap<OwnerId, Weak<Notify>>,
+    changed: BTreeSet<OwnerId>,
+}
+
+impl Index {
+    /// Only a leader's watches count towards its health. Only a standby collects [`Index::take_changed`].
+    pub(super) async fn follow(self: Arc<Self>, replica: Arc<Replica>, leading: bool) {
+        futures::future::join_all(Kind::ALL.map(|kind| self.follow_kind(&replica, kind, leading))).await;
+    }
+
+    /// Waits for the first lists: a rotation that overlooked a target would break it.
+    pub(super) async fn targets(&self, certificate: &OwnerId) -> Vec<Target> {
+        drop(self.listed.subscribe().wait_for(|listed| listed.len() == Kind::ALL.len()).await);
+        let state = self.state.lock();
+        state.asks.iter().filter(|(_, asked)| *asked == certificate).map(|(target, _)| target.clone()).collect()
+    }
+
+    /// Notifies `wake` whenever a target of the certificate appears, changes or goes.
+    pub(super) fn subscribe(&self, certificate: &OwnerId, wake: &Arc<Notify>) {
+        let subscribers = &mut self.state.lock().subscribers;
+        if subscribers.insert(certificate.clone(), Arc::downgrade(wake)).is_none() {
+            subscribers.retain(|_, wake| wake.strong_count() > 0);
+        }
+    }
+
+    pub(super) fn take_changed(&self) -> BTreeSet<OwnerId> {
+        std::mem::take(&mut self.state.lock().changed)
+    }
+
+    async fn follow_kind(&self, replica: &Replica, kind: Kind, leading: bool) {
+        let resource = kind.resource();
+        let path = Resource { api_version: resource.api_version.into(), plural: resource.plural.into() }.collection("");
+        let pulse = if leading { replica.health.pulse(&path) } else { Pulse::default() };
+        let mut unlisted = BTreeSet::new();
+        let mut take = |event: Event<'_>| match event {
+            Event::Listing => {
+                unlisted = self.state.lock().asks.keys().filter(|target| target.kind == kind).cloned().collect();
+            }
+            Event::Complete => {
+                std::mem::take(&mut unlisted).into_iter().for_each(|target| self.set(target, None, leading));
+                self.listed.send_modify(|listed| listed.extend([kind]));
+            }
+            Event::Listed(json) | Event::Changed(json) | Event::Deleted(json) => {
+                let Ok(object) = server::parse::<Object>(json) else { return };
+                let asked = asked_by(&object).filter(|_| !matches!(event, Event::Deleted(_)));
+                let target = Target { kind, name: object.name };
+                unlisted.remove(&target);
+                self.set(target, asked, leading);
+            }
+        };
+        Watch::new(path, Query::default(), Detail::Metadata).run(&replica.server, &pulse, &mut take).await;
+    }
+
+    fn set(&self, target: Target, asked: Option<OwnerId>, leading: bool) {
+        let mut state = self.state.lock();
+        let before = match asked.clone() {
+            Some(asked) => state.asks.insert(target, asked),
+            None => state.asks.remove(&target),
+        };
+        for certificate in before.into_iter().chain(asked) {
+            if let Some(wake) = state.subscribers.get(&certificate).and_then(Weak::upgrade) {
+                wake.notify_one();
+            } else if !leading {
+                state.changed.insert(certificate);
+                self.changed.notify_one();
+            }
+        }
+    }
+}
+
+fn asked_by(object: &Object) -> Option<OwnerId> {
+    let (namespace, name) = object.marks.annotation(annotations::INJECT_CA_FROM)?.split_once('/')?;
+    [namespace, name].into_iter().all(syntax::is_object_name).then(|| KIND.id(namespace, name))
+}

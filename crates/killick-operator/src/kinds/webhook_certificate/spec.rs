@@ -1,0 +1,36 @@
+//! From a WebhookCertificate's spec to the keeper's job.
+
+use killick_api::WebhookCertificateSpec;
+use killick_pki::rotation::Lifetimes;
+use killick_webhook::keeper::Job;
+
+use crate::model::owner::OwnerKind;
+use crate::model::problem::Problem;
+use crate::model::served::Served;
+
+/// The spec, and the job that it describes but for its targets.
+pub(super) fn read(object: &Served) -> Result<(WebhookCertificateSpec, Job), Problem> {
+    let (spec, _) = object.spec::<WebhookCertificateSpec>()?;
+    let invalid = |message: String| Problem::new("InvalidSpec", message);
+    let times = spec.lifetimes.clone().unwrap_or_default();
+    let lifetimes = Lifetimes::new(times.certificate(), times.authority(), times.settle(), times.drain())
+        .map_err(|error| invalid(format!("spec.lifetimes: {error}")))?;
+    let id = &object.owner.id;
+    let of_service = spec.service.iter().flat_map(|service| Job::service_names(&id.namespace, &service.name));
+    let job = Job {
+        namespace: id.namespace.clone(),
+        secret: spec.secret_name.clone().unwrap_or_else(|| id.name.clone()),
+        names: of_service.chain(spec.dns_names.iter().chain(&spec.ip_addresses).cloned()).collect(),
+        shared: false,
+        lifetimes,
+        targets: Vec::new(),
+    };
+    if !killick_api::syntax::is_object_name(&job.authority_secret()) {
+        return Err(invalid(
+            "the name leaves no room for the authority Secret's -ca: set a shorter spec.secretName".into(),
+        ));
+    }
+    Ok((spec, job))
+}
+
+pub(super) static KIND: OwnerKind = OwnerKind::native("WebhookCertificate", "webhookcertificates", true);

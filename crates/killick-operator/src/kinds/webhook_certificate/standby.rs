@@ -1,0 +1,70 @@
+//! Restoring a `caBundle` with no Lease: the webhook that it broke may be what keeps every replica from leading.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use killick_webhook::keeper::Keeper;
+use serde_json::value::RawValue;
+use tokio::time::{Instant, sleep, timeout_at};
+
+use super::claims::Claims;
+use super::index::Index;
+use super::spec::{self, KIND};
+use crate::engine::replica::Replica;
+use crate::model::owner::OwnerId;
+use crate::model::served::Served;
+
+/// A leader, where there is one, has done the work by then.
+const HEAD_START: Duration = Duration::from_secs(2);
+const RETRY: Duration = Duration::from_secs(10);
+
+/// Runs while this replica does not lead.
+pub(crate) async fn stand_by(replica: Arc<Replica>) {
+    sleep(HEAD_START).await;
+    let index = Arc::new(Index::default());
+    tokio::join!(index.clone().follow(replica.clone(), false), restore_changed(&replica, &index));
+}
+
+async fn restore_changed(replica: &Replica, index: &Index) {
+    let mut keepers = BTreeMap::new();
+    let mut due = BTreeMap::<OwnerId, Instant>::new();
+    loop {
+        for id in index.take_changed() {
+            let at = due.entry(id).or_insert(Instant::now() + HEAD_START);
+            *at = (*at).min(Instant::now() + HEAD_START);
+        }
+        for (id, _) in due.extract_if(.., |_, at| *at <= Instant::now()).collect::<Vec<_>>() {
+            if let Some(again) = restore(replica, index, &id, &mut keepers).await {
+                due.insert(id, Instant::now() + again);
+            }
+        }
+        match due.values().min() {
+            Some(at) => timeout_at(*at, index.changed.notified()).await.unwrap_or_default(),
+            None => index.changed.notified().await,
+        }
+    }
+}
+
+/// Returns when to try again, if anything failed.
+async fn restore(
+    replica: &Replica,
+    index: &Index,
+    id: &OwnerId,
+    keepers: &mut BTreeMap<OwnerId, Keeper>,
+) -> Option<Duration> {
+    // The keeper remembers fights, and is dropped with its certificate or its last target.
+    let mut keeper = keepers.remove(id).unwrap_or_else(|| Keeper::new(replica.client.clone()));
+    let Ok(json) = replica.server.get::<Box<RawValue>>(KIND.resource().object(&id.namespace, &id.name)).await else {
+        return Some(RETRY);
+    };
+    let object = Served::parse(&KIND, json?.get().as_bytes()).ok()?;
+    let (spec, mut job) = spec::read(&object).ok()?;
+    job.targets = index.targets(id).await;
+    if job.targets.is_empty() || object.metadata.deleting || object.owner.instance != replica.settings.instance {
+        return None;
+    }
+    let report = keeper.round(&job, &Claims::new(replica, &object, &spec, false)).await;
+    keepers.insert(id.clone(), keeper);
+    report.problem.iter().chain(report.targets.values().flatten()).next().map(|_| report.again)
+}

@@ -1,0 +1,69 @@
+//! A keeper's report as a status.
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use killick_api::{Phase, TargetFailure, Targets, WebhookCertificateStatus, annotations, conditions};
+use killick_pki::rotation;
+use killick_webhook::keeper::{self, Report};
+use serde_json::{Value, json};
+
+use crate::engine::conditions::Conditions;
+use crate::model::problem::Problem;
+use crate::model::served::Served;
+
+/// What could not be read this time stays as it was last known.
+pub(super) fn of(object: &Served, problem: Option<&Problem>, report: Option<&Report>) -> Value {
+    let mut status: WebhookCertificateStatus = object.status();
+    status.observed_generation = Some(object.owner.generation);
+    if let Some(report @ Report { authority: Some(authority), .. }) = report {
+        status.phase = Some(match authority.phase() {
+            rotation::Phase::Staged => Phase::Staged,
+            rotation::Phase::Settling => Phase::Settling,
+            rotation::Phase::Draining => Phase::Draining,
+            _ => Phase::Steady,
+        });
+        status.observed_rotate = authority.rotate().map(str::to_owned);
+        status.authority_expiry = Some(Time(authority.expiry()));
+        status.certificate_expiry = report.serving.as_ref().map(|(_, end)| Time(*end)).or(status.certificate_expiry);
+        status.targets = Some(targets(report));
+    }
+    let state = match (problem, report) {
+        (None, Some(report)) => readiness(report),
+        _ => Err(problem.cloned().unwrap_or_else(not_issued)),
+    };
+    status.conditions = Conditions::of(object).with(conditions::READY, "Issued", state).into_list();
+    json!(status)
+}
+
+fn readiness(report: &Report) -> Result<String, Problem> {
+    let failures: Vec<&keeper::Problem> = report.targets.values().flatten().collect();
+    match (report.problem.as_ref(), &failures[..]) {
+        (Some(problem), _) | (None, &[problem]) => Err(Problem::new(problem.reason, &problem.message)),
+        (None, [first, ..]) => {
+            Err(Problem::new(first.reason, format!("{} targets fail. {}", failures.len(), first.message)))
+        }
+        (None, []) if report.serving.is_none() => Err(not_issued()),
+        (None, []) => Ok(match report.targets.len() {
+            0 => format!("the certificate is issued, and nothing asks for its CA with {}", annotations::INJECT_CA_FROM),
+            1 => "the certificate is issued, and its target has the CA".to_owned(),
+            count => format!("the certificate is issued, and all {count} targets have the CA"),
+        }),
+    }
+}
+
+fn not_issued() -> Problem {
+    Problem::new("Delivering", "the certificate is not issued yet")
+}
+
+fn targets(report: &Report) -> Targets {
+    let mut targets = Targets::default();
+    targets.desired = report.targets.len();
+    targets.synced = report.targets.values().filter(|problem| problem.is_none()).count();
+    let failing = report.targets.iter().filter_map(|(target, problem)| Some((target, problem.as_ref()?)));
+    for (target, problem) in failing.take(Targets::MAX_FAILURES) {
+        let mut failure = TargetFailure::default();
+        (failure.kind, failure.name) = (target.kind.resource().kind, target.name.clone());
+        (failure.reason, failure.message) = (problem.reason.to_owned(), problem.message.clone());
+        targets.failures.push(failure);
+    }
+    targets
+}

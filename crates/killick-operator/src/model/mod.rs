@@ -1,0 +1,12 @@
+//! Plain data, and small functions on it. Nothing here does I/O.
+
+pub(crate) mod backoff;
+pub(crate) mod locked;
+pub(crate) mod mask;
+pub(crate) mod namespaces;
+pub(crate) mod object;
+pub(crate) mod owner;
+pub(crate) mod problem;
+pub(crate) mod resource;
+pub(crate) mod served;
+pub(crate) mod shared;

@@ -1,0 +1,44 @@
+//! What killick knows of a namespace.
+
+use std::sync::Arc;
+
+use killick_api::annotations;
+
+use super::object::{Object, Strings};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Namespace {
+    pub(crate) name: Arc<str>,
+    /// A list and not a map, which for the usual single label would take ten times the memory.
+    labels: Box<[(Box<str>, Box<str>)]>,
+    /// The senders whose SyncedSecrets it accepts, as in the annotation.
+    pub(crate) accept_from: Box<str>,
+    pub(crate) terminating: bool,
+}
+
+const NAME_LABEL: &str = "kubernetes.io/metadata.name";
+
+impl Namespace {
+    /// A namespace that the operator may not read, as its flags describe it.
+    pub(crate) fn declared(name: &str, accept_from: &str) -> Self {
+        Self { name: name.into(), accept_from: accept_from.into(), ..Self::default() }
+    }
+
+    /// With the name label that the server adds, which a manifest usually lacks.
+    pub(crate) fn labels(&self) -> Strings {
+        let labels = self.labels.iter().map(|(key, value)| (&**key, &**value)).chain([(NAME_LABEL, &*self.name)]);
+        labels.map(|(key, value)| (key.to_owned(), value.to_owned())).collect()
+    }
+}
+
+impl From<&Object> for Namespace {
+    fn from(object: &Object) -> Self {
+        let labels = object.marks.labels.iter().filter(|(key, _)| *key != NAME_LABEL);
+        Self {
+            name: object.name.as_str().into(),
+            labels: labels.map(|(key, value)| (key.as_str().into(), value.as_str().into())).collect(),
+            accept_from: object.marks.annotation(annotations::ACCEPT_FROM).unwrap_or_default().into(),
+            terminating: object.deleting,
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! URL paths, in which users' text stays text.
+
+use std::borrow::Cow;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+/// The API versions in which Kubernetes has served ClusterTrustBundle, newest first. Their payloads are the same.
+pub(crate) const TRUST_BUNDLE_VERSIONS: [&str; 3] =
+    ["certificates.k8s.io/v1", "certificates.k8s.io/v1beta1", "certificates.k8s.io/v1alpha1"];
+pub(crate) const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
+
+/// A collection that the API server serves.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Resource {
+    pub(crate) api_version: Cow<'static, str>,
+    pub(crate) plural: Cow<'static, str>,
+}
+
+impl Resource {
+    pub(crate) const NAMESPACES: Self = Self::new("v1", "namespaces");
+
+    pub(crate) const fn new(api_version: &'static str, plural: &'static str) -> Self {
+        Self { api_version: Cow::Borrowed(api_version), plural: Cow::Borrowed(plural) }
+    }
+
+    /// An empty `namespace` is the whole cluster.
+    pub(crate) fn collection(&self, namespace: &str) -> String {
+        let root = match self.api_version.split_once('/') {
+            Some((group, version)) => format!("/apis/{}/{}", segment(group), segment(version)),
+            None => format!("/api/{}", segment(&self.api_version)),
+        };
+        match namespace {
+            "" => format!("{root}/{}", segment(&self.plural)),
+            _ => format!("{root}/namespaces/{}/{}", segment(namespace), segment(&self.plural)),
+        }
+    }
+
+    pub(crate) fn object(&self, namespace: &str, name: &str) -> String {
+        format!("{}/{}", self.collection(namespace), segment(name))
+    }
+}
+
+/// The server decodes a path before it splits it, so one round of escaping would let `a/b`, `..` or an empty name
+/// address something else. Those are escaped twice, which makes a name that no object can have.
+fn segment(text: &str) -> String {
+    match text {
+        "" | "." | ".." => format!("%25{text}"),
+        _ => utf8_percent_encode(&text.replace('/', "%2F"), ESCAPED).to_string(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_addresses_one_object_whatever_it_holds() {
+        let secrets = Resource::new("v1", "secrets");
+        assert_eq!(secrets.object("a", "b.c"), "/api/v1/namespaces/a/secrets/b.c");
+        assert_eq!(secrets.object("..", "../b?watch=1"), "/api/v1/namespaces/%25../secrets/..%252Fb%3Fwatch%3D1");
+        assert_eq!(secrets.object("a", ""), "/api/v1/namespaces/a/secrets/%25");
+    }
+}

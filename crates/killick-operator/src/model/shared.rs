@@ -1,0 +1,46 @@
+//! A map whose values last as long as someone else holds them.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::sync::{Arc, Weak};
+
+use super::locked::Locked;
+
+pub(crate) struct Shared<K, V>(Locked<HashMap<K, Weak<V>>>);
+
+impl<K, V> Default for Shared<K, V> {
+    fn default() -> Self {
+        Self(Locked::default())
+    }
+}
+
+impl<K: Eq + Hash, V> Shared<K, V> {
+    pub(crate) fn get(&self, key: K, make: impl FnOnce() -> V) -> Arc<V> {
+        let mut all = self.0.lock();
+        all.get(&key).and_then(Weak::upgrade).unwrap_or_else(|| {
+            // Only when the map would grow, which keeps the cost of an insertion constant on average.
+            if all.len() == all.capacity() {
+                all.retain(|_, value| value.strong_count() > 0);
+            }
+            let value = Arc::new(make());
+            all.insert(key, Arc::downgrade(&value));
+            value
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_lasts_as_long_as_its_holders() {
+        let shared = Shared::default();
+        let held = shared.get(0, || "first");
+        (1..1000).for_each(|key| drop(shared.get(key, || "passing")));
+        assert_eq!(*shared.get(0, || "second"), "first");
+        assert!(shared.0.lock().len() < 10);
+        drop(held);
+        assert_eq!(*shared.get(0, || "second"), "second");
+    }
+}

@@ -1,0 +1,3 @@
+//! Answers for the command line, from the operator's own plans and rules. Nothing here writes.
+
+pub(crate) mod render;

@@ -1,0 +1,170 @@
+//! The operator's plans, run on objects from files.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use crate::deliver::{Choice, Claim, Order, Output, claim, marks, refuse_others_keys};
+use crate::engine::controller::{Controller, Plan};
+use crate::inputs::Inputs;
+use crate::inputs::files::{self, Files};
+use crate::model::namespaces::Namespace;
+use crate::model::object::{Key, Marks, Object};
+use crate::model::problem::Problem;
+use crate::model::served::Served;
+use crate::registry;
+use crate::settings::Settings;
+
+/// One object's output can be another's input. A chain is followed this far.
+const LONGEST_CHAIN: usize = 8;
+
+/// What the operator would write.
+#[derive(Default)]
+#[non_exhaustive]
+pub struct Rendered {
+    /// Secrets, ConfigMaps and ClusterTrustBundles, in the order of their owners' manifests.
+    pub objects: Vec<Value>,
+    /// What would make an object's Ready condition False.
+    pub failures: Vec<Remark>,
+    /// What status would mention besides, such as a certificate that was left out.
+    pub notes: Vec<Remark>,
+}
+
+/// Something to say about one of the manifests.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Remark {
+    /// The manifest's position among those given.
+    pub manifest: usize,
+    /// Starts with the object's kind and name.
+    pub message: String,
+    /// The field at fault. Empty where it is the manifest as a whole.
+    pub path: Vec<killick_api::Step>,
+    /// The line within that field's text, counted from 1.
+    pub line: Option<usize>,
+}
+
+/// Plans for each manifest of a kind that `settings` serve, with the others as its inputs and Namespaces.
+///
+/// `namespace` is that of manifests which name none. Instance labels are carried over and select nothing.
+pub async fn render(manifests: &[Value], namespace: &str, settings: &Settings) -> Rendered {
+    let given = Files::new(manifests, namespace);
+    let namespaces = given.manifests("v1", "Namespace", "").into_iter();
+    let namespaces = namespaces.filter_map(|manifest| Object::from_metadata(&manifest["metadata"].to_string()).ok());
+    let namespaces: Vec<_> = namespaces.map(|object| Namespace::from(&object)).collect();
+
+    let entries = registry::served(settings);
+    let (mut owners, mut unreadable) = (Vec::<(usize, Served, Box<dyn Controller>)>::new(), Vec::new());
+    for (index, manifest) in manifests.iter().enumerate() {
+        let is_its = |kind: &crate::model::owner::OwnerKind| {
+            manifest["apiVersion"] == kind.api_version && manifest["kind"] == kind.kind
+        };
+        let Some(entry) = entries.iter().find(|entry| is_its(entry.kind)) else { continue };
+        match Served::from_manifest(entry.kind, manifest, namespace) {
+            Ok(object) => {
+                owners.retain(|(_, earlier, _)| earlier.owner.id != object.owner.id);
+                owners.push((index, object, (entry.controller)()));
+            }
+            Err(error) => unreadable.push(Remark {
+                manifest: index,
+                message: format!("{}: {error}", entry.kind.kind),
+                ..Remark::default()
+            }),
+        }
+    }
+
+    let mut rendered = Rendered::default();
+    for _ in 0..LONGEST_CHAIN {
+        let mut files = Files::new(manifests, namespace);
+        rendered.objects.iter().cloned().for_each(|object| files.add(object));
+        let mut pass =
+            Pass { given: &given, namespaces: &namespaces, written: BTreeMap::new(), out: Rendered::default() };
+        for (index, object, controller) in &mut owners {
+            pass.add(*index, object, controller.plan(object, Inputs::Files(&files)).await);
+        }
+        let before = std::mem::replace(&mut rendered, pass.out);
+        if owners.len() == 1 || before.objects == rendered.objects {
+            break;
+        }
+    }
+    rendered.failures.extend(unreadable);
+    rendered
+}
+
+struct Pass<'a> {
+    given: &'a Files,
+    namespaces: &'a [Namespace],
+    written: BTreeMap<Key, Marks>,
+    out: Rendered,
+}
+
+impl Pass<'_> {
+    fn add(&mut self, manifest: usize, object: &Served, plan: Plan) {
+        let remark = |message: &str| Remark {
+            manifest,
+            message: format!("{}: {message}", object.owner.id),
+            ..Remark::default()
+        };
+        self.out.notes.extend(plan.notes.iter().map(|note| remark(note)));
+        if let Some(problem) = plan.problem {
+            let (path, line) = plan.place;
+            self.out.failures.push(Remark {
+                path,
+                line,
+                ..remark(&format!("{}: {}", problem.reason, problem.message))
+            });
+        }
+        let Some(order) = plan.order else { return };
+        for output in order.outputs.iter().filter(|output| !output.bookkeeping && output.content.is_some()) {
+            let with = |choice| self.namespaces.iter().filter(move |at| output.choice(&at.name, Some(at)) == choice);
+            let chosen: Vec<Arc<str>> = match output.fixed_namespace() {
+                Some(namespace) => vec![namespace],
+                None => with(Choice::Yes).map(|namespace| namespace.name.clone()).collect(),
+            };
+            for declined in with(Choice::Declined) {
+                let annotation = killick_api::annotations::ACCEPT_FROM;
+                self.out.notes.push(remark(&format!("namespace {} does not consent in {annotation}", declined.name)));
+            }
+            if chosen.is_empty() {
+                let kind = output.kind.name();
+                self.out.notes.push(remark(&format!("no Namespace in the files gets the {kind}: add their manifests")));
+            }
+            for namespace in chosen {
+                if let Err(message) = self.write(&output.key(&namespace), &order, output) {
+                    self.out.failures.push(remark(&message));
+                }
+            }
+        }
+    }
+
+    fn write(&mut self, key: &Key, order: &Order, output: &Output) -> Result<(), String> {
+        let Some(content) = &output.content else { return Ok(()) };
+        let given = self.given.object(key).map_err(|problem| problem.message)?;
+        let existing = self.written.get(key).or(given.as_ref().map(|object| &object.marks));
+        let describe = |problem: Problem| format!("{}: {}", problem.reason, problem.message);
+        match existing.map(|marks| claim(key, marks, order)) {
+            Some(Claim::Foreign(problem)) => return Err(describe(problem)),
+            // A manifest does not say who wrote which key.
+            Some(Claim::Adopt) if let Some(given) = &given => {
+                refuse_others_keys(key, &given.body, &Value::Null, &content.body, order).map_err(describe)?;
+            }
+            Some(Claim::AdoptIfGone(other)) if self.written.contains_key(key) => {
+                return Err(format!("TargetConflict: {key} belongs to {other}"));
+            }
+            Some(Claim::Succeeded) => return Ok(()),
+            _ => {}
+        }
+        let object = Object {
+            namespace: key.namespace.to_string(),
+            name: key.name.to_string(),
+            marks: marks::wanted(existing.unwrap_or(&Marks::default()), key, order, Some(output)),
+            immutable: content.immutable == Some(true),
+            body: content.body.clone(),
+            ..Object::default()
+        };
+        self.out.objects.push(object.manifest(key.kind, files::api_version(key.kind)));
+        self.written.insert(key.clone(), object.marks);
+        Ok(())
+    }
+}

@@ -1,0 +1,134 @@
+//! One process of the operator: it stands by, leads for a term, and stands by again.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use killick_lease::Election;
+use tokio::net::TcpListener;
+use tokio_util::sync::{CancellationToken, DropGuard};
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::client::server;
+use crate::client::server::Server;
+use crate::deliver::{Deliverer, Owners};
+use crate::engine::context::Context;
+use crate::engine::replica::{Replica, lease_name};
+use crate::engine::{feeds, roster, trust_bundle_api};
+use crate::kinds::template::Commons;
+use crate::kinds::webhook_certificate;
+use crate::model::object::Kind;
+use crate::registry;
+use crate::settings::{ControllerName, Settings, SettingsError};
+use crate::telemetry::health::Health;
+use crate::telemetry::metrics::Metrics;
+use crate::telemetry::probes;
+
+/// Why the operator could not start.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum RunError {
+    /// The settings contradict each other.
+    #[error(transparent)]
+    Settings(#[from] SettingsError),
+    /// The kubeconfig's credentials or certificates cannot be used.
+    #[error("cannot set up a client")]
+    Client(#[from] kube::Error),
+    /// The API server did not answer, or refused the credentials.
+    #[error("no cluster at {0}: {1}")]
+    Connect(String, String),
+    /// The address for probes and metrics cannot be bound.
+    #[error("cannot listen on {0}")]
+    Listen(std::net::SocketAddr, #[source] std::io::Error),
+}
+
+/// Runs the operator until `stop` completes, and then gives up its Lease.
+pub async fn run(config: kube::Config, settings: Settings, stop: impl Future<Output = ()>) -> Result<(), RunError> {
+    settings.check()?;
+    let metrics = Metrics::default();
+    let client = server::client(config.clone(), &metrics)?;
+    let mut anonymous = config.clone();
+    anonymous.auth_info = kube::config::AuthInfo::default();
+    let anonymous = server::client(anonymous, &metrics)?;
+
+    let namespace = config.default_namespace;
+    let election = Election::new(client.clone(), &namespace, &lease_name(settings.instance.as_deref()));
+    let leadership = election.leadership();
+    let server = Server::new(client.clone(), anonymous, leadership.clone(), settings.concurrency.get().into());
+    let mut stop = std::pin::pin!(stop);
+    tokio::select! {
+        () = &mut stop => return Ok(()),
+        reply = tokio::time::timeout(Duration::from_secs(15), server.get::<serde::de::IgnoredAny>("/version".into())) => {
+            let reply = reply.unwrap_or_else(|elapsed| Err(elapsed.into()));
+            reply.map_err(|error| RunError::Connect(config.cluster_url.to_string(), error.message))?;
+        }
+    }
+
+    let cannot_listen = |error| RunError::Listen(settings.listen, error);
+    let listener = TcpListener::bind(settings.listen).await.map_err(cannot_listen)?;
+    tracing::info!(address = %listener.local_addr().map_err(cannot_listen)?, "listening");
+    let replica =
+        Arc::new(Replica { settings, namespace, client, server, leadership, health: Health::default(), metrics });
+    let _probes = AbortOnDropHandle::new(tokio::spawn(probes::serve(listener, replica.clone())));
+
+    let resign = CancellationToken::new();
+    let election = AbortOnDropHandle::new(tokio::spawn(election.run(resign.clone())));
+    tokio::select! {
+        () = stop => tracing::info!("stopping"),
+        () = serve_terms(&replica) => {}
+    }
+    resign.cancel();
+    let _ = election.await;
+    Ok(())
+}
+
+/// Nothing outlives a term, so a replica that leads again trusts nothing that it knew before.
+async fn serve_terms(replica: &Arc<Replica>) {
+    loop {
+        let certificates = replica.settings.runs(ControllerName::WebhookCertificate);
+        let standby = certificates.then(|| tokio::spawn(webhook_certificate::stand_by(replica.clone())));
+        let standby = standby.map(AbortOnDropHandle::new);
+        replica.leadership.acquired().await;
+        drop(standby);
+
+        tracing::info!("leading");
+        let _term = begin_term(replica);
+        replica.leadership.lost().await;
+        tracing::warn!("lost the Lease, so standing by");
+    }
+}
+
+/// Starts every watch and controller. They end when the guard is dropped.
+fn begin_term(replica: &Arc<Replica>) -> DropGuard {
+    let settings = &replica.settings;
+    let entries = registry::served(settings);
+    let context = Arc::new(Context {
+        replica: replica.clone(),
+        deliverer: Arc::new(Deliverer::new(settings)),
+        triggers: Arc::default(),
+        templates: Commons::default(),
+        term: CancellationToken::new(),
+    });
+    let kinds = entries.iter().map(|entry| entry.kind).collect();
+    let owners = Owners { kinds, may_read_namespaces: settings.namespaces.is_empty() };
+    context.spawn(context.deliverer.clone().run(replica.server.clone(), owners, replica.metrics.clone()));
+
+    let is_needed = |kind| entries.iter().any(|entry| entry.watches.contains(&kind));
+    for kind in [Kind::Secret, Kind::ConfigMap].into_iter().filter(|kind| is_needed(*kind)) {
+        for scope in settings.scopes() {
+            context.spawn(feeds::objects(context.clone(), kind, scope));
+        }
+    }
+    if is_needed(Kind::ClusterTrustBundle) {
+        context.spawn(trust_bundle_api::follow(context.clone()));
+    }
+    let namespaces_listed = CancellationToken::new();
+    if entries.iter().any(|entry| entry.chooses_namespaces) {
+        context.spawn(feeds::namespaces(context.clone(), namespaces_listed.clone()));
+    }
+    for entry in entries {
+        // Before that list an order would look complete with no copy at all.
+        let after = entry.chooses_namespaces.then(|| namespaces_listed.clone());
+        roster::serve(&context, entry, after);
+    }
+    context.term.clone().drop_guard()
+}

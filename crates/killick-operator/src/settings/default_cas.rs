@@ -1,0 +1,30 @@
+//! The roots that the source `defaultCAs` yields.
+
+use killick_pki::{Bundle, Reading};
+
+/// A set of roots, and the name that status gives it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct DefaultCas {
+    pub(crate) reading: Reading,
+    pub(crate) version: String,
+}
+
+impl DefaultCas {
+    /// Reads a file's content, in any form that a source may have. Its version is the start of its digest.
+    pub fn read(bytes: &[u8]) -> Result<Self, killick_pki::ReadError> {
+        let reading = killick_pki::read(bytes)?;
+        for skipped in &reading.skipped {
+            tracing::warn!(subject = skipped.certificate.subject(), reason = %skipped.reason, "left a default CA out");
+        }
+        let certificates: Bundle = reading.certificates.iter().cloned().collect();
+        let version = format!("sha256:{:.16}", killick_pki::sha256_hex(certificates.pem().as_bytes()));
+        Ok(Self { reading, version })
+    }
+
+    pub(crate) fn built_in() -> Self {
+        let mut reading = Reading::default();
+        reading.certificates.extend(killick_pki::default_roots().iter().cloned());
+        Self { reading, version: killick_pki::DEFAULT_ROOTS_VERSION.to_owned() }
+    }
+}

@@ -1,0 +1,7 @@
+//! A setting that cannot be used.
+
+/// Names the flag and says what it takes.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+#[non_exhaustive]
+pub struct SettingsError(pub(crate) String);

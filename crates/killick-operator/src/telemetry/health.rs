@@ -1,0 +1,81 @@
+//! What `/healthz` and `/readyz` answer.
+
+use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
+
+use crate::model::locked::Locked;
+
+/// Longer than one watch lasts, so that a watch that has recovered has had its next bookmark.
+const LONGEST_LAG: Duration = Duration::from_secs(60);
+
+#[derive(Default)]
+pub(crate) struct Health {
+    watches: Locked<Vec<(String, Weak<Locked<Progress>>)>>,
+}
+
+/// One watch's report on itself. It counts until it is dropped; a default one never counts.
+#[derive(Default)]
+pub(crate) struct Pulse(Arc<Locked<Progress>>);
+
+#[derive(Default)]
+struct Progress {
+    has_synced: bool,
+    behind_since: Option<Instant>,
+}
+
+impl Health {
+    pub(crate) fn pulse(&self, name: &str) -> Pulse {
+        let pulse = Pulse::default();
+        let mut watches = self.watches.lock();
+        watches.retain(|(_, progress)| progress.strong_count() > 0);
+        watches.push((name.to_owned(), Arc::downgrade(&pulse.0)));
+        pulse
+    }
+
+    /// The watches that have failed for too long.
+    pub(crate) fn dead(&self, now: Instant) -> Vec<String> {
+        self.those(&|progress| progress.behind_since.is_some_and(|since| now > since + LONGEST_LAG))
+    }
+
+    /// The watches that have yet to catch up for the first time.
+    pub(crate) fn cold(&self) -> Vec<String> {
+        self.those(&|progress| !progress.has_synced)
+    }
+
+    fn those(&self, wanted: &dyn Fn(&Progress) -> bool) -> Vec<String> {
+        let watches = self.watches.lock();
+        let chosen = watches.iter().filter(|(_, progress)| progress.upgrade().is_some_and(|live| wanted(&live.lock())));
+        chosen.map(|(name, _)| name.clone()).collect()
+    }
+}
+
+impl Pulse {
+    pub(crate) fn current(&self) {
+        *self.0.lock() = Progress { has_synced: true, behind_since: None };
+    }
+
+    pub(crate) fn behind(&self) {
+        self.0.lock().behind_since.get_or_insert_with(Instant::now);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_watch_is_dead_only_while_it_exists_and_stays_behind() {
+        let health = Health::default();
+        let later = || Instant::now() + LONGEST_LAG * 2;
+        let pulse = health.pulse("secrets");
+        assert_eq!(health.cold(), ["secrets"]);
+        pulse.behind();
+        assert!(health.dead(Instant::now()).is_empty());
+        assert_eq!(health.dead(later()), ["secrets"]);
+        pulse.current();
+        assert!(health.dead(later()).is_empty() && health.cold().is_empty());
+        pulse.behind();
+        drop(pulse);
+        assert!(health.dead(later()).is_empty());
+    }
+}

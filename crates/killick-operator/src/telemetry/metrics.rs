@@ -1,0 +1,157 @@
+//! Prometheus metrics. Labels name served objects and never copies, so the series do not grow with the cluster.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use futures::FutureExt;
+use jiff::Timestamp;
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
+use prometheus_client::registry::Registry;
+use serde_json::Value;
+use tower::util::BoxService;
+use tower::{Layer, Service};
+
+use crate::model::locked::Locked;
+use crate::model::owner::OwnerId;
+
+type Labels = Vec<(&'static str, String)>;
+
+#[derive(Clone)]
+pub(crate) struct Metrics(Arc<Shared>);
+
+struct Shared {
+    requests: Family<Labels, Counter>,
+    queue_delay: Histogram,
+    /// By a serial number, since an object's next task may start before its last has ended.
+    objects: Locked<std::collections::BTreeMap<(OwnerId, u64), Facts>>,
+    serial: AtomicU64,
+}
+
+struct Facts {
+    is_ready: bool,
+    failing: usize,
+    expiry: Option<i64>,
+    phase: Option<String>,
+}
+
+/// One object's series, which go when it is dropped.
+pub(crate) struct ObjectMetrics {
+    metrics: Metrics,
+    key: (OwnerId, u64),
+}
+
+impl Default for Metrics {
+    fn default() -> Self {
+        Self(Arc::new(Shared {
+            requests: Family::default(),
+            queue_delay: Histogram::new(exponential_buckets(0.001, 4.0, 9)),
+            objects: Locked::default(),
+            serial: AtomicU64::default(),
+        }))
+    }
+}
+
+impl Metrics {
+    pub(crate) fn object(&self, id: &OwnerId) -> ObjectMetrics {
+        ObjectMetrics { metrics: self.clone(), key: (id.clone(), self.0.serial.fetch_add(1, Ordering::Relaxed)) }
+    }
+
+    pub(crate) fn queued_for(&self, delay: Duration) {
+        self.0.queue_delay.observe(delay.as_secs_f64());
+    }
+
+    pub(crate) fn request_counter(&self) -> RequestCounter {
+        RequestCounter(self.0.requests.clone())
+    }
+
+    /// In Prometheus' classic text format, which every scraper and `promtool` reads.
+    pub(crate) fn text(&self, is_leader: bool) -> String {
+        let [ready, failing, expiry, phase] = std::array::from_fn(|_| Family::<Labels, Gauge>::default());
+        for ((id, _), facts) in self.0.objects.lock().iter() {
+            let mut labels =
+                vec![("kind", id.kind.clone()), ("namespace", id.namespace.clone()), ("name", id.name.clone())];
+            ready.get_or_create(&labels).set(facts.is_ready.into());
+            failing.get_or_create(&labels).set(facts.failing.try_into().unwrap_or(i64::MAX));
+            if let Some(at) = facts.expiry {
+                expiry.get_or_create(&labels).set(at);
+            }
+            if let Some(name) = &facts.phase {
+                labels.push(("phase", name.clone()));
+                phase.get_or_create(&labels).set(1);
+            }
+        }
+        let leader: Gauge = Gauge::default();
+        leader.set(is_leader.into());
+
+        let mut registry = Registry::with_prefix("killick");
+        registry.register("leader", "Whether this replica holds the Lease", leader);
+        registry.register("object_ready", "Whether the object is Ready", ready);
+        registry.register("object_failing_targets", "How many of the object's targets fail", failing);
+        registry.register("object_expiry_timestamp_seconds", "When its first certificate expires", expiry);
+        registry.register("rotation_phase", "The phase that a WebhookCertificate is in", phase);
+        registry.register("api_requests", "Requests to the API server", self.0.requests.clone());
+        registry.register("queue_delay_seconds", "How long a copy waited for its turn", self.0.queue_delay.clone());
+        let mut text = String::new();
+        let _ = prometheus_client::encoding::text::encode_registry(&mut text, &registry);
+        // The library writes OpenMetrics, which differs only in how a counter's HELP and TYPE lines name it.
+        text.replace(" killick_api_requests ", " killick_api_requests_total ")
+    }
+}
+
+impl ObjectMetrics {
+    pub(crate) fn set(&self, is_ready: bool, failing: usize, status: &Value) {
+        let times = ["earliestExpiry", "certificateExpiry", "authorityExpiry"].map(|field| status[field].as_str());
+        let expiry = times.into_iter().filter_map(|time| time?.parse().ok()).min().map(Timestamp::as_second);
+        let listed = status["targets"]["failures"].as_array().map_or(0, Vec::len);
+        let phase = status["phase"].as_str().map(str::to_owned);
+        let facts = Facts { is_ready, failing: failing.max(listed), expiry, phase };
+        self.metrics.0.objects.lock().insert(self.key.clone(), facts);
+    }
+}
+
+impl Drop for ObjectMetrics {
+    fn drop(&mut self) {
+        self.metrics.0.objects.lock().remove(&self.key);
+    }
+}
+
+/// Counts at the client, so that the Lease's and the webhook library's requests count too.
+pub(crate) struct RequestCounter(Family<Labels, Counter>);
+
+type Client<B> = BoxService<http::Request<kube::client::Body>, http::Response<B>, tower::BoxError>;
+
+impl<B: Send + 'static> Layer<Client<B>> for RequestCounter {
+    type Service = Counted<B>;
+
+    fn layer(&self, inner: Client<B>) -> Counted<B> {
+        Counted { inner, requests: self.0.clone() }
+    }
+}
+
+pub(crate) struct Counted<B> {
+    inner: Client<B>,
+    requests: Family<Labels, Counter>,
+}
+
+impl<B: Send + 'static> Service<http::Request<kube::client::Body>> for Counted<B> {
+    type Response = http::Response<B>;
+    type Error = tower::BoxError;
+    type Future = futures::future::BoxFuture<'static, Result<Self::Response, Self::Error>>;
+
+    fn poll_ready(&mut self, context: &mut std::task::Context<'_>) -> std::task::Poll<Result<(), Self::Error>> {
+        self.inner.poll_ready(context)
+    }
+
+    fn call(&mut self, request: http::Request<kube::client::Body>) -> Self::Future {
+        let (method, requests) = (request.method().to_string(), self.requests.clone());
+        let count = move |result: &Result<Self::Response, _>| {
+            let code = result.as_ref().map_or_else(|_| "none".to_owned(), |reply| reply.status().as_str().to_owned());
+            requests.get_or_create(&vec![("method", method), ("code", code)]).inc();
+        };
+        self.inner.call(request).inspect(count).boxed()
+    }
+}

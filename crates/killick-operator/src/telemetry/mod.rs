@@ -1,0 +1,5 @@
+//! What the operator tells Kubernetes and Prometheus about itself.
+
+pub(crate) mod health;
+pub(crate) mod metrics;
+pub(crate) mod probes;

@@ -1,0 +1,93 @@
+//! What is wrong with a manifest, as far as it can be told with no cluster.
+
+use jiff::Timestamp;
+use killick_api::{API_VERSION, Problem};
+use killick_operator::compat;
+use killick_operator::kinds::template;
+use killick_operator::settings::Options;
+use serde_json::Value;
+
+use super::{ca_bundles, marks};
+use crate::manifests::{Fault, Manifest};
+use crate::output;
+use crate::output::{Finding, Severity};
+
+/// What the API server would refuse.
+pub(crate) fn refusals(problems: Vec<Problem>) -> Vec<Finding> {
+    problems.into_iter().map(|problem| Finding::at_field(Severity::Error, "InvalidObject", problem)).collect()
+}
+
+/// Gives each finding its object, file and line, and puts them in the file's order.
+pub(crate) fn place(manifest: &Manifest, mut findings: Vec<Finding>) -> Vec<Finding> {
+    for finding in &mut findings {
+        finding.object = Some(output::object_name(&manifest.object));
+        finding.file = Some(manifest.file.to_string());
+        finding.line = Some(manifest.line_of(&finding.path, finding.line));
+    }
+    findings.sort_by_key(|finding| finding.line);
+    findings
+}
+
+impl From<Fault> for Finding {
+    fn from(Fault { file, line, message }: Fault) -> Self {
+        Self { file: Some(file.to_string()), line, ..Self::new(Severity::Error, "InvalidFile", message) }
+    }
+}
+
+pub(crate) fn check(object: &Value, now: Timestamp) -> Vec<Finding> {
+    let mut findings = refusals(killick_api::validate_object(object));
+    findings.extend(marks::check(object));
+    findings.extend(ca_bundles::clients(object).iter().flat_map(|client| client.check(now)));
+    match object["kind"].as_str().filter(|_| object["apiVersion"] == API_VERSION) {
+        Some("ClusterBundle") => findings.extend(inline_sources(object)),
+        Some("SecretTemplate") => findings.extend(expressions(object).into_iter().chain(ytt_syntax(object))),
+        _ => {}
+    }
+    if let Some(Err(message)) = compat::explain(object, &Options::default()) {
+        findings.extend(refusals(vec![Problem::new(Vec::new(), message)]));
+    }
+    findings
+}
+
+fn inline_sources(bundle: &Value) -> Vec<Finding> {
+    let sources = bundle["spec"]["sources"].as_array().into_iter().flatten().enumerate();
+    let check = |(index, source): (usize, &Value)| {
+        let error = killick_pki::read(source["inline"].as_str()?.as_bytes()).err();
+        let error = error.filter(|error| !(error.is_blank() && source["optional"] == true))?;
+        let path = vec!["spec".into(), "sources".into(), index.into(), "inline".into()];
+        let finding = Finding::at_field(Severity::Error, "InvalidSource", Problem::new(path, error.to_string()));
+        Some(Finding { line: error.line(), ..finding })
+    };
+    sources.filter_map(check).collect()
+}
+
+fn expressions(template: &Value) -> Vec<Finding> {
+    // A spec that cannot be read has been reported already.
+    let Ok(spec) = serde_json::from_value(as_stored(template.clone())["spec"].take()) else { return Vec::new() };
+    let invalid = |problem| Finding::at_field(Severity::Error, "InvalidTemplate", problem);
+    template::check(&spec).into_iter().map(invalid).collect()
+}
+
+fn ytt_syntax(template: &Value) -> Option<Finding> {
+    let error = killick_ytt::check(template["spec"]["ytt"].as_str()?).err()?;
+    let problem = Problem::new(vec!["spec".into(), "ytt".into()], error.to_string());
+    Some(Finding { line: error.line(), ..Finding::at_field(Severity::Error, "InvalidTemplate", problem) })
+}
+
+/// The API server drops the null fields of killick's kinds, so the operator never meets one.
+pub(crate) fn as_stored(mut object: Value) -> Value {
+    fn drop_nulls(value: &mut Value) {
+        match value {
+            Value::Object(fields) => {
+                fields.retain(|_, field| !field.is_null());
+                fields.values_mut().for_each(drop_nulls);
+            }
+            Value::Array(items) => items.iter_mut().for_each(drop_nulls),
+            _ => {}
+        }
+    }
+    if object["apiVersion"] == API_VERSION {
+        drop_nulls(&mut object);
+    }
+    object
+}

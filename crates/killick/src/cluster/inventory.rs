@@ -1,0 +1,255 @@
+//! Every object that killick can serve, its own kinds and the three drop-in kinds alike, and how each stands.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::{SignedDuration, Timestamp};
+use killick_api::{API_VERSION, Targets, conditions, labels};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::reader::{Answer, Cluster, Collection};
+use crate::output::Tone;
+
+/// How long an operator may take to answer a change, and how far its clock may be from this machine's.
+const PATIENCE: SignedDuration = SignedDuration::from_secs(30);
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Kind {
+    pub(crate) api_version: &'static str,
+    pub(crate) name: &'static str,
+    plural: &'static str,
+    namespaced: bool,
+    /// The chart value that makes killick serve it.
+    switch: &'static str,
+}
+
+const KINDS: [Kind; 8] = [
+    Kind::new(API_VERSION, "ClusterBundle", "clusterbundles", false, "controllers.clusterBundle"),
+    Kind::new(API_VERSION, "ClusterSecret", "clustersecrets", false, "controllers.clusterSecret"),
+    Kind::new(API_VERSION, "SyncedSecret", "syncedsecrets", true, "controllers.syncedSecret"),
+    Kind::new(API_VERSION, "SecretTemplate", "secrettemplates", true, "controllers.secretTemplate"),
+    Kind::new(API_VERSION, "WebhookCertificate", "webhookcertificates", true, "controllers.webhookCertificate"),
+    Kind::new("trust.cert-manager.io/v1alpha1", "Bundle", "bundles", false, "compat.trustManager"),
+    Kind::new("secretgen.carvel.dev/v1alpha1", "SecretTemplate", "secrettemplates", true, "compat.secretgen"),
+    Kind::new("clustersecret.io/v1", "ClusterSecret", "clustersecrets", false, "compat.clusterSecret"),
+];
+
+pub(crate) struct Owner {
+    pub(crate) kind: &'static Kind,
+    pub(crate) object: Value,
+}
+
+pub(crate) struct Inventory {
+    pub(crate) owners: Vec<Owner>,
+    /// The collections that the user may not list.
+    pub(crate) forbidden: Vec<String>,
+    /// Whether the cluster has any of killick's own CRDs.
+    pub(crate) installed: bool,
+    /// Whether a Lease of each name is held. One that the user may not look for is missing.
+    leaders: BTreeMap<String, bool>,
+    now: Timestamp,
+}
+
+/// How an object, or one of its copies, stands.
+#[derive(Clone, Debug)]
+pub(crate) struct Health {
+    pub(crate) tone: Tone,
+    pub(crate) reason: String,
+    pub(crate) message: String,
+    /// Absent where the message is the operator's, which holds the remedy.
+    pub(crate) remedy: Option<String>,
+}
+
+impl Inventory {
+    /// `namespace` narrows the namespaced kinds. With none, a user who may not list them all gets their own.
+    pub(crate) fn read(cluster: &Cluster, namespace: Option<&str>) -> anyhow::Result<Self> {
+        let (mut owners, mut forbidden, mut installed) = (Vec::new(), Vec::new(), false);
+        for kind in &KINDS {
+            let all = Collection::new(kind.api_version, kind.plural, namespace.filter(|_| kind.namespaced));
+            let mut answer = cluster.list(&all, None, &|_| ())?;
+            // RBAC answers before routing does, so a kind that is not installed can be forbidden too.
+            if matches!(answer, Answer::Forbidden) && kind.is_native() {
+                forbidden.push(all.describe());
+            }
+            if matches!(answer, Answer::Forbidden) && kind.namespaced && namespace.is_none() {
+                answer = cluster.list(&Collection { namespace: Some(cluster.namespace()), ..all }, None, &|_| ())?;
+            }
+            installed |= kind.is_native() && !matches!(answer, Answer::Absent);
+            if let Answer::Found(objects) = answer {
+                owners.extend(objects.into_iter().map(|object| Owner { kind, object }));
+            }
+        }
+        let mut leaders = BTreeMap::new();
+        let leases = Collection::new("coordination.k8s.io/v1", "leases", None);
+        for name in owners.iter().map(Owner::lease).collect::<BTreeSet<_>>() {
+            if let Answer::Found(leases) = cluster.list(&leases, Some(&name), &|_| ())? {
+                leaders.insert(name, leases.iter().any(is_held));
+            }
+        }
+        Ok(Self { owners, forbidden, installed, leaders, now: Timestamp::now() })
+    }
+
+    pub(crate) fn health(&self, owner: &Owner) -> Health {
+        self.unserved(owner).unwrap_or_else(|| owner.reported())
+    }
+
+    /// Why the object's status cannot be taken at its word. A dead operator leaves Ready behind.
+    pub(crate) fn unserved(&self, owner: &Owner) -> Option<Health> {
+        // Another tool's object may well be served by that tool, which holds no Lease of killick's.
+        if owner.kind.is_native() && self.leaders.get(&owner.lease()) == Some(&false) {
+            let (who, remedy) = match owner.instance() {
+                Some(name) => (
+                    format!("with --instance {name}"),
+                    format!("start one, or correct the object's label {}", labels::INSTANCE),
+                ),
+                None => ("without --instance".into(), "install killick, or see why its Pods do not run".into()),
+            };
+            let message = format!("no operator {who} is running: nobody holds a Lease named {}", owner.lease());
+            return Some(Health::new(Tone::Bad, "NotServed", message).with_remedy(remedy));
+        }
+        if owner.is_observed() {
+            return None;
+        }
+        let health = if owner.last_change().is_some_and(|time| self.now.duration_since(time) < PATIENCE) {
+            Health::new(Tone::Warning, "Pending", "it has just changed, and no operator has answered yet")
+        } else {
+            Health::new(Tone::Bad, "NotServed", "no operator has answered its last change")
+        };
+        let remedy = format!("check the operator's log, its --namespaces, and the chart value {}", owner.kind.switch);
+        Some(health.with_remedy(remedy))
+    }
+}
+
+impl Kind {
+    const fn new(
+        api_version: &'static str,
+        name: &'static str,
+        plural: &'static str,
+        namespaced: bool,
+        switch: &'static str,
+    ) -> Self {
+        Self { api_version, name, plural, namespaced, switch }
+    }
+
+    pub(crate) fn is_native(&self) -> bool {
+        self.api_version == API_VERSION
+    }
+
+    /// As in the owner mark: bare for killick's kinds, `Kind.group` for other tools'.
+    pub(crate) fn qualified(&self) -> String {
+        match self.api_version.split_once('/') {
+            Some((group, _)) if !self.is_native() => format!("{}.{group}", self.name),
+            _ => self.name.into(),
+        }
+    }
+}
+
+impl Owner {
+    pub(crate) fn name(&self) -> &str {
+        self.object["metadata"]["name"].as_str().unwrap_or_default()
+    }
+
+    pub(crate) fn namespace(&self) -> Option<&str> {
+        self.object["metadata"]["namespace"].as_str()
+    }
+
+    pub(crate) fn instance(&self) -> Option<&str> {
+        self.object["metadata"]["labels"][labels::INSTANCE].as_str()
+    }
+
+    /// Whether it is of this one of killick's own kinds.
+    pub(crate) fn is(&self, kind: &str) -> bool {
+        self.kind.is_native() && self.kind.name == kind
+    }
+
+    /// `Kind NAME` or `Kind NAMESPACE/NAME`.
+    pub(crate) fn title(&self) -> String {
+        title(&self.kind.qualified(), self.namespace().unwrap_or_default(), self.name())
+    }
+
+    pub(crate) fn targets(&self) -> Option<Targets> {
+        Targets::deserialize(&self.object["status"]["targets"]).ok()
+    }
+
+    pub(crate) fn expiry(&self) -> Option<Timestamp> {
+        let status = &self.object["status"];
+        time(&status["earliestExpiry"]).or_else(|| time(&status["certificateExpiry"]))
+    }
+
+    pub(crate) fn condition(&self, name: &str) -> Option<Health> {
+        let condition = self.conditions().find(|condition| condition["type"] == name)?;
+        let tone = match condition["status"].as_str() {
+            Some("True") => Tone::Good,
+            Some("False") if condition["reason"] != "Delivering" => Tone::Bad,
+            _ => Tone::Warning,
+        };
+        let text = |field: &str| condition[field].as_str().filter(|text| !text.is_empty());
+        Some(Health::new(tone, text("reason").unwrap_or(name), text("message").unwrap_or_default()))
+    }
+
+    /// What its status says, in whichever way its kind spells that.
+    pub(crate) fn reported(&self) -> Health {
+        if let Some(failed) = self.condition("ReconcileFailed") {
+            return Health { tone: Tone::Bad, ..failed };
+        }
+        match [conditions::READY, "Synced", "ReconcileSucceeded"].iter().find_map(|name| self.condition(name)) {
+            Some(health) if health.tone == Tone::Good => Health { reason: "Ready".into(), ..health },
+            Some(health) => health,
+            None => match self.synced_namespaces() {
+                Some(synced) => Health::new(Tone::Good, "Ready", format!("namespaces with a copy: {}", synced.len())),
+                None => Health::new(Tone::Warning, "Pending", "its status has no verdict yet"),
+            },
+        }
+    }
+
+    /// All the status that a `clustersecret.io` object has.
+    fn synced_namespaces(&self) -> Option<&Vec<Value>> {
+        self.object["status"]["create_fn"]["syncedns"].as_array()
+    }
+
+    fn conditions(&self) -> impl Iterator<Item = &Value> {
+        self.object["status"]["conditions"].as_array().into_iter().flatten()
+    }
+
+    fn is_observed(&self) -> bool {
+        let generation = &self.object["metadata"]["generation"];
+        let mut holders = self.conditions().chain([&self.object["status"]]);
+        holders.any(|holder| holder["observedGeneration"] == *generation) || self.synced_namespaces().is_some()
+    }
+
+    fn last_change(&self) -> Option<Timestamp> {
+        let metadata = &self.object["metadata"];
+        let writes = metadata["managedFields"].as_array().into_iter().flatten().map(|entry| &entry["time"]);
+        writes.chain([&metadata["creationTimestamp"]]).filter_map(time).max()
+    }
+
+    fn lease(&self) -> String {
+        killick_operator::lease_name(self.instance())
+    }
+}
+
+impl Health {
+    pub(crate) fn new(tone: Tone, reason: &str, message: impl Into<String>) -> Self {
+        Self { tone, reason: reason.into(), message: message.into(), remedy: None }
+    }
+
+    pub(crate) fn with_remedy(self, remedy: impl Into<String>) -> Self {
+        Self { remedy: Some(remedy.into()), ..self }
+    }
+}
+
+/// `namespace` is empty for a cluster-scoped object.
+pub(crate) fn title(kind: &str, namespace: &str, name: &str) -> String {
+    if namespace.is_empty() { format!("{kind} {name}") } else { format!("{kind} {namespace}/{name}") }
+}
+
+fn is_held(lease: &Value) -> bool {
+    let spec = &lease["spec"];
+    let lasts = SignedDuration::from_secs(spec["leaseDurationSeconds"].as_i64().unwrap_or(0)) + PATIENCE;
+    spec["holderIdentity"].as_str().is_some_and(|holder| !holder.is_empty())
+        && time(&spec["renewTime"]).is_some_and(|renewed| Timestamp::now().duration_since(renewed) < lasts)
+}
+
+fn time(value: &Value) -> Option<Timestamp> {
+    value.as_str()?.parse().ok()
+}

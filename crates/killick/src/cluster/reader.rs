@@ -1,0 +1,125 @@
+//! Reading a cluster, one request after another. Nothing here writes, or asks for the data of a Secret.
+
+use anyhow::{Context, bail};
+use killick_api::syntax::is_object_name;
+use kube::api::{GetParams, ListParams};
+use kube::core::Request;
+use serde_json::Value;
+use tokio::runtime::Runtime;
+
+use crate::cluster::connection::Connection;
+
+/// Small, since a CRD can be megabytes.
+const PAGE: u32 = 100;
+
+pub(crate) struct Cluster {
+    client: kube::Client,
+    server: String,
+    runtime: Runtime,
+}
+
+/// A refusal is an answer here: a tenant should get all that they may see, and be told what is missing.
+pub(crate) enum Answer<T> {
+    Found(T),
+    Absent,
+    Forbidden,
+}
+
+/// Where objects of one kind are served.
+pub(crate) struct Collection<'a> {
+    pub(crate) api_version: &'a str,
+    pub(crate) plural: &'a str,
+    pub(crate) namespace: Option<&'a str>,
+}
+
+impl Cluster {
+    pub(crate) fn connect(connection: &Connection) -> anyhow::Result<Self> {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let config = runtime.block_on(connection.config())?;
+        if !is_object_name(&config.default_namespace) {
+            bail!("{:?} is no namespace name", config.default_namespace);
+        }
+        let server = config.cluster_url.to_string();
+        let client = runtime.block_on(async { kube::Client::try_from(config) })?;
+        Ok(Self { client, server, runtime })
+    }
+
+    /// The one from `-n`, or the context's.
+    pub(crate) fn namespace(&self) -> &str {
+        self.client.default_namespace()
+    }
+
+    pub(crate) fn metadata(&self, of: &Collection<'_>, name: &str) -> anyhow::Result<Answer<Value>> {
+        if !is_object_name(name) {
+            bail!("{name:?} is no name that one of the {} can have", of.plural);
+        }
+        Ok(match self.send(of.request().get_metadata(name, &GetParams::default())?)? {
+            Answer::Found(mut object) => Answer::Found(object["metadata"].take()),
+            other => other,
+        })
+    }
+
+    /// All objects, or all of one name. `keep` can shrink each before the next page is read.
+    pub(crate) fn list(
+        &self,
+        of: &Collection<'_>,
+        name: Option<&str>,
+        keep: &dyn Fn(&mut Value),
+    ) -> anyhow::Result<Answer<Vec<Value>>> {
+        let mut params = ListParams::default().limit(PAGE);
+        params.field_selector = name.map(|name| format!("metadata.name={name}"));
+        let mut objects = Vec::new();
+        loop {
+            let mut page = match self.send(of.request().list(&params)?)? {
+                Answer::Found(page) => page,
+                Answer::Absent => return Ok(Answer::Absent),
+                Answer::Forbidden => return Ok(Answer::Forbidden),
+            };
+            // The items of a built-in kind do not name it.
+            let kind = Value::from(page["kind"].as_str().and_then(|kind| kind.strip_suffix("List")));
+            for mut object in page["items"].as_array_mut().map(std::mem::take).unwrap_or_default() {
+                object["apiVersion"] = of.api_version.into();
+                object["kind"] = kind.clone();
+                keep(&mut object);
+                objects.push(object);
+            }
+            match page["metadata"]["continue"].as_str() {
+                None | Some("") => return Ok(Answer::Found(objects)),
+                Some(token) => params.continue_token = Some(token.into()),
+            }
+        }
+    }
+
+    fn send(&self, request: http::Request<Vec<u8>>) -> anyhow::Result<Answer<Value>> {
+        let path = request.uri().path().to_owned();
+        match self.runtime.block_on(self.client.request_text(request)) {
+            Ok(text) => Ok(Answer::Found(serde_json::from_str(&text).with_context(|| format!("cannot read {path}"))?)),
+            Err(kube::Error::Api(status)) if status.code == 404 => Ok(Answer::Absent),
+            Err(kube::Error::Api(status)) if status.code == 403 => Ok(Answer::Forbidden),
+            Err(kube::Error::Api(status)) => {
+                bail!("{} answered {} to {path}: {}", self.server, status.code, status.message)
+            }
+            // Each of kube's errors repeats its source, so only the last one is news.
+            Err(error) => bail!("cannot reach {}: {}", self.server, anyhow::Error::from(error).root_cause()),
+        }
+    }
+}
+
+impl<'a> Collection<'a> {
+    pub(crate) fn new(api_version: &'a str, plural: &'a str, namespace: Option<&'a str>) -> Self {
+        Self { api_version, plural, namespace }
+    }
+
+    /// As RBAC and kubectl name it.
+    pub(crate) fn describe(&self) -> String {
+        let group = self.api_version.split_once('/').map(|(group, _)| format!(".{group}")).unwrap_or_default();
+        let place = self.namespace.map_or("across the cluster".into(), |namespace| format!("in {namespace}"));
+        format!("{}{group} {place}", self.plural)
+    }
+
+    fn request(&self) -> Request {
+        let root = if self.api_version.contains('/') { "apis" } else { "api" };
+        let namespace = self.namespace.map(|namespace| format!("/namespaces/{namespace}")).unwrap_or_default();
+        Request::new(format!("/{root}/{}{namespace}/{}", self.api_version, self.plural))
+    }
+}

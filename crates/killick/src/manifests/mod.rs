@@ -1,0 +1,196 @@
+//! `-f`: Kubernetes objects from files, folders and standard input, with the line of every field.
+
+mod scalar;
+#[cfg(test)]
+mod tests;
+mod tree;
+
+use std::fmt;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, bail};
+use killick_api::Step;
+use serde_json::Value;
+
+use self::tree::{MAX_BYTES, Node, SLASHES};
+
+#[derive(clap::Args, Clone, Debug)]
+pub(crate) struct Files {
+    /// A YAML or JSON file, a folder of them, or - for standard input; may be repeated
+    #[arg(short = 'f', long = "filename", required = true, num_args = 1.., value_name = "PATH")]
+    pub(crate) paths: Vec<PathBuf>,
+}
+
+/// One object. It has a string `apiVersion` and `kind`, and is no List.
+#[derive(Clone, Debug)]
+pub(crate) struct Manifest {
+    pub(crate) object: Value,
+    pub(crate) file: Arc<str>,
+    node: Arc<Node>,
+}
+
+/// What is wrong with the content of a file. It never quotes a value, which may be secret.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) struct Fault {
+    pub(crate) file: Arc<str>,
+    pub(crate) line: Option<usize>,
+    pub(crate) message: String,
+}
+
+impl Files {
+    /// Every object, in order. The first [`Fault`] is an error.
+    pub(crate) fn read(&self) -> anyhow::Result<Vec<Manifest>> {
+        read(&self.paths)
+    }
+}
+
+impl Manifest {
+    /// `file:line` of the object's start.
+    pub(crate) fn place(&self) -> String {
+        format!("{}:{}", self.file, self.line_of(&[], None))
+    }
+
+    /// The line of a field, or of the nearest one around it that is there. `line_of_text` counts from 1 within the
+    /// field's text, and is followed where the file has that text line for line.
+    pub(crate) fn line_of(&self, path: &[Step], line_of_text: Option<usize>) -> usize {
+        self.node.line_of(path, line_of_text)
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.line {
+            Some(line) => write!(f, "{}:{line}: {}", self.file, self.message),
+            None => write!(f, "{}: {}", self.file, self.message),
+        }
+    }
+}
+
+/// Every object, in order. The first [`Fault`] is an error.
+pub(crate) fn read(paths: &[PathBuf]) -> anyhow::Result<Vec<Manifest>> {
+    Ok(scan(paths)?.into_iter().collect::<Result<_, _>>()?)
+}
+
+/// Every object and every fault, in order. A path that cannot be read is an error, and so is finding nothing at all,
+/// which is what a failed command before a pipe looks like.
+pub(crate) fn scan(paths: &[PathBuf]) -> anyhow::Result<Vec<Result<Manifest, Fault>>> {
+    let mut found = Vec::new();
+    for path in paths {
+        let is_folder = path != "-" && path.is_dir();
+        for path in if is_folder { files_under(path)? } else { vec![path.clone()] } {
+            let file = name_of(&path);
+            match decode(&file, &read_bytes(&path)?).and_then(|text| documents(&file, &text)) {
+                Ok(documents) => documents
+                    .into_iter()
+                    // A folder also holds values files and the like.
+                    .filter(|node| !is_folder || node.get("apiVersion").or(node.get("kind")).is_some())
+                    .for_each(|node| collect(&file, node, None, &mut found)),
+                Err(fault) => found.push(Err(fault)),
+            }
+        }
+    }
+    if found.is_empty() {
+        bail!("found no objects in {}", paths.iter().map(|path| name_of(path)).collect::<Vec<_>>().join(", "));
+    }
+    Ok(found)
+}
+
+/// The text of a file, or of standard input for `-`.
+pub(crate) fn read_text(path: &Path) -> anyhow::Result<String> {
+    Ok(decode(&name_of(path), &read_bytes(path)?)?)
+}
+
+/// The bytes of a file, or of standard input for `-`.
+pub(crate) fn read_bytes(path: &Path) -> anyhow::Result<Vec<u8>> {
+    let context = || format!("cannot read {}", name_of(path));
+    let reader: Box<dyn Read> =
+        if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path).with_context(context)?) };
+    let mut bytes = Vec::new();
+    if reader.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes).with_context(context)? > MAX_BYTES {
+        bail!("{} is larger than the limit of 64 MiB", name_of(path));
+    }
+    Ok(bytes)
+}
+
+fn name_of(path: &Path) -> Arc<str> {
+    if path == "-" { "<stdin>".into() } else { path.to_string_lossy().into() }
+}
+
+/// Hidden entries are left out, and links to folders, which can form loops.
+fn files_under(folder: &Path) -> anyhow::Result<Vec<PathBuf>> {
+    let entries = fs::read_dir(folder).and_then(Iterator::collect);
+    let mut entries: Vec<fs::DirEntry> = entries.with_context(|| format!("cannot read {}", folder.display()))?;
+    entries.retain(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    entries.sort_by_key(fs::DirEntry::file_name);
+    let mut files = Vec::new();
+    for entry in entries {
+        let path = entry.path();
+        if entry.file_type()?.is_dir() {
+            files.extend(files_under(&path)?);
+        } else if path.extension().is_some_and(|is| ["yaml", "yml", "json"].iter().any(|e| is.eq_ignore_ascii_case(e)))
+        {
+            files.push(path);
+        }
+    }
+    Ok(files)
+}
+
+fn decode(file: &Arc<str>, bytes: &[u8]) -> Result<String, Fault> {
+    let (text, _, damaged) = encoding_rs::UTF_8.decode(bytes);
+    if !damaged && !text.contains('\0') {
+        return Ok(text.into_owned());
+    }
+    let line = text.lines().position(|line| line.contains([char::REPLACEMENT_CHARACTER, '\0'])).map(|index| index + 1);
+    Err(Fault { file: file.clone(), line, message: "this is not UTF-8 text; save the file as UTF-8".into() })
+}
+
+fn documents(file: &Arc<str>, text: &str) -> Result<Vec<Arc<Node>>, Fault> {
+    tree::parse(text).map_err(|(line, message)| {
+        let (line, message) = pasted(text, line).filter(|_| message.starts_with("bad YAML")).unwrap_or((line, message));
+        Fault { file: file.clone(), line: Some(line), message }
+    })
+}
+
+/// What pasting leaves behind. The parser stumbles over it on that line or the next, and cannot say why.
+fn pasted(text: &str, error_line: usize) -> Option<(usize, String)> {
+    text.lines().zip(1..=error_line).skip(error_line.saturating_sub(2)).find_map(|(line, number)| {
+        let cause = match line.trim_start_matches(' ') {
+            line if line.starts_with("```") => "this is a Markdown fence; remove it",
+            line if line.starts_with("//") => SLASHES,
+            line if line.contains('\u{a0}') => "this line has a no-break space; replace it with a plain one",
+            _ => return None,
+        };
+        Some((number, format!("bad YAML: {cause}")))
+    })
+}
+
+/// `list` is the List that holds this node. The items of a typed one, such as a SecretList, name no kind themselves.
+fn collect(file: &Arc<str>, node: Arc<Node>, list: Option<&Node>, found: &mut Vec<Result<Manifest, Fault>>) {
+    let fault =
+        |message: &str| Err(Fault { file: file.clone(), line: Some(node.line_of(&[], None)), message: message.into() });
+    // kubectl, too, knows a List by its items and not by its kind.
+    if let Some(items) = node.get("items") {
+        match items.items() {
+            Some(items) => items.iter().for_each(|item| collect(file, item.clone(), Some(&node), found)),
+            None => found.push(fault("the items of a List must be a list")),
+        }
+        return;
+    }
+    let Value::Object(mut object) = node.to_value() else {
+        return found.push(fault("this is no Kubernetes object: expected a map with apiVersion and kind"));
+    };
+    if let Some(list) = list
+        && let Some(kind) = list.text("kind").and_then(|kind| kind.strip_suffix("List")).filter(|kind| !kind.is_empty())
+    {
+        object.entry("kind").or_insert(kind.into());
+        object.entry("apiVersion").or_insert(list.text("apiVersion").into());
+    }
+    let is_set = |field: &str| object.get(field).and_then(Value::as_str).is_some_and(|text| !text.is_empty());
+    found.push(match ["apiVersion", "kind"].into_iter().find(|field| !is_set(field)) {
+        Some(field) => fault(&format!("this object has no {field}")),
+        None => Ok(Manifest { object: Value::Object(object), file: file.clone(), node: node.clone() }),
+    });
+}

@@ -1,0 +1,40 @@
+//! Writing to standard output and standard error, and making anyone's text safe for a terminal.
+
+use std::io::{self, Write};
+
+/// Writes to standard output as it is. A reader that has gone, as `head` does, is no error.
+pub(crate) fn print(text: &str) -> io::Result<()> {
+    write(&mut io::stdout().lock(), text)
+}
+
+/// Like [`print`], but colours are dropped unless standard output is a terminal that wants them.
+pub(crate) fn print_styled(text: &str) -> io::Result<()> {
+    write(&mut anstream::stdout().lock(), text)
+}
+
+/// Writes a message, which may quote anyone's text, to standard error.
+pub(crate) fn eprint_line(message: &str) {
+    let lines: Vec<_> = message.lines().map(plain).collect();
+    // There is nowhere left to report that standard error is broken.
+    let _ = writeln!(io::stderr().lock(), "{}", lines.join("\n"));
+}
+
+/// Text that cannot move the cursor, start a line, change colours or turn the writing direction.
+pub(crate) fn plain(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+            safe.extend(c.escape_default());
+        } else {
+            safe.push(c);
+        }
+    }
+    safe
+}
+
+pub(super) fn write(to: &mut dyn Write, text: &str) -> io::Result<()> {
+    match to.write_all(text.as_bytes()).and_then(|()| to.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        result => result,
+    }
+}
