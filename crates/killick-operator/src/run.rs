@@ -8,15 +8,15 @@ use tokio::net::TcpListener;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::client::server;
-use crate::client::server::Server;
+use crate::client::requests;
+use crate::client::requests::ApiClient;
 use crate::deliver::{Deliverer, Owners};
-use crate::engine::context::Context;
 use crate::engine::replica::{Replica, lease_name};
+use crate::engine::term::Term;
 use crate::engine::{feeds, roster, trust_bundle_api};
 use crate::kinds::template::Commons;
 use crate::kinds::webhook_certificate;
-use crate::model::object::Kind;
+use crate::model::object::DataKind;
 use crate::registry;
 use crate::settings::{ControllerName, Settings, SettingsError};
 use crate::telemetry::health::Health;
@@ -45,19 +45,19 @@ pub enum RunError {
 pub async fn run(config: kube::Config, settings: Settings, stop: impl Future<Output = ()>) -> Result<(), RunError> {
     settings.check()?;
     let metrics = Metrics::default();
-    let client = server::client(config.clone(), &metrics)?;
+    let client = requests::client(config.clone(), &metrics)?;
     let mut anonymous = config.clone();
     anonymous.auth_info = kube::config::AuthInfo::default();
-    let anonymous = server::client(anonymous, &metrics)?;
+    let anonymous = requests::client(anonymous, &metrics)?;
 
     let namespace = config.default_namespace;
     let election = Election::new(client.clone(), &namespace, &lease_name(settings.instance.as_deref()));
     let leadership = election.leadership();
-    let server = Server::new(client.clone(), anonymous, leadership.clone(), settings.concurrency.get().into());
+    let api = ApiClient::new(client.clone(), anonymous, leadership.clone(), settings.concurrency.get().into());
     let mut stop = std::pin::pin!(stop);
     tokio::select! {
         () = &mut stop => return Ok(()),
-        reply = tokio::time::timeout(Duration::from_secs(15), server.get::<serde::de::IgnoredAny>("/version".into())) => {
+        reply = tokio::time::timeout(Duration::from_secs(15), api.get::<serde::de::IgnoredAny>("/version".into())) => {
             let reply = reply.unwrap_or_else(|elapsed| Err(elapsed.into()));
             reply.map_err(|error| RunError::Connect(config.cluster_url.to_string(), error.message))?;
         }
@@ -67,7 +67,7 @@ pub async fn run(config: kube::Config, settings: Settings, stop: impl Future<Out
     let listener = TcpListener::bind(settings.listen).await.map_err(cannot_listen)?;
     tracing::info!(address = %listener.local_addr().map_err(cannot_listen)?, "listening");
     let replica =
-        Arc::new(Replica { settings, namespace, client, server, leadership, health: Health::default(), metrics });
+        Arc::new(Replica { settings, namespace, client, api, leadership, health: Health::default(), metrics });
     let _probes = AbortOnDropHandle::new(tokio::spawn(probes::serve(listener, replica.clone())));
 
     let resign = CancellationToken::new();
@@ -101,34 +101,34 @@ async fn serve_terms(replica: &Arc<Replica>) {
 fn begin_term(replica: &Arc<Replica>) -> DropGuard {
     let settings = &replica.settings;
     let entries = registry::served(settings);
-    let context = Arc::new(Context {
+    let term = Arc::new(Term {
         replica: replica.clone(),
         deliverer: Arc::new(Deliverer::new(settings)),
         triggers: Arc::default(),
         templates: Commons::default(),
-        term: CancellationToken::new(),
+        ended: CancellationToken::new(),
     });
     let kinds = entries.iter().map(|entry| entry.kind).collect();
     let owners = Owners { kinds, may_read_namespaces: settings.namespaces.is_empty() };
-    context.spawn(context.deliverer.clone().run(replica.server.clone(), owners, replica.metrics.clone()));
+    term.spawn(term.deliverer.clone().run(replica.api.clone(), owners, replica.metrics.clone()));
 
     let is_needed = |kind| entries.iter().any(|entry| entry.watches.contains(&kind));
-    for kind in [Kind::Secret, Kind::ConfigMap].into_iter().filter(|kind| is_needed(*kind)) {
+    for kind in [DataKind::Secret, DataKind::ConfigMap].into_iter().filter(|kind| is_needed(*kind)) {
         for scope in settings.scopes() {
-            context.spawn(feeds::objects(context.clone(), kind, scope));
+            term.spawn(feeds::objects(term.clone(), kind, scope));
         }
     }
-    if is_needed(Kind::ClusterTrustBundle) {
-        context.spawn(trust_bundle_api::follow(context.clone()));
+    if is_needed(DataKind::ClusterTrustBundle) {
+        term.spawn(trust_bundle_api::follow(term.clone()));
     }
     let namespaces_listed = CancellationToken::new();
     if entries.iter().any(|entry| entry.chooses_namespaces) {
-        context.spawn(feeds::namespaces(context.clone(), namespaces_listed.clone()));
+        term.spawn(feeds::namespaces(term.clone(), namespaces_listed.clone()));
     }
     for entry in entries {
         // Before that list an order would look complete with no copy at all.
         let after = entry.chooses_namespaces.then(|| namespaces_listed.clone());
-        roster::serve(&context, entry, after);
+        roster::serve(&term, entry, after);
     }
-    context.term.clone().drop_guard()
+    term.ended.clone().drop_guard()
 }

@@ -2,7 +2,7 @@
 
 pub(crate) mod error;
 pub(crate) mod items;
-pub(crate) mod lanes;
+pub(crate) mod limiter;
 pub(crate) mod query;
-pub(crate) mod server;
+pub(crate) mod requests;
 pub(crate) mod watch;

@@ -12,9 +12,9 @@ use tokio::time::{Instant, timeout};
 
 use super::error::ApiError;
 use super::query::Query;
-use super::server::{self, JSON, METADATA, METADATA_LIST, Request, Server};
+use super::requests::{self, ApiClient, JSON, METADATA, METADATA_LIST, Request};
 use crate::model::backoff;
-use crate::telemetry::health::Pulse;
+use crate::telemetry::health::WatchHealth;
 
 /// The server ends each watch after this long, so a longer silence is a dead connection.
 const WATCH_SECONDS: u64 = 45;
@@ -97,33 +97,33 @@ impl Watch {
         Self { only_changes: true, ..self }
     }
 
-    pub(crate) async fn run(mut self, server: &Server, pulse: &Pulse, sink: &mut Sink<'_>) {
+    pub(crate) async fn run(mut self, api: &ApiClient, health: &WatchHealth, sink: &mut Sink<'_>) {
         loop {
-            let error = self.follow(server, pulse, sink).await;
+            let error = self.follow(api, health, sink).await;
             if self.absent_on.contains(&error.code) {
                 sink(Event::Listing);
                 sink(Event::Complete);
-                self.await_return(pulse).await;
+                self.await_return(health).await;
             } else {
-                self.recover(&error, pulse).await;
+                self.recover(&error, health).await;
             }
         }
     }
 
     /// Waits before looking again for a collection whose absence is no fault of the operator's.
-    pub(crate) async fn await_return(&mut self, pulse: &Pulse) {
+    pub(crate) async fn await_return(&mut self, health: &WatchHealth) {
         self.version = None;
-        pulse.current();
+        health.current();
         tokio::time::sleep(LONGEST_PAUSE).await;
     }
 
     /// Follows the collection until that fails. Called again, it resumes where it can and lists anew where it cannot.
-    pub(crate) async fn follow(&mut self, server: &Server, pulse: &Pulse, sink: &mut Sink<'_>) -> ApiError {
+    pub(crate) async fn follow(&mut self, api: &ApiClient, health: &WatchHealth, sink: &mut Sink<'_>) -> ApiError {
         loop {
             let result = match self.version.clone() {
-                None if self.only_changes => self.start(server, pulse, sink).await,
-                None => self.list(server, sink).await,
-                Some(version) => self.stream(&version, server, pulse, sink).await,
+                None if self.only_changes => self.start(api, health, sink).await,
+                None => self.list(api, sink).await,
+                Some(version) => self.stream(&version, api, health, sink).await,
             };
             if let Err(error) = result {
                 if error.code == 422 && self.only_changes && std::mem::take(&mut self.has_watch_list) {
@@ -138,8 +138,8 @@ impl Watch {
     }
 
     /// Records the failure and waits before the next try.
-    pub(crate) async fn recover(&mut self, error: &ApiError, pulse: &Pulse) {
-        pulse.behind();
+    pub(crate) async fn recover(&mut self, error: &ApiError, health: &WatchHealth) {
+        health.behind();
         if error.code == 410 {
             tracing::debug!(watch = self.path, "the watch is too old, so the collection is listed again");
         } else if error.code == 404 {
@@ -155,7 +155,7 @@ impl Watch {
         tokio::time::sleep(pause.max(error.retry_after.unwrap_or_default())).await;
     }
 
-    async fn list(&mut self, server: &Server, sink: &mut Sink<'_>) -> Result<(), ApiError> {
+    async fn list(&mut self, api: &ApiClient, sink: &mut Sink<'_>) -> Result<(), ApiError> {
         let (accept, page_size) = match self.detail {
             Detail::Whole => (JSON, 500),
             Detail::Metadata => (METADATA_LIST, 500),
@@ -164,7 +164,7 @@ impl Watch {
         };
         sink(Event::Listing);
         let mut each = |item: &[u8]| sink(Event::Listed(item));
-        self.version = Some(server.list(&self.path, &self.listed, accept, page_size, &mut each).await?);
+        self.version = Some(api.list(&self.path, &self.listed, accept, page_size, &mut each).await?);
         if self.detail == Detail::WholeOnce {
             self.detail = Detail::Metadata;
         }
@@ -173,21 +173,21 @@ impl Watch {
     }
 
     /// A list gives a version to resume from. Without one, a watch that has had no event must start anew each time.
-    async fn start(&mut self, server: &Server, pulse: &Pulse, sink: &mut Sink<'_>) -> Result<(), ApiError> {
+    async fn start(&mut self, api: &ApiClient, health: &WatchHealth, sink: &mut Sink<'_>) -> Result<(), ApiError> {
         self.owes_complete = true;
-        self.version = match server.list(&self.path, &self.listed, METADATA_LIST, 500, &mut |_| ()).await {
+        self.version = match api.list(&self.path, &self.listed, METADATA_LIST, 500, &mut |_| ()).await {
             Err(error) if error.code == 403 => None,
             listed => Some(listed?),
         };
         let from = self.version.clone();
-        self.stream(from.as_deref().unwrap_or(ANY_VERSION), server, pulse, sink).await
+        self.stream(from.as_deref().unwrap_or(ANY_VERSION), api, health, sink).await
     }
 
     async fn stream(
         &mut self,
         from: &str,
-        server: &Server,
-        pulse: &Pulse,
+        api: &ApiClient,
+        health: &WatchHealth,
         sink: &mut Sink<'_>,
     ) -> Result<(), ApiError> {
         let query = self.watched.clone().with("watch", "true").with("allowWatchBookmarks", "true");
@@ -197,10 +197,10 @@ impl Watch {
             query = query.with("sendInitialEvents", "false").with("resourceVersionMatch", "NotOlderThan");
         }
         let accept = if self.detail == Detail::Whole { JSON } else { METADATA };
-        let mut body = server.open(&Request::new(Method::GET, query.on(&self.path)).accept(accept)).await?;
+        let mut body = api.open(&Request::new(Method::GET, query.on(&self.path)).accept(accept)).await?;
         let mut first = None;
         if self.owes_complete {
-            first = timeout(TIME_TO_REFUSE, server::next_chunk(&mut body)).await.ok().transpose()?;
+            first = timeout(TIME_TO_REFUSE, requests::next_chunk(&mut body)).await.ok().transpose()?;
             if first
                 .as_ref()
                 .is_none_or(|chunk| chunk.as_ref().is_some_and(|event| !event.starts_with(br#"{"type":"ERROR""#)))
@@ -211,14 +211,14 @@ impl Watch {
         }
         // Whatever swallowed the last stream may well let this one's headers through too.
         if !self.stalled {
-            pulse.current();
+            health.current();
         }
         let opened = Instant::now();
         let mut line = Vec::new();
         loop {
             let chunk = match first.take() {
                 Some(chunk) => Ok(Ok(chunk)),
-                None => timeout(SILENCE, server::next_chunk(&mut body)).await,
+                None => timeout(SILENCE, requests::next_chunk(&mut body)).await,
             };
             self.stalled = chunk.is_err();
             let Some(chunk) = chunk?? else { break };
@@ -227,7 +227,7 @@ impl Watch {
                 if piece.ends_with(b"\n") {
                     self.dispatch(&std::mem::take(&mut line), sink)?;
                     self.failures = 0;
-                    pulse.current();
+                    health.current();
                 }
             }
         }
@@ -239,15 +239,15 @@ impl Watch {
     }
 
     fn dispatch(&mut self, line: &[u8], sink: &mut Sink<'_>) -> Result<(), ApiError> {
-        let Line { change, object } = server::parse(line)?;
+        let Line { change, object } = requests::parse(line)?;
         let object = object.get().as_bytes();
         match change {
-            "ERROR" => return Err(server::parse(object)?),
+            "ERROR" => return Err(requests::parse(object)?),
             "ADDED" | "MODIFIED" => sink(Event::Changed(object)),
             "DELETED" => sink(Event::Deleted(object)),
             _ => {}
         }
-        self.version = Some(server::parse::<Versioned>(object)?.metadata.resource_version);
+        self.version = Some(requests::parse::<Versioned>(object)?.metadata.resource_version);
         Ok(())
     }
 }

@@ -14,7 +14,7 @@ use serde_json::Value;
 
 pub use self::migrate::{Migrated, migrate};
 pub use self::view::View;
-use crate::deliver::{Dialect, Predecessor};
+use crate::deliver::{ForeignCopies, Predecessor};
 use crate::engine::controller::Entry;
 use crate::model::owner::{Identity, OwnerId, OwnerKind};
 use crate::settings::{Options, Settings, Tool};
@@ -42,12 +42,12 @@ pub(crate) fn entries(settings: &Settings) -> Vec<Entry> {
 pub(crate) fn predecessor(owner: &Identity) -> Option<Predecessor> {
     let tool = Tool::ALL.iter().find(|tool| tool.native_kind() == owner.id.kind)?;
     let id = tool.kind().id(&owner.id.namespace, &owner.id.name);
-    let dialect: Arc<dyn Dialect> = match tool {
+    let foreign: Arc<dyn ForeignCopies> = match tool {
         Tool::TrustManager => Arc::new(trust_manager::SharedCopies(id.clone())),
         Tool::Secretgen => Arc::new(secretgen::ControlledSecret(id.clone())),
         Tool::ClusterSecret => Arc::new(cluster_secret::AnnotatedCopies(id.clone())),
     };
-    Some(Predecessor { id, dialect })
+    Some(Predecessor { id, foreign })
 }
 
 impl Tool {

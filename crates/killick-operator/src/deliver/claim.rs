@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::order::{Adoption, Order};
 use super::{managers, marks};
-use crate::model::object::{Body, Key, Marks};
+use crate::model::object::{Body, Key, Metadata};
 use crate::model::owner::OwnerId;
 use crate::model::problem::Problem;
 
@@ -16,12 +16,12 @@ pub(crate) enum Claim {
     /// It has no controller, but another owner's mark.
     AdoptIfGone(OwnerId),
     /// This owner's successor has taken it over.
-    Succeeded,
+    TakenBySuccessor,
     Foreign(Problem),
 }
 
 /// For an object at a key that the order wants.
-pub(crate) fn claim(key: &Key, existing: &Marks, order: &Order) -> Claim {
+pub(crate) fn claim(key: &Key, existing: &Metadata, order: &Order) -> Claim {
     if let Some(problem) = source_conflict(key, order) {
         return Claim::Foreign(problem);
     }
@@ -32,7 +32,7 @@ pub(crate) fn claim(key: &Key, existing: &Marks, order: &Order) -> Claim {
     let controller = existing.controller();
     if let Some(successor) = order.successor().filter(|successor| marked.as_ref() == Some(successor)) {
         // With no controller, the successor may have been deleted on the way back to the other tool.
-        return if controller.is_some() { Claim::Succeeded } else { Claim::AdoptIfGone(successor) };
+        return if controller.is_some() { Claim::TakenBySuccessor } else { Claim::AdoptIfGone(successor) };
     }
     let is_controller = |id: &OwnerId| controller.is_some_and(|reference| id.is_named_by(reference, &key.namespace));
     let is_known = is_controller(&owner.id) || predecessor.is_some_and(|it| is_controller(&it.id));
@@ -47,16 +47,16 @@ pub(crate) fn claim(key: &Key, existing: &Marks, order: &Order) -> Claim {
         Some(marked) if predecessor.is_some_and(|it| it.id == marked) => Claim::Adopt,
         Some(marked) if adopts => Claim::AdoptIfGone(marked),
         Some(marked) => Claim::Foreign(held_by(key, &marked)),
-        None if !is_clone && order.dialect.as_ref().is_some_and(|dialect| dialect.recognises(existing)) => Claim::Own,
+        None if !is_clone && order.foreign.as_ref().is_some_and(|foreign| foreign.recognises(existing)) => Claim::Own,
         None if adopts => Claim::Adopt,
         // The other tools give every copy its owner's name.
         None if !is_clone
-            && predecessor.is_some_and(|it| *key.name == it.id.name && it.dialect.recognises(existing)) =>
+            && predecessor.is_some_and(|it| *key.name == it.id.name && it.foreign.recognises(existing)) =>
         {
             Claim::Adopt
         }
         None => {
-            let remedy = match (&order.dialect, owner.kind.kind) {
+            let remedy = match (&order.foreign, owner.kind.kind) {
                 (Some(_), _) | (_, "SyncedSecret") => "Delete it, or deliver under another name",
                 _ => "Delete it, deliver under another name, or set adoptExisting",
             };
@@ -76,7 +76,7 @@ pub(crate) fn refuse_others_keys(
     let Some(predecessor) = order.predecessor.as_ref().filter(|_| order.adoption == Adoption::OfPredecessor) else {
         return Ok(());
     };
-    let others = managers::keys_of_others(existing, managed_fields, predecessor.dialect.managers());
+    let others = managers::keys_of_others(existing, managed_fields, predecessor.foreign.managers());
     let is_lost = |name: &&str| !wanted.text.contains_key(*name) && !wanted.binary.contains_key(*name);
     match others.entries().map(|(name, _)| name).find(is_lost) {
         None => Ok(()),

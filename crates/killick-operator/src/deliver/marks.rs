@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use killick_api::{Owner, annotations, labels};
 
 use super::order::{Order, Output};
-use crate::model::object::{Key, Marks, Strings};
+use crate::model::object::{Key, Metadata, Strings};
 use crate::model::owner::OwnerId;
 
 /// The keys that the spec put on a copy, so that they can go when they leave the spec, and others' can stay.
@@ -17,8 +17,8 @@ const COLLECT: &str = "killick.dev/collect";
 pub(crate) const RECORD_PREFIX: &str = "killick-retained-";
 
 /// Whose copy the object says it is. A clone under another name carries the original's mark, and is nobody's.
-pub(crate) fn owner_of(name: &str, marks: &Marks) -> Option<OwnerId> {
-    let owner: Owner = marks.annotation(annotations::OWNER)?.parse().ok()?;
+pub(crate) fn owner_of(name: &str, metadata: &Metadata) -> Option<OwnerId> {
+    let owner: Owner = metadata.annotation(annotations::OWNER)?.parse().ok()?;
     (owner.target == name).then(|| owner.into())
 }
 
@@ -32,93 +32,96 @@ pub(crate) fn copies_selector(instance: Option<&str>) -> String {
 }
 
 /// Whether [`copies_selector`] selects it.
-pub(super) fn is_listed(marks: &Marks, instance: Option<&str>) -> bool {
-    marks.label(labels::MANAGED_BY) == Some(labels::MANAGED_BY_VALUE) && marks.label(labels::INSTANCE) == instance
+pub(super) fn is_listed(metadata: &Metadata, instance: Option<&str>) -> bool {
+    metadata.label(labels::MANAGED_BY) == Some(labels::MANAGED_BY_VALUE) && metadata.label(labels::INSTANCE) == instance
 }
 
-pub(super) fn is_collected(marks: &Marks) -> bool {
-    marks.annotations.contains_key(COLLECT)
+pub(super) fn is_collected(metadata: &Metadata) -> bool {
+    metadata.annotations.contains_key(COLLECT)
 }
 
 /// Whether it is a bundle's record, which killick removes once the bundle is gone, whatever its `deletionPolicy`.
-pub(crate) fn is_record(marks: &Marks) -> bool {
+pub(crate) fn is_record(metadata: &Metadata) -> bool {
     // The label alone would let a tenant pass their copy off as one.
-    let name = marks.annotation(annotations::OWNER).and_then(|mark| mark.rsplit('/').next());
-    marks.labels.contains_key(labels::RECORD) && name.is_some_and(|name| name.starts_with(RECORD_PREFIX))
+    let name = metadata.annotation(annotations::OWNER).and_then(|mark| mark.rsplit('/').next());
+    metadata.labels.contains_key(labels::RECORD) && name.is_some_and(|name| name.starts_with(RECORD_PREFIX))
 }
 
 /// Until when a record must stay for its retained certificates, if it has any.
-pub(super) fn retained_until(marks: &Marks) -> Option<Timestamp> {
-    marks.annotation(annotations::RETAINED_UNTIL).filter(|_| is_record(marks))?.parse().ok()
+pub(super) fn retained_until(metadata: &Metadata) -> Option<Timestamp> {
+    metadata.annotation(annotations::RETAINED_UNTIL).filter(|_| is_record(metadata))?.parse().ok()
 }
 
 /// The marks that the copy at `key` should have, keeping what others put among its `existing` ones.
-pub(crate) fn wanted(existing: &Marks, key: &Key, order: &Order, output: Option<&Output>) -> Marks {
+pub(crate) fn wanted(existing: &Metadata, key: &Key, order: &Order, output: Option<&Output>) -> Metadata {
     let owner = &order.owner;
-    let mut marks = handed_to(existing, owner.instance.as_deref());
+    let mut metadata = handed_to(existing, owner.instance.as_deref());
     if let Some(content) = output.and_then(|output| output.content.as_deref()) {
-        let labels = replace(&mut marks.labels, existing.annotation(SPEC_LABELS), &content.labels);
-        let annotations = replace(&mut marks.annotations, existing.annotation(SPEC_ANNOTATIONS), &content.annotations);
-        set(&mut marks.annotations, SPEC_LABELS, labels.as_deref());
-        set(&mut marks.annotations, SPEC_ANNOTATIONS, annotations.as_deref());
+        let labels = replace(&mut metadata.labels, existing.annotation(SPEC_LABELS), &content.labels);
+        let annotations =
+            replace(&mut metadata.annotations, existing.annotation(SPEC_ANNOTATIONS), &content.annotations);
+        set(&mut metadata.annotations, SPEC_LABELS, labels.as_deref());
+        set(&mut metadata.annotations, SPEC_ANNOTATIONS, annotations.as_deref());
         // Again, since another tool's object may hand its own instance label down to its copies.
-        set(&mut marks.labels, labels::INSTANCE, owner.instance.as_deref());
+        set(&mut metadata.labels, labels::INSTANCE, owner.instance.as_deref());
     }
-    set(&mut marks.labels, labels::MANAGED_BY, Some(labels::MANAGED_BY_VALUE));
-    set(&mut marks.annotations, annotations::OWNER, Some(&owner.id.mark(&key.name)));
+    set(&mut metadata.labels, labels::MANAGED_BY, Some(labels::MANAGED_BY_VALUE));
+    set(&mut metadata.annotations, annotations::OWNER, Some(&owner.id.mark(&key.name)));
 
     if output.is_some_and(|output| output.bookkeeping) {
-        set(&mut marks.labels, labels::RECORD, Some("true"));
+        set(&mut metadata.labels, labels::RECORD, Some("true"));
     }
     // A record cannot be made again, and after a restore an ownerReference would name a UID that is gone.
-    let goes_with_owner = !order.retain && !is_record(&marks);
+    let goes_with_owner = !order.retain && !is_record(&metadata);
     let can_refer = owner.id.namespace.is_empty() || *owner.id.namespace == *key.namespace;
-    set(&mut marks.annotations, COLLECT, (goes_with_owner && !can_refer).then_some("true"));
+    set(&mut metadata.annotations, COLLECT, (goes_with_owner && !can_refer).then_some("true"));
     let reference = (goes_with_owner && can_refer && !owner.uid.is_empty()).then(|| owner.reference());
-    marks.owners.retain(|old| {
+    metadata.owners.retain(|old| {
         let ours = [Some(&owner.id), order.predecessor.as_ref().map(|it| &it.id)];
         Some(old) == reference.as_ref() || !ours.into_iter().flatten().any(|id| id.is_named_by(old, &key.namespace))
     });
-    if let Some(reference) = reference.filter(|reference| !marks.owners.contains(reference)) {
-        marks.owners.push(reference);
+    if let Some(reference) = reference.filter(|reference| !metadata.owners.contains(reference)) {
+        metadata.owners.push(reference);
     }
-    marks
+    metadata
 }
 
 /// Whether going from `old` to `new` ties the copy to its owner's life or to this instance. Either may have been undone
 /// on purpose, by a deletion that orphans or by a handover, before the owner's own watch has told of it.
-pub(super) fn ties(old: &Marks, new: &Marks) -> bool {
+pub(super) fn ties(old: &Metadata, new: &Metadata) -> bool {
     new.controller().is_some_and(|controller| old.controller() != Some(controller))
         || (is_collected(new) && !is_collected(old))
         || old.label(labels::INSTANCE) != new.label(labels::INSTANCE)
 }
 
-pub(super) fn handed_to(existing: &Marks, instance: Option<&str>) -> Marks {
-    let mut marks = existing.clone();
-    set(&mut marks.labels, labels::INSTANCE, instance);
-    marks
+pub(super) fn handed_to(existing: &Metadata, instance: Option<&str>) -> Metadata {
+    let mut metadata = existing.clone();
+    set(&mut metadata.labels, labels::INSTANCE, instance);
+    metadata
 }
 
 /// Without anything that killick put there for `owner`.
-pub(super) fn disowned(existing: &Marks, key: &Key, owner: &OwnerId) -> Marks {
-    let mut marks = handed_to(existing, None);
-    replace(&mut marks.labels, existing.annotation(SPEC_LABELS), &Strings::new());
-    replace(&mut marks.annotations, existing.annotation(SPEC_ANNOTATIONS), &Strings::new());
-    marks.labels.remove(labels::MANAGED_BY);
-    marks.annotations.retain(|name, _| ![annotations::OWNER, SPEC_LABELS, SPEC_ANNOTATIONS].contains(&name.as_str()));
-    marks.owners.retain(|reference| !owner.is_named_by(reference, &key.namespace));
-    marks
+pub(super) fn disowned(existing: &Metadata, key: &Key, owner: &OwnerId) -> Metadata {
+    let mut metadata = handed_to(existing, None);
+    replace(&mut metadata.labels, existing.annotation(SPEC_LABELS), &Strings::new());
+    replace(&mut metadata.annotations, existing.annotation(SPEC_ANNOTATIONS), &Strings::new());
+    metadata.labels.remove(labels::MANAGED_BY);
+    metadata
+        .annotations
+        .retain(|name, _| ![annotations::OWNER, SPEC_LABELS, SPEC_ANNOTATIONS].contains(&name.as_str()));
+    metadata.owners.retain(|reference| !owner.is_named_by(reference, &key.namespace));
+    metadata
 }
 
-pub(super) fn released(existing: &Marks) -> Marks {
-    let mut marks = existing.clone();
-    marks.annotations.remove(COLLECT);
-    marks
+pub(super) fn released(existing: &Metadata) -> Metadata {
+    let mut metadata = existing.clone();
+    metadata.annotations.remove(COLLECT);
+    metadata
 }
 
 /// Whether the value of this annotation decides anything, however long it is.
-pub(super) fn is_own_annotation(key: &str, marks: &Marks) -> bool {
-    let from_spec = marks.annotation(SPEC_ANNOTATIONS).is_some_and(|keys| keys.split(',').any(|own| own == key));
+pub(super) fn is_own_annotation(key: &str, metadata: &Metadata) -> bool {
+    let from_spec = metadata.annotation(SPEC_ANNOTATIONS).is_some_and(|keys| keys.split(',').any(|own| own == key));
     from_spec || [annotations::OWNER, SPEC_LABELS, SPEC_ANNOTATIONS].contains(&key)
 }
 

@@ -19,18 +19,18 @@ use tokio::sync::Notify;
 use tokio::task::JoinSet;
 
 pub(crate) use self::claim::{Claim, claim, refuse_others_keys};
-pub(crate) use self::ledger::account::Report;
+pub(crate) use self::ledger::owner_state::Report;
 pub(crate) use self::ledger::{Availability, Departure, Sighting};
 use self::ledger::{Ledger, Work};
 pub(crate) use self::order::{
-    Adoption, Choice, Content, Dialect, LARGEST_BODY, Order, Output, Predecessor, Scope, refuse_token_type,
+    Adoption, Choice, Content, ForeignCopies, LARGEST_BODY, Order, Output, Predecessor, Scope, refuse_token_type,
 };
 pub(crate) use self::write::owners::Owners;
-use crate::client::lanes::Lanes;
-use crate::client::server::Server;
+use crate::client::limiter::Limiter;
+use crate::client::requests::ApiClient;
 use crate::model::locked::Locked;
 use crate::model::namespaces::Namespace;
-use crate::model::object::{Key, Kind, Object};
+use crate::model::object::{DataKind, Key, Object};
 use crate::model::owner::OwnerId;
 use crate::settings::Settings;
 use crate::telemetry::metrics::Metrics;
@@ -65,12 +65,12 @@ impl Deliverer {
         }
     }
 
-    pub(crate) async fn run(self: Arc<Self>, server: Server, owners: Owners, metrics: Metrics) {
-        let lanes = Lanes::new(self.concurrency);
-        let shared = Arc::new((server.unmetered(), owners));
+    pub(crate) async fn run(self: Arc<Self>, api: ApiClient, owners: Owners, metrics: Metrics) {
+        let limiter = Limiter::new(self.concurrency);
+        let shared = Arc::new((api.unmetered(), owners));
         let mut running = JoinSet::new();
         loop {
-            let pass = lanes.enter().await;
+            let pass = limiter.enter().await;
             let work = self.next().await;
             while running.try_join_next().is_some() {}
             if let Work::Job(_, waited) = &work {
@@ -97,10 +97,10 @@ impl Deliverer {
         }
     }
 
-    async fn perform(&self, work: Work, server: &Server, owners: &Owners) {
+    async fn perform(&self, work: Work, api: &ApiClient, owners: &Owners) {
         match work {
             Work::Job(job, _) => {
-                let outcome = write::job::perform(&job, server, owners).await;
+                let outcome = write::job::perform(&job, api, owners).await;
                 match outcome.result.as_ref().map_err(|trouble| &trouble.problem) {
                     Err(Some(problem)) => tracing::debug!(owner = %job.owner, problem.reason, problem.message),
                     _ if outcome.wrote => tracing::debug!(owner = %job.owner, target = %job.key, "wrote"),
@@ -109,7 +109,7 @@ impl Deliverer {
                 self.change(|ledger, now| ledger.finish(&job, outcome, now));
             }
             Work::Inquiry(owner) => {
-                let fate = owners.fate(server, &owner).await.ok();
+                let fate = owners.fate(api, &owner).await.ok();
                 self.change(|ledger, now| ledger.learn_fate(&owner, fate, now));
             }
         }
@@ -136,17 +136,20 @@ impl Deliverer {
 
     /// Takes time in proportion to the owner's targets.
     pub(crate) fn report(&self, ticket: &Ticket) -> Report {
-        self.ledger.lock().account(&ticket.owner).map(ledger::account::Account::report).unwrap_or_default()
+        self.ledger.lock().owner_state(&ticket.owner).map(ledger::owner_state::OwnerState::report).unwrap_or_default()
     }
 
     /// Whether any outcome is pending, and whether anything was written since the owner arrived.
     pub(crate) fn progress(&self, ticket: &Ticket) -> (bool, bool) {
         let ledger = self.ledger.lock();
-        ledger.account(&ticket.owner).map(|account| (account.pending() > 0, account.wrote)).unwrap_or_default()
+        ledger
+            .owner_state(&ticket.owner)
+            .map(|owner_state| (owner_state.pending() > 0, owner_state.wrote))
+            .unwrap_or_default()
     }
 
     /// Waits for the kind's first list, from which on no change to an object there goes unnoticed.
-    pub(crate) async fn availability(&self, kind: Kind, namespace: &str) -> Availability {
+    pub(crate) async fn availability(&self, kind: DataKind, namespace: &str) -> Availability {
         loop {
             let listed = self.has_listed.notified();
             if let Some(availability) = self.ledger.lock().availability(kind, namespace) {
@@ -160,7 +163,7 @@ impl Deliverer {
         self.change(|ledger, now| ledger.see(key, object, sighting, now));
     }
 
-    pub(crate) fn complete_list(&self, kind: Kind, scope: &str, availability: Availability, listed: &HashSet<Key>) {
+    pub(crate) fn complete_list(&self, kind: DataKind, scope: &str, availability: Availability, listed: &HashSet<Key>) {
         self.change(|ledger, now| ledger.complete_list(kind, scope, availability, listed, now));
         self.has_listed.notify_waiters();
     }

@@ -7,7 +7,7 @@ use killick_api::{DeletionPolicy, FORBIDDEN_SECRET_TYPES, NamespaceSelection, Ta
 
 use super::{managers, wire};
 use crate::model::namespaces::Namespace;
-use crate::model::object::{Body, Digest, Key, Kind, Marks, Object, Strings};
+use crate::model::object::{Body, DataKind, Digest, Key, Metadata, Object, Strings};
 use crate::model::owner::{Identity, OwnerId};
 use crate::model::problem::Problem;
 
@@ -26,14 +26,14 @@ pub(crate) struct Order {
     /// What the plan reads. These are never written or removed, whatever marks they bear.
     pub(crate) sources: BTreeSet<Key>,
     pub(crate) predecessor: Option<Predecessor>,
-    pub(crate) dialect: Option<Arc<dyn Dialect>>,
+    pub(crate) foreign: Option<Arc<dyn ForeignCopies>>,
 }
 
 /// Another tool's object whose copies adoption may take.
 #[derive(Clone)]
 pub(crate) struct Predecessor {
     pub(crate) id: OwnerId,
-    pub(crate) dialect: Arc<dyn Dialect>,
+    pub(crate) foreign: Arc<dyn ForeignCopies>,
 }
 
 /// What happens to a same-named object that nothing else claims.
@@ -56,9 +56,9 @@ impl Adoption {
 }
 
 /// How another tool's copies differ from killick's own.
-pub(crate) trait Dialect: Send + Sync {
+pub(crate) trait ForeignCopies: Send + Sync {
     /// Whether the other tool made this object for this owner. Asked only where no other owner claims it.
-    fn recognises(&self, marks: &Marks) -> bool;
+    fn recognises(&self, metadata: &Metadata) -> bool;
 
     /// The owner that may take these copies over. One that it has taken counts as delivered.
     fn successor(&self) -> OwnerId;
@@ -81,7 +81,7 @@ pub(crate) trait Dialect: Send + Sync {
 
 #[derive(Clone)]
 pub(crate) struct Output {
-    pub(crate) kind: Kind,
+    pub(crate) kind: DataKind,
     pub(crate) name: Arc<str>,
     pub(crate) scope: Scope,
     /// `None` where it is not known: existing copies keep theirs, and no new one is made.
@@ -131,7 +131,7 @@ impl Order {
             retain: policy == Some(DeletionPolicy::Retain),
             sources: BTreeSet::new(),
             predecessor: None,
-            dialect: None,
+            foreign: None,
         }
     }
 
@@ -156,7 +156,7 @@ impl Order {
     }
 
     pub(super) fn successor(&self) -> Option<OwnerId> {
-        self.dialect.as_ref().map(|dialect| dialect.successor())
+        self.foreign.as_ref().map(|foreign| foreign.successor())
     }
 
     /// Whether following `other` instead would change nothing.
@@ -171,13 +171,13 @@ impl Order {
     }
 
     /// Whether the owner's copies of this kind come and go with what namespaces say.
-    pub(super) fn chooses_namespaces(&self, kind: Kind) -> bool {
+    pub(super) fn chooses_namespaces(&self, kind: DataKind) -> bool {
         self.outputs.iter().any(|output| output.kind == kind && matches!(output.scope, Scope::Chosen(_)))
     }
 }
 
 impl Output {
-    pub(crate) fn new(kind: Kind, name: &str, scope: Scope, content: Option<Arc<Content>>) -> Self {
+    pub(crate) fn new(kind: DataKind, name: &str, scope: Scope, content: Option<Arc<Content>>) -> Self {
         Self { kind, name: name.into(), scope, content, creates: true, bookkeeping: false }
     }
 
@@ -216,13 +216,13 @@ impl Choice {
 impl Content {
     /// Refuses what no copy may hold: too much, or a credential that Kubernetes itself would honour.
     pub(crate) fn new(
-        kind: Kind,
+        kind: DataKind,
         metadata: TargetMetadata,
         immutable: Option<bool>,
         body: Body,
     ) -> Result<Arc<Self>, Problem> {
-        if kind == Kind::Secret {
-            refuse_token_type(&body.variant)?;
+        if kind == DataKind::Secret {
+            refuse_token_type(&body.type_or_signer)?;
         }
         let mut sizes: Vec<_> = body.entries().map(|(key, value)| (value.len(), key)).collect();
         let total: usize = sizes.iter().map(|(size, _)| size).sum();

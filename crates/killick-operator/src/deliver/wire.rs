@@ -5,7 +5,7 @@
 
 use prost::encoding::{WireType, bool as boolean, encode_key, encode_varint};
 
-use crate::model::object::{Body, Key, Kind, Marks, OwnerReference, TRUST_BUNDLE};
+use crate::model::object::{Body, DataKind, Key, Metadata, OwnerReference, TRUST_BUNDLE};
 
 pub(crate) const PROTOBUF: &str = "application/vnd.kubernetes.protobuf";
 
@@ -13,22 +13,22 @@ pub(crate) const PROTOBUF: &str = "application/vnd.kubernetes.protobuf";
 pub(crate) type Precondition<'a> = (&'a str, u64);
 
 /// Every field of the object but `metadata`.
-pub(crate) fn body(kind: Kind, body: &Body, immutable: bool) -> Vec<u8> {
+pub(crate) fn body(kind: DataKind, body: &Body, immutable: bool) -> Vec<u8> {
     let mut out = Vec::new();
     match kind {
-        Kind::ConfigMap => {
+        DataKind::ConfigMap => {
             map(2, &body.text, &mut out);
             map(3, &body.binary, &mut out);
             flag(4, immutable.then_some(true), &mut out);
         }
-        Kind::Secret => {
+        DataKind::Secret => {
             map(2, &body.binary, &mut out);
-            field(3, &[body.variant.as_bytes()], &mut out);
+            field(3, &[body.type_or_signer.as_bytes()], &mut out);
             flag(5, immutable.then_some(true), &mut out);
         }
-        Kind::ClusterTrustBundle => {
+        DataKind::ClusterTrustBundle => {
             let mut spec = Vec::new();
-            field(1, &[body.variant.as_bytes()], &mut spec);
+            field(1, &[body.type_or_signer.as_bytes()], &mut spec);
             field(2, &[body.text.get(TRUST_BUNDLE).map_or(&[], String::as_bytes)], &mut spec);
             field(2, &[&spec], &mut out);
         }
@@ -38,12 +38,18 @@ pub(crate) fn body(kind: Kind, body: &Body, immutable: bool) -> Vec<u8> {
 }
 
 /// A whole request: the magic number, then a `runtime.Unknown` that holds the object.
-pub(crate) fn request(api_version: &str, key: &Key, at: Option<Precondition>, marks: &Marks, body: &[u8]) -> Vec<u8> {
+pub(crate) fn request(
+    api_version: &str,
+    key: &Key,
+    at: Option<Precondition>,
+    metadata: &Metadata,
+    body: &[u8],
+) -> Vec<u8> {
     let mut type_meta = Vec::new();
     field(1, &[api_version.as_bytes()], &mut type_meta);
     field(2, &[key.kind.name().as_bytes()], &mut type_meta);
     let mut head = Vec::new();
-    field(1, &[&metadata(key, at, marks)], &mut head);
+    field(1, &[&object_meta(key, at, metadata)], &mut head);
 
     let mut out = Vec::with_capacity(type_meta.len() + head.len() + body.len() + 16);
     out.extend_from_slice(b"k8s\0");
@@ -52,7 +58,7 @@ pub(crate) fn request(api_version: &str, key: &Key, at: Option<Precondition>, ma
     out
 }
 
-fn metadata(key: &Key, at: Option<Precondition>, marks: &Marks) -> Vec<u8> {
+fn object_meta(key: &Key, at: Option<Precondition>, metadata: &Metadata) -> Vec<u8> {
     let mut out = Vec::new();
     field(1, &[key.name.as_bytes()], &mut out);
     field(3, &[key.namespace.as_bytes()], &mut out);
@@ -60,12 +66,12 @@ fn metadata(key: &Key, at: Option<Precondition>, marks: &Marks) -> Vec<u8> {
         field(5, &[uid.as_bytes()], &mut out);
         field(6, &[version.to_string().as_bytes()], &mut out);
     }
-    map(11, &marks.labels, &mut out);
-    map(12, &marks.annotations, &mut out);
-    for owner in &marks.owners {
+    map(11, &metadata.labels, &mut out);
+    map(12, &metadata.annotations, &mut out);
+    for owner in &metadata.owners {
         field(13, &[&owner_reference(owner)], &mut out);
     }
-    for finalizer in &marks.finalizers {
+    for finalizer in &metadata.finalizers {
         field(14, &[finalizer.as_bytes()], &mut out);
     }
     out
@@ -112,9 +118,10 @@ mod tests {
     /// No test server has v1, so its bytes are spelled out from the field numbers.
     #[test]
     fn a_v1_trust_bundle_has_these_bytes() {
-        let (kind, text) = (Kind::ClusterTrustBundle, [(TRUST_BUNDLE.into(), "PEM".into())].into());
-        let encoded = body(kind, &Body { variant: "a/b".into(), text, ..Body::default() }, false);
-        let sent = request("certificates.k8s.io/v1", &Key::new(kind, "", "a:b:c"), None, &Marks::default(), &encoded);
+        let (kind, text) = (DataKind::ClusterTrustBundle, [(TRUST_BUNDLE.into(), "PEM".into())].into());
+        let encoded = body(kind, &Body { type_or_signer: "a/b".into(), text, ..Body::default() }, false);
+        let sent =
+            request("certificates.k8s.io/v1", &Key::new(kind, "", "a:b:c"), None, &Metadata::default(), &encoded);
         let type_meta = b"\x0a\x2c\x0a\x16certificates.k8s.io/v1\x12\x12ClusterTrustBundle";
         let (metadata, spec) = (b"\x0a\x09\x0a\x05a:b:c\x1a\x00", b"\x12\x0a\x0a\x03a/b\x12\x03PEM");
         assert_eq!(sent, [&b"k8s\0"[..], type_meta, b"\x12\x17", metadata, spec].concat());

@@ -8,8 +8,8 @@ use serde_json::Value;
 
 use crate::deliver::Report;
 use crate::model::owner::OwnerKind;
+use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
-use crate::model::served::Served;
 
 pub(super) const DELIVERING: &str = "Delivering";
 const LONGEST_MESSAGE: usize = 4096;
@@ -22,7 +22,7 @@ pub(crate) struct Conditions {
 }
 
 impl Conditions {
-    pub(crate) fn of(object: &Served) -> Self {
+    pub(crate) fn of(object: &OwnerObject) -> Self {
         let before = Vec::deserialize(&object.status::<Value>()["conditions"]).unwrap_or_default();
         Self { before, generation: object.owner.generation, list: Vec::new() }
     }

@@ -6,35 +6,35 @@ use std::time::Duration;
 use futures::future::BoxFuture;
 use serde_json::Value;
 
-use super::context::Context;
+use super::term::Term;
 use crate::deliver::{Order, Report};
 use crate::inputs::Inputs;
-use crate::model::object::Kind;
+use crate::model::object::DataKind;
 use crate::model::owner::OwnerKind;
+use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
-use crate::model::served::Served;
 
 /// One kind, as the loop and `render` need it. It is made anew for each term.
 pub(crate) struct Entry {
     pub(crate) kind: &'static OwnerKind,
     /// What it writes, or reads through [`Inputs`].
-    pub(crate) watches: &'static [Kind],
+    pub(crate) watches: &'static [DataKind],
     pub(crate) chooses_namespaces: bool,
     /// Makes the controller of one object.
     pub(crate) controller: Box<dyn Fn() -> Box<dyn Controller> + Send + Sync>,
     /// Runs on each version of each object, also of one that is being deleted.
-    pub(crate) tidy: Option<Tidy>,
+    pub(crate) on_version: Option<OnVersion>,
 }
 
-pub(crate) type Tidy = fn(&Arc<Context>, &Served);
+pub(crate) type OnVersion = fn(&Arc<Term>, &OwnerObject);
 
 /// Serves one object for as long as it has its UID, and may remember things between plans.
 pub(crate) trait Controller: Send {
     /// Called when the object, or anything that the last call read, has changed.
-    fn plan<'a>(&'a mut self, object: &'a Served, inputs: Inputs<'a>) -> BoxFuture<'a, Plan>;
+    fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: Inputs<'a>) -> BoxFuture<'a, Plan>;
 
     /// The whole status after the last plan, which had `problem`. It is written only if it differs.
-    fn status(&self, object: &Served, problem: Option<&Problem>, report: &Report) -> Value;
+    fn status(&self, object: &OwnerObject, problem: Option<&Problem>, report: &Report) -> Value;
 
     /// Whether the report shows something that a new plan would take into account.
     fn learn(&mut self, _report: &Report) -> bool {
@@ -55,7 +55,7 @@ pub(crate) struct Plan {
     /// The field at fault, and the line within its text, for `render` to point at.
     pub(crate) place: (Vec<killick_api::Step>, Option<usize>),
     /// When to plan again although nothing has changed.
-    pub(crate) again: Option<Duration>,
+    pub(crate) requeue_after: Option<Duration>,
     /// For `render` to print.
     pub(crate) notes: Vec<String>,
 }

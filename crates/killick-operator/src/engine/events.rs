@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use serde_json::json;
 
 use super::replica::{Replica, lease_name};
-use crate::client::server::Request;
+use crate::client::requests::Request;
 use crate::model::owner::Identity;
 use crate::model::resource::Resource;
 
@@ -44,7 +44,7 @@ pub(crate) async fn emit(replica: &Replica, about: &Identity, severity: Severity
     // Where the server wants the Events of a cluster-scoped object.
     let namespace = if id.namespace.is_empty() { "default" } else { &id.namespace };
     let request = Request::new(Method::POST, EVENTS.collection(namespace)).json(&event);
-    if let Err(error) = replica.server.send::<serde::de::IgnoredAny>(&request).await {
+    if let Err(error) = replica.api.send::<serde::de::IgnoredAny>(&request).await {
         tracing::debug!(object = %id, %error, "cannot write the Event");
     }
 }

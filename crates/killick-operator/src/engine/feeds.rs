@@ -5,31 +5,31 @@ use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
 
-use super::context::Context;
+use super::term::Term;
 use crate::client::query::Query;
-use crate::client::server;
+use crate::client::requests;
 use crate::client::watch::{Detail, Event, Watch};
 use crate::deliver::{Availability, Sighting, marks};
 use crate::model::namespaces::Namespace;
-use crate::model::object::{Key, Kind, Object};
+use crate::model::object::{DataKind, Key, Object};
 use crate::model::problem::Problem;
 use crate::model::resource::Resource;
 
 /// Follows the Secrets or ConfigMaps of a namespace, or with an empty `scope` of all.
-pub(crate) fn objects(context: Arc<Context>, kind: Kind, scope: String) -> impl Future<Output = ()> {
+pub(crate) fn objects(term: Arc<Term>, kind: DataKind, scope: String) -> impl Future<Output = ()> {
     let resource = Resource::new("v1", kind.plural());
-    let pulse = context.replica.health.pulse(&resource.collection(&scope));
+    let health = term.replica.health.of_watch(&resource.collection(&scope));
     async move {
-        let mut feed = Feed::new(&context, kind, &scope, Ok(resource.clone()));
+        let mut feed = Feed::new(&term, kind, &scope, Ok(resource.clone()));
         let mut watch = feed.watch(&resource);
         loop {
-            let error = watch.follow(&context.replica.server, &pulse, &mut |event| feed.take(event)).await;
+            let error = watch.follow(&term.replica.api, &health, &mut |event| feed.take(event)).await;
             // One namespace that is deleted, and its Role with it, must not make the whole operator unhealthy.
             if error.code == 403 && !scope.is_empty() {
                 feed.lose_access();
-                watch.await_return(&pulse).await;
+                watch.await_return(&health).await;
             } else {
-                watch.recover(&error, &pulse).await;
+                watch.recover(&error, &health).await;
             }
         }
     }
@@ -37,8 +37,8 @@ pub(crate) fn objects(context: Arc<Context>, kind: Kind, scope: String) -> impl 
 
 /// One watch serves both purposes. Copies go to the ledger, and any other object is only a trigger.
 pub(crate) struct Feed<'a> {
-    context: &'a Context,
-    kind: Kind,
+    term: &'a Term,
+    kind: DataKind,
     scope: &'a str,
     availability: Availability,
     listed: HashSet<Key>,
@@ -47,13 +47,13 @@ pub(crate) struct Feed<'a> {
 }
 
 impl<'a> Feed<'a> {
-    pub(crate) fn new(context: &'a Context, kind: Kind, scope: &'a str, availability: Availability) -> Self {
-        Self { context, kind, scope, availability, listed: HashSet::new(), has_listed: false, has_access: true }
+    pub(crate) fn new(term: &'a Term, kind: DataKind, scope: &'a str, availability: Availability) -> Self {
+        Self { term, kind, scope, availability, listed: HashSet::new(), has_listed: false, has_access: true }
     }
 
     /// Metadata cannot show an edit that was made while nobody watched, so the first list has the data.
     pub(crate) fn watch(&self, resource: &Resource) -> Watch {
-        let copies = Query::labels(&marks::copies_selector(self.context.replica.settings.instance.as_deref()));
+        let copies = Query::labels(&marks::copies_selector(self.term.replica.settings.instance.as_deref()));
         Watch::new(resource.collection(self.scope), Query::default(), Detail::WholeOnce).listing_only(copies)
     }
 
@@ -66,12 +66,12 @@ impl<'a> Feed<'a> {
             );
             tracing::warn!("{message}");
             let problem = Problem::new("TargetForbidden", message);
-            self.context.deliverer.complete_list(self.kind, self.scope, Err(problem), &HashSet::new());
+            self.term.deliverer.complete_list(self.kind, self.scope, Err(problem), &HashSet::new());
         }
     }
 
     pub(crate) fn take(&mut self, event: Event<'_>) {
-        let Context { deliverer, triggers, .. } = self.context;
+        let Term { deliverer, triggers, .. } = self.term;
         let (json, sighting) = match event {
             Event::Listing => return self.listed.clear(),
             Event::Complete => {
@@ -91,17 +91,17 @@ impl<'a> Feed<'a> {
         deliverer.see(&key, &object, sighting);
         match event {
             Event::Listed(_) => drop(self.listed.insert(key)),
-            _ => triggers.fire(&key, &object.marks.labels),
+            _ => triggers.fire(&key, &object.metadata.labels),
         }
     }
 }
 
 /// Cancels `listed` once every namespace is known.
-pub(crate) fn namespaces(context: Arc<Context>, listed: CancellationToken) -> impl Future<Output = ()> {
+pub(crate) fn namespaces(term: Arc<Term>, listed: CancellationToken) -> impl Future<Output = ()> {
     let path = Resource::NAMESPACES.collection("");
-    let pulse = context.replica.health.pulse(&path);
+    let health = term.replica.health.of_watch(&path);
     async move {
-        let Context { replica, deliverer, .. } = &*context;
+        let Term { replica, deliverer, .. } = &*term;
         for name in &replica.settings.namespaces {
             let namespace = Namespace::declared(name, &replica.settings.senders_to(name));
             deliverer.see_namespace(&namespace.name.clone(), Some(namespace));
@@ -123,10 +123,10 @@ pub(crate) fn namespaces(context: Arc<Context>, listed: CancellationToken) -> im
                 names.extend(matches!(event, Event::Listed(_)).then_some(name));
             }
         };
-        Watch::new(path, Query::default(), Detail::Metadata).run(&replica.server, &pulse, &mut take).await;
+        Watch::new(path, Query::default(), Detail::Metadata).run(&replica.api, &health, &mut take).await;
     }
 }
 
 fn parse(json: &[u8], kind: &str) -> Option<Object> {
-    server::parse(json).inspect_err(|error| tracing::warn!(kind, %error, "passed over an object")).ok()
+    requests::parse(json).inspect_err(|error| tracing::warn!(kind, %error, "passed over an object")).ok()
 }

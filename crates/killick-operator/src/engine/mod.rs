@@ -1,7 +1,6 @@
 //! The loop that every kind shares: a watch on the kind, and for each owner a task that plans, orders and reports.
 
 pub(crate) mod conditions;
-pub(crate) mod context;
 pub(crate) mod controller;
 pub(crate) mod events;
 pub(crate) mod feeds;
@@ -9,4 +8,5 @@ pub(crate) mod replica;
 pub(crate) mod roster;
 pub(crate) mod status;
 pub(crate) mod task;
+pub(crate) mod term;
 pub(crate) mod trust_bundle_api;

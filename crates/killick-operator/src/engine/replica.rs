@@ -2,7 +2,7 @@
 
 use killick_lease::Leadership;
 
-use crate::client::server::Server;
+use crate::client::requests::ApiClient;
 use crate::settings::Settings;
 use crate::telemetry::health::Health;
 use crate::telemetry::metrics::Metrics;
@@ -13,7 +13,7 @@ pub(crate) struct Replica {
     pub(crate) namespace: String,
     /// For libraries. It does not check the Lease before a write, as `server` does.
     pub(crate) client: kube::Client,
-    pub(crate) server: Server,
+    pub(crate) api: ApiClient,
     pub(crate) leadership: Leadership,
     pub(crate) health: Health,
     pub(crate) metrics: Metrics,

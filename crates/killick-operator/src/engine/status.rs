@@ -9,14 +9,14 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::conditions::{DELIVERING, Readiness};
-use super::context::Context;
 use super::events::{Severity, emit};
+use super::term::Term;
 use crate::client::error::ApiError;
 use crate::client::query::Query;
-use crate::client::server::{Request, Server};
+use crate::client::requests::{ApiClient, Request};
 use crate::deliver::Report;
 use crate::model::backoff;
-use crate::model::served::Served;
+use crate::model::owner_object::OwnerObject;
 use crate::telemetry::metrics::ObjectMetrics;
 
 /// A delivery that takes longer than this shows its progress.
@@ -25,7 +25,7 @@ const PROGRESS_AFTER: Duration = Duration::from_secs(2);
 const GAPS: (Duration, Duration) = (Duration::from_millis(50), Duration::from_secs(3));
 
 pub(super) struct Reporter {
-    object: Arc<Served>,
+    object: Arc<OwnerObject>,
     metrics: ObjectMetrics,
     /// Since when the stored status may be out of date.
     stale_since: Option<Instant>,
@@ -39,11 +39,11 @@ pub(super) struct Reporter {
 }
 
 impl Reporter {
-    pub(super) fn new(context: &Context, object: Arc<Served>) -> Self {
+    pub(super) fn new(term: &Term, object: Arc<OwnerObject>) -> Self {
         let status: Value = object.status();
         let observed = status["observedGeneration"].as_i64();
         Self {
-            metrics: context.replica.metrics.object(&object.owner.id),
+            metrics: term.replica.metrics.object(&object.owner.id),
             stale_since: None,
             not_before: Instant::now(),
             writes_in_a_row: 0,
@@ -54,18 +54,18 @@ impl Reporter {
         }
     }
 
-    pub(super) fn object(&self) -> &Served {
+    pub(super) fn object(&self) -> &OwnerObject {
         &self.object
     }
 
     /// Takes a version from the watch, and says whether it needs a new plan.
-    pub(super) fn see(&mut self, object: Arc<Served>) -> bool {
+    pub(super) fn see(&mut self, object: Arc<OwnerObject>) -> bool {
         let differs = !object.asks_the_same_as(&self.object);
         if differs {
             (self.not_before, self.writes_in_a_row) = (Instant::now(), 0);
         }
         // The watch may still be echoing a version from before the last write.
-        if differs || object.metadata.version > self.object.metadata.version {
+        if differs || object.header.version > self.object.header.version {
             self.object = object;
             self.mark_stale();
         }
@@ -89,7 +89,7 @@ impl Reporter {
         }
     }
 
-    pub(super) async fn publish(&mut self, context: &Context, status: Value, report: &Report) {
+    pub(super) async fn publish(&mut self, term: &Term, status: Value, report: &Report) {
         let (now, kind) = (Instant::now(), self.object.owner.kind);
         let readiness = Readiness::of(kind, &status);
         let is_ready = readiness.as_ref().map_or(report.synced == report.desired, |readiness| readiness.is_ready);
@@ -97,19 +97,19 @@ impl Reporter {
         self.stale_since = None;
         let stored: Value = self.object.status();
         let text = status.to_string();
-        if stored == status || self.pruned.as_ref() == Some(&(text.clone(), self.object.metadata.version)) {
+        if stored == status || self.pruned.as_ref() == Some(&(text.clone(), self.object.header.version)) {
             self.not_before = self.not_before.max(now + GAPS.0);
             return;
         }
         if now > self.not_before + GAPS.1 / 3 {
             self.writes_in_a_row = 0;
         }
-        match write(&context.replica.server, &self.object, &status).await {
+        match write(&term.replica.api, &self.object, &status).await {
             Ok(written) => {
                 self.not_before = Instant::now() + backoff::delay(self.writes_in_a_row, GAPS.0, GAPS.1);
                 (self.writes_in_a_row, self.failures) = (self.writes_in_a_row.saturating_add(1), 0);
                 self.reported = Some(self.object.owner.generation);
-                self.pruned = (written.status::<Value>() != status).then_some((text, written.metadata.version));
+                self.pruned = (written.status::<Value>() != status).then_some((text, written.header.version));
                 if written.asks_the_same_as(&self.object) {
                     self.object = Arc::new(written);
                 }
@@ -127,13 +127,13 @@ impl Reporter {
         let before = Readiness::of(kind, &stored);
         if let Some(now) = readiness.filter(|now| before.is_none_or(|before| before.reason != now.reason)) {
             let severity = if now.is_ready || now.reason == DELIVERING { Severity::Normal } else { Severity::Warning };
-            emit(&context.replica, &self.object.owner, severity, &now.reason, &now.message).await;
+            emit(&term.replica, &self.object.owner, severity, &now.reason, &now.message).await;
         }
     }
 }
 
-async fn write(server: &Server, object: &Served, status: &Value) -> Result<Served, ApiError> {
-    let (owner, version) = (&object.owner, object.metadata.version.to_string());
+async fn write(api: &ApiClient, object: &OwnerObject, status: &Value) -> Result<OwnerObject, ApiError> {
+    let (owner, version) = (&object.owner, object.header.version.to_string());
     let query = Query::default().with("fieldManager", "killick");
     let request = if owner.kind.status_subresource {
         let metadata = json!({"name": owner.id.name, "uid": owner.uid, "resourceVersion": version});
@@ -146,6 +146,7 @@ async fn write(server: &Server, object: &Served, status: &Value) -> Result<Serve
         ]);
         Request::new(Method::PATCH, query.on(&owner.path())).body("application/json-patch+json", patch.to_string())
     };
-    let reply: Box<RawValue> = server.send(&request).await?;
-    Served::parse(owner.kind, reply.get().as_bytes()).map_err(|_| ApiError::unanswered("the reply has bad metadata"))
+    let reply: Box<RawValue> = api.send(&request).await?;
+    OwnerObject::parse(owner.kind, reply.get().as_bytes())
+        .map_err(|_| ApiError::unanswered("the reply has bad metadata"))
 }

@@ -7,30 +7,30 @@ use serde_json::Value;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep_until};
 
-use super::context::Context;
 use super::controller::{Controller, Plan};
 use super::status::Reporter;
+use super::term::Term;
 use crate::deliver::{Order, Ticket};
 use crate::inputs::{Inputs, UNREADABLE};
 use crate::model::backoff;
-use crate::model::served::Served;
+use crate::model::owner_object::OwnerObject;
 
 pub(super) async fn run(
-    context: Arc<Context>,
+    term: Arc<Term>,
     mut controller: Box<dyn Controller>,
     ticket: Ticket,
-    mut versions: watch::Receiver<Arc<Served>>,
+    mut versions: watch::Receiver<Arc<OwnerObject>>,
 ) {
-    let subscription = context.triggers.subscribe();
-    let mut reporter = Reporter::new(&context, versions.borrow().clone());
+    let subscription = term.triggers.subscribe();
+    let mut reporter = Reporter::new(&term, versions.borrow().clone());
     let mut last: Option<(String, Arc<Order>)> = None;
     let mut failed_reads = 0;
     loop {
         let object = versions.borrow_and_update().clone();
         reporter.see(object.clone());
         subscription.clear();
-        let Plan { order, inherits, basis, problem, mut again, .. } =
-            controller.plan(&object, Inputs::Live(&context, &subscription)).await;
+        let Plan { order, inherits, basis, problem, mut requeue_after, .. } =
+            controller.plan(&object, Inputs::Live(&term, &subscription)).await;
 
         let was_served = last.is_none() && !object.status::<Value>().is_null();
         let order = order.map(|mut order| {
@@ -39,22 +39,23 @@ pub(super) async fn run(
             }
             last.insert((basis, Arc::new(order))).1.clone()
         });
-        context.deliverer.order(&ticket, order, was_served);
+        term.deliverer.order(&ticket, order, was_served);
         if problem.as_ref().is_some_and(|problem| problem.reason == UNREADABLE) {
             let pause = backoff::delay(failed_reads, Duration::from_millis(500), Duration::from_secs(30));
-            (again, failed_reads) = (Some(again.map_or(pause, |again| again.min(pause))), failed_reads + 1);
+            (requeue_after, failed_reads) =
+                (Some(requeue_after.map_or(pause, |requeue_after| requeue_after.min(pause))), failed_reads + 1);
         } else {
             failed_reads = 0;
         }
-        let again = again.and_then(|again| Instant::now().checked_add(again));
+        let requeue_after = requeue_after.and_then(|requeue_after| Instant::now().checked_add(requeue_after));
         drop(object);
 
         reporter.mark_stale();
         loop {
-            let due = reporter.due(context.deliverer.progress(&ticket));
+            let due = reporter.due(term.deliverer.progress(&ticket));
             tokio::select! {
                 () = subscription.wake.notified() => break,
-                () = until(again) => break,
+                () = until(requeue_after) => break,
                 changed = versions.changed() => {
                     if changed.is_err() {
                         return;
@@ -65,12 +66,12 @@ pub(super) async fn run(
                 }
                 () = ticket.news() => reporter.mark_stale(),
                 () = until(due) => {
-                    let report = context.deliverer.report(&ticket);
+                    let report = term.deliverer.report(&ticket);
                     if controller.learn(&report) {
                         break;
                     }
                     let status = controller.status(reporter.object(), problem.as_ref(), &report);
-                    Box::pin(reporter.publish(&context, status, &report)).await;
+                    Box::pin(reporter.publish(&term, status, &report)).await;
                 }
             }
         }

@@ -5,38 +5,38 @@ use std::time::Duration;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::APIResourceList;
 
-use super::context::Context;
 use super::feeds::Feed;
+use super::term::Term;
 use crate::client::error::ApiError;
-use crate::client::server::Server;
+use crate::client::requests::ApiClient;
 use crate::client::watch::{Event, Watch};
 use crate::deliver::Availability;
-use crate::model::object::Kind;
+use crate::model::object::DataKind;
 use crate::model::problem::Problem;
 use crate::model::resource::{Resource, TRUST_BUNDLE_VERSIONS};
 
-const KIND: Kind = Kind::ClusterTrustBundle;
+const KIND: DataKind = DataKind::ClusterTrustBundle;
 const LOOK_AGAIN: Duration = Duration::from_secs(10);
 
-pub(crate) fn follow(context: Arc<Context>) -> impl Future<Output = ()> {
-    let pulse = context.replica.health.pulse(KIND.plural());
+pub(crate) fn follow(term: Arc<Term>) -> impl Future<Output = ()> {
+    let health = term.replica.health.of_watch(KIND.plural());
     async move {
-        let server = &context.replica.server;
+        let api = &term.replica.api;
         let mut current: Option<(Availability, Feed, Option<Watch>)> = None;
         loop {
             // What is served changes only when an API server restarts, which also breaks the watch.
-            let found = match discover(server).await {
+            let found = match discover(api).await {
                 Ok(found) => found,
                 Err(error) => {
                     tracing::warn!(%error, "cannot find out whether ClusterTrustBundle is served");
-                    pulse.behind();
+                    health.behind();
                     tokio::time::sleep(Duration::from_secs(1)).await;
                     continue;
                 }
             };
             current.take_if(|(known, ..)| *known != found);
             let (_, feed, watch) = current.get_or_insert_with(|| {
-                let mut feed = Feed::new(&context, KIND, "", found.clone());
+                let mut feed = Feed::new(&term, KIND, "", found.clone());
                 let watch = found.as_ref().ok().map(|resource| feed.watch(resource));
                 if watch.is_none() {
                     feed.take(Event::Complete);
@@ -44,20 +44,20 @@ pub(crate) fn follow(context: Arc<Context>) -> impl Future<Output = ()> {
                 (found, feed, watch)
             });
             if let Some(watch) = watch {
-                let error = watch.follow(server, &pulse, &mut |event| feed.take(event)).await;
-                watch.recover(&error, &pulse).await;
+                let error = watch.follow(api, &health, &mut |event| feed.take(event)).await;
+                watch.recover(&error, &health).await;
             } else {
-                pulse.current();
+                health.current();
                 tokio::time::sleep(LOOK_AGAIN).await;
             }
         }
     }
 }
 
-async fn discover(server: &Server) -> Result<Availability, ApiError> {
+async fn discover(api: &ApiClient) -> Result<Availability, ApiError> {
     let mut lists = Vec::new();
     for api_version in TRUST_BUNDLE_VERSIONS {
-        lists.extend(server.get::<APIResourceList>(format!("/apis/{api_version}")).await?);
+        lists.extend(api.get::<APIResourceList>(format!("/apis/{api_version}")).await?);
     }
     Ok(newest(&lists))
 }

@@ -14,9 +14,9 @@ use self::files::Files;
 use self::triggers::Subscription;
 use crate::client::error::ApiError;
 use crate::client::query::Query;
-use crate::client::server::{self, JSON};
-use crate::engine::context::Context;
-use crate::model::object::{Key, Kind, Object};
+use crate::client::requests::{self, JSON};
+use crate::engine::term::Term;
+use crate::model::object::{DataKind, Key, Object};
 use crate::model::problem::Problem;
 
 /// A plan with this reason is tried again on a timer, since no event tells when a read would succeed.
@@ -25,19 +25,19 @@ pub(crate) const UNREADABLE: &str = "SourceUnreadable";
 /// Reads with the operator's own rights. On a cluster, whatever is read is followed.
 #[derive(Clone, Copy)]
 pub(crate) enum Inputs<'a> {
-    Live(&'a Arc<Context>, &'a Subscription),
+    Live(&'a Arc<Term>, &'a Subscription),
     Files(&'a Files),
 }
 
 impl Inputs<'_> {
     pub(crate) async fn get(self, key: &Key) -> Result<Option<Object>, Problem> {
         match self {
-            Self::Live(context, subscription) => {
+            Self::Live(term, subscription) => {
                 // Subscribed only after the wait, or the first list would wake every reader for nothing.
-                let resource = context.deliverer.availability(key.kind, &key.namespace).await;
+                let resource = term.deliverer.availability(key.kind, &key.namespace).await;
                 subscription.object(key.clone());
                 let path = resource?.object(&key.namespace, &key.name);
-                context.replica.server.get(path).await.map_err(|error| unreadable(key, &error))
+                term.replica.api.get(path).await.map_err(|error| unreadable(key, &error))
             }
             Self::Files(files) => files.object(key),
         }
@@ -46,21 +46,21 @@ impl Inputs<'_> {
     /// In the order of their names. `signer` narrows ClusterTrustBundles, and is otherwise empty.
     pub(crate) async fn list(
         self,
-        kind: Kind,
+        kind: DataKind,
         namespace: &str,
         selector: &LabelSelector,
         signer: &str,
     ) -> Result<Vec<Object>, Problem> {
         let labels = selector::to_query(selector).map_err(|error| Problem::new("InvalidSpec", error.to_string()))?;
         let mut found = match self {
-            Self::Live(context, subscription) => {
-                let resource = context.deliverer.availability(kind, namespace).await;
+            Self::Live(term, subscription) => {
+                let resource = term.deliverer.availability(kind, namespace).await;
                 let list = async {
                     let fields = if signer.is_empty() { String::new() } else { format!("spec.signerName={signer}") };
                     let query = Query::labels(&labels).with("fieldSelector", &fields);
                     let (path, mut items) = (resource?.collection(namespace), Vec::new());
-                    let mut each = |item: &[u8]| items.push(server::parse::<Object>(item));
-                    let listed = context.replica.server.list(&path, &query, JSON, 50, &mut each).await;
+                    let mut each = |item: &[u8]| items.push(requests::parse::<Object>(item));
+                    let listed = term.replica.api.list(&path, &query, JSON, 50, &mut each).await;
                     let items: Result<Vec<_>, _> = listed.and_then(|_| items.into_iter().collect());
                     let items = items.map_err(|error| unreadable(&path, &error))?;
                     let names = items.iter().map(|item| item.name.clone()).collect();
@@ -70,7 +70,7 @@ impl Inputs<'_> {
             }
             Self::Files(files) => files.objects(kind, namespace, selector)?,
         };
-        found.retain(|object| signer.is_empty() || object.body.variant == signer);
+        found.retain(|object| signer.is_empty() || object.body.type_or_signer == signer);
         found.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(found)
     }

@@ -8,7 +8,7 @@ use killick_api::selector::{self, LabelSelector};
 use tokio::sync::Notify;
 
 use crate::model::locked::Locked;
-use crate::model::object::{Key, Kind, Strings};
+use crate::model::object::{DataKind, Key, Strings};
 
 #[derive(Default)]
 pub(crate) struct Triggers {
@@ -48,7 +48,7 @@ impl Triggers {
     }
 
     /// For when changes may have been missed in `scope`, a namespace or with an empty name all of them.
-    pub(crate) fn fire_all(&self, kind: Kind, scope: &str) {
+    pub(crate) fn fire_all(&self, kind: DataKind, scope: &str) {
         let interests = self.interests.lock();
         let covered =
             interests.iter().filter(|(key, _)| key.kind == kind && (scope.is_empty() || *key.namespace == *scope));
@@ -67,7 +67,7 @@ impl Subscription {
     /// are known, any change in the namespace counts.
     pub(crate) async fn selection<T, E>(
         &self,
-        kind: Kind,
+        kind: DataKind,
         namespace: &str,
         selector: &LabelSelector,
         list: impl Future<Output = Result<(T, Vec<String>), E>>,

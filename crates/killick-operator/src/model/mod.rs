@@ -6,7 +6,7 @@ pub(crate) mod mask;
 pub(crate) mod namespaces;
 pub(crate) mod object;
 pub(crate) mod owner;
+pub(crate) mod owner_object;
 pub(crate) mod problem;
 pub(crate) mod resource;
-pub(crate) mod served;
 pub(crate) mod shared;

@@ -33,11 +33,11 @@ impl Namespace {
 
 impl From<&Object> for Namespace {
     fn from(object: &Object) -> Self {
-        let labels = object.marks.labels.iter().filter(|(key, _)| *key != NAME_LABEL);
+        let labels = object.metadata.labels.iter().filter(|(key, _)| *key != NAME_LABEL);
         Self {
             name: object.name.as_str().into(),
             labels: labels.map(|(key, value)| (key.as_str().into(), value.as_str().into())).collect(),
-            accept_from: object.marks.annotation(annotations::ACCEPT_FROM).unwrap_or_default().into(),
+            accept_from: object.metadata.annotation(annotations::ACCEPT_FROM).unwrap_or_default().into(),
             terminating: object.deleting,
         }
     }

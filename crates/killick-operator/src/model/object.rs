@@ -18,13 +18,13 @@ pub(crate) const TRUST_BUNDLE: &str = "trustBundle";
 pub(crate) const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Kind {
+pub(crate) enum DataKind {
     ConfigMap,
     Secret,
     ClusterTrustBundle,
 }
 
-impl Kind {
+impl DataKind {
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::ConfigMap => "ConfigMap",
@@ -47,12 +47,12 @@ impl Kind {
 pub(crate) struct Key {
     /// Empty for a ClusterTrustBundle.
     pub(crate) namespace: Arc<str>,
-    pub(crate) kind: Kind,
+    pub(crate) kind: DataKind,
     pub(crate) name: Arc<str>,
 }
 
 impl Key {
-    pub(crate) fn new(kind: Kind, namespace: &str, name: &str) -> Self {
+    pub(crate) fn new(kind: DataKind, namespace: &str, name: &str) -> Self {
         Self { namespace: namespace.into(), kind, name: name.into() }
     }
 }
@@ -66,7 +66,7 @@ impl fmt::Display for Key {
 
 /// The metadata that writers control. Copies of one owner mostly have the same.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Marks {
+pub(crate) struct Metadata {
     pub(crate) labels: Strings,
     pub(crate) annotations: Strings,
     pub(crate) owners: Vec<OwnerReference>,
@@ -84,7 +84,7 @@ pub(crate) struct OwnerReference {
     pub(crate) block_owner_deletion: Option<bool>,
 }
 
-impl Marks {
+impl Metadata {
     pub(crate) fn controller(&self) -> Option<&OwnerReference> {
         self.owners.iter().find(|owner| owner.controller == Some(true))
     }
@@ -102,7 +102,7 @@ impl Marks {
 #[derive(Clone, Default, PartialEq, Eq)]
 pub(crate) struct Body {
     /// What the server never lets change: a Secret's type, or a ClusterTrustBundle's signer.
-    pub(crate) variant: String,
+    pub(crate) type_or_signer: String,
     /// A ConfigMap's `data`, or [`TRUST_BUNDLE`].
     pub(crate) text: Strings,
     /// A Secret's `data`, or a ConfigMap's `binaryData`.
@@ -121,7 +121,9 @@ impl Body {
     pub(crate) fn digest(&self) -> Digest {
         let mut hash = aws_lc_rs::digest::Context::new(&aws_lc_rs::digest::SHA256);
         hash.update(&self.text.len().to_le_bytes());
-        for part in self.entries().flat_map(|(key, value)| [key.as_bytes(), value]).chain([self.variant.as_bytes()]) {
+        for part in
+            self.entries().flat_map(|(key, value)| [key.as_bytes(), value]).chain([self.type_or_signer.as_bytes()])
+        {
             hash.update(&part.len().to_le_bytes());
             hash.update(part);
         }
@@ -142,7 +144,7 @@ pub(crate) struct Object {
     pub(crate) version: u64,
     pub(crate) generation: i64,
     pub(crate) deleting: bool,
-    pub(crate) marks: Marks,
+    pub(crate) metadata: Metadata,
     pub(crate) immutable: bool,
     pub(crate) body: Body,
 }
@@ -153,29 +155,29 @@ impl Object {
         Ok(Wire { metadata: serde_json::from_str(json)?, ..Wire::default() }.into())
     }
 
-    pub(crate) fn key(&self, kind: Kind) -> Key {
+    pub(crate) fn key(&self, kind: DataKind) -> Key {
         Key::new(kind, &self.namespace, &self.name)
     }
 
     /// The manifest that creates this object.
-    pub(crate) fn manifest(&self, kind: Kind, api_version: &str) -> Value {
-        let Self { marks, body, .. } = self;
+    pub(crate) fn manifest(&self, kind: DataKind, api_version: &str) -> Value {
+        let Self { metadata, body, .. } = self;
         let binary: BTreeMap<_, _> = body.binary.iter().map(|(key, value)| (key, STANDARD.encode(value))).collect();
-        let metadata = without_empty_fields(json!({
-            "name": self.name, "namespace": self.namespace, "labels": marks.labels, "annotations": marks.annotations,
-            "ownerReferences": marks.owners,
+        let given = without_empty_fields(json!({
+            "name": self.name, "namespace": self.namespace, "labels": metadata.labels, "annotations": metadata.annotations,
+            "ownerReferences": metadata.owners,
         }));
         let mut manifest = match kind {
-            Kind::Secret => json!({"type": body.variant, "data": binary}),
-            Kind::ConfigMap => json!({"data": body.text, "binaryData": binary}),
-            Kind::ClusterTrustBundle => {
-                let spec = json!({"signerName": body.variant, TRUST_BUNDLE: body.text.get(TRUST_BUNDLE)});
+            DataKind::Secret => json!({"type": body.type_or_signer, "data": binary}),
+            DataKind::ConfigMap => json!({"data": body.text, "binaryData": binary}),
+            DataKind::ClusterTrustBundle => {
+                let spec = json!({"signerName": body.type_or_signer, TRUST_BUNDLE: body.text.get(TRUST_BUNDLE)});
                 json!({"spec": without_empty_fields(spec)})
             }
         };
         manifest["apiVersion"] = api_version.into();
         manifest["kind"] = kind.name().into();
-        manifest["metadata"] = metadata;
+        manifest["metadata"] = given;
         manifest["immutable"] = self.immutable.then_some(true).into();
         without_empty_fields(manifest)
     }
@@ -227,13 +229,13 @@ impl From<Wire> for Object {
     fn from(wire: Wire) -> Self {
         let data = wire.data.into_iter().flatten().map(|(key, value)| (key, value.unwrap_or_default()));
         let body = match (wire.secret_type, wire.spec) {
-            (Some(variant), _) => {
+            (Some(type_or_signer), _) => {
                 // The server only sends valid base64, and `Files` checks a manifest's.
                 let binary = data.map(|(key, value)| (key, STANDARD.decode(value).unwrap_or_default())).collect();
-                Body { variant, binary, ..Body::default() }
+                Body { type_or_signer, binary, ..Body::default() }
             }
             (None, Some(WireSpec { signer_name, trust_bundle: Some(pem) })) => Body {
-                variant: signer_name.unwrap_or_default(),
+                type_or_signer: signer_name.unwrap_or_default(),
                 text: [(TRUST_BUNDLE.to_owned(), pem)].into(),
                 ..Body::default()
             },
@@ -243,19 +245,19 @@ impl From<Wire> for Object {
                 Body { text: data.collect(), binary, ..Body::default() }
             }
         };
-        let metadata = wire.metadata;
+        let given = wire.metadata;
         Self {
-            namespace: metadata.namespace.unwrap_or_default(),
-            name: metadata.name.unwrap_or_default(),
-            uid: metadata.uid.unwrap_or_default(),
-            version: metadata.resource_version.and_then(|version| version.parse().ok()).unwrap_or_default(),
-            generation: metadata.generation.unwrap_or_default(),
-            deleting: metadata.deletion_timestamp.is_some(),
-            marks: Marks {
-                labels: metadata.labels.unwrap_or_default(),
-                annotations: metadata.annotations.unwrap_or_default(),
-                owners: metadata.owner_references.unwrap_or_default(),
-                finalizers: metadata.finalizers.unwrap_or_default(),
+            namespace: given.namespace.unwrap_or_default(),
+            name: given.name.unwrap_or_default(),
+            uid: given.uid.unwrap_or_default(),
+            version: given.resource_version.and_then(|version| version.parse().ok()).unwrap_or_default(),
+            generation: given.generation.unwrap_or_default(),
+            deleting: given.deletion_timestamp.is_some(),
+            metadata: Metadata {
+                labels: given.labels.unwrap_or_default(),
+                annotations: given.annotations.unwrap_or_default(),
+                owners: given.owner_references.unwrap_or_default(),
+                finalizers: given.finalizers.unwrap_or_default(),
             },
             immutable: wire.immutable.unwrap_or_default(),
             body,

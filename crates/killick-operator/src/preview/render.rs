@@ -10,9 +10,9 @@ use crate::engine::controller::{Controller, Plan};
 use crate::inputs::Inputs;
 use crate::inputs::files::{self, Files};
 use crate::model::namespaces::Namespace;
-use crate::model::object::{Key, Marks, Object};
+use crate::model::object::{Key, Metadata, Object};
+use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
-use crate::model::served::Served;
 use crate::registry;
 use crate::settings::Settings;
 
@@ -55,13 +55,13 @@ pub async fn render(manifests: &[Value], namespace: &str, settings: &Settings) -
     let namespaces: Vec<_> = namespaces.map(|object| Namespace::from(&object)).collect();
 
     let entries = registry::served(settings);
-    let (mut owners, mut unreadable) = (Vec::<(usize, Served, Box<dyn Controller>)>::new(), Vec::new());
+    let (mut owners, mut unreadable) = (Vec::<(usize, OwnerObject, Box<dyn Controller>)>::new(), Vec::new());
     for (index, manifest) in manifests.iter().enumerate() {
         let is_its = |kind: &crate::model::owner::OwnerKind| {
             manifest["apiVersion"] == kind.api_version && manifest["kind"] == kind.kind
         };
         let Some(entry) = entries.iter().find(|entry| is_its(entry.kind)) else { continue };
-        match Served::from_manifest(entry.kind, manifest, namespace) {
+        match OwnerObject::from_manifest(entry.kind, manifest, namespace) {
             Ok(object) => {
                 owners.retain(|(_, earlier, _)| earlier.owner.id != object.owner.id);
                 owners.push((index, object, (entry.controller)()));
@@ -95,12 +95,12 @@ pub async fn render(manifests: &[Value], namespace: &str, settings: &Settings) -
 struct Pass<'a> {
     given: &'a Files,
     namespaces: &'a [Namespace],
-    written: BTreeMap<Key, Marks>,
+    written: BTreeMap<Key, Metadata>,
     out: Rendered,
 }
 
 impl Pass<'_> {
-    fn add(&mut self, manifest: usize, object: &Served, plan: Plan) {
+    fn add(&mut self, manifest: usize, object: &OwnerObject, plan: Plan) {
         let remark = |message: &str| Remark {
             manifest,
             message: format!("{}: {message}", object.owner.id),
@@ -141,9 +141,9 @@ impl Pass<'_> {
     fn write(&mut self, key: &Key, order: &Order, output: &Output) -> Result<(), String> {
         let Some(content) = &output.content else { return Ok(()) };
         let given = self.given.object(key).map_err(|problem| problem.message)?;
-        let existing = self.written.get(key).or(given.as_ref().map(|object| &object.marks));
+        let existing = self.written.get(key).or(given.as_ref().map(|object| &object.metadata));
         let describe = |problem: Problem| format!("{}: {}", problem.reason, problem.message);
-        match existing.map(|marks| claim(key, marks, order)) {
+        match existing.map(|metadata| claim(key, metadata, order)) {
             Some(Claim::Foreign(problem)) => return Err(describe(problem)),
             // A manifest does not say who wrote which key.
             Some(Claim::Adopt) if let Some(given) = &given => {
@@ -152,19 +152,19 @@ impl Pass<'_> {
             Some(Claim::AdoptIfGone(other)) if self.written.contains_key(key) => {
                 return Err(format!("TargetConflict: {key} belongs to {other}"));
             }
-            Some(Claim::Succeeded) => return Ok(()),
+            Some(Claim::TakenBySuccessor) => return Ok(()),
             _ => {}
         }
         let object = Object {
             namespace: key.namespace.to_string(),
             name: key.name.to_string(),
-            marks: marks::wanted(existing.unwrap_or(&Marks::default()), key, order, Some(output)),
+            metadata: marks::wanted(existing.unwrap_or(&Metadata::default()), key, order, Some(output)),
             immutable: content.immutable == Some(true),
             body: content.body.clone(),
             ..Object::default()
         };
         self.out.objects.push(object.manifest(key.kind, files::api_version(key.kind)));
-        self.written.insert(key.clone(), object.marks);
+        self.written.insert(key.clone(), object.metadata);
         Ok(())
     }
 }

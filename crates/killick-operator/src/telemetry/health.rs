@@ -15,7 +15,7 @@ pub(crate) struct Health {
 
 /// One watch's report on itself. It counts until it is dropped; a default one never counts.
 #[derive(Default)]
-pub(crate) struct Pulse(Arc<Locked<Progress>>);
+pub(crate) struct WatchHealth(Arc<Locked<Progress>>);
 
 #[derive(Default)]
 struct Progress {
@@ -24,12 +24,12 @@ struct Progress {
 }
 
 impl Health {
-    pub(crate) fn pulse(&self, name: &str) -> Pulse {
-        let pulse = Pulse::default();
+    pub(crate) fn of_watch(&self, name: &str) -> WatchHealth {
+        let watch = WatchHealth::default();
         let mut watches = self.watches.lock();
         watches.retain(|(_, progress)| progress.strong_count() > 0);
-        watches.push((name.to_owned(), Arc::downgrade(&pulse.0)));
-        pulse
+        watches.push((name.to_owned(), Arc::downgrade(&watch.0)));
+        watch
     }
 
     /// The watches that have failed for too long.
@@ -49,7 +49,7 @@ impl Health {
     }
 }
 
-impl Pulse {
+impl WatchHealth {
     pub(crate) fn current(&self) {
         *self.0.lock() = Progress { has_synced: true, behind_since: None };
     }
@@ -67,15 +67,15 @@ mod tests {
     fn a_watch_is_dead_only_while_it_exists_and_stays_behind() {
         let health = Health::default();
         let later = || Instant::now() + LONGEST_LAG * 2;
-        let pulse = health.pulse("secrets");
+        let watch = health.of_watch("secrets");
         assert_eq!(health.cold(), ["secrets"]);
-        pulse.behind();
+        watch.behind();
         assert!(health.dead(Instant::now()).is_empty());
         assert_eq!(health.dead(later()), ["secrets"]);
-        pulse.current();
+        watch.current();
         assert!(health.dead(later()).is_empty() && health.cold().is_empty());
-        pulse.behind();
-        drop(pulse);
+        watch.behind();
+        drop(watch);
         assert!(health.dead(later()).is_empty());
     }
 }

@@ -16,20 +16,20 @@ use serde_json::{Value, json};
 use self::spec::{Data, Patterns, SecretKeyRef};
 use super::fields::invalid;
 use super::view::View;
-use crate::client::server::Request;
-use crate::deliver::{Adoption, Choice, Dialect, Report, Scope};
+use crate::client::requests::Request;
+use crate::deliver::{Adoption, Choice, ForeignCopies, Report, Scope};
 use crate::engine::conditions::{Conditions, readiness};
-use crate::engine::context::Context;
 use crate::engine::controller::{Controller, Entry, Plan};
+use crate::engine::term::Term;
 use crate::inputs::Inputs;
 use crate::kinds::copy::plan::Copying;
 use crate::kinds::copy::refuse_empty;
 use crate::model::backoff;
 use crate::model::namespaces::Namespace;
-use crate::model::object::{Body, Key, Kind, Marks, Object};
+use crate::model::object::{Body, DataKind, Key, Metadata, Object};
 use crate::model::owner::{OwnerId, OwnerKind};
+use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
-use crate::model::served::Served;
 use crate::settings::{Settings, Tool};
 
 const LABEL: (&str, &str) = ("clustersecret.io", "true");
@@ -49,10 +49,10 @@ pub(super) fn entry(settings: &Settings) -> Entry {
     let adoption = if settings.compat.replace_existing { Adoption::Replacing } else { Adoption::Never };
     Entry {
         kind: &CLUSTER_SECRET,
-        watches: &[Kind::Secret],
+        watches: &[DataKind::Secret],
         chooses_namespaces: true,
         controller: Box::new(move || Box::new(Adapter { adoption })),
-        tidy: Some(remove_finalizer),
+        on_version: Some(remove_finalizer),
     }
 }
 
@@ -72,22 +72,22 @@ struct Adapter {
 }
 
 impl Adapter {
-    async fn try_plan(&self, served: &Served, inputs: Inputs<'_>) -> Result<Plan, Problem> {
-        let Marks { labels, annotations, .. } = &served.metadata.marks;
+    async fn try_plan(&self, served: &OwnerObject, inputs: Inputs<'_>) -> Result<Plan, Problem> {
+        let Metadata { labels, annotations, .. } = &served.header.metadata;
         let mut object = served.fields()?;
         object["metadata"] = json!({"labels": labels, "annotations": annotations});
         spec::check_fields(&object).map_err(invalid)?;
         let (owner, patterns) = (&served.owner, Patterns::of(&object).map_err(invalid)?);
         let (key, keys, mut source) = match spec::data(&object).map_err(invalid)? {
             Data::From(SecretKeyRef { namespace, name, keys }) => {
-                let key = Key::new(Kind::Secret, &namespace, &name);
+                let key = Key::new(DataKind::Secret, &namespace, &name);
                 let source = inputs.get(&key).await;
                 (key, keys, source)
             }
             // The object is its own source, in no namespace.
             Data::Inline(binary) => {
                 let source = Object { body: Body { binary, ..Body::default() }, ..Object::default() };
-                (Key::new(Kind::Secret, "", &owner.id.name), None, Ok(Some(source)))
+                (Key::new(DataKind::Secret, "", &owner.id.name), None, Ok(Some(source)))
             }
         };
         if let (Ok(Some(source)), Some(keys)) = (&mut source, &keys) {
@@ -105,7 +105,7 @@ impl Adapter {
             let scope = scope(patterns, (*key.name == *owner.id.name).then_some(key.namespace));
             order.outputs.iter_mut().for_each(|output| output.scope = scope.clone());
             order.adoption = self.adoption;
-            order.dialect = Some(Arc::new(AnnotatedCopies(owner.id.clone())));
+            order.foreign = Some(Arc::new(AnnotatedCopies(owner.id.clone())));
         }
         Ok(plan)
     }
@@ -121,11 +121,11 @@ fn scope(patterns: Patterns, home: Option<Arc<str>>) -> Scope {
 }
 
 impl Controller for Adapter {
-    fn plan<'a>(&'a mut self, object: &'a Served, inputs: Inputs<'a>) -> BoxFuture<'a, Plan> {
+    fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: Inputs<'a>) -> BoxFuture<'a, Plan> {
         async move { self.try_plan(object, inputs).await.unwrap_or_else(Plan::from) }.boxed()
     }
 
-    fn status(&self, object: &Served, problem: Option<&Problem>, report: &Report) -> Value {
+    fn status(&self, object: &OwnerObject, problem: Option<&Problem>, report: &Report) -> Value {
         let stored: Value = object.status();
         if problem.is_none() && report.pending > 0 {
             return stored;
@@ -148,9 +148,9 @@ impl Controller for Adapter {
 /// The old controller knows its copies by an annotation, and gives them no ownerReference.
 pub(super) struct AnnotatedCopies(pub(super) OwnerId);
 
-impl Dialect for AnnotatedCopies {
-    fn recognises(&self, marks: &Marks) -> bool {
-        marks.annotation(ANNOTATION.0) == Some(ANNOTATION.1)
+impl ForeignCopies for AnnotatedCopies {
+    fn recognises(&self, metadata: &Metadata) -> bool {
+        metadata.annotation(ANNOTATION.0) == Some(ANNOTATION.1)
     }
 
     fn successor(&self) -> OwnerId {
@@ -159,19 +159,19 @@ impl Dialect for AnnotatedCopies {
 }
 
 /// With the old controller gone, its finalizer would hold up the object's deletion for ever.
-fn remove_finalizer(context: &Arc<Context>, object: &Served) {
-    let finalizers = &object.metadata.marks.finalizers;
+fn remove_finalizer(term: &Arc<Term>, object: &OwnerObject) {
+    let finalizers = &object.header.metadata.finalizers;
     let others: Vec<_> = finalizers.iter().filter(|finalizer| *finalizer != FINALIZER).collect();
     if others.len() == finalizers.len() {
         return;
     }
-    let patch = json!({"metadata": {"resourceVersion": object.metadata.version.to_string(), "finalizers": others}});
+    let patch = json!({"metadata": {"resourceVersion": object.header.version.to_string(), "finalizers": others}});
     let request =
         Request::new(Method::PATCH, object.owner.path()).body("application/merge-patch+json", patch.to_string());
-    let (server, id) = (context.replica.server.clone(), object.owner.id.clone());
-    context.spawn(async move {
+    let (api, id) = (term.replica.api.clone(), object.owner.id.clone());
+    term.spawn(async move {
         for failures in 0.. {
-            match server.send::<IgnoredAny>(&request).await {
+            match api.send::<IgnoredAny>(&request).await {
                 // After a 409 this runs again, on the newer version.
                 Err(error) if !matches!(error.code, 404 | 409) => {
                     tracing::warn!(object = %id, %error, "cannot remove the old controller's finalizer");

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::manifest::{Index, Migrated, name, native, unless_empty};
 use crate::compat::cluster_secret::spec::{self, Data, Patterns, SecretKeyRef};
-use crate::model::object::{Body, Kind, Object};
+use crate::model::object::{Body, DataKind, Object};
 
 pub(super) fn migrate(object: &Value, index: &Index<'_>, source_namespace: Option<&str>) -> Result<Migrated, String> {
     spec::check_fields(object)?;
@@ -25,9 +25,9 @@ pub(super) fn migrate(object: &Value, index: &Index<'_>, source_namespace: Optio
                     "data: it cannot become the Secret {source_namespace}/{name}, a name that is taken or too long"
                 ));
             }
-            let body = Body { variant: secret_type.into(), binary, ..Body::default() };
+            let body = Body { type_or_signer: secret_type.into(), binary, ..Body::default() };
             let secret = Object { namespace: source_namespace.into(), name: name.clone(), body, ..Object::default() };
-            migrated.objects.push(secret.manifest(Kind::Secret, "v1"));
+            migrated.objects.push(secret.manifest(DataKind::Secret, "v1"));
             migrated.notes.push(format!("its data becomes the Secret {source_namespace}/{name}"));
             json!({"namespace": source_namespace, "name": name})
         }

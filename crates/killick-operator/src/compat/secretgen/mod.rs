@@ -12,15 +12,15 @@ use serde_json::{Value, json};
 use self::spec::native_spec;
 use super::fields::{invalid, without_nulls};
 use super::view::View;
-use crate::deliver::{Dialect, Report};
+use crate::deliver::{ForeignCopies, Report};
 use crate::engine::conditions::readiness;
 use crate::engine::controller::{Controller, Entry, Plan};
 use crate::inputs::Inputs;
 use crate::kinds::template::{Templater, WATCHES};
-use crate::model::object::Marks;
+use crate::model::object::Metadata;
 use crate::model::owner::{OwnerId, OwnerKind};
+use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
-use crate::model::served::Served;
 use crate::settings::Tool;
 
 const SUCCEEDED: &str = "ReconcileSucceeded";
@@ -36,7 +36,7 @@ pub(super) static SECRET_TEMPLATE: OwnerKind = OwnerKind {
 
 pub(super) fn entry() -> Entry {
     let controller = Box::new(|| Box::new(Adapter(Templater::default())) as _);
-    Entry { kind: &SECRET_TEMPLATE, watches: WATCHES, chooses_namespaces: false, controller, tidy: None }
+    Entry { kind: &SECRET_TEMPLATE, watches: WATCHES, chooses_namespaces: false, controller, on_version: None }
 }
 
 pub(super) fn explain(object: &Value) -> Result<View, String> {
@@ -61,7 +61,7 @@ pub(super) fn explain(object: &Value) -> Result<View, String> {
 struct Adapter(Templater);
 
 impl Controller for Adapter {
-    fn plan<'a>(&'a mut self, object: &'a Served, inputs: Inputs<'a>) -> BoxFuture<'a, Plan> {
+    fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: Inputs<'a>) -> BoxFuture<'a, Plan> {
         async move {
             let mut plan = match object.field("spec").and_then(|spec| native_spec(&spec).map_err(invalid)) {
                 Ok(spec) => self.0.plan(&object.owner, spec, killick_template::Dialect::Secretgen, inputs).await,
@@ -71,14 +71,14 @@ impl Controller for Adapter {
                 }
             };
             if let Some(order) = &mut plan.order {
-                order.dialect = Some(Arc::new(ControlledSecret(object.owner.id.clone())));
+                order.foreign = Some(Arc::new(ControlledSecret(object.owner.id.clone())));
             }
             plan
         }
         .boxed()
     }
 
-    fn status(&self, object: &Served, problem: Option<&Problem>, report: &Report) -> Value {
+    fn status(&self, object: &OwnerObject, problem: Option<&Problem>, report: &Report) -> Value {
         let (generation, stored) = (object.owner.generation, object.status::<Value>());
         match readiness(problem, report) {
             Ok(_) => json!({
@@ -102,9 +102,9 @@ impl Controller for Adapter {
 /// secretgen-controller's only mark is the controller ownerReference.
 pub(super) struct ControlledSecret(pub(super) OwnerId);
 
-impl Dialect for ControlledSecret {
-    fn recognises(&self, marks: &Marks) -> bool {
-        marks.controller().is_some_and(|controller| self.0.is_named_by(controller, &self.0.namespace))
+impl ForeignCopies for ControlledSecret {
+    fn recognises(&self, metadata: &Metadata) -> bool {
+        metadata.controller().is_some_and(|controller| self.0.is_named_by(controller, &self.0.namespace))
     }
 
     fn successor(&self) -> OwnerId {

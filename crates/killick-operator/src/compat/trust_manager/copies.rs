@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 
 use super::spec::{Copies, Formats, Target};
 use crate::deliver::managers::{KILLICK, keys_of_others, writers};
-use crate::deliver::{Content, Dialect};
+use crate::deliver::{Content, ForeignCopies};
 use crate::kinds::bundle::plan::{self, Composed};
-use crate::model::object::{Body, Kind, Marks, Object};
+use crate::model::object::{Body, DataKind, Metadata, Object};
 use crate::model::owner::OwnerId;
 use crate::model::problem::Problem;
 use crate::settings::Tool;
@@ -19,7 +19,7 @@ const HASH_ANNOTATION: &str = "trust.cert-manager.io/hash";
 
 pub(super) fn content(
     name: &str,
-    kind: Kind,
+    kind: DataKind,
     target: &Target,
     composed: &Composed,
 ) -> Result<Option<Arc<Content>>, Problem> {
@@ -53,9 +53,9 @@ fn hash(bundle: &Bundle, Formats { jks, pkcs12 }: &Formats, copies: &Copies) -> 
 /// trust-manager applies only its own keys, so a copy may hold others' too. `managedFields` tells them apart.
 pub(crate) struct SharedCopies(pub(crate) OwnerId);
 
-impl Dialect for SharedCopies {
-    fn recognises(&self, marks: &Marks) -> bool {
-        marks.label(BUNDLE_LABEL) == Some(&self.0.name)
+impl ForeignCopies for SharedCopies {
+    fn recognises(&self, metadata: &Metadata) -> bool {
+        metadata.label(BUNDLE_LABEL) == Some(&self.0.name)
     }
 
     fn successor(&self) -> OwnerId {
@@ -73,7 +73,8 @@ impl Dialect for SharedCopies {
             body.binary.remove(key);
         }
         body.text.extend(wanted.body.text.clone());
-        let has_same_hash = existing.marks.annotations.get(HASH_ANNOTATION) == wanted.annotations.get(HASH_ANNOTATION);
+        let has_same_hash =
+            existing.metadata.annotations.get(HASH_ANNOTATION) == wanted.annotations.get(HASH_ANNOTATION);
         for (key, ours) in &wanted.body.binary {
             // trust-manager's stores have random salts, so only its hash can say that one is right.
             let is_same_store = |theirs: &&Vec<u8>| {

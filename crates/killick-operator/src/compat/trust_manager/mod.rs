@@ -21,10 +21,10 @@ use crate::inputs::Inputs;
 use crate::kinds::bundle::composer::{Composer, Recipe};
 use crate::kinds::bundle::plan::Composed;
 use crate::model::namespaces::Namespace;
-use crate::model::object::Kind;
+use crate::model::object::DataKind;
 use crate::model::owner::OwnerKind;
+use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
-use crate::model::served::Served;
 use crate::settings::{Options, Settings};
 
 const SYNCED: &str = "Synced";
@@ -49,7 +49,13 @@ pub(super) fn entry(settings: &Settings) -> Entry {
             last_good: None,
         }) as _
     });
-    Entry { kind: &BUNDLE, watches: &[Kind::ConfigMap, Kind::Secret], chooses_namespaces: true, controller, tidy: None }
+    Entry {
+        kind: &BUNDLE,
+        watches: &[DataKind::ConfigMap, DataKind::Secret],
+        chooses_namespaces: true,
+        controller,
+        on_version: None,
+    }
 }
 
 pub(super) fn explain(object: &Value, options: &Options) -> Result<View, String> {
@@ -60,8 +66,8 @@ pub(super) fn explain(object: &Value, options: &Options) -> Result<View, String>
     }
     let writes = |wanted| target.copies().any(|(kind, _)| kind == wanted);
     Ok(View {
-        secret: writes(Kind::Secret),
-        config_map: writes(Kind::ConfigMap),
+        secret: writes(DataKind::Secret),
+        config_map: writes(DataKind::ConfigMap),
         selects: Box::new(target.selects(options)),
     })
 }
@@ -81,7 +87,7 @@ struct Summary {
 }
 
 impl Adapter {
-    async fn try_plan(&mut self, object: &Served, inputs: Inputs<'_>) -> Result<Plan, Problem> {
+    async fn try_plan(&mut self, object: &OwnerObject, inputs: Inputs<'_>) -> Result<Plan, Problem> {
         let name = &object.owner.id.name;
         let (spec, problem) = match object.field("spec").and_then(|spec| Spec::read(name, &spec).map_err(invalid)) {
             Ok(spec) => (self.spec.insert(Arc::new(spec)).clone(), None),
@@ -92,7 +98,7 @@ impl Adapter {
         let scope = Scope::Chosen(Arc::new(choose));
         let mut order = Order::new(object.owner.clone(), None, None);
         order.outputs.extend(spec.target.copies().map(|(kind, _)| Output::new(kind, name, scope.clone(), None)));
-        order.dialect = Some(Arc::new(SharedCopies(object.owner.id.clone())));
+        order.foreign = Some(Arc::new(SharedCopies(object.owner.id.clone())));
 
         let native = self.native_spec(&spec).map_err(invalid)?;
         let encode = |kind, composed: &mut Composed| copies::content(name, kind, &spec.target, composed);
@@ -123,11 +129,11 @@ impl Adapter {
 }
 
 impl Controller for Adapter {
-    fn plan<'a>(&'a mut self, object: &'a Served, inputs: Inputs<'a>) -> BoxFuture<'a, Plan> {
+    fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: Inputs<'a>) -> BoxFuture<'a, Plan> {
         async move { self.try_plan(object, inputs).await.unwrap_or_else(Plan::from) }.boxed()
     }
 
-    fn status(&self, object: &Served, problem: Option<&Problem>, report: &Report) -> Value {
+    fn status(&self, object: &OwnerObject, problem: Option<&Problem>, report: &Report) -> Value {
         let stored: Value = object.status();
         let failed_kind = report.failures.first().map(|(key, _)| key.kind);
         let state = match (readiness(problem, report), problem.map(|problem| problem.reason), failed_kind) {
@@ -139,7 +145,7 @@ impl Controller for Adapter {
                 Err(("SourceNotFound", cause))
             }
             (Err(cause), Some(_), _) => Err(("SourceBuildError", cause)),
-            (Err(cause), None, Some(Kind::Secret)) => Err(("SyncSecretTargetFailed", cause)),
+            (Err(cause), None, Some(DataKind::Secret)) => Err(("SyncSecretTargetFailed", cause)),
             (Err(cause), None, Some(_)) => Err(("SyncConfigMapTargetFailed", cause)),
             // The kind has no word for a delivery that is under way.
             (Err(_), None, None) => return stored,

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::compat::fields::parse;
-use crate::model::object::{Kind, Strings};
+use crate::model::object::{DataKind, Strings};
 use crate::settings::Options;
 
 const RESERVED_PREFIXES: [&str; 3] = ["trust.cert-manager.io/", "trust-manager.io/", "killick.dev/"];
@@ -157,8 +157,8 @@ impl Source {
 }
 
 impl Target {
-    pub(crate) fn copies(&self) -> impl Iterator<Item = (Kind, &Copies)> {
-        let kinds = [(Kind::ConfigMap, &self.config_map), (Kind::Secret, &self.secret)];
+    pub(crate) fn copies(&self) -> impl Iterator<Item = (DataKind, &Copies)> {
+        let kinds = [(DataKind::ConfigMap, &self.config_map), (DataKind::Secret, &self.secret)];
         kinds.into_iter().filter_map(|(kind, copies)| Some((kind, copies.as_ref()?)))
     }
 

@@ -4,14 +4,14 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::account::State;
-use super::copies::Copy;
+use super::copies::CachedCopy;
+use super::owner_state::State;
 use super::queue::Lane;
 use super::{Availability, Ledger};
 use crate::deliver::marks;
 use crate::deliver::order::Choice;
 use crate::model::namespaces::Namespace;
-use crate::model::object::{Key, Kind, Object};
+use crate::model::object::{DataKind, Key, Object};
 use crate::model::owner::OwnerId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,8 +34,8 @@ impl Ledger {
             return;
         }
         let (mut wanted, mut others) = (Vec::new(), Vec::new());
-        for (owner, account) in &mut self.accounts {
-            let Some(order) = account.order.clone() else { continue };
+        for (owner, owner_state) in &mut self.owners {
+            let Some(order) = owner_state.order.clone() else { continue };
             let mut declined = false;
             for output in &order.outputs {
                 match output.choice(name, namespace.as_ref()) {
@@ -44,11 +44,12 @@ impl Ledger {
                     Choice::No | Choice::Unknown => {}
                 }
             }
-            let changed = if declined { account.declined.insert(name.clone()) } else { account.declined.remove(name) };
+            let changed =
+                if declined { owner_state.declined.insert(name.clone()) } else { owner_state.declined.remove(name) };
             if changed {
-                account.announce();
+                owner_state.announce();
             }
-            others.extend(account.in_namespace(name).map(|(key, _)| (owner.clone(), key.clone())));
+            others.extend(owner_state.in_namespace(name).map(|(key, _)| (owner.clone(), key.clone())));
         }
         for (owner, key) in wanted.iter().chain(&others) {
             self.review(owner, key, Lane::Namespace, now);
@@ -73,9 +74,9 @@ impl Ledger {
         if is_stale {
             return;
         }
-        if sighting != Sighting::Deleted && marks::is_listed(&object.marks, self.instance.as_deref()) {
+        if sighting != Sighting::Deleted && marks::is_listed(&object.metadata, self.instance.as_deref()) {
             let holds = (sighting == Sighting::ListedWhole).then(|| (object.body.digest(), object.immutable));
-            self.store(key, Some(Copy::new(object, holds)), None, now);
+            self.store(key, Some(CachedCopy::new(object, holds)), None, now);
         } else {
             self.lose(key, object.version, sighting != Sighting::Deleted, now);
         }
@@ -84,7 +85,7 @@ impl Ledger {
     /// Ends a list of the kind in `scope`, a namespace or with an empty name all of them.
     pub(in crate::deliver) fn complete_list(
         &mut self,
-        kind: Kind,
+        kind: DataKind,
         scope: &str,
         availability: Availability,
         listed: &HashSet<Key>,
@@ -107,9 +108,9 @@ impl Ledger {
     /// Since `version` there is no copy of this instance's at `key`. `taken` says that something else may be there.
     fn lose(&mut self, key: &Key, version: u64, taken: bool, now: Instant) {
         let Some(place) = self.places.get(key) else { return };
-        for owner in &place.accounts {
-            let Some(account) = self.accounts.get_mut(owner) else { continue };
-            account.update(key, |slot| {
+        for owner in &place.owners {
+            let Some(owner_state) = self.owners.get_mut(owner) else { continue };
+            owner_state.update(key, |slot| {
                 // A first list shows nothing new about a place that was waiting for it.
                 if slot.state != State::Cold {
                     slot.look_first = taken;
@@ -123,19 +124,29 @@ impl Ledger {
     }
 
     /// Reviews the place for every account but `except`.
-    pub(super) fn store(&mut self, key: &Key, mut copy: Option<Copy>, except: Option<&Arc<OwnerId>>, now: Instant) {
-        let owner = copy.as_ref().and_then(|copy| marks::owner_of(&key.name, &copy.marks));
-        let owner = owner.map(|owner| self.open_account(&owner));
+    pub(super) fn store(
+        &mut self,
+        key: &Key,
+        mut copy: Option<CachedCopy>,
+        except: Option<&Arc<OwnerId>>,
+        now: Instant,
+    ) {
+        let owner = copy.as_ref().and_then(|copy| marks::owner_of(&key.name, &copy.metadata));
+        let owner = owner.map(|owner| self.open_owner(&owner));
         if let Some(copy) = &mut copy {
-            self.shared_marks.share(&mut copy.marks);
+            self.shared_metadata.share(&mut copy.metadata);
         }
         let place = self.places.entry(key.clone()).or_default();
         (place.copy, place.owner) = (copy, owner.clone());
-        let newcomer = owner.filter(|owner| !place.accounts.contains(owner));
+        let newcomer = owner.filter(|owner| !place.owners.contains(owner));
         self.review_place(key, except, Lane::Repair, now);
         if let Some(owner) = newcomer {
             self.review(&owner, key, Lane::Repair, now);
-            if self.accounts.get(&owner).is_some_and(|account| account.server.is_none() && account.inquiry.is_none()) {
+            if self
+                .owners
+                .get(&owner)
+                .is_some_and(|owner_state| owner_state.subscriber.is_none() && owner_state.inquiry.is_none())
+            {
                 self.inquire_at(&owner, now + self.orphan_grace);
             }
         }
@@ -143,8 +154,8 @@ impl Ledger {
     }
 
     fn review_place(&mut self, key: &Key, except: Option<&Arc<OwnerId>>, lane: Lane, now: Instant) {
-        let accounts = self.places.get(key).map(|place| place.accounts.clone()).unwrap_or_default();
-        for owner in accounts.iter().filter(|owner| Some(*owner) != except) {
+        let owners = self.places.get(key).map(|place| place.owners.clone()).unwrap_or_default();
+        for owner in owners.iter().filter(|owner| Some(*owner) != except) {
             self.review(owner, key, lane, now);
         }
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::copies::Copy;
+use super::copies::CachedCopy;
 use crate::deliver::{Order, claim};
 use crate::model::object::Key;
 use crate::model::owner::OwnerId;
@@ -15,7 +15,7 @@ pub(crate) struct Job {
     pub(crate) key: Key,
     pub(crate) resource: Resource,
     pub(crate) task: Task,
-    pub(crate) cached: Option<Copy>,
+    pub(crate) cached: Option<CachedCopy>,
     /// Something may well be there that is not in the cache, so a create would be a wasted write.
     pub(crate) look_first: bool,
     pub(crate) is_retry: bool,
@@ -44,7 +44,7 @@ pub(crate) struct Outcome {
 pub(crate) enum Learned {
     Nothing,
     Absent,
-    Present(Copy),
+    Present(CachedCopy),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::account::State;
 use super::job::{Job, Learned, Outcome, Task, Trouble};
 use super::need::Need;
+use super::owner_state::State;
 use super::queue::Lane;
 use super::{Ledger, STREAK_PAUSE};
 use crate::deliver::marks;
@@ -31,12 +31,12 @@ impl Ledger {
     /// At most `most_retries` jobs at a time are retries, so that slow failures cannot take every lane.
     pub(in crate::deliver) fn next(&mut self, most_retries: usize, now: Instant) -> Option<Work> {
         while let Some((at, owner, key)) = self.queue.pop_timer(now) {
-            let Some(account) = self.accounts.get_mut(&owner) else { continue };
+            let Some(owner_state) = self.owners.get_mut(&owner) else { continue };
             match key {
-                Some(key) if account.slot(&key).is_some_and(|slot| slot.state == State::Waiting(at)) => {
+                Some(key) if owner_state.slot(&key).is_some_and(|slot| slot.state == State::Waiting(at)) => {
                     self.review(&owner, &key, Lane::Retry, now);
                 }
-                None if account.inquiry.take_if(|due| *due == at).is_some() => return Some(Work::Inquiry(owner)),
+                None if owner_state.inquiry.take_if(|due| *due == at).is_some() => return Some(Work::Inquiry(owner)),
                 _ => {}
             }
         }
@@ -49,14 +49,14 @@ impl Ledger {
     }
 
     fn start(&mut self, owner: &Arc<OwnerId>, key: &Key, now: Instant) -> Option<Work> {
-        let State::Queued { since, is_retry } = self.accounts.get(owner)?.slot(key)?.state else { return None };
+        let State::Queued { since, is_retry } = self.owners.get(owner)?.slot(key)?.state else { return None };
         let Some(Need::Work(task)) = self.need(owner, key) else {
             self.review(owner, key, Lane::Bulk, now);
             return None;
         };
         let resource = self.availability(key.kind, &key.namespace)?.clone().ok()?;
         let cached = self.places.get(key).and_then(|place| place.copy.clone());
-        let look_first = self.accounts.get_mut(owner)?.update(key, |slot| {
+        let look_first = self.owners.get_mut(owner)?.update(key, |slot| {
             slot.state = State::Running { is_retry, again: false, gone_at: 0 };
             slot.look_first
         });
@@ -68,10 +68,10 @@ impl Ledger {
     pub(in crate::deliver) fn finish(&mut self, job: &Job, outcome: Outcome, now: Instant) {
         let Job { owner, key, .. } = job;
         self.running_retries -= usize::from(job.is_retry);
-        let Some(account) = self.accounts.get_mut(owner) else { return };
-        let Some(State::Running { again, gone_at, .. }) = account.slot(key).map(|slot| slot.state) else { return };
-        account.wrote |= outcome.wrote;
-        account.update(key, |slot| {
+        let Some(owner_state) = self.owners.get_mut(owner) else { return };
+        let Some(State::Running { again, gone_at, .. }) = owner_state.slot(key).map(|slot| slot.state) else { return };
+        owner_state.wrote |= outcome.wrote;
+        owner_state.update(key, |slot| {
             let recent = slot.streak.filter(|(_, last)| now < *last + STREAK_PAUSE * 2);
             slot.streak = Some((recent.map_or(1, |(length, _)| length.saturating_add(1)), now));
             slot.state = State::Idle;
@@ -103,7 +103,7 @@ impl Ledger {
             }
             Learned::Absent => None,
             Learned::Present(copy) if cached > Some(copy.version) => return false,
-            Learned::Present(copy) if !marks::is_listed(&copy.marks, self.instance.as_deref()) => None,
+            Learned::Present(copy) if !marks::is_listed(&copy.metadata, self.instance.as_deref()) => None,
             Learned::Present(copy) if copy.version <= gone_at => return false,
             Learned::Present(copy) => Some(copy),
         };
@@ -119,11 +119,11 @@ impl Ledger {
     }
 
     fn fail(&mut self, job: &Job, trouble: Trouble, now: Instant) {
-        let Some(account) = self.accounts.get_mut(&job.owner) else { return };
+        let Some(owner_state) = self.owners.get_mut(&job.owner) else { return };
         // What stops an adoption may be another owner, whose deletion is no event at this place.
-        let adopts = account.order.as_ref().is_some_and(|order| order.adoption.takes_any());
+        let adopts = owner_state.order.as_ref().is_some_and(|order| order.adoption.takes_any());
         let queue = &mut self.queue;
-        account.update(&job.key, |slot| {
+        owner_state.update(&job.key, |slot| {
             if adopts || !trouble.is_conflict() {
                 let pause = backoff::delay(slot.failures, FIRST_RETRY, LONGEST_RETRY);
                 let at = now + pause.max(trouble.retry_after.unwrap_or_default());

@@ -2,13 +2,13 @@
 //!
 //! Each input ends in [`Ledger::review`] of the places that it can affect, and of no others.
 
-pub(super) mod account;
 pub(super) mod copies;
 mod events;
 pub(super) mod job;
 mod jobs;
 mod need;
 mod orders;
+pub(super) mod owner_state;
 mod queue;
 #[cfg(test)]
 mod tests;
@@ -17,16 +17,16 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use self::account::{Account, State};
-use self::copies::{Copy, SharedMarks};
+use self::copies::{CachedCopy, SharedMetadata};
 pub(crate) use self::events::Sighting;
 pub(super) use self::jobs::Work;
 use self::need::Need;
 pub(crate) use self::orders::Departure;
+use self::owner_state::{OwnerState, State};
 use self::queue::{Lane, Queue};
 use super::order::Choice;
 use crate::model::namespaces::Namespace;
-use crate::model::object::{Key, Kind};
+use crate::model::object::{DataKind, Key};
 use crate::model::owner::OwnerId;
 use crate::model::problem::Problem;
 use crate::model::resource::Resource;
@@ -44,21 +44,21 @@ pub(super) struct Ledger {
     orphan_grace: Duration,
     namespaces: BTreeMap<Arc<str>, Namespace>,
     /// For each kind that has been listed, by the namespace of the list. An empty one is the whole cluster.
-    listed: HashMap<Kind, HashMap<String, Availability>>,
+    listed: HashMap<DataKind, HashMap<String, Availability>>,
     places: HashMap<Key, Place>,
-    accounts: HashMap<Arc<OwnerId>, Account>,
+    owners: HashMap<Arc<OwnerId>, OwnerState>,
     queue: Queue,
     running_retries: usize,
-    shared_marks: SharedMarks,
+    shared_metadata: SharedMetadata,
 }
 
 #[derive(Default)]
 struct Place {
-    copy: Option<Copy>,
+    copy: Option<CachedCopy>,
     /// Whose mark the copy bears.
     owner: Option<Arc<OwnerId>>,
     /// Those that have a slot for this place.
-    accounts: Vec<Arc<OwnerId>>,
+    owners: Vec<Arc<OwnerId>>,
 }
 
 impl Ledger {
@@ -67,29 +67,29 @@ impl Ledger {
     }
 
     /// `None` until the kind has been listed there.
-    pub(super) fn availability(&self, kind: Kind, namespace: &str) -> Option<&Availability> {
+    pub(super) fn availability(&self, kind: DataKind, namespace: &str) -> Option<&Availability> {
         let lists = self.listed.get(&kind)?;
         lists.get("").or_else(|| lists.get(namespace))
     }
 
-    pub(super) fn account(&self, owner: &OwnerId) -> Option<&Account> {
-        self.accounts.get(owner)
+    pub(super) fn owner_state(&self, owner: &OwnerId) -> Option<&OwnerState> {
+        self.owners.get(owner)
     }
 
     /// Brings one owner's slot for `key` in line with what is known: makes it, drops it, or queues its job.
     fn review(&mut self, owner: &Arc<OwnerId>, key: &Key, lane: Lane, now: Instant) {
-        let Some(account) = self.accounts.get_mut(owner) else { return };
+        let Some(owner_state) = self.owners.get_mut(owner) else { return };
         let namespace = self.namespaces.get(&key.namespace);
-        let output = account.order.as_ref().and_then(|order| {
+        let output = owner_state.order.as_ref().and_then(|order| {
             order.outputs.iter().position(|output| {
                 (output.kind, &output.name) == (key.kind, &key.name)
                     && output.choice(&key.namespace, namespace) == Choice::Yes
             })
         });
-        let state = account.slot(key).map(|slot| slot.state);
+        let state = owner_state.slot(key).map(|slot| slot.state);
         if let Some(State::Running { is_retry, gone_at, .. }) = state {
             let state = State::Running { is_retry, gone_at, again: true };
-            return account.update(key, |slot| (slot.output, slot.state) = (output, state));
+            return owner_state.update(key, |slot| (slot.output, slot.state) = (output, state));
         }
         let owned = self.places.get(key).is_some_and(|place| place.owner.as_ref() == Some(owner));
         if output.is_none() && !owned {
@@ -98,11 +98,11 @@ impl Ledger {
             }
             return;
         }
-        account.update(key, |slot| slot.output = output);
+        owner_state.update(key, |slot| slot.output = output);
         if state.is_none() {
-            let accounts = &mut self.places.entry(key.clone()).or_default().accounts;
-            accounts.reserve_exact(1);
-            accounts.push(owner.clone());
+            let owners = &mut self.places.entry(key.clone()).or_default().owners;
+            owners.reserve_exact(1);
+            owners.push(owner.clone());
         }
         match self.need(owner, key) {
             Some(Need::Work(_)) => self.enqueue(owner, key, lane, now),
@@ -118,13 +118,13 @@ impl Ledger {
         if let Err(problem) = self.availability(key.kind, &key.namespace)? {
             return Some(Need::Blocked(problem.clone()));
         }
-        let account = self.accounts.get(owner)?;
-        let slot = account.slot(key)?;
+        let owner_state = self.owners.get(owner)?;
+        let slot = owner_state.slot(key)?;
         let copy = self.places.get(key).and_then(|place| place.copy.as_ref());
-        Some(match (&account.order, slot.output, copy, &slot.ending) {
+        Some(match (&owner_state.order, slot.output, copy, &slot.ending) {
             (Some(order), Some(index), ..) => need::wanted(key, copy, order, index),
             (Some(order), None, Some(copy), _) => {
-                need::unwanted(key, copy, order, self.namespaces.get(&key.namespace), account.has_replaced(key))
+                need::unwanted(key, copy, order, self.namespaces.get(&key.namespace), owner_state.has_replaced(key))
             }
             (None, _, Some(copy), Some(ending)) => need::orphaned(copy, ending),
             _ => Need::Idle,
@@ -132,9 +132,9 @@ impl Ledger {
     }
 
     fn enqueue(&mut self, owner: &Arc<OwnerId>, key: &Key, lane: Lane, now: Instant) {
-        let Some(account) = self.accounts.get_mut(owner) else { return };
+        let Some(owner_state) = self.owners.get_mut(owner) else { return };
         let (queue, is_retry) = (&mut self.queue, lane == Lane::Retry);
-        account.update(key, |slot| match (slot.state, slot.streak) {
+        owner_state.update(key, |slot| match (slot.state, slot.streak) {
             (State::Queued { is_retry: false, .. }, _) if lane == Lane::Bulk => {}
             (_, Some((LONGEST_STREAK.., last))) if now < last + STREAK_PAUSE => {
                 let message = format!("{key} keeps changing. Stop whatever else writes it");
@@ -150,8 +150,8 @@ impl Ledger {
     }
 
     fn rest(&mut self, owner: &Arc<OwnerId>, key: &Key, state: State, problem: Option<Problem>, now: Instant) {
-        let Some(account) = self.accounts.get_mut(owner) else { return };
-        let was = account.update(key, |slot| {
+        let Some(owner_state) = self.owners.get_mut(owner) else { return };
+        let was = owner_state.update(key, |slot| {
             (slot.trouble, slot.failures) = (problem.map(|problem| Box::new(problem.into())), 0);
             std::mem::replace(&mut slot.state, state)
         });
@@ -162,8 +162,8 @@ impl Ledger {
 
     /// Copies under an earlier name wait for the one at `key`.
     fn review_old_names(&mut self, owner: &Arc<OwnerId>, key: &Key, now: Instant) {
-        let Some(account) = self.accounts.get(owner) else { return };
-        let waiting = account
+        let Some(owner_state) = self.owners.get(owner) else { return };
+        let waiting = owner_state
             .in_namespace(&key.namespace)
             .filter(|(other, slot)| other.kind == key.kind && slot.output.is_none() && slot.state == State::Idle);
         for old in waiting.map(|(old, _)| old.clone()).collect::<Vec<_>>() {
@@ -173,35 +173,39 @@ impl Ledger {
 
     fn drop_slot(&mut self, owner: &Arc<OwnerId>, key: &Key, now: Instant) {
         if let Some(place) = self.places.get_mut(key) {
-            place.accounts.retain(|other| other != owner);
+            place.owners.retain(|other| other != owner);
         }
-        if let Some(account) = self.accounts.get_mut(owner) {
-            account.remove(key);
+        if let Some(owner_state) = self.owners.get_mut(owner) {
+            owner_state.remove(key);
         }
         self.review_old_names(owner, key, now);
         self.forget_place_if_empty(key);
-        self.forget_account_if_empty(owner);
+        self.forget_owner_if_empty(owner);
     }
 
     fn forget_place_if_empty(&mut self, key: &Key) {
-        if self.places.get(key).is_some_and(|place| place.copy.is_none() && place.accounts.is_empty()) {
+        if self.places.get(key).is_some_and(|place| place.copy.is_none() && place.owners.is_empty()) {
             self.places.remove(key);
         }
     }
 
-    fn forget_account_if_empty(&mut self, owner: &OwnerId) {
-        if self.accounts.get(owner).is_some_and(|account| account.server.is_none() && account.keys().next().is_none()) {
-            self.accounts.remove(owner);
+    fn forget_owner_if_empty(&mut self, owner: &OwnerId) {
+        if self
+            .owners
+            .get(owner)
+            .is_some_and(|owner_state| owner_state.subscriber.is_none() && owner_state.keys().next().is_none())
+        {
+            self.owners.remove(owner);
         }
     }
 
     /// The account's own copy of its key, which every slot and queue entry shares. The account is made if need be.
-    fn open_account(&mut self, owner: &OwnerId) -> Arc<OwnerId> {
-        if let Some((shared, _)) = self.accounts.get_key_value(owner) {
+    fn open_owner(&mut self, owner: &OwnerId) -> Arc<OwnerId> {
+        if let Some((shared, _)) = self.owners.get_key_value(owner) {
             return shared.clone();
         }
         let shared = Arc::new(owner.clone());
-        self.accounts.insert(shared.clone(), Account::default());
+        self.owners.insert(shared.clone(), OwnerState::default());
         shared
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::copies::Copy;
+use super::copies::CachedCopy;
 use super::job::Task;
 use crate::deliver::claim::{self, Claim};
 use crate::deliver::marks;
@@ -21,7 +21,7 @@ pub(super) enum Need {
 }
 
 /// For a key that the order's output of this index wants.
-pub(super) fn wanted(key: &Key, copy: Option<&Copy>, order: &Arc<Order>, index: usize) -> Need {
+pub(super) fn wanted(key: &Key, copy: Option<&CachedCopy>, order: &Arc<Order>, index: usize) -> Need {
     let output = &order.outputs[index];
     let creates = output.creates && output.content.is_some();
     let write = || Need::Work(Task::Write(order.clone(), Some(index)));
@@ -29,9 +29,9 @@ pub(super) fn wanted(key: &Key, copy: Option<&Copy>, order: &Arc<Order>, index: 
         return claim::source_conflict(key, order)
             .map_or_else(|| if creates { write() } else { Need::Idle }, Need::Blocked);
     };
-    match claim::claim(key, &copy.marks, order) {
+    match claim::claim(key, &copy.metadata, order) {
         Claim::Foreign(problem) => Need::Blocked(problem),
-        Claim::Succeeded => Need::Right,
+        Claim::TakenBySuccessor => Need::Right,
         Claim::Own if !copy.is_right(key, order, Some(output)) => write(),
         // Also where the content is not known, or a restart would report every intact copy as out of date.
         Claim::Own => Need::Right,
@@ -42,9 +42,15 @@ pub(super) fn wanted(key: &Key, copy: Option<&Copy>, order: &Arc<Order>, index: 
 
 /// For a copy that bears the owner's mark and that no output wants. `replaced` says that whatever the order wants of
 /// this kind in this namespace exists.
-pub(super) fn unwanted(key: &Key, copy: &Copy, order: &Arc<Order>, at: Option<&Namespace>, replaced: bool) -> Need {
+pub(super) fn unwanted(
+    key: &Key,
+    copy: &CachedCopy,
+    order: &Arc<Order>,
+    at: Option<&Namespace>,
+    replaced: bool,
+) -> Need {
     let leaving = copy.deleting || at.is_some_and(|namespace| namespace.terminating);
-    if leaving || claim::claim(key, &copy.marks, order) != Claim::Own {
+    if leaving || claim::claim(key, &copy.metadata, order) != Claim::Own {
         return Need::Idle;
     }
     let is_unknown = order.outputs.iter().any(|output| output.choice(&key.namespace, at) == Choice::Unknown);
@@ -59,9 +65,9 @@ pub(super) fn unwanted(key: &Key, copy: &Copy, order: &Arc<Order>, at: Option<&N
 }
 
 /// For a copy whose owner has been deleted or has moved.
-pub(super) fn orphaned(copy: &Copy, ending: &Task) -> Need {
-    let is_record = marks::is_record(&copy.marks) && matches!(ending, Task::Collect);
-    let collectable = (is_record || marks::is_collected(&copy.marks)) && copy.marks.controller().is_none();
+pub(super) fn orphaned(copy: &CachedCopy, ending: &Task) -> Need {
+    let is_record = marks::is_record(&copy.metadata) && matches!(ending, Task::Collect);
+    let collectable = (is_record || marks::is_collected(&copy.metadata)) && copy.metadata.controller().is_none();
     let due = !copy.deleting && (collectable || matches!(ending, Task::HandOver(_)));
     if due { Need::Work(ending.clone()) } else { Need::Idle }
 }

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use tokio::sync::Notify;
 
 use super::Ledger;
-use super::account::Account;
 use super::job::{Fate, Task};
+use super::owner_state::OwnerState;
 use super::queue::Lane;
 use crate::deliver::marks;
 use crate::deliver::order::{Choice, Order};
@@ -32,48 +32,50 @@ pub(crate) enum Departure {
 impl Ledger {
     /// Starts serving an owner, with no order yet. The result is told of every change, and must accompany each order.
     pub(in crate::deliver) fn arrive(&mut self, owner: &OwnerId, now: Instant) -> Arc<Notify> {
-        let (owner, server) = (self.open_account(owner), Arc::new(Notify::new()));
-        self.reset(&owner, Some(server.clone()), now);
-        server
+        let (owner, subscriber) = (self.open_owner(owner), Arc::new(Notify::new()));
+        self.reset(&owner, Some(subscriber.clone()), now);
+        subscriber
     }
 
     /// `look_first` says that copies may exist which the cache does not show.
     pub(in crate::deliver) fn order(
         &mut self,
         owner: &OwnerId,
-        server: &Arc<Notify>,
+        subscriber: &Arc<Notify>,
         order: Option<Arc<Order>>,
         look_first: bool,
         now: Instant,
     ) {
         // A plan can finish after its object has gone.
-        let is_current = |current: &Arc<Notify>| Arc::ptr_eq(current, server);
-        let Some(account) = self.accounts.get_mut(owner).filter(|a| a.server.as_ref().is_some_and(is_current)) else {
+        let is_current = |current: &Arc<Notify>| Arc::ptr_eq(current, subscriber);
+        let Some(owner_state) = self.owners.get_mut(owner).filter(|a| a.subscriber.as_ref().is_some_and(is_current))
+        else {
             return;
         };
-        if account.order.as_ref().zip(order.as_ref()).is_some_and(|(old, new)| old.same_as(new)) {
+        if owner_state.order.as_ref().zip(order.as_ref()).is_some_and(|(old, new)| old.same_as(new)) {
             return;
         }
         // Another tool's copies lack the label by which the cache would show them.
-        let look_first = look_first || order.as_ref().is_some_and(|order| order.dialect.is_some());
-        account.order.clone_from(&order);
-        account.declined.clear();
-        let mut earlier: Vec<Key> = account.keys().cloned().collect();
+        let look_first = look_first || order.as_ref().is_some_and(|order| order.foreign.is_some());
+        owner_state.order.clone_from(&order);
+        owner_state.declined.clear();
+        let mut earlier: Vec<Key> = owner_state.keys().cloned().collect();
         let mut wanted = Vec::new();
         for output in order.iter().flat_map(|order| &order.outputs) {
             wanted.extend(output.fixed_namespace().map(|namespace| output.key(&namespace)));
             for (name, namespace) in self.namespaces.iter().filter(|_| output.fixed_namespace().is_none()) {
                 match output.choice(name, Some(namespace)) {
                     Choice::Yes => wanted.push(output.key(name)),
-                    Choice::Declined => drop(account.declined.insert(name.clone())),
+                    Choice::Declined => drop(owner_state.declined.insert(name.clone())),
                     Choice::No | Choice::Unknown => {}
                 }
             }
         }
         for key in &earlier {
-            account.update(key, |slot| (slot.output, slot.trouble, slot.failures, slot.streak) = (None, None, 0, None));
+            owner_state
+                .update(key, |slot| (slot.output, slot.trouble, slot.failures, slot.streak) = (None, None, 0, None));
         }
-        let owner = self.open_account(owner);
+        let owner = self.open_owner(owner);
         // What is wanted comes first, so that an old name's copy knows what it waits for.
         wanted.sort();
         earlier.retain(|key| wanted.binary_search(key).is_err());
@@ -86,17 +88,17 @@ impl Ledger {
     fn want(&mut self, owner: &Arc<OwnerId>, keys: &[Key], look_first: bool, now: Instant) {
         for key in keys {
             self.review(owner, key, Lane::Bulk, now);
-            if let Some(account) = self.accounts.get_mut(owner).filter(|a| look_first && a.slot(key).is_some()) {
-                account.update(key, |slot| slot.look_first = true);
+            if let Some(owner_state) = self.owners.get_mut(owner).filter(|a| look_first && a.slot(key).is_some()) {
+                owner_state.update(key, |slot| slot.look_first = true);
             }
         }
     }
 
     pub(in crate::deliver) fn depart(&mut self, owner: &OwnerId, departure: Departure, now: Instant) {
-        let owner = self.open_account(owner);
+        let owner = self.open_owner(owner);
         self.reset(&owner, None, now);
-        if let Some(account) = self.accounts.get_mut(&owner) {
-            account.keeps_copies = departure == Departure::Orphaning;
+        if let Some(owner_state) = self.owners.get_mut(&owner) {
+            owner_state.keeps_copies = departure == Departure::Orphaning;
         }
         match departure {
             Departure::Deleting => {}
@@ -108,26 +110,29 @@ impl Ledger {
             Departure::Seen => self.inquire_at(&owner, now),
             Departure::Missed => self.inquire_at(&owner, now + self.orphan_grace),
         }
-        self.forget_account_if_empty(&owner);
+        self.forget_owner_if_empty(&owner);
     }
 
     /// Takes the result of a live read of an owner that nobody here serves, `None` if the read failed.
     pub(in crate::deliver) fn learn_fate(&mut self, owner: &Arc<OwnerId>, fate: Option<Fate>, now: Instant) {
-        let Some(account) = self.accounts.get_mut(owner).filter(|account| account.server.is_none()) else { return };
+        let Some(owner_state) = self.owners.get_mut(owner).filter(|owner_state| owner_state.subscriber.is_none())
+        else {
+            return;
+        };
         match fate {
             None => self.inquire_at(owner, now + INQUIRY_RETRY),
-            Some(Fate::Gone) if account.keeps_copies => {
+            Some(Fate::Gone) if owner_state.keeps_copies => {
                 let is_record = |key: &&Key| {
                     let copy = self.places.get(*key).and_then(|place| place.copy.as_ref());
-                    copy.is_some_and(|copy| marks::is_record(&copy.marks))
+                    copy.is_some_and(|copy| marks::is_record(&copy.metadata))
                 };
-                let records: Vec<Key> = account.keys().filter(is_record).cloned().collect();
+                let records: Vec<Key> = owner_state.keys().filter(is_record).cloned().collect();
                 self.set_ending_of(owner, &records, Some(&Task::Collect), now);
             }
             Some(Fate::Gone) => self.set_ending(owner, Some(&Task::Collect), now),
             // The new instance takes the copies that it wants. Those that it has never heard of are passed on later.
             Some(Fate::Exists(instance)) if instance != self.instance => {
-                if std::mem::replace(&mut account.has_moved, true) {
+                if std::mem::replace(&mut owner_state.has_moved, true) {
                     self.set_ending(owner, Some(&Task::HandOver(instance)), now);
                 } else {
                     self.inquire_at(owner, now + self.orphan_grace);
@@ -138,29 +143,30 @@ impl Ledger {
     }
 
     pub(super) fn inquire_at(&mut self, owner: &Arc<OwnerId>, at: Instant) {
-        if let Some(account) = self.accounts.get_mut(owner) {
-            account.inquiry = Some(at);
+        if let Some(owner_state) = self.owners.get_mut(owner) {
+            owner_state.inquiry = Some(at);
             self.queue.set_timer(at, owner, None);
         }
     }
 
-    fn reset(&mut self, owner: &Arc<OwnerId>, server: Option<Arc<Notify>>, now: Instant) {
-        let Some(account) = self.accounts.get_mut(owner) else { return };
-        (account.server, account.order, account.inquiry, account.has_moved) = (server, None, None, false);
-        account.declined.clear();
+    fn reset(&mut self, owner: &Arc<OwnerId>, subscriber: Option<Arc<Notify>>, now: Instant) {
+        let Some(owner_state) = self.owners.get_mut(owner) else { return };
+        (owner_state.subscriber, owner_state.order, owner_state.inquiry, owner_state.has_moved) =
+            (subscriber, None, None, false);
+        owner_state.declined.clear();
         self.set_ending(owner, None, now);
     }
 
     /// Applies to the copies that are known now. One that turns up later, as from a backup, gets its own grace time.
     fn set_ending(&mut self, owner: &Arc<OwnerId>, ending: Option<&Task>, now: Instant) {
-        let keys: Vec<Key> = self.accounts.get(owner).into_iter().flat_map(Account::keys).cloned().collect();
+        let keys: Vec<Key> = self.owners.get(owner).into_iter().flat_map(OwnerState::keys).cloned().collect();
         self.set_ending_of(owner, &keys, ending, now);
     }
 
     fn set_ending_of(&mut self, owner: &Arc<OwnerId>, keys: &[Key], ending: Option<&Task>, now: Instant) {
-        let Some(account) = self.accounts.get_mut(owner) else { return };
+        let Some(owner_state) = self.owners.get_mut(owner) else { return };
         for key in keys {
-            account.update(key, |slot| slot.ending = ending.cloned());
+            owner_state.update(key, |slot| slot.ending = ending.cloned());
         }
         for key in keys {
             self.review(owner, key, Lane::Bulk, now);

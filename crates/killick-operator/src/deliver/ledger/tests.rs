@@ -9,13 +9,13 @@ use std::time::{Duration, Instant};
 use fastrand::Rng;
 use killick_api::TargetMetadata;
 
-use super::copies::Copy;
+use super::copies::CachedCopy;
 use super::job::{Job, Learned, Outcome, Task};
 use super::{Ledger, Sighting, Work};
 use crate::deliver::{Choice, Claim, Content, Order, Output, Scope, claim, marks};
 use crate::kinds::copy::CLUSTER_SECRET;
 use crate::model::namespaces::Namespace;
-use crate::model::object::{Body, Key, Kind, Object};
+use crate::model::object::{Body, DataKind, Key, Object};
 use crate::model::owner::Identity;
 use crate::model::problem::Problem;
 use crate::model::resource::Resource;
@@ -39,10 +39,10 @@ fn order(owner: &str, generation: i64, name: &str, chosen: String) -> Arc<Order>
     let identity =
         Identity { kind: &CLUSTER_SECRET, id, uid: owner.to_owned(), generation, fields_hash: 0, instance: None };
     let body = Body { binary: [("key".into(), generation.to_string().into())].into(), ..Body::default() };
-    let content = Content::new(Kind::Secret, TargetMetadata::default(), None, body).unwrap();
+    let content = Content::new(DataKind::Secret, TargetMetadata::default(), None, body).unwrap();
     let scope = Scope::Chosen(Arc::new(move |at| if chosen.contains(&*at.name) { Choice::Yes } else { Choice::No }));
     let mut order = Order::new(identity, None, None);
-    order.outputs.push(Output::new(Kind::Secret, name, scope, Some(content)));
+    order.outputs.push(Output::new(DataKind::Secret, name, scope, Some(content)));
     Arc::new(order)
 }
 
@@ -63,11 +63,11 @@ impl World {
     fn list(&mut self) {
         self.unseen.clear();
         let mut listed = HashSet::new();
-        for (key, object) in self.objects.iter().filter(|(_, object)| marks::is_listed(&object.marks, None)) {
+        for (key, object) in self.objects.iter().filter(|(_, object)| marks::is_listed(&object.metadata, None)) {
             self.ledger.see(key, object, Sighting::Listed, self.now);
             listed.insert(key.clone());
         }
-        self.ledger.complete_list(Kind::Secret, "", Ok(Resource::new("v1", "secrets")), &listed, self.now);
+        self.ledger.complete_list(DataKind::Secret, "", Ok(Resource::new("v1", "secrets")), &listed, self.now);
     }
 
     fn put(&mut self, key: &Key, mut object: Object) {
@@ -90,20 +90,20 @@ impl World {
             (Task::Write(order, index), existing) => {
                 let output = index.map(|index| &order.outputs[index]);
                 let content = output.and_then(|output| output.content.as_ref());
-                match (existing.as_ref().map(|existing| claim(key, &existing.marks, order)), content) {
+                match (existing.as_ref().map(|existing| claim(key, &existing.metadata, order)), content) {
                     (Some(Claim::Foreign(problem)), _) => result = Err(problem.into()),
                     (_, Some(content)) => {
                         let old = existing.unwrap_or_default();
-                        let (marks, body) = (marks::wanted(&old.marks, key, order, output), content.body.clone());
-                        if marks != old.marks || body != old.body {
-                            self.put(key, Object { marks, body, ..old });
+                        let (metadata, body) = (marks::wanted(&old.metadata, key, order, output), content.body.clone());
+                        if metadata != old.metadata || body != old.body {
+                            self.put(key, Object { metadata, body, ..old });
                         }
                     }
                     (_, None) => {}
                 }
             }
             (Task::Remove(order), Some(existing)) if job.cached.as_ref().unwrap().version == existing.version => {
-                assert_eq!(marks::owner_of(&key.name, &existing.marks).as_ref(), Some(&order.owner.id));
+                assert_eq!(marks::owner_of(&key.name, &existing.metadata).as_ref(), Some(&order.owner.id));
                 assert!(order.outputs[0].name != key.name || choice(order, key) == Choice::No, "{key} is wanted");
                 self.delete(key);
             }
@@ -112,7 +112,7 @@ impl World {
             }
             (_, None) => {}
         }
-        let present = |object: &Object| Learned::Present(Copy::new(object, Some((object.body.digest(), false))));
+        let present = |object: &Object| Learned::Present(CachedCopy::new(object, Some((object.body.digest(), false))));
         Outcome { learned: self.objects.get(key).map_or(Learned::Absent, present), result, wrote: false }
     }
 
@@ -167,14 +167,14 @@ fn whatever_the_order_of_events_every_copy_ends_up_right_and_the_report_says_so(
             (world.ledger.arrive(&CLUSTER_SECRET.id("", name), world.now), order(name, 0, "x", String::new()))
         });
         for generation in 1..300 {
-            let key = Key::new(Kind::Secret, NAMESPACES[random.usize(..4)], NAMES[random.usize(..2)]);
+            let key = Key::new(DataKind::Secret, NAMESPACES[random.usize(..4)], NAMES[random.usize(..2)]);
             world.now += Duration::from_millis(random.u64(..100));
             match (random.u8(..40), world.objects.get(&key).cloned()) {
                 (0..=1, _) => {
-                    let (server, current) = &mut owners[random.usize(..2)];
+                    let (subscriber, current) = &mut owners[random.usize(..2)];
                     let chosen = NAMESPACES.into_iter().filter(|_| random.bool()).collect();
                     *current = order(&current.owner.id.name, generation, &key.name, chosen);
-                    world.ledger.order(&current.owner.id, server, Some(current.clone()), false, world.now);
+                    world.ledger.order(&current.owner.id, subscriber, Some(current.clone()), false, world.now);
                 }
                 (2, _) => world.delete(&key),
                 (3, Some(object)) => world.put(&key, Object { body: Body::default(), ..object }),
@@ -199,7 +199,7 @@ fn whatever_the_order_of_events_every_copy_ends_up_right_and_the_report_says_so(
                 world
                     .objects
                     .get(key)
-                    .is_some_and(|it| marks::owner_of(&key.name, &it.marks).as_ref() == Some(&order.owner.id))
+                    .is_some_and(|it| marks::owner_of(&key.name, &it.metadata).as_ref() == Some(&order.owner.id))
             };
             for key in NAMESPACES.map(|namespace| output.key(&namespace.into())) {
                 let has_old_name = NAMES
@@ -220,7 +220,7 @@ fn whatever_the_order_of_events_every_copy_ends_up_right_and_the_report_says_so(
                     (_, is_own) => assert!(!is_own && !has_old_name, "seed {seed}: {key} is left over"),
                 }
             }
-            let report = world.ledger.account(&order.owner.id).unwrap().report();
+            let report = world.ledger.owner_state(&order.owner.id).unwrap().report();
             let expected = (synced + blocked, synced, blocked, 0);
             assert_eq!((report.desired, report.synced, report.failed, report.pending), expected, "seed {seed}");
         }
@@ -232,8 +232,8 @@ fn a_large_fan_out_holds_up_neither_another_owner_nor_a_new_namespace() {
     let names: Vec<_> = (0..100).map(|number| format!("n{number}")).collect();
     let mut world = World::new(&names.iter().map(String::as_str).collect::<Vec<_>>());
     for order in [order("large", 1, "x", names.join(",") + ",zz"), order("small", 1, "y", "n5".into())] {
-        let server = world.ledger.arrive(&order.owner.id, world.now);
-        world.ledger.order(&order.owner.id, &server, Some(order.clone()), false, world.now);
+        let subscriber = world.ledger.arrive(&order.owner.id, world.now);
+        world.ledger.order(&order.owner.id, &subscriber, Some(order.clone()), false, world.now);
     }
     world.add_namespace("zz");
     let first: Vec<_> = (0..3).filter_map(|_| world.start()).map(|key| key.to_string()).collect();

@@ -8,35 +8,35 @@ use super::owners::{Owners, read_metadata, read_owner};
 use super::refusal::{Sent, explain};
 use crate::client::error::ApiError;
 use crate::client::query::Query;
-use crate::client::server::{self, METADATA, Request, Server};
+use crate::client::requests::{self, ApiClient, METADATA, Request};
 use crate::deliver::claim::{self, Claim};
-use crate::deliver::ledger::copies::Copy;
+use crate::deliver::ledger::copies::CachedCopy;
 use crate::deliver::ledger::job::{Job, Learned, Outcome, Task, Trouble};
 use crate::deliver::order::{Adoption, Choice, Content, Order, Output};
 use crate::deliver::step::{self, Step};
 use crate::deliver::{managers, marks, wire};
 use crate::model::backoff;
 use crate::model::namespaces::Namespace;
-use crate::model::object::{Body, Marks, Object};
+use crate::model::object::{Body, Metadata, Object};
 use crate::model::owner::Identity;
 use crate::model::problem::Problem;
 use crate::model::resource::Resource;
 
-pub(crate) async fn perform(job: &Job, server: &Server, owners: &Owners) -> Outcome {
-    let mut run = Run { job, server, owners, learned: Learned::Nothing, wrote: false, is_update: false };
+pub(crate) async fn perform(job: &Job, api: &ApiClient, owners: &Owners) -> Outcome {
+    let mut run = Run { job, api, owners, learned: Learned::Nothing, wrote: false, is_update: false };
     let result = match &job.task {
         Task::Write(order, output) => run.write(order, output.map(|index| &order.outputs[index])).await,
         Task::Remove(order) => run.remove(order).await,
         Task::Collect => run.collect().await,
         Task::Release => run.remark(&marks::released).await,
-        Task::HandOver(instance) => run.remark(&|marks| marks::handed_to(marks, instance.as_deref())).await,
+        Task::HandOver(instance) => run.remark(&|metadata| marks::handed_to(metadata, instance.as_deref())).await,
     };
     Outcome { learned: run.learned, result, wrote: run.wrote }
 }
 
 struct Run<'a> {
     job: &'a Job,
-    server: &'a Server,
+    api: &'a ApiClient,
     owners: &'a Owners,
     learned: Learned,
     wrote: bool,
@@ -48,15 +48,15 @@ impl Run<'_> {
     async fn write(&mut self, order: &Order, output: Option<&Output>) -> Result<(), Trouble> {
         let Job { key, cached, look_first, .. } = self.job;
         let content = output.and_then(|output| output.content.as_deref());
-        let fresh = || marks::wanted(&Marks::default(), key, order, output);
+        let fresh = || marks::wanted(&Metadata::default(), key, order, output);
 
         // The usual cases take one request and no read. The server refuses whichever guess is wrong.
         let guess = match (cached, content) {
             (None, Some(content)) if !look_first => Some(self.put(None, &fresh(), &content.encoded, false).await),
-            (Some(copy), Some(content)) if copy.holds.is_some() && !copy.abridged && order.dialect.is_none() => {
-                let marks = marks::wanted(&copy.marks, key, order, output);
-                if claim::claim(key, &copy.marks, order) == Claim::Own && !marks::ties(&copy.marks, &marks) {
-                    Some(self.put(Some((&copy.uid, copy.version)), &marks, &content.encoded, false).await)
+            (Some(copy), Some(content)) if copy.holds.is_some() && !copy.abridged && order.foreign.is_none() => {
+                let metadata = marks::wanted(&copy.metadata, key, order, output);
+                if claim::claim(key, &copy.metadata, order) == Claim::Own && !marks::ties(&copy.metadata, &metadata) {
+                    Some(self.put(Some((&copy.uid, copy.version)), &metadata, &content.encoded, false).await)
                 } else {
                     None
                 }
@@ -82,20 +82,18 @@ impl Run<'_> {
                 }
             };
         };
-        let claim = match claim::claim(key, &existing.marks, order) {
+        let claim = match claim::claim(key, &existing.metadata, order) {
             Claim::Foreign(problem) => return Err(problem.into()),
-            Claim::Succeeded => return Ok(()),
-            Claim::AdoptIfGone(other)
-                if !self.owners.is_gone(self.server, &other).await.map_err(self.failed(None))? =>
-            {
+            Claim::TakenBySuccessor => return Ok(()),
+            Claim::AdoptIfGone(other) if !self.owners.is_gone(self.api, &other).await.map_err(self.failed(None))? => {
                 let is_successor = order.successor().as_ref() == Some(&other);
                 return if is_successor { Ok(()) } else { Err(claim::held_by(key, &other).into()) };
             }
             claim => claim,
         };
         let step = step::step(key, &existing, &managed_fields, &claim, order, output)?;
-        if let Step::Update(marks, _) | Step::Replace(marks, _) = &step
-            && marks::ties(&existing.marks, marks)
+        if let Step::Update(metadata, _) | Step::Replace(metadata, _) = &step
+            && marks::ties(&existing.metadata, metadata)
         {
             self.confirm_owner(order).await?;
         }
@@ -108,22 +106,24 @@ impl Run<'_> {
                 self.holds(existing, content);
                 return Ok(());
             }
-            Step::Update(marks, body) => self.put(Some((&existing.uid, existing.version)), &marks, &body, false).await,
-            Step::Replace(marks, body) => {
+            Step::Update(metadata, body) => {
+                self.put(Some((&existing.uid, existing.version)), &metadata, &body, false).await
+            }
+            Step::Replace(metadata, body) => {
                 let sent = content.map(|content| &content.body);
                 // The name is taken, so 409 is the only answer that says the new copy is valid. A full quota says
                 // nothing either way, and would leave the namespace with no copy until it is recounted.
-                match self.put(None, &marks, &body, true).await {
+                match self.put(None, &metadata, &body, true).await {
                     Err(error) if error.code != 409 => return Err(self.failed(sent)(error)),
                     _ if existing.deleting => {}
                     _ => self.delete(&existing.uid, existing.version).await?,
                 }
-                match self.put(None, &marks, &body, false).await {
-                    Err(error) if error.code == 409 && !existing.marks.finalizers.is_empty() => {
+                match self.put(None, &metadata, &body, false).await {
+                    Err(error) if error.code == 409 && !existing.metadata.finalizers.is_empty() => {
                         let message = format!(
                             "{} must be replaced, and the finalizer {} keeps the old one. Remove it",
                             self.job.key,
-                            existing.marks.finalizers.join(", ")
+                            existing.metadata.finalizers.join(", ")
                         );
                         return Err(Problem::new("TargetTerminating", message).into());
                     }
@@ -135,7 +135,8 @@ impl Run<'_> {
             Some(_) => self.written(result, content),
             None => {
                 let object = result.map_err(self.failed(Some(&existing.body)))?;
-                self.learned = Learned::Present(Copy::new(&object, Some((existing.body.digest(), existing.immutable))));
+                self.learned =
+                    Learned::Present(CachedCopy::new(&object, Some((existing.body.digest(), existing.immutable))));
                 Ok(())
             }
         }
@@ -149,7 +150,7 @@ impl Run<'_> {
         }
         if order.chooses_namespaces(key.kind) && self.owners.may_read_namespaces {
             let path = Resource::NAMESPACES.object("", &key.namespace);
-            let live = read_metadata(self.server, path).await.map_err(self.failed(None))?;
+            let live = read_metadata(self.api, path).await.map_err(self.failed(None))?;
             let live = live.as_ref().map(Namespace::from);
             let wants = |output: &Output| {
                 output.key(&key.namespace) == *key && output.choice(&key.namespace, live.as_ref()) == Choice::Yes
@@ -158,17 +159,17 @@ impl Run<'_> {
                 return Err(Trouble::default());
             }
         }
-        let is_record = self.job.cached.as_ref().is_some_and(|copy| marks::is_record(&copy.marks));
-        let Some(dialect) = order.dialect.as_ref().filter(|_| !is_record) else { return self.delete_cached().await };
+        let is_record = self.job.cached.as_ref().is_some_and(|copy| marks::is_record(&copy.metadata));
+        let Some(foreign) = order.foreign.as_ref().filter(|_| !is_record) else { return self.delete_cached().await };
         let Some((existing, managed_fields)) = self.read().await? else { return Ok(()) };
         if self.job.cached.as_ref().is_none_or(|copy| copy.version != existing.version) {
             return Err(Trouble::default());
         }
-        let Some(body) = dialect.leftover(&existing, &managed_fields) else { return self.delete_cached().await };
-        let marks = marks::disowned(&existing.marks, key, &order.owner.id);
+        let Some(body) = foreign.leftover(&existing, &managed_fields) else { return self.delete_cached().await };
+        let metadata = marks::disowned(&existing.metadata, key, &order.owner.id);
         let (at, encoded) =
             ((existing.uid.as_str(), existing.version), wire::body(key.kind, &body, existing.immutable));
-        self.put(Some(at), &marks, &encoded, false).await.map_err(self.failed(Some(&body)))?;
+        self.put(Some(at), &metadata, &encoded, false).await.map_err(self.failed(Some(&body)))?;
         // It is no copy any more.
         self.learned = Learned::Absent;
         Ok(())
@@ -176,18 +177,18 @@ impl Run<'_> {
 
     async fn collect(&mut self) -> Result<(), Trouble> {
         let now = Timestamp::now();
-        match self.job.cached.as_ref().and_then(|copy| marks::retained_until(&copy.marks)) {
+        match self.job.cached.as_ref().and_then(|copy| marks::retained_until(&copy.metadata)) {
             Some(at) if now <= at => Err(Trouble { retry_after: Some(backoff::until(at, now)), ..Trouble::default() }),
             _ => self.delete_cached().await,
         }
     }
 
-    async fn remark(&mut self, change: &(dyn Fn(&Marks) -> Marks + Sync)) -> Result<(), Trouble> {
+    async fn remark(&mut self, change: &(dyn Fn(&Metadata) -> Metadata + Sync)) -> Result<(), Trouble> {
         match self.read().await? {
             Some((existing, _))
-                if marks::owner_of(&existing.name, &existing.marks).as_ref() == Some(&self.job.owner) =>
+                if marks::owner_of(&existing.name, &existing.metadata).as_ref() == Some(&self.job.owner) =>
             {
-                self.take(step::remark(&self.job.key, &existing, change(&existing.marks)), &existing, None).await
+                self.take(step::remark(&self.job.key, &existing, change(&existing.metadata)), &existing, None).await
             }
             _ => Ok(()),
         }
@@ -195,28 +196,28 @@ impl Run<'_> {
 
     /// Fails quietly unless the owner is still there, and still this instance's.
     async fn confirm_owner(&self, order: &Order) -> Result<Identity, Trouble> {
-        let live = read_owner(self.server, &order.owner).await.map_err(self.failed(None))?;
-        let live = live.filter(|live| !live.metadata.deleting).map(|live| live.owner);
+        let live = read_owner(self.api, &order.owner).await.map_err(self.failed(None))?;
+        let live = live.filter(|live| !live.header.deleting).map(|live| live.owner);
         live.filter(|live| (&live.uid, &live.instance) == (&order.owner.uid, &order.owner.instance))
             .ok_or_else(Trouble::default)
     }
 
     async fn read(&mut self) -> Result<Option<(Object, Value)>, Trouble> {
         let path = self.job.resource.object(&self.job.key.namespace, &self.job.key.name);
-        let raw: Option<Box<serde_json::value::RawValue>> = self.server.get(path).await.map_err(self.failed(None))?;
+        let raw: Option<Box<serde_json::value::RawValue>> = self.api.get(path).await.map_err(self.failed(None))?;
         let Some(raw) = raw else {
             self.learned = Learned::Absent;
             return Ok(None);
         };
-        let object: Object = server::parse(raw.get().as_bytes()).map_err(self.failed(None))?;
+        let object: Object = requests::parse(raw.get().as_bytes()).map_err(self.failed(None))?;
         let mut managed_fields = Value::Null;
         if let Task::Write(order, _) | Task::Remove(order) = &self.job.task
-            && (order.dialect.is_some() || order.adoption == Adoption::OfPredecessor)
+            && (order.foreign.is_some() || order.adoption == Adoption::OfPredecessor)
         {
-            let mut whole: Value = server::parse(raw.get().as_bytes()).map_err(self.failed(None))?;
+            let mut whole: Value = requests::parse(raw.get().as_bytes()).map_err(self.failed(None))?;
             managed_fields = whole["metadata"]["managedFields"].take();
         }
-        self.learned = Learned::Present(Copy::new(&object, Some((object.body.digest(), object.immutable))));
+        self.learned = Learned::Present(CachedCopy::new(&object, Some((object.body.digest(), object.immutable))));
         Ok(Some((object, managed_fields)))
     }
 
@@ -224,7 +225,7 @@ impl Run<'_> {
     async fn put(
         &mut self,
         at: Option<wire::Precondition<'_>>,
-        marks: &Marks,
+        metadata: &Metadata,
         body: &[u8],
         dry_run: bool,
     ) -> Result<Object, ApiError> {
@@ -235,9 +236,9 @@ impl Run<'_> {
         };
         let query =
             Query::default().with("fieldManager", managers::KILLICK).with("dryRun", if dry_run { "All" } else { "" });
-        let body = wire::request(&resource.api_version, key, at, marks, body);
+        let body = wire::request(&resource.api_version, key, at, metadata, body);
         let request = Request::new(method, query.on(&path)).accept(METADATA).body(wire::PROTOBUF, body);
-        let result = self.server.send(&request).await;
+        let result = self.api.send(&request).await;
         self.wrote |= result.is_ok() && !dry_run;
         self.is_update = at.is_some();
         result
@@ -248,7 +249,8 @@ impl Run<'_> {
         self.holds(&object, content);
         match &self.job.task {
             Task::Write(order, Some(index))
-                if marks::wanted(&object.marks, &self.job.key, order, Some(&order.outputs[*index])) != object.marks =>
+                if marks::wanted(&object.metadata, &self.job.key, order, Some(&order.outputs[*index]))
+                    != object.metadata =>
             {
                 let message = "a mutating webhook changes the labels or annotations that killick sets. Exempt it";
                 Err(Problem::new("TargetAltered", format!("{}: {message}", self.job.key)).into())
@@ -261,7 +263,7 @@ impl Run<'_> {
     fn holds(&mut self, object: &Object, content: Option<&Content>) {
         if let Some(content) = content {
             let holds = (content.digest, content.immutable.unwrap_or_default());
-            self.learned = Learned::Present(Copy::new(object, Some(holds)));
+            self.learned = Learned::Present(CachedCopy::new(object, Some(holds)));
         }
     }
 
@@ -277,7 +279,7 @@ impl Run<'_> {
         let options = json!({"preconditions": {"uid": uid, "resourceVersion": version.to_string()}});
         let path = self.job.resource.object(&self.job.key.namespace, &self.job.key.name);
         let request = Request::new(Method::DELETE, path).json(&options);
-        self.server.find::<serde::de::IgnoredAny>(request).await.map_err(self.failed(None))?;
+        self.api.find::<serde::de::IgnoredAny>(request).await.map_err(self.failed(None))?;
         (self.learned, self.wrote) = (Learned::Absent, true);
         Ok(())
     }

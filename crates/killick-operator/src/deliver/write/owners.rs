@@ -4,11 +4,11 @@ use http::Method;
 use killick_api::labels;
 
 use crate::client::error::ApiError;
-use crate::client::server::{JSON, METADATA, Request, Server};
+use crate::client::requests::{ApiClient, JSON, METADATA, Request};
 use crate::deliver::ledger::job::Fate;
 use crate::model::object::Object;
 use crate::model::owner::{Identity, OwnerId, OwnerKind};
-use crate::model::served::Served;
+use crate::model::owner_object::OwnerObject;
 
 pub(crate) struct Owners {
     /// The kinds that this operator serves, and so may read.
@@ -17,30 +17,30 @@ pub(crate) struct Owners {
 }
 
 impl Owners {
-    pub(crate) async fn fate(&self, server: &Server, id: &OwnerId) -> Result<Fate, ApiError> {
+    pub(crate) async fn fate(&self, api: &ApiClient, id: &OwnerId) -> Result<Fate, ApiError> {
         let fits = |kind: &&&OwnerKind| kind.marked() == id.kind && kind.namespaced != id.namespace.is_empty();
         let Some(kind) = self.kinds.iter().find(fits) else { return Ok(Fate::Unknown) };
-        match read_metadata(server, kind.resource().object(&id.namespace, &id.name)).await {
+        match read_metadata(api, kind.resource().object(&id.namespace, &id.name)).await {
             Ok(None) => Ok(Fate::Gone),
-            Ok(Some(owner)) => Ok(Fate::Exists(owner.marks.label(labels::INSTANCE).map(str::to_owned))),
+            Ok(Some(owner)) => Ok(Fate::Exists(owner.metadata.label(labels::INSTANCE).map(str::to_owned))),
             Err(error) if matches!(error.code, 400 | 403) => Ok(Fate::Unknown),
             Err(error) => Err(error),
         }
     }
 
-    pub(crate) async fn is_gone(&self, server: &Server, id: &OwnerId) -> Result<bool, ApiError> {
-        Ok(self.fate(server, id).await? == Fate::Gone)
+    pub(crate) async fn is_gone(&self, api: &ApiClient, id: &OwnerId) -> Result<bool, ApiError> {
+        Ok(self.fate(api, id).await? == Fate::Gone)
     }
 }
 
-pub(crate) async fn read_metadata(server: &Server, path: String) -> Result<Option<Object>, ApiError> {
-    server.find(Request::new(Method::GET, path).accept(METADATA)).await
+pub(crate) async fn read_metadata(api: &ApiClient, path: String) -> Result<Option<Object>, ApiError> {
+    api.find(Request::new(Method::GET, path).accept(METADATA)).await
 }
 
 /// Reads as much of an owner as its [`Identity`] is made of.
-pub(crate) async fn read_owner(server: &Server, owner: &Identity) -> Result<Option<Served>, ApiError> {
+pub(crate) async fn read_owner(api: &ApiClient, owner: &Identity) -> Result<Option<OwnerObject>, ApiError> {
     let accept = if owner.kind.status_subresource { METADATA } else { JSON };
     let json: Option<Box<serde_json::value::RawValue>> =
-        server.find(Request::new(Method::GET, owner.path()).accept(accept)).await?;
-    Ok(json.and_then(|json| Served::parse(owner.kind, json.get().as_bytes()).ok()))
+        api.find(Request::new(Method::GET, owner.path()).accept(accept)).await?;
+    Ok(json.and_then(|json| OwnerObject::parse(owner.kind, json.get().as_bytes()).ok()))
 }

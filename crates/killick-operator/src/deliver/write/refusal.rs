@@ -3,7 +3,7 @@
 use crate::client::error::ApiError;
 use crate::deliver::ledger::job::Trouble;
 use crate::model::mask::mask;
-use crate::model::object::{Body, Key, Kind};
+use crate::model::object::{Body, DataKind, Key};
 use crate::model::problem::Problem;
 
 const LONGEST_MESSAGE: usize = 600;
@@ -28,7 +28,7 @@ pub(super) fn explain(key: &Key, error: &ApiError, sent: Sent) -> Trouble {
     let (reason, remedy) = match error.code {
         _ if from_admission => ("TargetRefused", "Change the rule or leave the namespace out"),
         403 if said.contains("exceeded quota") => ("QuotaExceeded", "Raise the quota or leave the namespace out"),
-        403 if key.kind == Kind::ClusterTrustBundle && said.contains("attest") => {
+        403 if key.kind == DataKind::ClusterTrustBundle && said.contains("attest") => {
             ("SignerNotGranted", "Add the signer to the chart's value `signers`, which grants `attest`")
         }
         403 => ("TargetForbidden", "Check the operator's RBAC"),
@@ -36,7 +36,7 @@ pub(super) fn explain(key: &Key, error: &ApiError, sent: Sent) -> Trouble {
         _ => ("TargetUnreachable", "It is tried again"),
     };
     let mut said = match sent {
-        _ if key.kind != Kind::Secret || reason == "QuotaExceeded" => said.clone(),
+        _ if key.kind != DataKind::Secret || reason == "QuotaExceeded" => said.clone(),
         Sent::Nothing | Sent::Change(_) if from_admission => {
             let who = said.split(" denied").next().unwrap_or_default();
             format!("{who} denied the request. Its words are left out, since they could quote the Secret as it was")
@@ -53,7 +53,7 @@ pub(super) fn explain(key: &Key, error: &ApiError, sent: Sent) -> Trouble {
     said.truncate(said.floor_char_boundary(LONGEST_MESSAGE));
     Trouble {
         problem: Some(Problem::new(reason, format!("{key}: {said}. {remedy}"))),
-        refused_entries: if key.kind == Kind::ClusterTrustBundle { refused_entries(error) } else { Vec::new() },
+        refused_entries: if key.kind == DataKind::ClusterTrustBundle { refused_entries(error) } else { Vec::new() },
         retry_after: error.retry_after,
     }
 }
@@ -74,7 +74,7 @@ mod tests {
             let status =
                 serde_json::json!({"message": format!("admission webhook \"a.b\" denied the request: {words}")});
             let error = ApiError::from_status(400, status.to_string().as_bytes());
-            explain(&Key::new(Kind::Secret, "n", "s"), &error, sent).problem.unwrap().message
+            explain(&Key::new(DataKind::Secret, "n", "s"), &error, sent).problem.unwrap().message
         };
         assert!(shown("not the new password here", Sent::New(&new)).contains("not *** here"));
         for sent in [Sent::Change(&new), Sent::Nothing] {

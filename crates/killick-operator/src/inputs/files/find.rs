@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::Files;
 use crate::inputs::failure::Failure;
 use crate::inputs::lookup::{Lookup, Matches, name_of};
-use crate::model::object::{Key, Kind, Strings};
+use crate::model::object::{DataKind, Key, Strings};
 
 pub(crate) fn find(files: &Files, lookup: &Lookup) -> Result<Matches, Box<Failure>> {
     let reference = &lookup.input.ref_;
@@ -25,7 +25,7 @@ pub(crate) fn find(files: &Files, lookup: &Lookup) -> Result<Matches, Box<Failur
         }
         if lookup.is_secret() {
             // One that the server would refuse.
-            let key = Key::new(Kind::Secret, &lookup.namespace, name_of(manifest));
+            let key = Key::new(DataKind::Secret, &lookup.namespace, name_of(manifest));
             files.object(&key).map_err(|problem| lookup.fails("InputUnreadable", problem.message))?;
         }
         matches.push(lookup, manifest.clone());

@@ -10,7 +10,7 @@ use killick_api::selector::{self, LabelSelector};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::model::object::{Key, Kind, Object, Strings};
+use crate::model::object::{DataKind, Key, Object, Strings};
 use crate::model::owner::group;
 use crate::model::problem::Problem;
 
@@ -63,7 +63,7 @@ impl Files {
 
     pub(crate) fn objects(
         &self,
-        kind: Kind,
+        kind: DataKind,
         namespace: &str,
         selector: &LabelSelector,
     ) -> Result<Vec<Object>, Problem> {
@@ -77,8 +77,8 @@ impl Files {
 }
 
 /// The version that `render` prints. For ClusterTrustBundle, the one that Kubernetes 1.33 to 1.36 serve.
-pub(crate) fn api_version(kind: Kind) -> &'static str {
-    if kind == Kind::ClusterTrustBundle { crate::model::resource::TRUST_BUNDLE_VERSIONS[1] } else { "v1" }
+pub(crate) fn api_version(kind: DataKind) -> &'static str {
+    if kind == DataKind::ClusterTrustBundle { crate::model::resource::TRUST_BUNDLE_VERSIONS[1] } else { "v1" }
 }
 
 /// What the server does to a Secret: `stringData` moves into `data`, base64 loses its line breaks, and it has a type.
@@ -108,7 +108,7 @@ fn store_secret(secret: &mut Value) {
 fn object(key: &Key, manifest: &Value) -> Result<Object, Problem> {
     let invalid = |what: String| Problem::new("InvalidSource", format!("{key}: {what}"));
     let mut manifest = manifest.clone();
-    for (field, is_base64) in [("data", key.kind == Kind::Secret), ("binaryData", true)] {
+    for (field, is_base64) in [("data", key.kind == DataKind::Secret), ("binaryData", true)] {
         for (name, value) in manifest[field].as_object_mut().into_iter().flatten() {
             match value {
                 Value::String(text) if is_base64 => {

@@ -10,7 +10,7 @@ use tokio::sync::Mutex;
 use tokio::time::Instant;
 
 use crate::client::error::ApiError;
-use crate::client::server::{Request, Server};
+use crate::client::requests::{ApiClient, Request};
 use crate::model::resource::Resource;
 
 const ACCOUNTS: Resource = Resource::new("v1", "serviceaccounts");
@@ -19,7 +19,7 @@ const TOKEN_SECONDS: u64 = 3600;
 pub(super) struct Account {
     pub(super) namespace: String,
     pub(super) name: String,
-    operator: Server,
+    operator: ApiClient,
     /// Locked across the request for a token, so that all of an account's templates wait for one.
     session: Mutex<Option<Session>>,
 }
@@ -27,7 +27,7 @@ pub(super) struct Account {
 /// One token. It has no `Debug`.
 #[derive(Clone)]
 pub(super) struct Session {
-    pub(super) server: Server,
+    pub(super) api: ApiClient,
     renew_at: Instant,
 }
 
@@ -44,7 +44,7 @@ struct Granted {
 }
 
 impl Account {
-    pub(super) fn new(operator: &Server, namespace: &str, name: &str) -> Self {
+    pub(super) fn new(operator: &ApiClient, namespace: &str, name: &str) -> Self {
         Self { namespace: namespace.into(), name: name.into(), operator: operator.clone(), session: Mutex::default() }
     }
 
@@ -61,7 +61,7 @@ impl Account {
         let granted = status.expiration_timestamp.as_second() - Timestamp::now().as_second();
         let lifetime = Duration::from_secs(granted.clamp(60, TOKEN_SECONDS as i64) as u64);
         let session =
-            Session { server: self.operator.with_token(&status.token), renew_at: Instant::now() + lifetime * 4 / 5 };
+            Session { api: self.operator.with_token(&status.token), renew_at: Instant::now() + lifetime * 4 / 5 };
         Ok(current.insert(session).clone())
     }
 

@@ -7,7 +7,7 @@ use tokio::sync::Mutex;
 use tokio::time::Instant;
 
 use crate::client::error::ApiError;
-use crate::client::server::Server;
+use crate::client::requests::ApiClient;
 use crate::model::resource::Resource;
 
 /// How long a kind that was found is trusted to stay, and one that was not to stay away.
@@ -16,15 +16,15 @@ const UNKNOWN_FOR: Duration = Duration::from_secs(1);
 
 /// The kinds of one `apiVersion`, and when they were read.
 #[derive(Default)]
-pub(super) struct Discovery(Mutex<Option<(Instant, Vec<Served>)>>);
+pub(super) struct Discovery(Mutex<Option<(Instant, Vec<Listed>)>>);
 
 #[derive(Default, Deserialize)]
 struct List {
-    resources: Option<Vec<Served>>,
+    resources: Option<Vec<Listed>>,
 }
 
 #[derive(Deserialize)]
-struct Served {
+struct Listed {
     name: String,
     kind: String,
     namespaced: bool,
@@ -34,16 +34,16 @@ impl Discovery {
     /// The resource, and whether it is namespaced.
     pub(super) async fn find(
         &self,
-        server: &Server,
+        api: &ApiClient,
         api_version: &str,
         kind: &str,
     ) -> Result<Option<(Resource, bool)>, ApiError> {
         let resource =
             |plural: &str| Resource { api_version: api_version.to_owned().into(), plural: plural.to_owned().into() };
-        let pick = |all: &[Served]| {
+        let pick = |all: &[Listed]| {
             // A subresource can have its parent's kind.
-            let served = all.iter().find(|served| served.kind == kind && !served.name.contains('/'))?;
-            Some((resource(&served.name), served.namespaced))
+            let listed = all.iter().find(|listed| listed.kind == kind && !listed.name.contains('/'))?;
+            Some((resource(&listed.name), listed.namespaced))
         };
         let mut known = self.0.lock().await;
         if let Some((read_at, all)) = &*known {
@@ -53,7 +53,7 @@ impl Discovery {
             }
         }
         let any_collection = resource("any").collection("");
-        let list: Option<List> = server.get(any_collection.trim_end_matches("any").to_owned()).await?;
+        let list: Option<List> = api.get(any_collection.trim_end_matches("any").to_owned()).await?;
         Ok(pick(&known.insert((Instant::now(), list.unwrap_or_default().resources.unwrap_or_default())).1))
     }
 }

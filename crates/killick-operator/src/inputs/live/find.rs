@@ -11,12 +11,12 @@ use super::discovery::Discovery;
 use super::watcher::{ANY_KIND, Watcher};
 use crate::client::error::ApiError;
 use crate::client::query::Query;
-use crate::client::server::{self, JSON, Server};
-use crate::engine::context::Context;
+use crate::client::requests::{self, ApiClient, JSON};
+use crate::engine::term::Term;
 use crate::inputs::failure::Failure;
 use crate::inputs::lookup::{Lookup, Matches, name_of};
 use crate::inputs::triggers::Subscription;
-use crate::model::object::{Key, Kind};
+use crate::model::object::{DataKind, Key};
 use crate::model::resource::Resource;
 use crate::model::shared::Shared;
 
@@ -40,7 +40,7 @@ pub(crate) struct Holdings {
 }
 
 pub(crate) struct Reader<'a> {
-    pub(crate) context: &'a Context,
+    pub(crate) term: &'a Term,
     /// To the operator's own watches.
     pub(crate) subscription: &'a Subscription,
     pub(crate) connections: &'a Connections,
@@ -57,7 +57,7 @@ struct Place<'a> {
 
 impl Reader<'_> {
     pub(crate) async fn find(&mut self, lookup: &Lookup, account: Option<&str>) -> Result<Matches, Box<Failure>> {
-        let (operator, home) = (&self.context.replica.server, &lookup.owner.namespace);
+        let (operator, home) = (&self.term.replica.api, &lookup.owner.namespace);
         let account = account.map(|name| {
             self.hold(
                 self.connections.accounts.get([home.clone(), name.to_owned()], || Account::new(operator, home, name)),
@@ -72,24 +72,24 @@ impl Reader<'_> {
             if !lookup.is_secret() || place.namespace != home {
                 return Err(lookup.fails("InvalidSpec", "this input needs serviceAccountName".into()));
             }
-            let _ = self.context.deliverer.availability(Kind::Secret, home).await;
-            let found = place.read(operator, &[self.subscription], Kind::Secret).await;
+            let _ = self.term.deliverer.availability(DataKind::Secret, home).await;
+            let found = place.read(operator, &[self.subscription], DataKind::Secret).await;
             return found.map_err(|error| place.unreadable(&error, None));
         };
 
         let mut session = account.session().await.map_err(|error| no_token(lookup, &account, &error))?;
         let (watchers, works) = match followed {
-            Some(kind) => (Vec::new(), self.context.deliverer.availability(kind, place.namespace).await.is_ok()),
+            Some(kind) => (Vec::new(), self.term.deliverer.availability(kind, place.namespace).await.is_ok()),
             None => self.watchers(&account, &place).await,
         };
         let own: Vec<_> = watchers.iter().map(|watcher| self.subscribe(watcher)).collect();
         let subscriptions: Vec<_> = followed.map_or_else(|| own.iter().collect(), |_| vec![self.subscription]);
         let kind = followed.unwrap_or(ANY_KIND);
-        let mut found = place.read(&session.server, &subscriptions, kind).await;
+        let mut found = place.read(&session.api, &subscriptions, kind).await;
         if found.as_ref().is_err_and(|error| error.code == 401) {
             account.forget(&session).await;
             session = account.session().await.map_err(|error| no_token(lookup, &account, &error))?;
-            found = place.read(&session.server, &subscriptions, kind).await;
+            found = place.read(&session.api, &subscriptions, kind).await;
         }
         // A refused read lets go of its watches, so that they are asked for anew once the right is granted.
         let matches = found.map_err(|error| place.unreadable(&error, Some(&account)))?;
@@ -109,7 +109,7 @@ impl Reader<'_> {
             Some(kind) => Some((Resource::new("v1", kind.plural()), true)),
             None => {
                 let discovery = self.hold(self.connections.discoveries.get(api_version.clone(), Discovery::default));
-                discovery.find(&self.context.replica.server, api_version, kind).await.map_err(|error| {
+                discovery.find(&self.term.replica.api, api_version, kind).await.map_err(|error| {
                     lookup
                         .fails("InputUnreadable", format!("cannot learn the kinds of {api_version}: {error}"))
                         .transient()
@@ -121,8 +121,8 @@ impl Reader<'_> {
     }
 
     /// The kind, if the operator's own watch shows changes there.
-    fn followed_kind(&self, place: &Place<'_>) -> Option<Kind> {
-        let scopes = &self.context.replica.settings.namespaces;
+    fn followed_kind(&self, place: &Place<'_>) -> Option<DataKind> {
+        let scopes = &self.term.replica.settings.namespaces;
         core_kind(place.lookup).filter(|_| scopes.is_empty() || scopes.iter().any(|scope| scope == place.namespace))
     }
 
@@ -133,7 +133,7 @@ impl Reader<'_> {
         let mut watchers = Vec::new();
         for query in [Query::default()].into_iter().chain(by_name) {
             let key = [account.namespace.clone(), account.name.clone(), query.on(&collection)];
-            let start = || Watcher::start(self.context, account.clone(), collection.clone(), query);
+            let start = || Watcher::start(self.term, account.clone(), collection.clone(), query);
             let watcher = self.connections.watchers.get(key, start);
             let works = watcher.works().await;
             watchers.push(watcher);
@@ -153,11 +153,16 @@ impl Reader<'_> {
 
 impl Place<'_> {
     /// Only the last of `subscriptions` can be to a watch that works. The others wake the template if theirs starts to.
-    async fn read(&self, server: &Server, subscriptions: &[&Subscription], kind: Kind) -> Result<Matches, ApiError> {
+    async fn read(
+        &self,
+        api: &ApiClient,
+        subscriptions: &[&Subscription],
+        kind: DataKind,
+    ) -> Result<Matches, ApiError> {
         let mut matches = Matches { cluster_scoped: self.namespace.is_empty(), ..Matches::default() };
         let Some(name) = &self.lookup.name else {
             let labels = self.lookup.input.ref_.selector.clone().unwrap_or_default();
-            let list = self.list(server, &mut matches);
+            let list = self.list(api, &mut matches);
             match subscriptions.last() {
                 Some(subscription) => subscription.selection(kind, self.namespace, &labels, list).await?,
                 None => list.await?.0,
@@ -166,28 +171,28 @@ impl Place<'_> {
         };
         subscriptions.iter().for_each(|subscription| subscription.object(Key::new(kind, self.namespace, name)));
         if self.lookup.is_search() {
-            self.list(server, &mut matches).await?;
-        } else if let Some(object) = server.get(self.resource.object(self.namespace, name)).await? {
+            self.list(api, &mut matches).await?;
+        } else if let Some(object) = api.get(self.resource.object(self.namespace, name)).await? {
             matches.push(self.lookup, object);
         }
         Ok(matches)
     }
 
     /// Gives the names of all that match.
-    async fn list(&self, server: &Server, matches: &mut Matches) -> Result<((), Vec<String>), ApiError> {
+    async fn list(&self, api: &ApiClient, matches: &mut Matches) -> Result<((), Vec<String>), ApiError> {
         let InputRef { selector, field_selector, .. } = &self.lookup.input.ref_;
         let labels = selector.as_ref().map(selector::to_query).transpose().map_err(ApiError::unanswered)?;
         let fields: Vec<_> = self.name_selector().into_iter().chain(field_selector.clone()).collect();
         let query = Query::labels(&labels.unwrap_or_default()).with("fieldSelector", &fields.join(","));
         let (mut names, mut damaged) = (Vec::new(), None);
-        let mut each = |item: &[u8]| match server::parse::<Value>(item) {
+        let mut each = |item: &[u8]| match requests::parse::<Value>(item) {
             Ok(object) => {
                 names.push(name_of(&object).to_owned());
                 matches.push(self.lookup, object);
             }
             Err(error) => damaged = Some(error),
         };
-        match server.list(&self.resource.collection(self.namespace), &query, JSON, 50, &mut each).await {
+        match api.list(&self.resource.collection(self.namespace), &query, JSON, 50, &mut each).await {
             Err(error) if error.code == 404 => matches.unknown_kind = true,
             listed => drop(listed?),
         }
@@ -220,9 +225,9 @@ impl Place<'_> {
     }
 }
 
-fn core_kind(lookup: &Lookup) -> Option<Kind> {
+fn core_kind(lookup: &Lookup) -> Option<DataKind> {
     let InputRef { api_version, kind, .. } = &lookup.input.ref_;
-    [Kind::Secret, Kind::ConfigMap].into_iter().find(|core| api_version == "v1" && kind == core.name())
+    [DataKind::Secret, DataKind::ConfigMap].into_iter().find(|core| api_version == "v1" && kind == core.name())
 }
 
 fn no_token(lookup: &Lookup, account: &Account, error: &ApiError) -> Box<Failure> {

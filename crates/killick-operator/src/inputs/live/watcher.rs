@@ -9,16 +9,16 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::account::Account;
 use crate::client::query::Query;
-use crate::client::server;
+use crate::client::requests;
 use crate::client::watch::{Detail, Event, Watch};
-use crate::engine::context::Context;
+use crate::engine::term::Term;
 use crate::inputs::triggers::Triggers;
 use crate::model::backoff;
-use crate::model::object::{Key, Kind, Object};
-use crate::telemetry::health::Pulse;
+use crate::model::object::{DataKind, Key, Object};
+use crate::telemetry::health::WatchHealth;
 
 /// Each watcher has triggers of its own, so the kind in their keys tells nothing apart.
-pub(super) const ANY_KIND: Kind = Kind::ConfigMap;
+pub(super) const ANY_KIND: DataKind = DataKind::ConfigMap;
 /// A right that is applied with the template takes a moment to hold. One that is missing after that mostly stays so.
 const PAUSES_WHEN_REFUSED: (Duration, Duration) = (Duration::from_secs(1), Duration::from_secs(120));
 const PAUSES_WHEN_BROKEN: (Duration, Duration) = (Duration::from_millis(100), Duration::from_secs(5));
@@ -36,9 +36,9 @@ pub(super) struct Watcher {
 }
 
 impl Watcher {
-    pub(super) fn start(context: &Context, account: Arc<Account>, collection: String, query: Query) -> Self {
+    pub(super) fn start(term: &Term, account: Arc<Account>, collection: String, query: Query) -> Self {
         let (triggers, (sender, works)) = (Arc::<Triggers>::default(), watch::channel(None));
-        let task = context.spawn(follow(collection, query, account, triggers.clone(), sender));
+        let task = term.spawn(follow(collection, query, account, triggers.clone(), sender));
         Self { triggers, works, _task: AbortOnDropHandle::new(task) }
     }
 
@@ -73,15 +73,17 @@ async fn follow(
                 triggers.fire_all(ANY_KIND, "");
                 works.send_replace(Some(true));
             }
-            Event::Changed(json) | Event::Deleted(json) => match server::parse::<Object>(json) {
-                Ok(object) => triggers.fire(&Key::new(ANY_KIND, &object.namespace, &object.name), &object.marks.labels),
+            Event::Changed(json) | Event::Deleted(json) => match requests::parse::<Object>(json) {
+                Ok(object) => {
+                    triggers.fire(&Key::new(ANY_KIND, &object.namespace, &object.name), &object.metadata.labels)
+                }
                 Err(_) => triggers.fire_all(ANY_KIND, ""),
             },
             Event::Listing | Event::Listed(_) => {}
         };
         let error = match account.session().await {
             Ok(session) => {
-                let error = watch.follow(&session.server, &Pulse::default(), &mut sink).await;
+                let error = watch.follow(&session.api, &WatchHealth::default(), &mut sink).await;
                 if error.code == 401 {
                     account.forget(&session).await;
                 }

@@ -12,12 +12,12 @@ use crate::deliver::{Adoption, Content, Order, Output, Scope, marks};
 use crate::engine::controller::Plan;
 use crate::inputs::Inputs;
 use crate::model::backoff;
-use crate::model::object::{Key, Kind};
+use crate::model::object::{DataKind, Key};
 use crate::model::problem::Problem;
 use crate::settings::DefaultCas;
 
 /// Gives the content of the copies of one kind, if there is any.
-pub(crate) type Encode<'a> = dyn Fn(Kind, &mut Composed) -> Result<Option<Arc<Content>>, Problem> + Sync + 'a;
+pub(crate) type Encode<'a> = dyn Fn(DataKind, &mut Composed) -> Result<Option<Arc<Content>>, Problem> + Sync + 'a;
 
 /// What a kind asks for.
 pub(crate) struct Recipe<'a> {
@@ -87,22 +87,22 @@ impl Composer {
         let changes_at = changes_at.into_iter().chain(composed.as_ref().and_then(|it| it.changes_at)).min();
         let notes = composed.iter().flat_map(|it| &it.skipped).map(plan::describe).collect();
         self.record = Some(composed.as_ref().map_or(record, |it| it.record.clone()));
-        let again = changes_at.map(|at| backoff::until(at, now));
-        let plan = Plan { order: Some(order), problem, again, notes, ..Plan::default() };
+        let requeue_after = changes_at.map(|at| backoff::until(at, now));
+        let plan = Plan { order: Some(order), problem, requeue_after, notes, ..Plan::default() };
         Outcome { plan, sources_are_ready, composed, default_ca_version: gathered.default_ca_version }
     }
 
     /// Returns the record, and adds its output to the order. Files have no past, so `render` starts with none.
     async fn recall(&self, order: &mut Order, inputs: Inputs<'_>) -> Result<Record, Problem> {
-        let Inputs::Live(context, _) = inputs else { return Ok(Record::default()) };
-        let key = Key::new(Kind::ConfigMap, &context.replica.namespace, &stored::name(&order.owner));
+        let Inputs::Live(term, _) = inputs else { return Ok(Record::default()) };
+        let key = Key::new(DataKind::ConfigMap, &term.replica.namespace, &stored::name(&order.owner));
         let output = Output::new(key.kind, &key.name, Scope::Namespace(key.namespace.clone()), None);
         order.outputs.push(Output { bookkeeping: true, ..output });
         if let Some(record) = &self.record {
             return Ok(record.clone());
         }
         let found = inputs.get(&key).await?;
-        let found = found.filter(|it| marks::owner_of(&it.name, &it.marks).as_ref() == Some(&order.owner.id));
+        let found = found.filter(|it| marks::owner_of(&it.name, &it.metadata).as_ref() == Some(&order.owner.id));
         found.map_or_else(|| Ok(Record::default()), |found| stored::decode(&found.body)).map_err(|why| {
             let remedy = "Restore it, or delete it to let any retained certificates go";
             Problem::new("RetainedUnreadable", format!("{key} is this bundle's record, and {why}. {remedy}"))
@@ -127,5 +127,5 @@ fn record_content(composed: &Composed) -> Result<Arc<Content>, Problem> {
     let until = composed.retained.iter().filter_map(|entry| Some(entry.until.as_ref()?.0)).max();
     let mut metadata = TargetMetadata::default();
     metadata.annotations.extend(until.map(|until| (annotations::RETAINED_UNTIL.to_owned(), until.to_string())));
-    Content::new(Kind::ConfigMap, metadata, None, stored::encode(&composed.record))
+    Content::new(DataKind::ConfigMap, metadata, None, stored::encode(&composed.record))
 }

@@ -25,10 +25,10 @@ use crate::deliver::Report;
 use crate::engine::conditions::{Conditions, readiness, targets};
 use crate::engine::controller::{Controller, Entry, Plan};
 use crate::inputs::Inputs;
-use crate::model::object::Kind;
+use crate::model::object::DataKind;
 use crate::model::owner::OwnerKind;
+use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
-use crate::model::served::Served;
 use crate::settings::Settings;
 
 pub(crate) static CLUSTER_BUNDLE: OwnerKind = OwnerKind::native("ClusterBundle", "clusterbundles", false);
@@ -37,12 +37,12 @@ pub(crate) fn entry(settings: &Settings) -> Entry {
     let defaults = settings.default_cas.clone();
     Entry {
         kind: &CLUSTER_BUNDLE,
-        watches: &[Kind::ConfigMap, Kind::Secret, Kind::ClusterTrustBundle],
+        watches: &[DataKind::ConfigMap, DataKind::Secret, DataKind::ClusterTrustBundle],
         chooses_namespaces: true,
         controller: Box::new(move || {
             Box::new(Bundler { composer: Composer::new(defaults.clone()), ..Bundler::default() })
         }),
-        tidy: None,
+        on_version: None,
     }
 }
 
@@ -61,7 +61,7 @@ struct Bundler {
 }
 
 impl Bundler {
-    async fn try_plan(&mut self, object: &Served, inputs: Inputs<'_>) -> Result<Plan, Problem> {
+    async fn try_plan(&mut self, object: &OwnerObject, inputs: Inputs<'_>) -> Result<Plan, Problem> {
         self.sources_are_ready = false;
         let (spec, invalid) = match object.spec::<ClusterBundleSpec>() {
             Ok((spec, invalid)) => (&*self.spec.insert(spec), invalid),
@@ -112,11 +112,11 @@ fn summary(composed: &Composed) -> ClusterBundleStatus {
 }
 
 impl Controller for Bundler {
-    fn plan<'a>(&'a mut self, object: &'a Served, inputs: Inputs<'a>) -> BoxFuture<'a, Plan> {
+    fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: Inputs<'a>) -> BoxFuture<'a, Plan> {
         async move { self.try_plan(object, inputs).await.unwrap_or_else(Plan::from) }.boxed()
     }
 
-    fn status(&self, object: &Served, problem: Option<&Problem>, report: &Report) -> Value {
+    fn status(&self, object: &OwnerObject, problem: Option<&Problem>, report: &Report) -> Value {
         let mut status = self.content.clone().unwrap_or_else(|| object.status());
         status.observed_generation = Some(object.owner.generation);
         status.targets = Some(targets(report));

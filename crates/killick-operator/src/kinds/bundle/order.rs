@@ -9,7 +9,7 @@ use super::plan::{self, Composed};
 use crate::compat;
 use crate::deliver::{Choice, Content, Order, Output, Scope};
 use crate::model::namespaces::Namespace;
-use crate::model::object::Kind;
+use crate::model::object::DataKind;
 use crate::model::owner::Identity;
 use crate::model::problem::Problem;
 
@@ -22,12 +22,12 @@ pub(super) fn outline(spec: &ClusterBundleSpec, owner: &Identity) -> Order {
 
     let mut order = Order::new(owner.clone(), target.adopt_existing, target.deletion_policy);
     order.set_predecessor(compat::predecessor(owner), target.adopt_predecessor);
-    for (kind, keys) in [(Kind::ConfigMap, &target.config_map), (Kind::Secret, &target.secret)] {
+    for (kind, keys) in [(DataKind::ConfigMap, &target.config_map), (DataKind::Secret, &target.secret)] {
         order.outputs.extend(keys.is_some().then(|| Output::new(kind, name, scope.clone(), None)));
     }
     if target.cluster_trust_bundle.is_some() {
         let name = plan::trust_bundle_name(signer(spec), name);
-        order.outputs.push(Output::new(Kind::ClusterTrustBundle, &name, Scope::Cluster, None));
+        order.outputs.push(Output::new(DataKind::ClusterTrustBundle, &name, Scope::Cluster, None));
     }
     order
 }
@@ -36,11 +36,11 @@ pub(super) fn outline(spec: &ClusterBundleSpec, owner: &Identity) -> Order {
 /// ClusterTrustBundle, which gets no content if that leaves it no certificate.
 pub(super) fn content(
     spec: &ClusterBundleSpec,
-    kind: Kind,
+    kind: DataKind,
     composed: &mut Composed,
     refused: &BTreeSet<String>,
 ) -> Result<Option<Arc<Content>>, Problem> {
-    let body = if kind == Kind::ClusterTrustBundle {
+    let body = if kind == DataKind::ClusterTrustBundle {
         composed.choose_anchors(refused);
         (!composed.anchors.is_empty()).then(|| plan::trust_bundle_body(signer(spec), &composed.anchors))
     } else {

@@ -11,7 +11,7 @@ use killick_pki::{Bundle, Certificate, Profile};
 use super::origins::{self, Origin, Origins};
 use super::record::{Record, TargetKeys};
 use super::sources::{Gathered, skipped};
-use crate::model::object::{Body, Kind, TRUST_BUNDLE};
+use crate::model::object::{Body, DataKind, TRUST_BUNDLE};
 use crate::model::problem::Problem;
 
 pub(super) const REFUSED_BY_SERVER: &str = "the API server refuses it in a ClusterTrustBundle";
@@ -117,8 +117,10 @@ impl Facts<'_> {
                 "keepRemovedFor".to_owned()
             });
         }
-        let mut keys =
-            [Kind::ConfigMap, Kind::Secret].into_iter().flat_map(|kind| record.keys.as_ref()?.of(kind)).flatten();
+        let mut keys = [DataKind::ConfigMap, DataKind::Secret]
+            .into_iter()
+            .flat_map(|kind| record.keys.as_ref()?.of(kind))
+            .flatten();
         let has_store = keys.any(|key| key.format() != Format::Pem);
         let unloadable = origins.iter().filter(|_| has_store).filter_map(|(certificate, source)| {
             let mut entry = skipped(Some(certificate), source, certificate.truststore_problem()?);
@@ -172,7 +174,7 @@ impl Composed {
     }
 
     /// The keys of the copies of this kind. `None` for a kind that was added to a bundle while it is stopped.
-    pub(crate) fn keys(&self, kind: Kind) -> Option<&[BundleKey]> {
+    pub(crate) fn keys(&self, kind: DataKind) -> Option<&[BundleKey]> {
         self.record.keys.as_ref()?.of(kind)
     }
 
@@ -184,7 +186,7 @@ impl Composed {
             match certificate.trust_anchor_problem().or(by_server) {
                 Some(reason) => {
                     let mut entry = skipped(Some(certificate), source, reason);
-                    entry.target = Some(Kind::ClusterTrustBundle.name().to_owned());
+                    entry.target = Some(DataKind::ClusterTrustBundle.name().to_owned());
                     self.skipped.push(entry);
                 }
                 None => self.anchors.extend([certificate.clone()]),
@@ -202,8 +204,9 @@ impl Composed {
 }
 
 /// A ConfigMap's or a Secret's data.
-pub(crate) fn body(kind: Kind, keys: &[BundleKey], bundle: &Bundle) -> Result<Body, Problem> {
-    let mut body = Body { variant: if kind == Kind::Secret { "Opaque" } else { "" }.to_owned(), ..Body::default() };
+pub(crate) fn body(kind: DataKind, keys: &[BundleKey], bundle: &Bundle) -> Result<Body, Problem> {
+    let mut body =
+        Body { type_or_signer: if kind == DataKind::Secret { "Opaque" } else { "" }.to_owned(), ..Body::default() };
     let loadable: Bundle = bundle.iter().filter(|it| it.truststore_problem().is_none()).cloned().collect();
     for key in keys {
         if loadable.is_empty() && key.format() != Format::Pem {
@@ -219,7 +222,7 @@ pub(crate) fn body(kind: Kind, keys: &[BundleKey], bundle: &Bundle) -> Result<Bo
             (Format::Pkcs12, Some(Pkcs12Profile::LegacyDes)) => loadable.pkcs12(password, Profile::LegacyDes),
             (Format::Pkcs12, Some(Pkcs12Profile::LegacyRc2)) => loadable.pkcs12(password, Profile::LegacyRc2),
             (Format::Pkcs12, _) => loadable.pkcs12(password, Profile::Modern2023),
-            _ if kind == Kind::ConfigMap => {
+            _ if kind == DataKind::ConfigMap => {
                 body.text.insert(key.key.clone(), bundle.pem());
                 continue;
             }
@@ -231,7 +234,11 @@ pub(crate) fn body(kind: Kind, keys: &[BundleKey], bundle: &Bundle) -> Result<Bo
 }
 
 pub(super) fn trust_bundle_body(signer: &str, anchors: &Bundle) -> Body {
-    Body { variant: signer.to_owned(), text: [(TRUST_BUNDLE.to_owned(), anchors.pem())].into(), ..Body::default() }
+    Body {
+        type_or_signer: signer.to_owned(),
+        text: [(TRUST_BUNDLE.to_owned(), anchors.pem())].into(),
+        ..Body::default()
+    }
 }
 
 /// The server wants a linked bundle's name to start with its signer.

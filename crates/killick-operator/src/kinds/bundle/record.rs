@@ -14,7 +14,7 @@ use killick_pki::{Bundle, Certificate};
 use serde::{Deserialize, Serialize};
 
 use super::origins::{self, Origin, Origins};
-use crate::model::object::Kind;
+use crate::model::object::DataKind;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Record {
@@ -43,8 +43,8 @@ impl TargetKeys {
         Self { config_map: target.config_map.clone(), secret: target.secret.clone() }
     }
 
-    pub(super) fn of(&self, kind: Kind) -> Option<&[BundleKey]> {
-        if kind == Kind::Secret { self.secret.as_deref() } else { self.config_map.as_deref() }
+    pub(super) fn of(&self, kind: DataKind) -> Option<&[BundleKey]> {
+        if kind == DataKind::Secret { self.secret.as_deref() } else { self.config_map.as_deref() }
     }
 }
 

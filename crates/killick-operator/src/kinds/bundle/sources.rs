@@ -9,7 +9,7 @@ use killick_pki::{Bundle, Certificate, Reading, SkipReason};
 use super::origins::{Given, Origin, Origins};
 use crate::deliver::marks;
 use crate::inputs::{Inputs, UNREADABLE};
-use crate::model::object::{Key, Kind, Object, TRUST_BUNDLE};
+use crate::model::object::{DataKind, Key, Object, TRUST_BUNDLE};
 use crate::model::owner::Identity;
 use crate::model::problem::Problem;
 use crate::settings::DefaultCas;
@@ -37,7 +37,7 @@ pub(crate) struct Gathered {
 
 /// A source that is one or more objects.
 struct Selection<'a> {
-    kind: Kind,
+    kind: DataKind,
     namespace: &'a str,
     name: Option<&'a str>,
     selector: Option<&'a LabelSelector>,
@@ -73,7 +73,7 @@ pub(super) async fn gather(
                 // The cluster has no such API, so the source is absent.
                 Err(problem)
                     if selection.optional
-                        && selection.kind == Kind::ClusterTrustBundle
+                        && selection.kind == DataKind::ClusterTrustBundle
                         && problem.reason != UNREADABLE =>
                 {
                     Ok(())
@@ -118,13 +118,13 @@ impl<'a> Selection<'a> {
             optional: source.optional == Some(true),
         };
         if let Some(it) = &source.config_map {
-            Some(new(Kind::ConfigMap, &it.namespace, &it.name, &it.selector, it.key.as_deref().unwrap_or("*")))
+            Some(new(DataKind::ConfigMap, &it.namespace, &it.name, &it.selector, it.key.as_deref().unwrap_or("*")))
         } else if let Some(it) = &source.secret {
-            Some(new(Kind::Secret, &it.namespace, &it.name, &it.selector, &it.key))
+            Some(new(DataKind::Secret, &it.namespace, &it.name, &it.selector, &it.key))
         } else {
             let it = source.cluster_trust_bundle.as_ref()?;
             let signer = it.signer_name.as_deref().unwrap_or_default();
-            Some(Self { signer, ..new(Kind::ClusterTrustBundle, "", &it.name, &it.selector, TRUST_BUNDLE) })
+            Some(Self { signer, ..new(DataKind::ClusterTrustBundle, "", &it.name, &it.selector, TRUST_BUNDLE) })
         }
     }
 
@@ -135,7 +135,7 @@ impl<'a> Selection<'a> {
                 let selector = self.selector.cloned().unwrap_or_default();
                 let mut objects = inputs.list(self.kind, self.namespace, &selector, self.signer).await?;
                 // A record also holds the certificates that its bundle's sources have given up.
-                objects.retain(|object| !marks::is_record(&object.marks));
+                objects.retain(|object| !marks::is_record(&object.metadata));
                 Ok(objects)
             }
         }
@@ -191,8 +191,8 @@ impl Gathered {
     ) -> Result<(), Problem> {
         let (is_native, is_pattern) = (owner.kind.is_native(), source.key.contains('*'));
         let is_own = |object: &Object| {
-            marks::owner_of(&object.name, &object.marks).as_ref() == Some(&owner.id)
-                || object.marks.controller().is_some_and(|controller| controller.uid == owner.uid)
+            marks::owner_of(&object.name, &object.metadata).as_ref() == Some(&owner.id)
+                || object.metadata.controller().is_some_and(|controller| controller.uid == owner.uid)
         };
         // trust-manager lets a source and a copy be one object, each with its own key.
         let may_share = !is_native && source.name.is_some() && !is_pattern;
@@ -213,7 +213,7 @@ impl Gathered {
             } else {
                 self.objects.insert(place.clone());
             }
-            if is_pattern && object.body.variant == "kubernetes.io/tls" {
+            if is_pattern && object.body.type_or_signer == "kubernetes.io/tls" {
                 let message =
                     format!("{place} is of type kubernetes.io/tls, so its keys include a private one. Name a key");
                 result = result.and(Err(Problem::new("InvalidSource", message)));
@@ -230,7 +230,7 @@ impl Gathered {
                 }
             }
             for (key, bytes) in object.body.entries().filter(|(key, _)| glob_matches(source.key, key)) {
-                let origin = Origin::new(&place, if source.kind == Kind::ClusterTrustBundle { "" } else { key });
+                let origin = Origin::new(&place, if source.kind == DataKind::ClusterTrustBundle { "" } else { key });
                 let other_content = is_pattern && !before.contains_key(&origin);
                 let leniency = Leniency { blank: source.optional || !is_native, other_content };
                 result = result.and(self.read(origin, &description, bytes, leniency).map_err(|mut problem| {

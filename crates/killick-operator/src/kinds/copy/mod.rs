@@ -16,10 +16,10 @@ use crate::deliver::Report;
 use crate::engine::conditions::{Conditions, readiness, targets};
 use crate::engine::controller::{Controller, Entry, Plan};
 use crate::inputs::Inputs;
-use crate::model::object::{Key, Kind};
+use crate::model::object::{DataKind, Key};
 use crate::model::owner::OwnerKind;
+use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
-use crate::model::served::Served;
 use crate::settings::Settings;
 
 pub(crate) static CLUSTER_SECRET: OwnerKind = OwnerKind::native("ClusterSecret", "clustersecrets", false);
@@ -35,7 +35,7 @@ pub(crate) fn synced_secret(settings: &Settings) -> Entry {
 
 fn entry(kind: &'static OwnerKind, knows_labels: bool) -> Entry {
     let controller = Box::new(move || Box::new(Copier { knows_labels, source_version: None }) as _);
-    Entry { kind, watches: &[Kind::Secret], chooses_namespaces: true, controller, tidy: None }
+    Entry { kind, watches: &[DataKind::Secret], chooses_namespaces: true, controller, on_version: None }
 }
 
 struct Copier {
@@ -46,12 +46,12 @@ struct Copier {
 }
 
 impl Copier {
-    /// The second value is that of [`Served::spec`].
-    fn spec(&self, object: &Served) -> Result<(Copying, Option<Problem>), Problem> {
+    /// The second value is that of [`OwnerObject::spec`].
+    fn spec(&self, object: &OwnerObject) -> Result<(Copying, Option<Problem>), Problem> {
         let id = &object.owner.id;
         if !object.owner.kind.namespaced {
             let (spec, invalid) = object.spec::<ClusterSecretSpec>()?;
-            let source = Key::new(Kind::Secret, &spec.source.namespace, &spec.source.name);
+            let source = Key::new(DataKind::Secret, &spec.source.namespace, &spec.source.name);
             return Ok((
                 Copying { source, keys: spec.source.keys, target: spec.target, needs_consent: false },
                 invalid,
@@ -63,13 +63,13 @@ impl Copier {
                            target.namespaces.selector needs. Use target.namespaces.names";
             return Err(Problem::new("SelectorUnsupported", message));
         }
-        let source = Key::new(Kind::Secret, &id.namespace, &spec.source.name);
+        let source = Key::new(DataKind::Secret, &id.namespace, &spec.source.name);
         Ok((Copying { source, keys: spec.source.keys, target: spec.target.into(), needs_consent: true }, invalid))
     }
 }
 
 impl Controller for Copier {
-    fn plan<'a>(&'a mut self, object: &'a Served, inputs: Inputs<'a>) -> BoxFuture<'a, Plan> {
+    fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: Inputs<'a>) -> BoxFuture<'a, Plan> {
         async move {
             self.source_version = None;
             let (copying, invalid) = match self.spec(object) {
@@ -91,7 +91,7 @@ impl Controller for Copier {
         .boxed()
     }
 
-    fn status(&self, object: &Served, problem: Option<&Problem>, report: &Report) -> Value {
+    fn status(&self, object: &OwnerObject, problem: Option<&Problem>, report: &Report) -> Value {
         let mut status: CopiedSecretStatus = object.status();
         status.observed_generation = Some(object.owner.generation);
         status.source_version = self.source_version.map(|version| version.to_string()).or(status.source_version);

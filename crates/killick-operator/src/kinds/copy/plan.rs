@@ -9,7 +9,7 @@ use crate::deliver::{Choice, Content, Order, Output, Scope, marks, refuse_token_
 use crate::engine::controller::Plan;
 use crate::inputs::UNREADABLE;
 use crate::model::namespaces::Namespace;
-use crate::model::object::{Body, Key, Kind, Object};
+use crate::model::object::{Body, DataKind, Key, Object};
 use crate::model::owner::Identity;
 use crate::model::problem::Problem;
 
@@ -26,7 +26,7 @@ impl Copying {
         let name = self.target.name.as_deref().unwrap_or(&owner.id.name);
         let content = source.and_then(|source| self.content(owner, source));
         let mut order = Order::new(owner.clone(), self.target.adopt_existing, self.target.deletion_policy);
-        order.outputs.push(Output::new(Kind::Secret, name, self.scope(name), content.as_ref().ok().cloned()));
+        order.outputs.push(Output::new(DataKind::Secret, name, self.scope(name), content.as_ref().ok().cloned()));
         order.sources.insert(self.source.clone());
         // Whoever points the spec at a source that is missing must not receive the one that it named before.
         let basis = format!("{} {:?}", self.source, self.keys);
@@ -50,18 +50,18 @@ impl Copying {
 
     fn content(&self, owner: &Identity, source: Option<Object>) -> Result<Arc<Content>, Problem> {
         let key = &self.source;
-        let Some(Object { body: Body { variant, mut binary, .. }, marks, name, .. }) = source else {
+        let Some(Object { body: Body { type_or_signer, mut binary, .. }, metadata, name, .. }) = source else {
             let message = format!("{key} does not exist. Create it, or correct spec.source. Existing copies stay");
             return Err(Problem::new("SourceNotFound", message));
         };
-        if marks::owner_of(&name, &marks).as_ref() == Some(&owner.id) {
+        if marks::owner_of(&name, &metadata).as_ref() == Some(&owner.id) {
             let message = format!(
                 "{key} is one of this object's own copies. To make it the source, remove its ownerReference and its \
                  annotations under killick.dev/"
             );
             return Err(Problem::new("SourceIsCopy", message));
         }
-        refuse_token_type(&variant)
+        refuse_token_type(&type_or_signer)
             .map_err(|problem| Problem::new(problem.reason, format!("{key}: {}", problem.message)))?;
         if let Some(keys) = &self.keys {
             let missing: Vec<_> = keys.iter().map(String::as_str).filter(|key| !binary.contains_key(*key)).collect();
@@ -72,11 +72,11 @@ impl Copying {
             binary.retain(|key, _| keys.contains(key));
         }
         let chosen = self.target.type_.as_deref().filter(|chosen| !chosen.is_empty());
-        let copy_type = chosen.unwrap_or_else(|| default_type(&variant, &binary));
-        refuse_empty(&binary, &[&variant, copy_type]).map_err(|what| {
+        let copy_type = chosen.unwrap_or_else(|| default_type(&type_or_signer, &binary));
+        refuse_empty(&binary, &[&type_or_signer, copy_type]).map_err(|what| {
             Problem::new("SourceEmpty", format!("{key}: {what}. Fill it in. Existing copies stay as they are"))
         })?;
-        let body = Body { variant: copy_type.to_owned(), binary, ..Body::default() };
-        Content::new(Kind::Secret, self.target.metadata.clone().unwrap_or_default(), None, body)
+        let body = Body { type_or_signer: copy_type.to_owned(), binary, ..Body::default() };
+        Content::new(DataKind::Secret, self.target.metadata.clone().unwrap_or_default(), None, body)
     }
 }

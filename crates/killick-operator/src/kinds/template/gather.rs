@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 use super::check::check_inputs;
 use crate::inputs::failure::{Failure, Stage, input_path};
 use crate::inputs::lookup::{Lookup, Matches, is_secret, name_of};
-use crate::model::object::{Key, Kind};
+use crate::model::object::{DataKind, Key};
 use crate::model::owner::OwnerId;
 
 /// All of a template's inputs together, as JSON. Without it, 64 inputs could hold one large Secret 64 times over.
@@ -109,7 +109,7 @@ impl Gathered {
             fields.insert("kind".into(), kind.as_str().into());
         }
         if lookup.is_secret() && !object.is_null() {
-            self.secrets.insert(Key::new(Kind::Secret, &lookup.namespace, name_of(&object)));
+            self.secrets.insert(Key::new(DataKind::Secret, &lookup.namespace, name_of(&object)));
             if self.dialect == Dialect::Native {
                 let text = decoded(&object).filter_map(|(key, bytes)| Some((key, String::from_utf8(bytes).ok()?)));
                 object["stringData"] = text.collect();

@@ -25,24 +25,24 @@ use crate::engine::conditions::{Conditions, readiness};
 use crate::engine::controller::{Controller, Entry, Plan};
 use crate::inputs::Inputs;
 use crate::inputs::failure::Stage;
-use crate::model::object::Kind;
+use crate::model::object::DataKind;
 use crate::model::owner::OwnerKind;
+use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
-use crate::model::served::Served;
 
 pub(crate) static SECRET_TEMPLATE: OwnerKind = OwnerKind::native("SecretTemplate", "secrettemplates", true);
 /// What an [`Entry`] that uses a [`Templater`] must watch.
-pub(crate) const WATCHES: &[Kind] = &[Kind::Secret, Kind::ConfigMap];
+pub(crate) const WATCHES: &[DataKind] = &[DataKind::Secret, DataKind::ConfigMap];
 
 pub(crate) fn entry() -> Entry {
     let controller = Box::new(|| Box::new(Native(Templater::default())) as _);
-    Entry { kind: &SECRET_TEMPLATE, watches: WATCHES, chooses_namespaces: false, controller, tidy: None }
+    Entry { kind: &SECRET_TEMPLATE, watches: WATCHES, chooses_namespaces: false, controller, on_version: None }
 }
 
 struct Native(Templater);
 
 impl Controller for Native {
-    fn plan<'a>(&'a mut self, object: &'a Served, inputs: Inputs<'a>) -> BoxFuture<'a, Plan> {
+    fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: Inputs<'a>) -> BoxFuture<'a, Plan> {
         async move {
             let spec = match object.spec::<SecretTemplateSpec>() {
                 Ok((spec, _)) => spec,
@@ -61,7 +61,7 @@ impl Controller for Native {
         .boxed()
     }
 
-    fn status(&self, object: &Served, problem: Option<&Problem>, report: &Report) -> Value {
+    fn status(&self, object: &OwnerObject, problem: Option<&Problem>, report: &Report) -> Value {
         let mut status: SecretTemplateStatus = object.status();
         status.observed_generation = Some(object.owner.generation);
         if let Some(name) = self.0.created(report) {

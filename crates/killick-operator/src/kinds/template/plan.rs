@@ -12,7 +12,7 @@ use super::shape::{Misfit, Shaped, shape};
 use super::worker::{self, Job, Reply};
 use crate::deliver::{Content, Order, Output, Scope};
 use crate::inputs::failure::{Failure, Stage, path};
-use crate::model::object::{Digest, Key, Kind};
+use crate::model::object::{DataKind, Digest, Key};
 
 /// Expansion stops here, which is far enough above a Secret's 1 MiB to say which keys take how much.
 const LARGEST_EXPANSION: usize = 4 << 20;
@@ -35,7 +35,7 @@ pub(crate) fn fill(order: &mut Order, planned: &Planned) {
     let scope = Scope::Namespace(order.owner.id.namespace.as_str().into());
     order.complete = planned.is_ok();
     if let Ok(Secret { name, content, sources }) = planned {
-        order.outputs.push(Output::new(Kind::Secret, name, scope, Some(content.clone())));
+        order.outputs.push(Output::new(DataKind::Secret, name, scope, Some(content.clone())));
         order.sources.extend(sources.iter().cloned());
     }
 }
@@ -51,11 +51,11 @@ pub(crate) fn plan(inputs: &Gathered) -> Planned {
     let Shaped { name, metadata, immutable, body } =
         shape(&document, namespace).map_err(|misfit| explain(&misfit, inputs))?;
     let name = name.unwrap_or_else(|| inputs.owner.name.clone());
-    if inputs.secrets.contains(&Key::new(Kind::Secret, namespace, &name)) {
+    if inputs.secrets.contains(&Key::new(DataKind::Secret, namespace, &name)) {
         let message = "the Secret would have the name of one of its inputs, which killick never writes. Set another metadata.name";
         return Err(Stage::Template.fails("TargetIsInput", field(inputs, &["metadata", "name"]), message));
     }
-    let content = Content::new(Kind::Secret, metadata, immutable, body).map_err(|problem| {
+    let content = Content::new(DataKind::Secret, metadata, immutable, body).map_err(|problem| {
         // It names keys, which ytt can compute.
         let mut failure = Stage::Template.fails(problem.reason, field(inputs, &[]), inputs.mask(&problem.message, 8));
         failure.detail = Some(problem.message);

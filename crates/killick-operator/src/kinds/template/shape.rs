@@ -91,12 +91,12 @@ fn size(map: &Strings) -> usize {
 }
 
 fn body(document: &Value) -> Result<Body, Misfit> {
-    let variant = match &document["type"] {
+    let type_or_signer = match &document["type"] {
         Value::String(given) if !given.is_empty() => given.clone(),
         Value::String(_) | Value::Null => "Opaque".to_owned(),
         _ => return misfit(&["type"], "it must be a string"),
     };
-    let mut body = Body { variant, ..Body::default() };
+    let mut body = Body { type_or_signer, ..Body::default() };
     for field in ["stringData", "data"] {
         for (key, value) in entries(&document[field], &[field])? {
             let at = [field, key];
@@ -151,7 +151,7 @@ mod tests {
             "stringData": {"port": 5432, "half": 0.5}, "data": {"raw": "/w\n=="},
         });
         let Shaped { name, metadata, immutable, body } = shape(&document, "own").unwrap();
-        assert_eq!((name.as_deref(), immutable, body.variant.as_str()), (Some("a.b"), Some(true), "Opaque"));
+        assert_eq!((name.as_deref(), immutable, body.type_or_signer.as_str()), (Some("a.b"), Some(true), "Opaque"));
         assert_eq!((metadata.labels["n"].as_str(), metadata.annotations["Example.com/On"].as_str()), ("1", "true"));
         let entries: Vec<_> = body.entries().collect();
         assert_eq!(entries, [("half", &b"0.5"[..]), ("port", b"5432"), ("raw", b"\xff")]);

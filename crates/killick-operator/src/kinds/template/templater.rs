@@ -71,9 +71,9 @@ impl Templater {
             let mut gathered = Gathered::new(spec, dialect, owner.id.clone())?;
             while let Some(lookup) = gathered.next()? {
                 let matches = match inputs {
-                    Inputs::Live(context, subscription) => {
-                        let connections = &context.templates.connections;
-                        let mut reader = Reader { context, subscription, connections, holdings: &mut holdings };
+                    Inputs::Live(term, subscription) => {
+                        let connections = &term.templates.connections;
+                        let mut reader = Reader { term, subscription, connections, holdings: &mut holdings };
                         reader.find(&lookup, gathered.spec.service_account_name.as_deref()).await?
                     }
                     Inputs::Files(files) => crate::inputs::files::find::find(files, &lookup)?,
@@ -81,11 +81,11 @@ impl Templater {
                 unwatched |= matches.unknown_kind
                     || (matches.unwatched && matches.count != 1 && lookup.input.optional != Some(true));
                 gathered.add(&lookup, matches)?;
-                if let Inputs::Live(context, _) = inputs
+                if let Inputs::Live(term, _) = inputs
                     && gathered.size > LARGE_INPUTS
                     && large_input_turn.is_none()
                 {
-                    let turns = context.templates.large_input_turns.get(owner.id.namespace.clone(), Mutex::default);
+                    let turns = term.templates.large_input_turns.get(owner.id.namespace.clone(), Mutex::default);
                     large_input_turn = Some(turns.lock_owned().await);
                 }
             }
@@ -100,8 +100,8 @@ impl Templater {
         self.outcome = Some(planned.as_ref().map(|secret| secret.name.clone()).map_err(|failure| failure.stage));
 
         plan::fill(&mut order, &planned);
-        let again = self.again(unwatched || planned.as_ref().is_err_and(|failure| failure.transient));
-        let mut plan = Plan { order: Some(order), again, ..Plan::default() };
+        let requeue_after = self.requeue_after(unwatched || planned.as_ref().is_err_and(|failure| failure.transient));
+        let mut plan = Plan { order: Some(order), requeue_after, ..Plan::default() };
         if let Err(failure) = planned {
             let Failure { mut problem, detail, path, line, .. } = *failure;
             if let (Inputs::Files(_), Some(detail)) = (inputs, detail) {
@@ -119,8 +119,8 @@ impl Templater {
             return planned.clone();
         }
         let turn = match inputs {
-            Inputs::Live(context, _) => {
-                let Commons { ytt_turns, jsonpath_turns, .. } = &context.templates;
+            Inputs::Live(term, _) => {
+                let Commons { ytt_turns, jsonpath_turns, .. } = &term.templates;
                 let turns = if gathered.spec.ytt.is_some() { ytt_turns } else { jsonpath_turns };
                 Some(turns.take(&gathered.owner.namespace, matches!(self.memo, Some((_, Ok(_))))).await)
             }
@@ -134,7 +134,7 @@ impl Templater {
         planned
     }
 
-    fn again(&mut self, is_waiting: bool) -> Option<Duration> {
+    fn requeue_after(&mut self, is_waiting: bool) -> Option<Duration> {
         let retries = std::mem::take(&mut self.retries);
         if is_waiting {
             self.retries = retries.saturating_add(1);

@@ -9,19 +9,24 @@ use serde_json::json;
 use super::spec::KIND;
 use crate::deliver::{Adoption, Claim, Order, claim, marks};
 use crate::engine::replica::Replica;
-use crate::model::object::{Key, Kind, Object};
+use crate::model::object::{DataKind, Key, Object};
 use crate::model::owner::OwnerId;
-use crate::model::served::Served;
+use crate::model::owner_object::OwnerObject;
 
 pub(super) struct Claims<'a> {
     replica: &'a Replica,
-    object: &'a Served,
+    object: &'a OwnerObject,
     order: Order,
     leading: bool,
 }
 
 impl<'a> Claims<'a> {
-    pub(super) fn new(replica: &'a Replica, object: &'a Served, spec: &WebhookCertificateSpec, leading: bool) -> Self {
+    pub(super) fn new(
+        replica: &'a Replica,
+        object: &'a OwnerObject,
+        spec: &WebhookCertificateSpec,
+        leading: bool,
+    ) -> Self {
         // A CA's key cannot be made again, and an ownerReference would also have it deleted after a restore.
         let policy = spec.deletion_policy.unwrap_or(DeletionPolicy::Retain);
         Self { replica, object, order: Order::new(object.owner.clone(), spec.adopt_existing, Some(policy)), leading }
@@ -35,13 +40,13 @@ impl<'a> Claims<'a> {
 
     async fn metadata(&self, name: &str, existing: Option<&Secret>, may_adopt: bool) -> Result<ObjectMeta, Problem> {
         let owner = &self.object.owner;
-        let key = Key::new(Kind::Secret, &owner.id.namespace, name);
+        let key = Key::new(DataKind::Secret, &owner.id.namespace, name);
         // A Secret that is not killick's gives an event when it changes, but the end of its owner gives none.
         let conflict = |message| Problem::transient("TargetConflict", message);
         let mut metadata = existing.map(|secret| secret.metadata.clone()).unwrap_or_default();
         let before = Object::from_metadata(&json!(metadata).to_string())
             .map_err(|error| conflict(format!("{key}: {error}")))?
-            .marks;
+            .metadata;
         let order =
             Order { adoption: if may_adopt { self.order.adoption } else { Adoption::Never }, ..self.order.clone() };
         match existing.map(|_| claim(&key, &before, &order)) {
@@ -63,7 +68,9 @@ impl<'a> Claims<'a> {
         }
         // A deletion that orphans, or a handover, changes the Secrets before the owner's own watch may tell of it.
         let serves = |live: Object| {
-            live.uid == owner.uid && !live.deleting && live.marks.label(labels::INSTANCE) == owner.instance.as_deref()
+            live.uid == owner.uid
+                && !live.deleting
+                && live.metadata.label(labels::INSTANCE) == owner.instance.as_deref()
         };
         if !self.read(&owner.id).await?.is_some_and(serves) {
             return Err(Problem::transient("Delivering", format!("{} is being deleted or handed over", owner.id)));
@@ -76,7 +83,7 @@ impl<'a> Claims<'a> {
     }
 
     async fn read(&self, id: &OwnerId) -> Result<Option<Object>, Problem> {
-        let read = self.replica.server.get(KIND.resource().object(&id.namespace, &id.name)).await;
+        let read = self.replica.api.get(KIND.resource().object(&id.namespace, &id.name)).await;
         read.map_err(|error| Problem::transient("RequestFailed", format!("cannot read {id}: {error}")))
     }
 }
@@ -87,7 +94,7 @@ impl Owner for Claims<'_> {
     }
 
     fn rotate(&self, _: &ObjectMeta) -> Option<String> {
-        self.object.metadata.marks.annotation(annotations::ROTATE).map(str::to_owned)
+        self.object.header.metadata.annotation(annotations::ROTATE).map(str::to_owned)
     }
 
     fn may_write(&self) -> bool {

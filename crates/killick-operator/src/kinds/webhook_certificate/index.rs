@@ -9,14 +9,14 @@ use tokio::sync::{Notify, watch};
 
 use super::spec::KIND;
 use crate::client::query::Query;
-use crate::client::server;
+use crate::client::requests;
 use crate::client::watch::{Detail, Event, Watch};
 use crate::engine::replica::Replica;
 use crate::model::locked::Locked;
 use crate::model::object::Object;
 use crate::model::owner::OwnerId;
 use crate::model::resource::Resource;
-use crate::telemetry::health::Pulse;
+use crate::telemetry::health::WatchHealth;
 
 #[derive(Default)]
 pub(super) struct Index {
@@ -61,7 +61,7 @@ impl Index {
     async fn follow_kind(&self, replica: &Replica, kind: Kind, leading: bool) {
         let resource = kind.resource();
         let path = Resource { api_version: resource.api_version.into(), plural: resource.plural.into() }.collection("");
-        let pulse = if leading { replica.health.pulse(&path) } else { Pulse::default() };
+        let health = if leading { replica.health.of_watch(&path) } else { WatchHealth::default() };
         let mut unlisted = BTreeSet::new();
         let mut take = |event: Event<'_>| match event {
             Event::Listing => {
@@ -72,14 +72,14 @@ impl Index {
                 self.listed.send_modify(|listed| listed.extend([kind]));
             }
             Event::Listed(json) | Event::Changed(json) | Event::Deleted(json) => {
-                let Ok(object) = server::parse::<Object>(json) else { return };
+                let Ok(object) = requests::parse::<Object>(json) else { return };
                 let asked = asked_by(&object).filter(|_| !matches!(event, Event::Deleted(_)));
                 let target = Target { kind, name: object.name };
                 unlisted.remove(&target);
                 self.set(target, asked, leading);
             }
         };
-        Watch::new(path, Query::default(), Detail::Metadata).run(&replica.server, &pulse, &mut take).await;
+        Watch::new(path, Query::default(), Detail::Metadata).run(&replica.api, &health, &mut take).await;
     }
 
     fn set(&self, target: Target, asked: Option<OwnerId>, leading: bool) {
@@ -100,6 +100,6 @@ impl Index {
 }
 
 fn asked_by(object: &Object) -> Option<OwnerId> {
-    let (namespace, name) = object.marks.annotation(annotations::INJECT_CA_FROM)?.split_once('/')?;
+    let (namespace, name) = object.metadata.annotation(annotations::INJECT_CA_FROM)?.split_once('/')?;
     [namespace, name].into_iter().all(syntax::is_object_name).then(|| KIND.id(namespace, name))
 }

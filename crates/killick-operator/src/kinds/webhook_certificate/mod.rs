@@ -20,23 +20,23 @@ use self::index::Index;
 use self::spec::{KIND, read};
 pub(crate) use self::standby::stand_by;
 use crate::deliver::Report;
-use crate::engine::context::Context;
 use crate::engine::controller::{Controller, Entry, Plan};
 use crate::engine::events::{Severity, emit};
+use crate::engine::term::Term;
 use crate::inputs::Inputs;
 use crate::inputs::triggers::Subscription;
-use crate::model::object::{Key, Kind};
+use crate::model::object::{DataKind, Key};
+use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
-use crate::model::served::Served;
 
 pub(crate) fn entry() -> Entry {
     let index = Arc::new(OnceLock::new());
     Entry {
         kind: &KIND,
-        watches: &[Kind::Secret],
+        watches: &[DataKind::Secret],
         chooses_namespaces: false,
         controller: Box::new(move || Box::new(Certificate { index: index.clone(), keeper: None, report: None })),
-        tidy: None,
+        on_version: None,
     }
 }
 
@@ -48,11 +48,11 @@ struct Certificate {
 }
 
 impl Controller for Certificate {
-    fn plan<'a>(&'a mut self, object: &'a Served, inputs: Inputs<'a>) -> BoxFuture<'a, Plan> {
+    fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: Inputs<'a>) -> BoxFuture<'a, Plan> {
         Box::pin(async move {
             self.report = None;
             match inputs {
-                Inputs::Live(context, subscription) => self.keep(object, context, subscription).await,
+                Inputs::Live(term, subscription) => self.keep(object, term, subscription).await,
                 Inputs::Files(_) => read(object).map(|_| Plan {
                     notes: vec!["its keys are made in the cluster, so there is nothing to print".into()],
                     ..Plan::default()
@@ -62,7 +62,7 @@ impl Controller for Certificate {
         })
     }
 
-    fn status(&self, object: &Served, problem: Option<&Problem>, _: &Report) -> Value {
+    fn status(&self, object: &OwnerObject, problem: Option<&Problem>, _: &Report) -> Value {
         status::of(object, problem, self.report.as_ref())
     }
 }
@@ -70,19 +70,20 @@ impl Controller for Certificate {
 impl Certificate {
     async fn keep(
         &mut self,
-        object: &Served,
-        context: &Arc<Context>,
+        object: &OwnerObject,
+        term: &Arc<Term>,
         subscription: &Subscription,
     ) -> Result<Plan, Problem> {
         let (spec, mut job) = read(object)?;
-        let replica = &context.replica;
+        let replica = &term.replica;
         let index = self.index.get_or_init(|| {
             let index = Arc::new(Index::default());
-            context.spawn(index.clone().follow(replica.clone(), true));
+            term.spawn(index.clone().follow(replica.clone(), true));
             index
         });
-        context.deliverer.availability(Kind::Secret, &job.namespace).await?;
-        let secrets = [&job.secret, &job.authority_secret()].map(|name| Key::new(Kind::Secret, &job.namespace, name));
+        term.deliverer.availability(DataKind::Secret, &job.namespace).await?;
+        let secrets =
+            [&job.secret, &job.authority_secret()].map(|name| Key::new(DataKind::Secret, &job.namespace, name));
         secrets.iter().for_each(|key| subscription.object(key.clone()));
         index.subscribe(&object.owner.id, &subscription.wake);
         job.targets = index.targets(&object.owner.id).await;
@@ -101,6 +102,10 @@ impl Certificate {
         for warning in &report.replaced {
             emit(replica, &object.owner, Severity::Warning, "Replaced", warning).await;
         }
-        Ok(Plan { order: claims.into_order_for_earlier_names(secrets), again: Some(report.again), ..Plan::default() })
+        Ok(Plan {
+            order: claims.into_order_for_earlier_names(secrets),
+            requeue_after: Some(report.again),
+            ..Plan::default()
+        })
     }
 }

@@ -5,11 +5,11 @@ use killick_pki::rotation::Lifetimes;
 use killick_webhook::keeper::Job;
 
 use crate::model::owner::OwnerKind;
+use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
-use crate::model::served::Served;
 
 /// The spec, and the job that it describes but for its targets.
-pub(super) fn read(object: &Served) -> Result<(WebhookCertificateSpec, Job), Problem> {
+pub(super) fn read(object: &OwnerObject) -> Result<(WebhookCertificateSpec, Job), Problem> {
     let (spec, _) = object.spec::<WebhookCertificateSpec>()?;
     let invalid = |message: String| Problem::new("InvalidSpec", message);
     let times = spec.lifetimes.clone().unwrap_or_default();

@@ -7,11 +7,11 @@ use killick_webhook::keeper::{self, Report};
 use serde_json::{Value, json};
 
 use crate::engine::conditions::Conditions;
+use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
-use crate::model::served::Served;
 
 /// What could not be read this time stays as it was last known.
-pub(super) fn of(object: &Served, problem: Option<&Problem>, report: Option<&Report>) -> Value {
+pub(super) fn of(object: &OwnerObject, problem: Option<&Problem>, report: Option<&Report>) -> Value {
     let mut status: WebhookCertificateStatus = object.status();
     status.observed_generation = Some(object.owner.generation);
     if let Some(report @ Report { authority: Some(authority), .. }) = report {

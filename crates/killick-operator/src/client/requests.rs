@@ -15,7 +15,7 @@ use tokio::time::timeout;
 
 use super::error::ApiError;
 use super::items::Items;
-use super::lanes::Lanes;
+use super::limiter::Limiter;
 use super::query::Query;
 use crate::telemetry::metrics::Metrics;
 
@@ -54,14 +54,14 @@ impl Request {
 }
 
 #[derive(Clone)]
-pub(crate) struct Server {
+pub(crate) struct ApiClient {
     client: kube::Client,
     /// Has none of the operator's credentials, so that a request made for a ServiceAccount cannot borrow them.
     anonymous: kube::Client,
     token: Option<Arc<str>>,
     leadership: Leadership,
     /// Each request in flight is a connection, so a thousand objects must not all read at once.
-    lanes: Option<Arc<Lanes>>,
+    limiter: Option<Arc<Limiter>>,
 }
 
 /// A client that counts its requests and leaves retries to its caller, who checks the Lease before each.
@@ -70,19 +70,19 @@ pub(crate) fn client(mut config: kube::Config, metrics: &Metrics) -> Result<kube
     Ok(kube::client::ClientBuilder::try_from(config)?.with_layer(&metrics.request_counter()).build())
 }
 
-impl Server {
+impl ApiClient {
     pub(crate) fn new(
         client: kube::Client,
         anonymous: kube::Client,
         leadership: Leadership,
         concurrency: usize,
     ) -> Self {
-        Self { client, anonymous, token: None, leadership, lanes: Some(Arc::new(Lanes::new(concurrency))) }
+        Self { client, anonymous, token: None, leadership, limiter: Some(Arc::new(Limiter::new(concurrency))) }
     }
 
     /// For a caller that limits its requests itself.
     pub(crate) fn unmetered(&self) -> Self {
-        Self { lanes: None, ..self.clone() }
+        Self { limiter: None, ..self.clone() }
     }
 
     /// The same server, reached with a ServiceAccount's token and nothing else.
@@ -138,8 +138,8 @@ impl Server {
         loop {
             // Boxed, since every object's task would otherwise carry the space for it while it rests.
             let attempt = Box::pin(self.open_once(request));
-            let result = match &self.lanes {
-                Some(lanes) => lanes.enter().await.during(attempt).await,
+            let result = match &self.limiter {
+                Some(limiter) => limiter.enter().await.during(attempt).await,
                 None => attempt.await,
             };
             match result {

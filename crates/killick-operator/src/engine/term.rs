@@ -9,17 +9,17 @@ use crate::deliver::Deliverer;
 use crate::inputs::triggers::Triggers;
 use crate::kinds::template::Commons;
 
-pub(crate) struct Context {
+pub(crate) struct Term {
     pub(crate) replica: Arc<Replica>,
     pub(crate) deliverer: Arc<Deliverer>,
     pub(crate) triggers: Arc<Triggers>,
     pub(crate) templates: Commons,
-    pub(crate) term: CancellationToken,
+    pub(crate) ended: CancellationToken,
 }
 
-impl Context {
+impl Term {
     /// Runs a task until it ends or the term does.
     pub(crate) fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) -> tokio::task::JoinHandle<Option<()>> {
-        tokio::spawn(self.term.clone().run_until_cancelled_owned(task))
+        tokio::spawn(self.ended.clone().run_until_cancelled_owned(task))
     }
 }

@@ -13,11 +13,11 @@ use crate::model::object::Key;
 use crate::model::problem::Problem;
 
 #[derive(Default)]
-pub(crate) struct Account {
+pub(crate) struct OwnerState {
     /// `None` leaves every copy as it is.
     pub(crate) order: Option<Arc<Order>>,
     /// Set while this instance serves the owner, and told of every change.
-    pub(crate) server: Option<Arc<Notify>>,
+    pub(crate) subscriber: Option<Arc<Notify>>,
     /// When to find out what has become of an owner that nobody here serves.
     pub(crate) inquiry: Option<Instant>,
     /// The owner departed in a way that keeps its copies.
@@ -97,7 +97,7 @@ impl Slot {
     }
 }
 
-impl Account {
+impl OwnerState {
     pub(crate) fn slot(&self, key: &Key) -> Option<&Slot> {
         self.slots.get(key)
     }
@@ -111,7 +111,8 @@ impl Account {
     }
 
     pub(crate) fn in_namespace(&self, namespace: &Arc<str>) -> impl Iterator<Item = (&Key, &Slot)> {
-        let first = Key { namespace: namespace.clone(), kind: crate::model::object::Kind::ConfigMap, name: "".into() };
+        let first =
+            Key { namespace: namespace.clone(), kind: crate::model::object::DataKind::ConfigMap, name: "".into() };
         self.slots.range(first..).take_while(move |(key, _)| key.namespace == *namespace)
     }
 
@@ -138,14 +139,14 @@ impl Account {
     }
 
     pub(crate) fn announce(&self) {
-        if let Some(server) = &self.server {
-            server.notify_one();
+        if let Some(subscriber) = &self.subscriber {
+            subscriber.notify_one();
         }
     }
 
     pub(crate) fn report(&self) -> Report {
         let mut report = Report { declined: self.declined.len(), pending: self.pending, ..Report::default() };
-        let lists_namespaces = self.order.as_ref().is_some_and(|order| order.dialect.is_some());
+        let lists_namespaces = self.order.as_ref().is_some_and(|order| order.foreign.is_some());
         for (key, slot) in &self.slots {
             if self.output(slot).is_some_and(|output| !output.bookkeeping) {
                 report.desired += 1;

@@ -13,20 +13,20 @@ use super::owner::{Identity, OwnerKind};
 use super::problem::Problem;
 
 /// Its fields stay text until they are asked for, which keeps thousands of them small, and a malformed one harmless.
-pub(crate) struct Served {
+pub(crate) struct OwnerObject {
     pub(crate) owner: Identity,
     /// Its body is empty.
-    pub(crate) metadata: Object,
+    pub(crate) header: Object,
     fields: Vec<(String, Box<RawValue>)>,
 }
 
-impl Served {
+impl OwnerObject {
     pub(crate) fn parse(kind: &'static OwnerKind, json: &[u8]) -> serde_json::Result<Self> {
         let mut fields: BTreeMap<String, &RawValue> = serde_json::from_slice(json)?;
-        let mut metadata = Object::from_metadata(fields.remove("metadata").map_or("{}", RawValue::get))?;
-        if metadata.marks.annotations.remove(crate::model::object::LAST_APPLIED).is_some() {
+        let mut header = Object::from_metadata(fields.remove("metadata").map_or("{}", RawValue::get))?;
+        if header.metadata.annotations.remove(crate::model::object::LAST_APPLIED).is_some() {
             // A map keeps its allocation when it is emptied.
-            metadata.marks.annotations = std::mem::take(&mut metadata.marks.annotations).into_iter().collect();
+            header.metadata.annotations = std::mem::take(&mut header.metadata.annotations).into_iter().collect();
         }
         let mut hasher = DefaultHasher::new();
         for (name, value) in fields.iter().filter(|(name, _)| !kind.status_subresource && *name != "status") {
@@ -34,14 +34,14 @@ impl Served {
         }
         let owner = Identity {
             kind,
-            id: kind.id(&metadata.namespace, &metadata.name),
-            uid: metadata.uid.clone(),
-            generation: if kind.status_subresource { metadata.generation } else { 0 },
+            id: kind.id(&header.namespace, &header.name),
+            uid: header.uid.clone(),
+            generation: if kind.status_subresource { header.generation } else { 0 },
             fields_hash: hasher.finish(),
-            instance: metadata.marks.label(labels::INSTANCE).map(str::to_owned),
+            instance: header.metadata.label(labels::INSTANCE).map(str::to_owned),
         };
         let fields = fields.into_iter().filter(|(name, _)| name != "apiVersion" && name != "kind");
-        Ok(Self { owner, metadata, fields: fields.map(|(name, value)| (name, value.to_owned())).collect() })
+        Ok(Self { owner, header, fields: fields.map(|(name, value)| (name, value.to_owned())).collect() })
     }
 
     /// `namespace` is for a manifest that needs one and names none.
@@ -51,9 +51,9 @@ impl Served {
         namespace: &str,
     ) -> serde_json::Result<Self> {
         let mut object = Self::parse(kind, manifest.to_string().as_bytes())?;
-        if !kind.namespaced || object.metadata.namespace.is_empty() {
-            object.metadata.namespace = if kind.namespaced { namespace.to_owned() } else { String::new() };
-            object.owner.id.namespace.clone_from(&object.metadata.namespace);
+        if !kind.namespaced || object.header.namespace.is_empty() {
+            object.header.namespace = if kind.namespaced { namespace.to_owned() } else { String::new() };
+            object.owner.id.namespace.clone_from(&object.header.namespace);
         }
         Ok(object)
     }
@@ -92,6 +92,6 @@ impl Served {
 
     /// Whether nothing differs that a plan may depend on.
     pub(crate) fn asks_the_same_as(&self, other: &Self) -> bool {
-        self.owner == other.owner && self.metadata.marks == other.metadata.marks
+        self.owner == other.owner && self.header.metadata == other.header.metadata
     }
 }

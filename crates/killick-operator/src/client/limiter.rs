@@ -10,7 +10,7 @@ const SLOW: Duration = Duration::from_millis(500);
 /// With the slow ones, this many times the limit may be in flight.
 const OVERFLOW: usize = 4;
 
-pub(crate) struct Lanes {
+pub(crate) struct Limiter {
     brisk: Arc<Semaphore>,
     all: Arc<Semaphore>,
 }
@@ -20,7 +20,7 @@ pub(crate) struct Pass {
     _any: Option<OwnedSemaphorePermit>,
 }
 
-impl Lanes {
+impl Limiter {
     pub(crate) fn new(limit: usize) -> Self {
         Self { brisk: Arc::new(Semaphore::new(limit)), all: Arc::new(Semaphore::new(limit * OVERFLOW)) }
     }
