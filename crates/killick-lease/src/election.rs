@@ -14,7 +14,8 @@ use tokio_util::sync::CancellationToken;
 use crate::Leadership;
 use crate::observer::{LEASE_SECONDS, Observer};
 
-/// How long a claim lasts. The gap to [`LEASE_SECONDS`] lets writes that have already started finish.
+/// How long this replica leads after a renewal. Others wait the longer [`LEASE_SECONDS`] before they take over, which
+/// lets writes that have already started finish.
 const RENEW_DEADLINE: Duration = Duration::from_secs(10);
 const RENEW_EVERY: Duration = Duration::from_secs(2);
 const POLL_EVERY: Duration = Duration::from_secs(1);
@@ -34,7 +35,7 @@ pub struct Election {
 }
 
 impl Election {
-    /// Prepares to stand for the named Lease, under an identity that no other process has.
+    /// Prepares to compete for the named Lease, under an identity that no other process has.
     pub fn new(client: kube::Client, namespace: &str, lease_name: &str) -> Self {
         let host = std::env::var("HOSTNAME").unwrap_or_else(|_| "replica".into());
         Self {
@@ -53,7 +54,7 @@ impl Election {
         Leadership { until: self.until.subscribe(), reached: self.reached.clone() }
     }
 
-    /// Stands for election, again after each loss, until `stop`. Then releases the Lease and returns.
+    /// Competes for the Lease, again after each loss, until `stop` is cancelled. Then releases the Lease and returns.
     ///
     /// Another replica may lead at once after that, so cancel `stop` only when this one's writes have finished.
     pub async fn run(mut self, stop: CancellationToken) {
@@ -99,7 +100,8 @@ impl Election {
             }
             return Ok(());
         }
-        // Others may see the write long before its reply arrives, so the claim counts from before the request.
+        // Other replicas time the Lease's expiry from when they see this write, which may be long before its reply
+        // arrives. So count the renew deadline from before the request.
         let started = Instant::now();
         self.written = Some(match current {
             Some(lease) => self.api.replace(&self.name, &PostParams::default(), &self.claimed(lease)).await?,
@@ -128,7 +130,7 @@ impl Election {
     }
 
     async fn release(&self) -> kube::Result<()> {
-        // A renewal that `stop` cut short can still land between the read and the write.
+        // Retry on a conflict: a renewal that `stop` cut short can still land between this read and the write.
         while let Some(mut lease) = self.api.get_opt(&self.name).await? {
             if lease.spec.get_or_insert_default().holder_identity.take().as_ref() != Some(&self.identity) {
                 break;

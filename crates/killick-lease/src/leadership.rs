@@ -19,8 +19,8 @@ impl Leadership {
         self.until.borrow().is_some_and(|until| Instant::now() < until)
     }
 
-    /// Whether this replica has ever held the Lease or seen another hold it. One that has not is no standby: it may
-    /// lack the right or the network to lead at all.
+    /// Whether this replica has ever held the Lease or seen another hold it. Until then it cannot be counted on to take
+    /// over: it may lack the RBAC permissions for the Lease, or a route to the API server.
     pub fn has_reached_lease(&self) -> bool {
         self.reached.load(Ordering::Acquire)
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use k8s_openapi::api::coordination::v1::LeaseSpec;
 use tokio::time::Instant;
 
-/// How long others wait after the last change that they saw.
+/// `leaseDurationSeconds`: how long other replicas wait to take over, after the last change to the Lease that they saw.
 pub(crate) const LEASE_SECONDS: i32 = 15;
 
 /// Remembers the last state of the Lease, and when it was first seen.
@@ -15,7 +15,8 @@ pub(crate) struct Observer {
 }
 
 impl Observer {
-    /// Takes in a read of the Lease that has just returned, where `None` means that there is no Lease.
+    /// Whether `identity` may take or renew the Lease, given a read that has just returned. `read` is `None` if there
+    /// is no Lease.
     ///
     /// Deleting a Lease does not stop its holder, so the last one seen still counts until it expires.
     pub(crate) fn may_claim(&mut self, identity: &str, read: Option<&LeaseSpec>, now: Instant) -> bool {
