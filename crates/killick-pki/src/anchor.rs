@@ -1,5 +1,5 @@
-//! What the X.509 parsers of Go and Java refuse and others accept. One such certificate fails a whole
-//! ClusterTrustBundle, or a whole truststore.
+//! Finds certificates that x509-parser accepts but Go or Java refuses. One such certificate makes the API server reject
+//! a whole ClusterTrustBundle, or Java a whole truststore.
 
 use std::collections::HashSet;
 
@@ -27,7 +27,7 @@ pub(crate) fn parse_problem(certificate: &X509Certificate<'_>) -> Option<&'stati
         .or_else(|| certificate.extensions().iter().find_map(extension_problem))
 }
 
-/// Go refuses all of these too.
+/// Why Java would refuse the certificate. Go refuses the same ones, so [`parse_problem`] includes these checks.
 pub(crate) fn java_problem(certificate: &X509Certificate<'_>) -> Option<&'static str> {
     let mut seen = HashSet::new();
     if !certificate.extensions().iter().all(|extension| seen.insert(extension.oid.as_bytes())) {
@@ -60,7 +60,8 @@ fn is_go_string(attribute: &AttributeTypeAndValue<'_>) -> bool {
     }
 }
 
-/// Go passes over a key whose algorithm it does not know, such as Ed448, but not a variant of one that it knows.
+/// Go accepts a key whose algorithm it does not know, such as Ed448, but refuses a known algorithm with unexpected
+/// parameters.
 fn key_problem(key: &SubjectPublicKeyInfo<'_>) -> Option<&'static str> {
     const RSA: &str = "1.2.840.113549.1.1.1";
     const ED25519: &str = "1.3.101.112";

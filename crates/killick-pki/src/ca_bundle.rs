@@ -10,8 +10,8 @@ use x509_parser::prelude::{FromDer, X509Certificate};
 
 use crate::{Cause, Certificate, ReadError, anchor, read};
 
-/// The longest warning before an expiry. A short-lived certificate gets a quarter of its life, since whoever renews
-/// it after two thirds has not failed before that.
+/// How long before an expiry to warn, at most. For a short-lived certificate it is a quarter of the lifetime: renewal
+/// is usually due with a third left, so an earlier warning would be a false alarm.
 const NOTICE: SignedDuration = SignedDuration::from_hours(30 * 24);
 const BEGIN: &[u8] = b"-----BEGIN CERTIFICATE-----";
 const END: &[u8] = b"-----END CERTIFICATE-----";
@@ -21,7 +21,8 @@ pub fn is_valid(bundle: &[u8]) -> bool {
     !loadable(bundle).is_empty()
 }
 
-/// The ratchet that Kubernetes 1.31 and later applies to a CRD's conversion webhook: whether `new` may be written.
+/// Whether the API server lets `new` replace `old` as the `caBundle` of a CRD's conversion webhook. From Kubernetes
+/// 1.31, once a CRD is established, an empty or valid bundle cannot be replaced by an invalid one.
 ///
 /// `old` is `None` on create. Webhook configurations and APIServices count as established once they exist.
 pub fn ratchet_allows(old: Option<&[u8]>, new: &[u8], established: bool) -> bool {
@@ -46,7 +47,7 @@ pub fn judge(bundle: &[u8], now: Timestamp) -> Vec<Flaw> {
     if !certificates.iter().any(|certificate| certificate.is_ca() || is_self_issued(certificate)) {
         flaws.push(Flaw::LeafOnly);
     }
-    // A bundle works for as long as its last certificate does: in a rotation, an old one ends by design.
+    // Judge expiry by the certificate that lasts longest: during a rotation, the old CA is expected to expire.
     let started = certificates.iter().filter(|certificate| certificate.not_before() <= now);
     match started.max_by_key(|certificate| certificate.not_after()) {
         None => flaws.extend(certificates.iter().map(Certificate::not_before).min().map(Flaw::NotYetValid)),
@@ -77,7 +78,7 @@ pub enum Flaw {
     Unloadable,
     /// The API server loads some of it, and skips the rest in silence.
     PartlyDamaged(ReadError),
-    /// It holds only certificates that someone else issued and that are no CA.
+    /// It holds only leaf certificates: none is a CA or self-issued.
     LeafOnly,
     /// No certificate is valid before this time.
     NotYetValid(Timestamp),
@@ -146,7 +147,7 @@ fn why_invalid(bundle: &[u8], unreadable: Option<ReadError>) -> Flaw {
     match unreadable {
         None => Flaw::Unloadable,
         Some(error) if error.cause() == Cause::Base64OfPem => Flaw::DoubleBase64,
-        // No certificate is as short as one line of PEM.
+        // Anything shorter than one line of PEM cannot be a damaged certificate.
         Some(_) if bundle.trim_ascii().len() < 64 => Flaw::Placeholder,
         Some(error) => Flaw::Unreadable(error),
     }
@@ -176,7 +177,8 @@ fn go_parses(certificate: &Certificate) -> bool {
             .is_ok_and(|(_, parsed)| anchor::parse_problem(&parsed).is_none())
 }
 
-/// A version 1 root has no CA bit, and a self-signed server certificate is its own anchor.
+/// A self-issued certificate can be a trust anchor without the CA flag: an X.509 version 1 root has no such flag, and a
+/// self-signed server certificate verifies against itself.
 fn is_self_issued(certificate: &Certificate) -> bool {
     X509Certificate::from_der(certificate.der())
         .is_ok_and(|(_, parsed)| parsed.subject().as_raw() == parsed.issuer().as_raw())

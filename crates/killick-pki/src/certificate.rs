@@ -13,7 +13,8 @@ use x509_parser::{
 
 use crate::anchor;
 
-/// A subject goes into status and into aliases, and a JKS alias cannot exceed 65,535 bytes.
+/// Subjects are cut to this length, because they go into status and into truststore aliases, and a JKS alias cannot
+/// exceed 65,535 bytes.
 const MAX_SUBJECT_CHARS: usize = 256;
 
 /// A certificate. Cheap to clone; compared and ordered by the SHA-256 of its DER.

@@ -1,4 +1,6 @@
 //! Java's own keystore format, for trusted certificates only.
+//!
+//! The encoder is written here because the `jks` crate breaks passwords that are not ASCII.
 
 use sha1::{Digest, Sha1};
 
@@ -14,7 +16,8 @@ pub(crate) fn encode(bundle: &Bundle, password: &str) -> Vec<u8> {
     store.extend((bundle.len() as u32).to_be_bytes());
     for certificate in bundle {
         store.extend(TRUSTED_CERTIFICATE.to_be_bytes());
-        // Java lowers the alias that it looks up but not the one that it loads, so it would never find another.
+        // Java lower-cases an alias when it looks one up, but not when it loads the store, so it would never find an
+        // alias that was stored with capitals.
         write_text(&mut store, &certificate.alias().to_lowercase());
         store.extend(certificate.not_before().as_millisecond().to_be_bytes());
         write_text(&mut store, "X.509");

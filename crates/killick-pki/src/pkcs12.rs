@@ -1,4 +1,7 @@
 //! PKCS#12 truststores (RFC 7292) whose bytes depend on nothing but certificates, password and profile.
+//!
+//! The encoder is written here because the `p12-keystore` crate cannot write a store without a password, and gives
+//! different bytes on each run, which would rewrite every copy of a bundle.
 
 use aes::cipher::{BlockModeEncrypt, KeyIvInit, block_padding::Pkcs7};
 use hmac::{Hmac, KeyInit, Mac};
@@ -45,7 +48,8 @@ pub(crate) fn encode(bundle: &Bundle, password: Option<&str>, profile: Profile) 
     let Some(password) = password else {
         return sequence(&[integer(3), data(&sequence(&[data(&bags)]))]);
     };
-    // Salts that derive from the content would be a flaw in a store of keys. Certificates are public.
+    // Derive the salts from the content, so that the same input gives the same bytes. That would weaken a store of
+    // private keys, but certificates are public.
     let content = Sha256::digest(&bags);
     let salt = |purpose: &str| Sha256::new().chain_update(purpose).chain_update(content).finalize()[..16].to_vec();
     let safes = sequence(&[encrypted_data(&bags, password, profile, &salt("key"), &salt("iv"))]);
@@ -58,7 +62,7 @@ fn bag(certificate: &Certificate) -> Vec<u8> {
     sequence(&[
         oid(CERTIFICATE_BAG),
         explicit(&sequence(&[oid(X509_CERTIFICATE), explicit(&octets(certificate.der()))])),
-        // Without the second attribute Java loads no entry, and reports no error.
+        // Without `JAVA_TRUSTED_USAGE`, Java skips the certificate and reports no error.
         set(&[attribute(FRIENDLY_NAME, name), attribute(JAVA_TRUSTED_USAGE, oid(ANY_USAGE))]),
     ])
 }

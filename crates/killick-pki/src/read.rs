@@ -1,4 +1,5 @@
-//! Reading certificates from a file as people save it, without ever losing one in silence.
+//! Reads certificates in the encodings in which people save them. A damaged certificate is an error, and is never
+//! dropped silently.
 
 mod der;
 mod pem;
@@ -10,7 +11,7 @@ use crate::{Certificate, jks};
 /// Reads PEM, DER or PKCS#7. On success there is at least one certificate, read or skipped.
 pub fn read(bytes: &[u8]) -> Result<Reading, ReadError> {
     let entries = match bytes {
-        // A SEQUENCE too long for a one-byte length, which in text would be a 0 and a control character.
+        // Binary: the SEQUENCE tag and a long or indefinite length. UTF-8 text cannot start with these two bytes.
         [0x30, 0x80..=0x84, ..] => der::entries(bytes).map_err(ReadError::whole)?,
         _ if bytes.starts_with(&jks::MAGIC) => return Err(ReadError::whole(Cause::Keystore)),
         _ => pem::entries(&encoding_rs::UTF_8.decode(bytes).0)?,
@@ -157,6 +158,6 @@ pub enum Cause {
 /// A certificate as found, before any is skipped.
 struct Entry {
     certificate: Certificate,
-    /// What its trust settings say against it.
+    /// Why the trust settings of a `TRUSTED CERTIFICATE` block exclude it, if they do.
     distrust: Option<SkipReason>,
 }

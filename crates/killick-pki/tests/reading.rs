@@ -138,7 +138,7 @@ fn errors_name_line_and_cause() {
     }
 }
 
-/// Removing a whole certificate leaves a good file, so each damage is shorter than one.
+/// Each random edit is shorter than a certificate, because removing a whole one leaves a valid file.
 #[test]
 fn no_damage_loses_a_certificate_in_silence() {
     let names = [

@@ -9,7 +9,8 @@ const SIGNED_DATA: Oid<'static> = oid!(1.2.840.113549.1.7.2);
 const SERVER_AUTHENTICATION: Oid<'static> = oid!(1.3.6.1.5.5.7.3.1);
 const ANY_USAGE: Oid<'static> = oid!(2.5.29.37.0);
 
-/// One or more certificates or PKCS#7 structures in a row. The content decides: Windows labels both `CERTIFICATE`.
+/// Reads one or more certificates or PKCS#7 structures in a row. They are told apart by content and not by PEM label,
+/// because Windows labels both `CERTIFICATE`.
 pub(super) fn entries(mut bytes: &[u8]) -> Result<Vec<Entry>, Cause> {
     let mut certificates = Vec::new();
     loop {
@@ -17,7 +18,7 @@ pub(super) fn entries(mut bytes: &[u8]) -> Result<Vec<Entry>, Cause> {
         let (first, _) = split(element.value.data)?;
         match (first.value.tag(), first.value.data) {
             (Tag::Oid, _) => certificates.extend(pkcs7(&element)?),
-            // Keys and PKCS#12 begin with their version.
+            // A private key begins with the version number 0 or 1, and a PKCS#12 store with 3.
             (Tag::Integer, [0 | 1]) => return Err(Cause::PrivateKey),
             (Tag::Integer, [3]) if certificates.is_empty() => return Err(Cause::Keystore),
             _ => certificates.push(element.certificate()?),
@@ -29,8 +30,8 @@ pub(super) fn entries(mut bytes: &[u8]) -> Result<Vec<Entry>, Cause> {
     }
 }
 
-/// A certificate, then perhaps a SEQUENCE of settings, in which a SEQUENCE lists the trusted uses and `[0]` the
-/// rejected ones.
+/// Reads OpenSSL's `TRUSTED CERTIFICATE`: a certificate, then an optional SEQUENCE of trust settings, in which a
+/// SEQUENCE lists the trusted uses and `[0]` the rejected ones.
 pub(super) fn trusted_entry(bytes: &[u8]) -> Result<Entry, Cause> {
     let (certificate, settings) = match &elements(bytes)?[..] {
         [certificate] => (certificate.certificate()?, Vec::new()),
@@ -112,7 +113,7 @@ fn elements(mut bytes: &[u8]) -> Result<Vec<Element<'_>>, Cause> {
     Ok(elements)
 }
 
-/// BER, because some tools write PKCS#7 with indefinite lengths.
+/// Splits off the first element. Parses BER and not only DER, because some tools write PKCS#7 with indefinite lengths.
 fn split(bytes: &[u8]) -> Result<(Element<'_>, &[u8]), Cause> {
     let (rest, value) = Any::from_ber(bytes).map_err(|_| Cause::NotACertificate)?;
     Ok((Element { encoded: &bytes[..bytes.len() - rest.len()], value }, rest))

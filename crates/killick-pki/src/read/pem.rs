@@ -1,8 +1,8 @@
-//! PEM blocks and the text between them. That text is a comment only if it is not the remains of a certificate.
+//! Reads PEM blocks. Text between them is ignored as a comment, unless it looks like part of a damaged certificate.
 
 use std::ops::Range;
 
-// Lost padding loses nothing, since DER has its own lengths.
+// Accept base64 without its `=` padding. DER has its own lengths, so a certificate that was cut short still fails.
 use base64::{Engine, engine::general_purpose::STANDARD_PAD_INDIFFERENT as BASE64};
 
 use super::{Cause, Entry, ReadError, der};
@@ -54,8 +54,8 @@ fn scan(text: &str) -> Result<Vec<Entry>, Fault> {
     }
 }
 
-/// The next BEGIN, but for those that a `#` comment merely mentions. Should one of these be real after all, its
-/// base64 fails [`check_comment`].
+/// The offset of the next BEGIN marker, skipping those that a `#` comment only mentions. If a skipped one did start a
+/// certificate, [`check_comment`] reports its base64.
 fn next_begin(text: &str, from: usize) -> Option<usize> {
     text[from..].match_indices(BEGIN).map(|(offset, _)| from + offset).find(|&begin| {
         let is_padding = |c: char| c.is_whitespace() || c == '#';
@@ -64,7 +64,8 @@ fn next_begin(text: &str, from: usize) -> Option<usize> {
     })
 }
 
-/// What stands before `offset` on its line, without the indentation. Looks back only so far, to stay linear.
+/// The text before `offset` on its line, without the indentation. Looks back at most 256 bytes, so that one long line
+/// full of markers does not take quadratic time.
 fn line_before(text: &str, from: usize, offset: usize) -> &str {
     let window = &text[text.ceil_char_boundary(offset.saturating_sub(256)).max(from)..offset];
     window.rsplit(['\n', '\r']).next().unwrap_or_default().trim_start()
@@ -116,14 +117,15 @@ impl Block {
     }
 }
 
-/// Fails if the text outside blocks holds what is left of one.
+/// Fails if the text outside blocks holds part of a certificate: a stray END line, base64, or another encoding.
 fn check_comment(text: &str, range: Range<usize>) -> Result<(), Fault> {
-    // BEGIN in UTF-16 read as UTF-8, dashes the other way round, and how DER begins each part of a name.
+    // Signs of a certificate in another encoding: UTF-16 `-BEGIN` read as UTF-8, UTF-8 dashes read as UTF-16, and the
+    // DER bytes that begin each attribute of a subject or issuer.
     const OTHER_ENCODINGS: [&str; 3] = ["-\0B\0E\0G\0I\0N", "\u{2d2d}\u{2d2d}", "\x06\x03\x55\x04"];
 
     let (start, comment) = (range.start, &text[range]);
     if let Some(offset) = OTHER_ENCODINGS.iter().find_map(|sign| comment.find(sign)) {
-        // On its own, such a file is more likely some archive or keystore than a damaged bundle.
+        // If the file has no PEM block at all, it is more likely an archive or keystore than a damaged bundle.
         return Err((
             start + offset,
             if comment.len() == text.len() { Cause::PlainText } else { Cause::MixedEncodings },
@@ -161,7 +163,7 @@ fn check_cut_off(text: &str, from: usize) -> Result<(), Fault> {
     Ok(())
 }
 
-/// Guesses what a file without any block is, to say so.
+/// Guesses what a file without any PEM block is, for the error message.
 fn likely_content(text: &str) -> Cause {
     let compact: String = text.split_whitespace().collect();
     let mut lines = text.split(['\n', '\r']).map(str::trim);

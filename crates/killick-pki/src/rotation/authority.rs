@@ -24,22 +24,24 @@ pub struct Authority {
 #[derive(Clone, PartialEq)]
 pub(super) enum Active {
     Own(Keyed),
-    /// The `ca.crt` of a serving Secret that was adopted, or whose authority was lost.
+    /// CAs whose key killick does not have: the `ca.crt` of a serving Secret that was adopted, or whose authority
+    /// Secret was lost.
     Keyless(Bundle),
 }
 
-/// `state.json`. Users store it, so a field may be added but never renamed.
+/// The Secret's `state.json`. Existing clusters hold it, so a field may be added but never renamed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct State {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) settling_since: Option<Timestamp>,
-    /// The targets that held the next CA at that time.
+    /// The ids of the targets that held the next CA at `settling_since`.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub(super) settling_targets: BTreeSet<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) draining_since: Option<Timestamp>,
-    /// Pods may serve leaves from CAs that only the targets know, so each target keeps its own until drained.
+    /// Whether each target keeps the certificates already in its `caBundle` until draining ends. Pods may still serve a
+    /// leaf from a CA that is recorded nowhere else.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(super) keep_foreign: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -66,7 +68,7 @@ pub enum Phase {
 pub struct NewerFormat(u64);
 
 impl Authority {
-    /// Reads a Secret's data. `None` means that it holds no whole authority, which is as good as a lost one.
+    /// Reads a Secret's data. `None` means that it is incomplete or damaged, which is handled like a deleted Secret.
     pub fn from_data<'a>(get: impl Fn(&str) -> Option<&'a [u8]>) -> Result<Option<Self>, NewerFormat> {
         let state: serde_json::Value =
             get("state.json").and_then(|json| serde_json::from_slice(json).ok()).unwrap_or_default();
@@ -135,7 +137,8 @@ impl Authority {
         self.active.certificates().iter().map(Certificate::not_after).max().unwrap_or(Timestamp::MIN)
     }
 
-    /// The last request for a rotation that needs no further one: it has started, or is as old as the authority.
+    /// The last value given to [`Policy::rotating`](super::Policy::rotating) that has been handled: its rotation has
+    /// started, or it was already set when the authority was created.
     pub fn rotate(&self) -> Option<&str> {
         self.state.rotate.as_deref()
     }

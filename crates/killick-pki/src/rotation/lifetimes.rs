@@ -3,11 +3,13 @@
 use std::time::Duration;
 
 const HOUR: u64 = 3600;
-/// Certificates count in whole seconds, so below this one would be due as soon as it is issued.
+/// A certificate's validity is in whole seconds, so a shorter-lived one could be due for renewal as soon as it is
+/// issued.
 const SHORTEST: Duration = Duration::from_secs(3);
 const LONGEST: Duration = Duration::from_secs(876_000 * HOUR);
 
-/// Four durations that leave room for each other. The default is 90 days, 3 years, 15 minutes and 15 minutes.
+/// The lifetimes of the leaf and the CA, and a rotation's two waits, settle and drain. The defaults are 90 days, 3
+/// years, 15 minutes and 15 minutes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Lifetimes {
     certificate: Duration,
@@ -55,8 +57,8 @@ impl Lifetimes {
         self.drain
     }
 
-    /// How long before the old CA ends a switch is forced, where the next one was added with `left` to go. If that is
-    /// too little for both waits, they share it.
+    /// How long before the old CA expires the switch to the next CA is forced. `left` is how long the old CA had left
+    /// when the next was added. The margin is `drain`, shortened in proportion if `left` is less than `settle + drain`.
     pub(super) fn margin(&self, left: Duration) -> Duration {
         let both = self.settle + self.drain;
         if left >= both { self.drain } else { left.mul_f64(self.drain.div_duration_f64(both)) }
@@ -74,7 +76,7 @@ impl Default for Lifetimes {
     }
 }
 
-/// Why four durations are no [`Lifetimes`].
+/// Why [`Lifetimes::new`] refused the durations.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum LifetimesError {

@@ -55,12 +55,13 @@ impl Serving {
         Self { ca: ca.pem().into(), ..self.clone() }
     }
 
-    /// `None` if there is no certificate, or the key is not its own.
+    /// The parsed leaf, or `None` if there is no certificate or the private key does not match it.
     pub(super) fn leaf(&self) -> Option<Leaf> {
         let mut chain: Vec<Certificate> = super::certificates(&self.certificate);
         let certificate = (!chain.is_empty()).then(|| chain.remove(0))?;
         let key = str::from_utf8(&self.key).ok()?;
-        // Go serves some PKCS#1 and SEC1 keys that cannot be read here, such as P-224. Those are taken on trust.
+        // Go can serve with some PKCS#1 and SEC1 keys that rcgen cannot read, such as P-224. Assume that such a key
+        // matches the certificate.
         let on_trust = ["BEGIN RSA PRIVATE KEY", "BEGIN EC PRIVATE KEY"].iter().any(|label| key.contains(label))
             && KeyPair::from_pem(key).is_err();
         let paired = Keyed::pair(&certificate, &self.key).is_some();
@@ -82,7 +83,7 @@ pub(super) struct Leaf {
 }
 
 impl Leaf {
-    /// When its chain to `roots` ends, or `None` if it has none.
+    /// The earliest expiry in its chain to `roots`, or `None` if it does not chain to them.
     pub(super) fn trusted_until(&self, roots: &Bundle) -> Option<Timestamp> {
         let (mut current, mut until) = (&self.certificate, self.certificate.not_after());
         let mut intermediates = self.intermediates.iter();
@@ -126,7 +127,7 @@ pub(super) fn covers(names: &BTreeSet<String>, host: &str) -> bool {
 
 fn signed(certificate: &Certificate, issuer: &Certificate) -> bool {
     let (certificate, issuer) = (parsed(certificate), parsed(issuer));
-    // Go verifies algorithms that x509-parser does not, such as P-521. There the names have to do.
+    // Go verifies algorithms that x509-parser does not, such as P-521. For those, accept a matching issuer name alone.
     certificate.issuer() == issuer.subject()
         && matches!(
             certificate.verify_signature(Some(issuer.public_key())),

@@ -11,7 +11,8 @@ use super::*;
 use crate::Bundle;
 
 const HOST: &str = "hook.team.svc";
-/// In seconds, which are also ticks. A lag and the difference between two clocks together fit into each wait.
+/// In seconds, and one tick is one second. `SETTLE` and `DRAIN` each exceed `LAG` plus the largest difference between
+/// two clocks, `2 * SKEW`.
 const SETTLE: i64 = 30;
 const DRAIN: i64 = 30;
 const LAG: i64 = 20;
@@ -25,7 +26,7 @@ fn policy(settle: i64, drain: i64) -> Policy {
     Policy::new(&[HOST.into()], Lifetimes::new(seconds(300), seconds(900), seconds(settle), seconds(drain)).unwrap())
 }
 
-/// An object with its past. The number of versions is its resourceVersion.
+/// Every version of an object, with the time of its write. The number of versions is its resourceVersion.
 struct Versions<T>(Vec<(Timestamp, T)>);
 
 impl<T: Clone> Versions<T> {
@@ -79,7 +80,8 @@ struct Cluster {
 }
 
 impl Cluster {
-    /// A webhook that has run for a while with a leaf and a bundle from another tool, or with `None` a new one.
+    /// With `foreign`, a webhook whose leaf and bundle another tool made, and whose serving Secret that function edits.
+    /// With `None`, a new webhook.
     fn new(policy: Policy, foreign: Option<fn(Serving) -> Serving>) -> Self {
         let now: Timestamp = "2030-01-01T00:00:00Z".parse().unwrap();
         let ca = Keyed::new_ca(seconds(9000), now).unwrap();
@@ -146,7 +148,7 @@ impl Cluster {
         replica.requests.extend(step.write.map(|(change, write)| Request::Write(change, write, step.exception)));
     }
 
-    /// One replica with a true clock makes every write that is due, once a tick.
+    /// Advances by `ticks`. In each, one replica with no clock skew makes every write that is due.
     fn run(&mut self, ticks: i64) {
         for _ in 0..ticks {
             let mut replica = Replica::default();
@@ -212,7 +214,7 @@ fn verifies(leaf: &[u8], bundle: &[u8]) -> Option<Timestamp> {
     certificates::<Vec<_>>(bundle).into_iter().find(signs).map(|ca| ca.not_after().min(leaf.not_after()))
 }
 
-/// Runs three replicas through trouble, and returns the cluster, or how the invariant broke.
+/// Runs three replicas under random faults, and returns the cluster, or how the invariant broke.
 fn simulate(seed: u64, policy: Policy) -> Result<Cluster, String> {
     let mut random = fastrand::Rng::with_seed(seed);
     let mut cluster = Cluster::new(policy, Some(|serving| serving));
@@ -224,7 +226,8 @@ fn simulate(seed: u64, policy: Policy) -> Result<Cluster, String> {
             0..3 => cluster.policy = cluster.policy.clone().rotating(Some(&tick.to_string())),
             3 => cluster.unwritable = Some(1),
             4..6 => cluster.unwritable = None,
-            // The authority is lost. With a target unwritable too, a forced switch would soon excuse everything.
+            // Delete the authority, but not while a target is unwritable: the two together soon force a switch, after
+            // which failures are excused and the run would check little.
             6..8 if cluster.unwritable.is_none() => {
                 cluster.authority.0.push((cluster.now, BTreeMap::new()));
             }
@@ -241,7 +244,8 @@ fn simulate(seed: u64, policy: Policy) -> Result<Cluster, String> {
             if exception != Exception::Forced {
                 return Err(format!("seed {seed}, tick {tick}: {exception:?}, though a replica always ran"));
             }
-            // A forced switch excuses a target that could not be written, and one that has only just caught up.
+            // After a forced switch, calls may fail through the unwritable target until it is repaired, and for a grace
+            // period through any target, which may have only just got the new CA.
             excused[1] |= cluster.unwritable.is_some();
             grace = cluster.now + seconds(2 * LAG);
         }

@@ -1,4 +1,4 @@
-//! The decision: which one write brings a webhook's certificates forward.
+//! Decides the next write that issues, renews or rotates a webhook's certificates.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -54,7 +54,8 @@ pub struct Target {
 }
 
 impl Target {
-    /// `id` is stored. It must be new when the object is created anew, so make it from the UID.
+    /// `id` is stored in the authority to record which targets hold the next CA. Make it from the object's UID, so that
+    /// a recreated object counts as a new target.
     pub fn new(id: String, host: String, bundle: Vec<u8>) -> Self {
         Self { id, read: Some((host, bundle)) }
     }
@@ -71,7 +72,7 @@ impl Target {
 pub struct Step {
     /// The write to make, and why. After it, read again and take the next step.
     pub write: Option<(Change, Write)>,
-    /// Set if the write gives up the invariant, or finds it broken. Warn the user.
+    /// Set if calls to the webhook may fail, because of this write or already before it. Warn the user.
     pub exception: Option<Exception>,
     /// With no write: when to look again, if nothing changes before.
     pub wake: Timestamp,
@@ -99,7 +100,8 @@ pub enum Change {
     Stage,
     /// Records that every target has the next CA.
     Settle,
-    /// Takes back a record, because a target or the leaf went back.
+    /// Restarts the settle or drain wait, because a target is new or lacks the next CA, or the leaf is no longer from
+    /// the active CA.
     Restart,
     /// Makes the next CA the active one, and erases the old key.
     Switch,
@@ -109,7 +111,7 @@ pub enum Change {
     Retire,
     /// Replaces a leaf that is missing, has other names or is not from the active CA.
     Issue,
-    /// Replaces a leaf that is two thirds spent.
+    /// Replaces a leaf that is two thirds through its lifetime.
     Renew,
     /// Brings `ca.crt` up to date, and leaves the leaf alone.
     Publish,
@@ -121,9 +123,9 @@ pub enum Change {
 pub enum Exception {
     /// The old CA is about to end, and the next one has not settled in every target.
     Forced,
-    /// Nothing ran when the leaf or the CA was due, and it has expired or is about to.
+    /// The leaf or the CA was not renewed when due, as after downtime, and has expired or is about to.
     Expired,
-    /// There is no key for the CA that the targets trust, and no working leaf from it to bridge a rotation.
+    /// There is no key for the CA that the targets trust, and no working leaf from it to serve during a rotation.
     Unusable,
 }
 
@@ -140,7 +142,8 @@ pub fn step(
         None => seen.create()?,
         Some(authority) => seen.advance(authority)?,
     };
-    // A pod must be able to serve before there is an authority, since its own webhook may have to admit that Secret.
+    // With no authority yet, verify the leaf against `ca.crt`. A pod must be able to serve before the authority Secret
+    // exists, since the pod's own webhook may have to admit that Secret.
     let roots = authority.map_or_else(|| certificates(serving.ca()), Authority::signers);
     step.leaf_expiry = seen.works_until(&roots).filter(|end| now < *end);
     Ok(step)
@@ -154,7 +157,7 @@ struct Seen<'a> {
     now: Timestamp,
 }
 
-/// Answers whether a time has come, and remembers the first that has not.
+/// Tells whether a time has been reached, and keeps the earliest one still ahead for [`Step::wake`].
 struct Alarm {
     now: Timestamp,
     wake: Timestamp,
@@ -173,7 +176,8 @@ impl Seen<'_> {
     fn create(&self) -> Result<Step, IssueError> {
         let trusts_something =
             |target: &Target| target.read.as_ref().is_none_or(|(_, bundle)| !certificates::<Bundle>(bundle).is_empty());
-        // A leaf is trusted somewhere, if only by a target that has yet to ask for the CA.
+        // If a leaf exists, keep the targets' current CAs even when no known target has any: a target that asks for
+        // injection later may hold that leaf's CA.
         let keep_foreign = !self.serving.certificate().is_empty() || self.targets.iter().any(trusts_something);
         let state = State { keep_foreign, rotate: self.policy.rotate.clone(), ..State::default() };
         let inherited: Bundle = certificates(self.serving.ca());
@@ -187,7 +191,7 @@ impl Seen<'_> {
 
     fn advance(&self, authority: &Authority) -> Result<Step, IssueError> {
         let mut alarm = Alarm { now: self.now, wake: Timestamp::MAX };
-        // With no key the leaf cannot be renewed, so the CA is of use only while that leaf is.
+        // Without the CA's key the leaf cannot be renewed, so the rotation must finish before the leaf expires.
         let end = match &authority.active {
             Active::Own(ca) => ca.certificate.not_after(),
             Active::Keyless(roots) => match self.works_until(roots) {
@@ -212,7 +216,8 @@ impl Seen<'_> {
         Ok(Step { write, exception: None, wake: alarm.wake, leaf_expiry: None })
     }
 
-    /// Steady to Staged to Settling to the switch. The active CA is of use until `end`.
+    /// Moves a rotation one step, from Steady through Staged and Settling to the switch. `end` is when the active CA
+    /// stops being usable.
     fn rotate(&self, authority: &Authority, end: Timestamp, alarm: &mut Alarm) -> Result<Option<Step>, IssueError> {
         let lifetimes = self.policy.lifetimes;
         let (mut changed, state) = (authority.clone(), &authority.state);
@@ -223,7 +228,7 @@ impl Seen<'_> {
             self.targets.iter().all(|target| target.read.as_ref().is_some_and(holds))
         });
         let agrees = everywhere && self.targets.iter().all(|target| state.settling_targets.contains(&target.id));
-        // A next CA that was held up for most of its life is replaced like an active one.
+        // If a rotation is blocked for so long that the next CA is itself due for renewal, stage a new one.
         let newest = authority.next.as_ref().or(authority.active.own());
         let spent = newest.is_none_or(|ca| alarm.reached(due(&ca.certificate, lifetimes.authority())))
             || (authority.next.is_none() && alarm.reached(end - lifetimes.settle() - lifetimes.drain()));
@@ -277,7 +282,7 @@ impl Seen<'_> {
         names.extend(current.filter(|_| self.policy.shared).map(Leaf::names).unwrap_or_default());
         let reissue = match current.filter(|leaf| leaf.names() == names).map(|leaf| &leaf.certificate) {
             None => Some(Change::Issue),
-            // A leaf that ends with its CA cannot be bettered until the switch.
+            // Do not renew a leaf that expires with its CA: a new leaf from that CA would last no longer.
             Some(leaf) => (leaf.not_after() < ca.certificate.not_after()
                 && alarm.reached(due(leaf, lifetimes.certificate())))
             .then_some(Change::Renew),
