@@ -1,4 +1,7 @@
-//! Parses what stands between an opener and its closer.
+//! Parses one expression: the text between `$(` and `)`, or between `{` and `}`.
+//!
+//! kubectl's JSONPath is implemented here because both JSONPath crates that were tried reject `.tls\.crt`, kubectl's
+//! way to name a key that has a dot in it.
 
 use std::cmp::Ordering;
 
@@ -77,13 +80,13 @@ impl<'a> Parser<'a> {
         Ok(pipes)
     }
 
-    /// A path that is not left out.
+    /// Parses a path that must not be empty. `what` describes it in the error.
     fn operand(&mut self, what: &'static str) -> Result<Path, Fault> {
         let path = self.path()?;
         if path.span.is_empty() { Err(self.expected(what)) } else { Ok(path) }
     }
 
-    /// Steps up to the first character that begins none, and the spaces around them.
+    /// Parses path steps, and the spaces around them, up to the first character that cannot begin a step.
     fn path(&mut self) -> Result<Path, Fault> {
         self.skip_spaces();
         let start = self.position;
@@ -108,7 +111,8 @@ impl<'a> Parser<'a> {
                     steps.push(self.field()?);
                 }
             } else if anywhere && (self.eat("@") || self.eat("$")) {
-                // Both are the current value: kubectl has no way back to the root.
+                // `@` and `$` both mean the current value, and add no step: in kubectl, `$` does not go back to the
+                // root.
             } else if anywhere && let Some(literal) = self.literal()? {
                 steps.push(Step::Literal(literal));
             } else {
@@ -183,7 +187,8 @@ impl<'a> Parser<'a> {
         self.expect(quote.encode_utf8(&mut [0; 4]), "a closing quote")?;
         let dotted = format!(".{key}");
         let mut inner = Parser { depth: self.depth, ..Parser::new(&dotted, 0, Grammar::Kubectl) };
-        // A `[` in the key could hold another quoted key, and so on.
+        // kubectl reads `['a.b']` as the path `.a.b`. Do not try that on a key with quotes in it, which could nest
+        // further quoted keys and recurse.
         let as_path =
             (!key.contains(['\'', '"'])).then(|| inner.path().ok()).flatten().filter(|_| inner.rest().is_empty());
         let name = key.replace('\\', "");

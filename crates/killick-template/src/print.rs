@@ -82,7 +82,8 @@ fn json_string(text: &str, escapes: Escapes, out: &mut String) {
     }
 }
 
-/// Go writes a float plainly while its exponent is in `plain`, and else pads the exponent to `width` digits.
+/// Formats a number as Go does. A float is in decimal notation while its exponent is in `plain`, and otherwise in
+/// scientific notation with the exponent padded to `width` digits.
 fn number(value: &serde_json::Number, plain: std::ops::Range<i32>, width: usize) -> String {
     let float = match Number::of(value) {
         Number::Whole(whole) => return whole.to_string(),

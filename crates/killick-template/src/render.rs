@@ -123,7 +123,8 @@ impl<'a> Renderer<'a> {
         Ok(())
     }
 
-    /// Charges for `produced` bytes, and holds the string that they are part of to the limit.
+    /// Counts `produced` bytes against the step limit, and fails if `total`, the length of the string being built, is
+    /// above the output limit.
     fn account(&mut self, produced: usize, total: usize) -> Result<(), Cause> {
         if total > MAX_OUTPUT { Err(Cause::OutputTooLarge) } else { self.selector.spend_bytes(produced) }
     }

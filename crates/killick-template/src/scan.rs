@@ -30,7 +30,8 @@ pub(crate) fn native(source: &str) -> Result<Vec<Node>, Fault> {
                 (text_start, position) = (parser.position(), parser.position());
             }
             Err(fault) if certainty == Certainty::Expression => return Err(fault),
-            // Reading the same text again from each opener in it would otherwise take quadratic time.
+            // After a failed parse, the scan tries each later `$(` or `{` in the same text. Limit the bytes read by
+            // failed parses, or that would take quadratic time.
             Err(_) if wasted > MAX_STEPS => return Err(Fault::at(open, Cause::TooManySteps)),
             Err(_) => wasted += parser.position() - inside,
         }
@@ -47,11 +48,13 @@ enum Certainty {
     Perhaps,
 }
 
-/// Whether what follows an opener is an expression. `range` is the closer of the innermost open range.
+/// Whether the text after `$(` or `{` is an expression, or `None` if it is plain text. `range` is the closing bracket,
+/// `)` or `}`, with which the innermost open range was written.
 fn certainty(after_opener: &str, closer: char, range: Option<char>) -> Option<Certainty> {
     let inside = after_opener.trim_start_matches(' ');
     let is_parenthesis = closer == ')';
-    // Between `{range}` and `{end}`, braces mean all that they mean to kubectl.
+    // Between `{range}` and `{end}`, braces take kubectl's full syntax, such as `{@}` and `{"\n"}`. Elsewhere they must
+    // start with a path, so that JSON stays text.
     let has_full_syntax = is_parenthesis || range == Some('}');
     let after = |word| inside.strip_prefix(word).map(|rest: &str| rest.trim_start_matches(' '));
     if starts_path(inside) || after("range").is_some_and(starts_path) {
@@ -102,7 +105,8 @@ pub(crate) fn kubectl(source: &str) -> Result<Vec<Node>, Fault> {
     tree.finish()
 }
 
-/// Also returns the offsets in the result at which two characters became one.
+/// Replaces each balanced `$( )` with `{ }`. Also returns the offsets in the result at which `$(` became `{`, so that
+/// an error can point into the original source.
 fn with_braces(source: &str) -> (String, Vec<usize>) {
     let mut replaced = vec![false; source.len() + 1];
     let mut open = Vec::new();

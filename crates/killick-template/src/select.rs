@@ -15,7 +15,8 @@ use crate::{
 const BYTES_PER_STEP: usize = 32;
 
 pub(crate) struct Selector {
-    /// Whether to repeat kubectl's accidents, on which a template written for secretgen-controller may rely.
+    /// Whether to reproduce kubectl's quirks, such as `.*` on a string giving its bytes. A template written for
+    /// secretgen-controller may rely on them.
     pub quirks: bool,
     steps_left: usize,
 }
@@ -137,7 +138,7 @@ impl Selector {
             Ok(matches) => Ok(!matches.is_empty()),
             Err(Cause::TooManySteps) => Err(Cause::TooManySteps),
             Err(Cause::NoField(_)) => Ok(false),
-            // kubectl takes a failed index for a match.
+            // In kubectl, a filter such as `[?(@.list[9])]` matches even when the index fails.
             Err(_) => Ok(self.quirks),
         }
     }
@@ -187,7 +188,7 @@ fn position(index: i64, list: &[Value]) -> Option<usize> {
     usize::try_from(signed_position(index, list)).ok()
 }
 
-/// Bounds are not clamped, but an empty slice may lie anywhere.
+/// A bound beyond the list is an error, unless both bounds are equal, which gives an empty slice.
 fn slice(list: &[Value], start: Option<i64>, end: Option<i64>) -> Result<&[Value], Cause> {
     let (start, end) = (start.unwrap_or(0), end.unwrap_or(list.len() as i64));
     if signed_position(start, list) == signed_position(end, list) {

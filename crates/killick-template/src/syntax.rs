@@ -19,7 +19,7 @@ pub(crate) enum Pipe {
     Url,
 }
 
-/// Each step turns the matches so far into the next. No steps is the current value.
+/// A JSONPath. Each step is applied to the matches of the step before. A path with no steps is the current value.
 #[derive(Clone, Debug)]
 pub(crate) struct Path {
     pub steps: Vec<Step>,
@@ -45,7 +45,7 @@ pub(crate) enum Step {
     Literal(Value),
 }
 
-/// A comparison, as the orderings for which it holds.
+/// A filter's comparison operator. `holds` tells whether it is true, given how the left side compares with the right.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Operator {
     pub symbol: &'static str,
@@ -53,7 +53,8 @@ pub(crate) struct Operator {
     pub needs_order: bool,
 }
 
-/// The inputs that paths outside any range begin with. Inside one, paths begin at the element.
+/// The inputs that a template names: the first field of each path. Paths inside a `range` are left out, since they
+/// begin at the range's element.
 pub(crate) fn named_inputs(nodes: &[Node]) -> Vec<(&str, &Path)> {
     let mut paths = Vec::new();
     for node in nodes {

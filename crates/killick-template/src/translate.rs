@@ -1,4 +1,4 @@
-//! Writes a template that was read in secretgen's dialect in the native one.
+//! Translates a template from secretgen-controller's dialect to the native one.
 
 use crate::{
     error::{Cause, Fault},
@@ -24,7 +24,7 @@ pub(crate) fn to_native(nodes: &[Node]) -> Result<String, Fault> {
 #[derive(Clone, Copy)]
 enum Text {
     Plain,
-    /// No `$` or `{` can open an expression.
+    /// Each `$` and `{` in text is written as a quoted literal, so that it cannot open an expression.
     Escaped,
 }
 
@@ -44,7 +44,7 @@ fn write(nodes: &[Node], style: Text) -> Result<String, Fault> {
                     print::text(value, &mut literal);
                     text(&literal)
                 }
-                // There no match is an empty string, and here an error.
+                // A path with no match is an empty string in secretgen's dialect, but an error in the native one.
                 (steps, []) if may_match_nothing(steps) => format!(r#"$({} | default "")"#, whole_path(path)?),
                 _ => format!("$({}{})", whole_path(path)?, pipes.iter().map(pipe).collect::<Result<String, _>>()?),
             },

@@ -10,7 +10,8 @@ use serde_json::{Map, Value, json};
 const SEPARATOR: &str = "\n~~~\n";
 const OBJECTS: u64 = 12;
 const EXPRESSIONS: usize = 400;
-/// A failure ends a run of kubectl, so each takes a process of its own.
+/// How many failing expressions to check for each object. kubectl stops at the first error, so each needs a process of
+/// its own.
 const FAILURES: usize = 4;
 
 #[test]
@@ -114,9 +115,9 @@ fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
 #[derive(Default)]
 struct Case {
     text: String,
-    /// Go walks a map in random order.
+    /// Whether the order of the matches may vary, because Go walks a map in random order.
     unordered: bool,
-    /// It may meet one of the accidents of kubectl that the native dialect leaves out.
+    /// Whether the result may depend on a kubectl quirk that the native dialect does not reproduce.
     meets_a_quirk: bool,
     several: bool,
 }
