@@ -73,11 +73,11 @@ pub(crate) fn compile(tree: &Tree, comments: &[Comment]) -> Result<Program, Erro
     writer.finish()
 }
 
-/// What a node's comments say, apart from plain code.
+/// The ytt annotations in a node's comments, apart from plain code.
 #[derive(Default)]
 struct Annotations<'a> {
     value: Option<&'a str>,
-    /// How many blocks end with this node.
+    /// How many blocks, opened by `if/end`, `for/end` and the like, end after this node.
     blocks: usize,
     templated: bool,
     overrides: bool,
@@ -106,7 +106,8 @@ impl<'a> Annotations<'a> {
                 Some("overlay" | "schema" | "library" | "data" | "assert") => {
                     return Err(unsupported(&format!("the annotation @{name}")));
                 }
-                // ytt ignores all that it does not know, but these are most likely slips that would yield null.
+                // Ignore other groups, as ytt does with any unknown annotation. What remains is probably a typo, such
+                // as `#@value` for `#@ value`, and is an error because ignoring it would yield null.
                 Some(group) if !["yaml", "template"].contains(&group) && !BLOCK_KEYWORDS.contains(&group) => {}
                 _ => return Err(Error::new(format!("unknown annotation @{name}; code needs a space after #@"))),
             },

@@ -1,4 +1,5 @@
-//! The one error of this crate, which keeps what may be logged apart from what may quote a value.
+//! This crate's error type. It keeps the cause, which is safe to log, apart from the detail, which may quote secret
+//! data values.
 
 use std::fmt;
 

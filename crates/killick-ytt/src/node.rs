@@ -108,7 +108,8 @@ impl Node {
     }
 }
 
-/// Bounds a copy of values that share their parts, as YAML aliases and Starlark lists do, or that hold themselves.
+/// Limits the size and depth of a deep copy. YAML aliases and Starlark lists share their parts, so a small value can
+/// expand exponentially, and a list can contain itself.
 pub(crate) struct Budget {
     bytes: usize,
 }
@@ -118,7 +119,7 @@ impl Budget {
         Self { bytes: 64 << 20 }
     }
 
-    /// Pays for one node at `depth` that holds `text` bytes.
+    /// Counts one node at `depth`, with `text` bytes of string, against the limits.
     pub(crate) fn spend(&mut self, depth: usize, text: usize) -> Result<(), Error> {
         if depth > MAX_DEPTH {
             return Err(too_deep());

@@ -1,7 +1,8 @@
 //! Runs the templates in `cases/`.
 //!
-//! A case is `=== name`, a template, and then either `>>>` and the exact YAML that it yields, or `!!!` and a part of its
-//! error. Every module is loaded on a first line of its own, which the line numbers here leave out.
+//! A case is `=== name`, a template, and then either `>>>` and the exact YAML that it yields, or `!!!` and a part of
+//! its error. A line that loads every `@ytt:` module is put before each template; expected line numbers do not count
+//! it.
 
 #![cfg(test)]
 

@@ -1,4 +1,4 @@
-//! Rewrites what ytt's Starlark, which is Go's, allows and starlark-rust does not.
+//! Rewrites code that starlark-go, which ytt uses, accepts and starlark-rust does not.
 
 use std::collections::HashMap;
 use std::fmt::Write;
@@ -11,12 +11,12 @@ use starlark::syntax::{AstModule, Dialect};
 use super::names::{ASSERT, LOAD, MAPPING, PERCENT, RECEIVER};
 use super::program::quote;
 
-/// Methods that starlark-rust lacks, or that take or give other types there.
+/// Methods that starlark-rust lacks, or whose argument or result types differ from ytt's.
 const METHODS: [&str; 4] = ["codepoints", "codepoint_ords", "elem_ords", "update"];
 
 type Edits = Vec<(Range<usize>, String)>;
 
-/// No edit moves code to another line.
+/// Parses `source` and applies the rewrites. None moves code to another line, so errors keep their line numbers.
 pub(super) fn parse(source: &str) -> starlark::Result<AstModule> {
     let dialect = Dialect { enable_top_level_stmt: true, enable_keyword_only_arguments: true, ..Dialect::Standard };
     let mut module = AstModule::parse("template", source.to_owned(), &dialect)?;
@@ -40,7 +40,8 @@ fn range(span: Span) -> Range<usize> {
     span.begin().get() as usize..span.end().get() as usize
 }
 
-/// A real `load` takes frozen modules and cannot name `assert`, so each becomes an assignment.
+/// Rewrites each `load` as an assignment, because starlark-rust's `load` takes only frozen modules and cannot bind the
+/// reserved name `assert`.
 fn loads(statement: &AstStmt, source: &str, edits: &mut Edits) {
     let StmtP::Load(load) = &statement.node else {
         return statement.visit_stmt(|inner| loads(inner, source, edits));
@@ -66,7 +67,7 @@ fn expression(expr: &AstExpr, edits: &mut Edits) {
     };
     match &expr.node {
         ExprP::Dot(object, method) if METHODS.contains(&method.node.as_str()) => wrap(RECEIVER, range(object.span)),
-        // `**` takes only a real dict there, and a struct or a fragment too in ytt.
+        // In starlark-rust `**` takes only a dict. In ytt it also takes a struct or a YAML fragment.
         ExprP::Call(_, call) => {
             for argument in &call.args {
                 if let ArgumentP::KwArgs(mapping) = &argument.node {

@@ -1,4 +1,4 @@
-//! Turns ytt's blocks, which `end` closes, into Starlark's, which indentation does.
+//! Turns ytt's blocks, which are closed by `end`, into Starlark's indented blocks.
 
 use starlark::codemap::FileSpan;
 use starlark::syntax::AstModule;
@@ -28,7 +28,7 @@ impl Program {
     }
 }
 
-/// What a call builds. A function returns the kind that it builds first.
+/// Whether a generated call builds YAML or text. The first such call in a `def` decides which of them it returns.
 #[derive(Clone, Copy)]
 pub(super) enum Emits {
     Yaml,
@@ -38,7 +38,8 @@ pub(super) enum Emits {
 struct Block {
     keyword: &'static str,
     line: usize,
-    /// The first statement of the block, which for a `def` makes its `OUT` once the kind is known.
+    /// The index of the block's first statement, a `pass`. In a `def`, it is replaced by the assignment to `OUT` once
+    /// the block ends and `emits` is known.
     first: usize,
     emits: Option<Emits>,
 }
@@ -129,7 +130,7 @@ impl Writer {
             text += &format!(" {FINISH}({OUT})");
         }
         match keyword.filter(|_| opens) {
-            // starlark-rust has no `while`. No caller waits for this many turns.
+            // starlark-rust has no `while`, so use a `for` over the largest range, which is endless in practice.
             Some("while") => {
                 self.write(&[line], &format!("for {PREFIX}turn in {RANGE}(2147483647):"));
                 self.begin("while", line)?;

@@ -1,4 +1,4 @@
-//! `@ytt:assert`. `try_to` hands the text of an error to the template, so those texts are ytt's.
+//! `@ytt:assert`. Error messages match ytt's, because `try_to` returns them to the template, which may output them.
 
 use std::cmp::Ordering;
 
@@ -53,7 +53,7 @@ fn assertion<'v>(heap: Heap<'v>, name: &'static str, bound: &[Value<'v>], run: R
     Ok(Struct::make(heap, "@ytt:assert.assertion", [("check", function(heap, name, bound, run))]))
 }
 
-/// The argument of a `check`, which in ytt is a lambda with this parameter.
+/// The one argument of an assertion's `check`. In ytt that is a lambda, so errors name a lambda and its `parameter`.
 fn checked<'v>(call: &Call<'v, '_>, parameter: &str) -> Result<Value<'v>, Error> {
     match call.positional[..] {
         [value] => Ok(value),

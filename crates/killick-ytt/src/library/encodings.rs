@@ -36,7 +36,8 @@ fn base64_decode<'v>(call: &mut Call<'v, '_>) -> Outcome<'v> {
 }
 
 fn yaml_decode<'v>(call: &mut Call<'v, '_>) -> Outcome<'v> {
-    // The parser's own cause can quote the text, and its line is not one of the template.
+    // Put the parser's error in the detail only: it can quote the decoded text, which may be secret, and its line
+    // number is in that text and not in the template.
     let documents = yaml::decode(call.text()?).map_err(|error| Error::new("cannot read the YAML").quoting(error))?;
     to_value(documents.first().unwrap_or(&Node::Null), call.heap, Maps::Dicts)
 }

@@ -10,7 +10,7 @@ use crate::{Error, Node};
 
 pub(super) const FUNCTIONS: Functions = &[("json.encode", encode), ("json.decode", decode)];
 
-/// As Go writes it: keys in order, and `<`, `>` and `&` escaped.
+/// Encodes as Go does: keys sorted, and `<`, `>` and `&` escaped.
 fn encode<'v>(call: &mut Call<'v, '_>) -> Outcome<'v> {
     let indent = vec![b' '; indent(call)?];
     let escape_html = call.flag("escape_html")?.unwrap_or(true);
@@ -39,7 +39,7 @@ fn decode<'v>(call: &mut Call<'v, '_>) -> Outcome<'v> {
     let text = call.text()?;
     let mut json: serde_json::Value = serde_json::from_str(text).map_err(|error| {
         let invalid = Error::new("cannot read the JSON");
-        // `assert.try_to` hands the text to the template, so the commonest ones are ytt's.
+        // `assert.try_to` returns the message to the template, so use ytt's wording for the commonest errors.
         match text.trim_start().chars().next() {
             _ if error.is_eof() => invalid.with_detail("unexpected end of JSON input"),
             Some(first) if !first.is_ascii_digit() && !"{[\"-tfn".contains(first) => {

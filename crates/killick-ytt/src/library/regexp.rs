@@ -36,8 +36,8 @@ fn compile(pattern: Value<'_>) -> Result<Regex, Error> {
     Regex::new(&translate(text(pattern)?)).map_err(|error| Error::new("invalid regular expression").quoting(error))
 }
 
-/// From Go's dialect, in which `\d`, `\s`, `\w` and `\b` are ASCII, `\Q` quotes, a brace that counts nothing is text,
-/// and classes do not nest.
+/// Translates a pattern from Go's syntax to the `regex` crate's. In Go, `\d`, `\s`, `\w` and `\b` are ASCII only,
+/// `\Q...\E` is literal text, a `{` that starts no repetition is literal, and character classes do not nest.
 fn translate(pattern: &str) -> String {
     let (mut out, mut rest) = (String::new(), pattern);
     // Where in `out` the members of the open class start.

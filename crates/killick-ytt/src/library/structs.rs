@@ -37,7 +37,7 @@ fn bind<'v>(call: &mut Call<'v, '_>) -> Outcome<'v> {
     }
 }
 
-/// The first of `parts`, with the others as its first arguments.
+/// A function that calls `parts[0]` with the rest of `parts` before the caller's own arguments.
 fn bound<'v>(heap: Heap<'v>, parts: &[Value<'v>]) -> Value<'v> {
     function(heap, "", parts, |call| {
         call.positional.splice(..0, call.bound[1..].iter().copied());

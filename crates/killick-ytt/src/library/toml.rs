@@ -42,7 +42,7 @@ fn encode<'v>(call: &mut Call<'v, '_>) -> Outcome<'v> {
     call.give(out)
 }
 
-/// Keys as TOML writes them, in order. TOML has no null, so those entries are left out.
+/// A table's entries, sorted, with keys quoted where TOML needs it. TOML has no null, so null entries are left out.
 fn entries(table: &Map) -> Result<Vec<(String, &Node)>, Error> {
     let present = table.iter().filter(|(_, value)| **value != Node::Null);
     let sorted = present.map(|(key, value)| Ok((key.key_text()?, value))).collect::<Result<BTreeMap<_, _>, Error>>()?;
@@ -99,7 +99,7 @@ fn inline(value: &Node) -> Result<String, Error> {
     })
 }
 
-/// JSON's escapes are TOML's too, which also forbids a raw DEL.
+/// Quotes a string as JSON, whose escapes are valid in TOML. TOML also requires DEL to be escaped.
 fn quote(text: &str) -> String {
     serde_json::Value::from(text).to_string().replace('\x7f', "\\u007f")
 }

@@ -33,7 +33,7 @@ pub(super) fn install(module: &Module<'_>, globals: &Globals) {
         (names::PERCENT, Value::new_none(), percent),
     ];
     for (name, bound, run) in functions {
-        // The message of `fail` starts with that word already.
+        // A function's name prefixes its errors. Give `fail` none, since its message starts with "fail:" already.
         module.set(name, function(heap, if name == "fail" { "" } else { name }, &[bound], run));
     }
 }
@@ -51,7 +51,7 @@ fn with_mapping<'v>(call: &mut Call<'v, '_>) -> Outcome<'v> {
     call.forward(call.bound[0])
 }
 
-/// The default is for a missing field, also where a struct has a method of that name.
+/// `getattr`, which gives the default for any field that a struct lacks, even one named like a method, such as `get`.
 fn getattr<'v>(call: &mut Call<'v, '_>) -> Outcome<'v> {
     if let [object, name, default] = call.positional[..]
         && let Some(object) = Struct::of(object)
@@ -75,7 +75,8 @@ fn fail<'v>(call: &mut Call<'v, '_>) -> Outcome<'v> {
     Err(Error::raise(message(call)?).into())
 }
 
-/// Stands in for a string or a dict whose next use is one of the methods that differ.
+/// Wraps a string or a dict in an object with ytt's version of the methods that differ in starlark-rust. The compiler
+/// rewrites `x.update` to `RECEIVER(x).update`.
 fn receiver<'v>(call: &mut Call<'v, '_>) -> Outcome<'v> {
     let ([value], heap) = (call.arguments()?, call.heap);
     if let Some(string) = value.unpack_str() {
@@ -101,7 +102,7 @@ fn percent<'v>(call: &mut Call<'v, '_>) -> Outcome<'v> {
     }
 }
 
-/// Reduces `%(key)s`, `%i` and `%c` to what starlark-rust has.
+/// `format % operand`. Rewrites `%(key)s`, `%i` and `%c`, which starlark-rust lacks, to conversions that it has.
 fn interpolate<'v>(format: &str, operand: Value<'v>, heap: Heap<'v>) -> Outcome<'v> {
     let mut values = TupleRef::from_value(operand).map_or_else(|| vec![operand], |tuple| tuple.content().to_vec());
     let (mut plain, mut named, mut index) = (String::new(), Vec::new(), 0);

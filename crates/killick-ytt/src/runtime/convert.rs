@@ -14,7 +14,7 @@ use crate::node::Budget;
 use crate::yaml::Piece;
 use crate::{Error, Node};
 
-/// What maps become.
+/// The Starlark type to which maps are converted.
 #[derive(Clone, Copy)]
 pub(crate) enum Maps {
     Dicts,
@@ -101,7 +101,7 @@ fn copy(value: Value<'_>, budget: &mut Budget, depth: usize) -> Result<Node, Err
     } else if let Some(items) = TupleRef::from_value(value) {
         Node::List(list(items.content())?)
     } else if value.get_type() == "set" {
-        // starlark-rust gives no other way into a set without a heap.
+        // Go through JSON: starlark-rust has no other way to read a set's items without a `Heap`.
         let items = value.to_json_value().map_err(|_| Error::new("a set holds something that is not data"))?;
         budget.copy(&Node::from_json(&items), depth)?
     } else if let Some(entries) = DictRef::from_value(value) {

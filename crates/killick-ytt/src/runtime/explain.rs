@@ -1,4 +1,4 @@
-//! Gives starlark-rust's errors, which quote values freely, a cause that quotes none.
+//! Gives each starlark-rust error a cause that is safe to log. The original messages quote values, which may be secret.
 
 use starlark::ErrorKind;
 use starlark::values::ValueError;
@@ -6,7 +6,8 @@ use starlark::values::ValueError;
 use crate::Error;
 use crate::compile::{Program, names};
 
-/// How a message starts, and its cause. No part of a message is copied, so one that is missing here shows nothing.
+/// The start of a starlark-rust message, and the fixed cause to report for it. A message that is not listed is reported
+/// as "invalid value", so a gap in this table leaks nothing.
 const CAUSES: [(&str, &str); 28] = [
     ("Key `", "no such key"),
     ("Object of type `NoneType` has no", "None has no fields"),
@@ -44,7 +45,8 @@ pub(super) fn explain(error: &starlark::Error, program: &Program) -> Error {
     let explained = ours(error).cloned().unwrap_or_else(|| {
         let detail = message(error);
         let cause = match error.kind() {
-            // Names are resolved before anything runs. `Parser` is no such kind: `int(text)` fails with it.
+            // Names are resolved before anything runs, so a scope error cannot quote a data value. A `Parser` error
+            // can: `int(text)` raises one at run time.
             ErrorKind::Scope(_) => return Error::new(detail),
             ErrorKind::StackOverflow(_) => "calls are nested too deeply",
             _ if names_only_types(error) => &detail,
@@ -76,7 +78,7 @@ fn ours(error: &starlark::Error) -> Option<&Error> {
 fn names_only_types(error: &starlark::Error) -> bool {
     let (ErrorKind::Value(inner) | ErrorKind::Other(inner)) = error.kind() else { return false };
     match inner.downcast_ref() {
-        // `getattr` puts a computed name after the dot.
+        // An operation such as `.name` is not safe to show: with `getattr`, the name may come from a data value.
         Some(ValueError::OperationNotSupported { op, .. }) => !op.starts_with('.'),
         Some(ValueError::OperationNotSupportedBinary { .. }) => true,
         _ => false,

@@ -1,4 +1,4 @@
-//! What a function that holds YAML returns.
+//! ytt's `yamlfragment`: the value returned by a template function whose body is YAML.
 
 #![allow(unsafe_code, unused_qualifications, reason = "in what starlark's macros expand to")]
 
@@ -49,7 +49,7 @@ impl<'v> StarlarkValue<'v> for Fragment {
         piece_to_value(piece, heap).map_err(Into::into)
     }
 
-    /// As in ytt, `in` asks a sequence for an index and not for an item.
+    /// As in ytt, `x in sequence` tests whether `x` is a valid index, not whether it is an item.
     fn is_in(&self, key: Value<'v>) -> starlark::Result<bool> {
         Ok(self.get(key).is_some())
     }

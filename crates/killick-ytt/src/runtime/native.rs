@@ -15,7 +15,8 @@ use crate::compile::names::PREFIX;
 pub(crate) type Run = for<'v> fn(&mut Call<'v, '_>) -> Outcome<'v>;
 pub(crate) type Outcome<'v> = Result<Value<'v>, Stop>;
 
-/// Why a function did not return. Only our own errors say which part of them is free of values.
+/// Why a function failed. The two are kept apart because only this crate's [`Error`] has a cause that is known to quote
+/// no data value.
 pub(crate) enum Stop {
     Ours(Error),
     Starlark(starlark::Error),

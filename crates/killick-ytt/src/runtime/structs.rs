@@ -1,4 +1,5 @@
-//! ytt's struct: a map whose keys are also attributes. Modules and their objects are structs of another kind.
+//! ytt's struct: a map whose keys are also attributes. Modules, and objects such as a parsed URL, use the same type
+//! with a different `kind`.
 
 #![allow(unsafe_code, unused_qualifications, reason = "in what starlark's macros expand to")]
 
@@ -13,7 +14,7 @@ pub(crate) const STRUCT: &str = "struct";
 
 #[derive(Debug, Allocative, NoSerialize, ProvidesStaticType, Trace)]
 pub(crate) struct Struct<'v> {
-    /// What `type` calls it.
+    /// The name that Starlark's `type()` returns for it.
     #[allocative(skip)]
     #[trace(static)]
     pub(crate) kind: &'static str,
@@ -58,7 +59,7 @@ impl<'v> StarlarkValue<'v> for Struct<'v> {
         self.field(name).or_else(|| is_method.then(|| self.fields.get_attr(name, heap).ok().flatten())?)
     }
 
-    /// Fields alone: `hasattr(list, "items")` asks about the data.
+    /// Counts fields and not methods, so that `hasattr(list, "items")` tells whether the data has a key `items`.
     fn has_attr(&self, name: &str, _heap: Heap<'v>) -> bool {
         self.field(name).is_some()
     }

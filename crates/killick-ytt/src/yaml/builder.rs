@@ -102,7 +102,7 @@ impl Builder {
         Ok(self.open.pop().map_or_else(|| Node::Null.into(), |(id, open)| self.piece(id, open)))
     }
 
-    /// The value last built for an anchored node or, if the program has not been there, its value as written.
+    /// The value last built for an anchored node or, if the program has not reached that node, its value as written.
     fn alias(&self, target: usize) -> Result<Piece, Error> {
         let built = || self.source.anchored(|anchored| anchored.get(&target).cloned());
         if built().is_none() {

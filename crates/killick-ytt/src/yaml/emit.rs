@@ -31,7 +31,7 @@ fn write(out: &mut String, node: &Node, indent: usize) {
             for (index, (key, value)) in entries.iter().enumerate() {
                 margin(out, index);
                 let key = inline(key);
-                // A parser looks only so far for the colon of a key.
+                // YAML limits an implicit key to 1,024 characters, so a long key needs the explicit `? key` form.
                 if key.len() > 1000 {
                     _ = write!(out, "? {key}\n{:indent$}", "");
                 } else {
@@ -65,7 +65,7 @@ fn inline(node: &Node) -> String {
     }
 }
 
-/// Go's shortest `%g`.
+/// Formats a float as Go's `%g` does, with the fewest digits that read back as the same number.
 fn float(number: f64) -> String {
     let scientific = format!("{number:e}");
     match scientific.split_once('e').and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?))) {
@@ -79,7 +79,8 @@ fn printable(c: char) -> bool {
     !c.is_control() && !matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
 }
 
-/// Whether some YAML 1.1 parser would read this as another type: also a date, or a number in base 60.
+/// Whether some YAML 1.1 parser would read this text, unquoted, as other than a string. That includes dates, and
+/// base-60 numbers such as `1:30`.
 fn is_ambiguous(text: &str) -> bool {
     let digits = |part: &str, most: usize| (1..=most).contains(&part.len()) && part.bytes().all(|b| b.is_ascii_digit());
     let date: Vec<_> = text.split(['T', 't', ' ']).next().unwrap_or_default().split('-').collect();

@@ -7,8 +7,8 @@ use indexmap::IndexMap;
 use crate::node::Budget;
 use crate::{Error, Node};
 
-/// Collections that were written as YAML stay apart from computed ones, since code sees the first as fragments and the
-/// second as the dicts and lists that it made. Clones are cheap.
+/// A built value. Collections written as YAML are kept apart from computed `Data`, because template code sees the
+/// former as fragments and the latter as dicts and lists. Clones are cheap.
 #[derive(Clone, Debug)]
 pub(crate) enum Piece {
     Data(Arc<Node>),
@@ -26,7 +26,7 @@ pub(crate) struct Entry {
 /// What happens when a map has a key twice.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Precedence {
-    /// It came through `<<`, and gives way.
+    /// The entry came from a `<<` merge, and any other entry with its key wins.
     Merged,
     /// A second one is an error.
     Unique,
@@ -63,7 +63,8 @@ impl Piece {
         })
     }
 
-    /// The entries of a map, or none for null. Those of a computed map override, since they cannot be annotated.
+    /// The entries of a map; null is an empty map. Entries of a computed map override earlier ones, since they cannot
+    /// carry `#@yaml/map-key-override`.
     pub(super) fn entries(&self) -> Option<Vec<(Node, Entry)>> {
         let computed = |value: &Node| Entry { value: value.clone().into(), precedence: Precedence::Overrides };
         match self {
@@ -77,7 +78,7 @@ impl Piece {
         }
     }
 
-    /// The items of a sequence or a set of documents, or none for null.
+    /// The items of a sequence or a set of documents; null is an empty sequence.
     pub(super) fn items(&self) -> Option<Vec<Self>> {
         match self {
             Self::Sequence(items) | Self::Documents(items) => Some(items.to_vec()),

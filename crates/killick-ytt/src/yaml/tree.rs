@@ -58,7 +58,8 @@ pub(crate) struct Comment {
 impl Tree {
     pub(crate) fn parse(text: &str) -> Result<(Self, Vec<Comment>), Error> {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-        // Events do not say where an item's dash is, and put comments in no fixed order. Tokens do both.
+        // Scan the tokens first, for the lines of comments and of each item's `-`. The parser's events do not locate
+        // the dash, and give comments in no fixed order.
         let (mut comments, mut dashes) = (Vec::new(), Vec::new());
         for token in Scanner::new(StrInput::new(text)) {
             let (span, token) = token.map_err(invalid)?.into_parts();
