@@ -147,7 +147,7 @@ impl Client {
         Ok(resource.path(metadata["namespace"].as_str().unwrap_or("default"), text(&metadata["name"])))
     }
 
-    /// Discovers a kind.
+    /// Looks up a kind through API discovery, and caches the answer.
     pub fn resource(&self, api_version: &str, kind: &str) -> Result<Resource, Error> {
         let known = || self.resources.lock().unwrap_or_else(PoisonError::into_inner);
         let key = (api_version.to_owned(), kind.to_owned());

@@ -7,7 +7,7 @@ use aws_lc_rs::rand::{SystemRandom, generate};
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 
 pub(crate) struct Credentials {
-    /// PEM.
+    /// The CA's certificate, as PEM.
     pub(crate) authority: String,
     pub(crate) token: String,
 }

@@ -51,7 +51,7 @@ impl Default for Options {
 
 /// A running control plane. Dropping it stops the servers and removes their files.
 ///
-/// etcd takes any connection from this machine, so keep nothing of value in it.
+/// etcd accepts unauthenticated connections from this machine, so keep nothing of value in it.
 pub struct Plane {
     // Fields drop in this order: the servers end before their folder goes.
     manager: Option<Server>,
@@ -117,12 +117,12 @@ impl Plane {
     pub fn restart_api_server(&mut self, change: impl FnOnce(&mut Options)) -> Result<(), Error> {
         change(&mut self.options);
         self.stop_api_server();
-        // A client that keeps reconnecting can hold the port for a moment, as the source of its own connection.
+        // A client that keeps reconnecting can be given this port as its source port, and so hold it for a moment.
         retry_taken_port(|| self.start_api_server())
     }
 
     fn start_servers(options: Options) -> Result<Self, Error> {
-        // Installing comes first, so that the ports are not left unclaimed for as long as it takes.
+        // Install before choosing ports: a download is slow, and another process could take the ports meanwhile.
         Tool::ApiServer(options.version).path()?;
         Tool::Etcd.path()?;
         let folder = Folder::create()?;
@@ -147,7 +147,7 @@ impl Plane {
             &format!("--listen-client-urls={etcd_url}"),
             &format!("--advertise-client-urls={etcd_url}"),
             &format!("--listen-peer-urls=http://127.0.0.1:{peer_port}"),
-            // A lone member waits one election timeout before it leads.
+            // Short, for a fast start: even a single etcd member waits one election timeout before it leads.
             "--heartbeat-interval=50",
             "--election-timeout=250",
         ];
@@ -202,7 +202,8 @@ impl Plane {
     fn wait_for(&mut self, what: &str, ready: &dyn Fn(&Client) -> bool) -> Result<(), Error> {
         let deadline = Instant::now() + PATIENCE;
         loop {
-            // Asked before the servers are checked: if etcd lost its port, another plane's etcd may have answered.
+            // Probe first, then check that the servers still run. If etcd exited because another plane's etcd took its
+            // port, the API server may have become ready on that other etcd.
             let is_ready = ready(&self.client);
             self.etcd.check()?;
             self.api_server.as_mut().map_or(Ok(()), Server::check)?;

@@ -23,7 +23,8 @@ pub struct Process {
 impl Process {
     /// Starts `command` in a process group of its own, with no standard input.
     pub fn spawn(command: &mut Command) -> Result<Self, Error> {
-        // The watchdog leads the group and signals its own group, so a reused process ID is never hit.
+        // The watchdog leads the process group, and `kill 0` signals its own group. No process ID is named, so an
+        // unrelated process that reuses one is never killed.
         let watchdog = Watchdog::spawn("kill -s KILL 0", OsStr::new(""))?;
         let child = command.stdin(Stdio::null()).process_group(watchdog.0.id().cast_signed()).spawn();
         let child = child.map_err(Error::io(format!("run {}", command.get_program().display())))?;
@@ -65,7 +66,7 @@ impl Folder {
     pub(crate) fn create() -> Result<Self, Error> {
         let folder = tempfile::Builder::new().prefix("killick-").permissions(Permissions::from_mode(0o700)).tempdir();
         let folder = folder.map_err(Error::io("create a temporary folder"))?;
-        // The first try can race with servers that are still being killed.
+        // Try twice: servers that are still being killed can write new files during the first `rm`.
         let watchdog = Watchdog::spawn(r#"rm -rf -- "$1" || { sleep 1; rm -rf -- "$1"; }"#, folder.path().as_os_str())?;
         Ok(Self { path: folder.keep(), _watchdog: watchdog })
     }
@@ -80,7 +81,8 @@ struct Watchdog(Child);
 
 impl Watchdog {
     fn spawn(action: &str, argument: &OsStr) -> Result<Self, Error> {
-        // An orphaned group with a stopped member is sent SIGHUP, which must not end the watchdog first.
+        // Ignore signals, so that the watchdog lives to clean up. When this process ends, the kernel sends SIGHUP to
+        // the orphaned process group if one of its members is stopped.
         let script = format!("trap '' HUP INT TERM; read -r _; {action}");
         let spawn = || -> io::Result<Child> {
             Command::new("/bin/sh")
@@ -98,7 +100,7 @@ impl Watchdog {
 
 impl Drop for Watchdog {
     fn drop(&mut self) {
-        // `wait` closes the pipe first.
+        // `wait` first closes the shell's standard input, which makes it run its cleanup and exit.
         let _ = self.0.wait();
     }
 }
@@ -111,7 +113,8 @@ mod tests {
 
     use super::*;
 
-    /// Runs itself again as the owner, which holds a process and a folder in a static and then ends in one way.
+    /// Runs this test again in a child process, the owner, which keeps a `Process` and a `Folder` in a static. The
+    /// owner then exits, panics or gets a signal.
     #[test]
     fn nothing_outlives_its_owner() {
         if let Ok(ending) = std::env::var("OWNER_ENDS_BY") {
@@ -126,7 +129,7 @@ mod tests {
                 (&mut output).lines().find_map(|line| Some(PathBuf::from(line.ok()?.split_once("folder ")?.1)));
             owner.wait().unwrap();
 
-            // The child and the grandchild hold the pipe, so it ends only when they have.
+            // The owner's child and grandchild inherit its standard output, so this read ends only when both have.
             let start = Instant::now();
             output.read_to_end(&mut Vec::new()).unwrap();
             while folder.as_ref().unwrap().exists() && start.elapsed() < Duration::from_secs(60) {
