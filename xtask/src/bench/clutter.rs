@@ -1,4 +1,4 @@
-//! Whether memory follows what else the cluster holds.
+//! Whether the operator's memory grows with the number of unrelated Secrets and CRDs in the cluster.
 
 use serde_json::{Map, json};
 
@@ -17,7 +17,7 @@ pub(super) fn measure() -> anyhow::Result<()> {
     rig.set_source("copy")?;
     let operator = Operator::start(&rig, 0)?;
     rig.deliver_secret("copy", TEAMS)?;
-    // It makes the operator look at CRDs.
+    // A WebhookCertificate makes the operator look at CRDs, whose cost in memory is measured below.
     let certificate = object("WebhookCertificate", "hook", &json!({"service": {"name": "hook"}}));
     rig.time(CERTIFICATES, "hook", &|| rig.create(CERTIFICATES, &certificate), &|_, it| is_ready(it, 0))?;
     drop(operator);
@@ -25,7 +25,7 @@ pub(super) fn measure() -> anyhow::Result<()> {
     let operator = Operator::start(&rig, 2)?;
     let base = operator.peak_memory()?;
     row("Beside 2,000 unrelated Secrets of 50 kB", &format!("{base:.1} MiB"), "");
-    // One operator sees the objects arrive, and the next finds them there.
+    // Take the higher peak of two operators: one that watched the objects arrive, and a new one that lists them.
     let grown = |what: &str, operator: Operator| {
         let watching = operator.peak_memory()?;
         drop(operator);
@@ -50,7 +50,7 @@ fn large_crd(rig: &Rig, number: usize) -> anyhow::Result<()> {
             "versions": [{"name": "v1", "served": true, "storage": true, "schema": {"openAPIV3Schema": schema}}],
         },
     });
-    // As kubectl leaves it, with the whole schema in its metadata too.
+    // As after `kubectl apply`, which copies the whole schema into an annotation.
     crd["metadata"]["annotations"] = json!({"kubectl.kubernetes.io/last-applied-configuration": crd.to_string()});
     rig.create("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", &crd).map(drop)
 }

@@ -36,7 +36,8 @@ enum Part {
 }
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
-    // The bare client is in this program, and would flatter killick if it were not optimised too.
+    // Run again as a release build. The baseline client is part of this program, and a slow debug build of it would
+    // make killick look faster than it is.
     if cfg!(debug_assertions) {
         crate::run(crate::cargo().args(["build", "--release", "--workspace", "--bins"]))?;
         let optimised = std::env::current_exe()?.with_file_name("../release/xtask");
@@ -68,7 +69,8 @@ fn median(mut values: Vec<f64>) -> f64 {
     values[values.len() / 2]
 }
 
-/// The ratio of the sums, and the range of the rounds' own. The API server's garbage collector makes single rounds vary.
+/// Prints the ratio of the sums over all rounds, with the lowest and highest ratio of a single round. Rounds vary
+/// because of Go's garbage collector in the API server.
 fn ratio_row(what: &str, above: &[f64], below: &[f64], goal: &str) {
     let ratios = above.iter().zip(below).map(|(above, below)| above / below);
     let (low, high) = ratios.fold((f64::MAX, 0.0_f64), |(low, high), ratio| (low.min(ratio), high.max(ratio)));

@@ -16,7 +16,7 @@ use super::rig::{Rig, wait};
 
 const LEADS: &str = "\nkillick_leader 1";
 
-/// Dropping it is `kill -9`.
+/// A running operator. Dropping it kills the process with SIGKILL.
 pub(super) struct Operator {
     process: Process,
     address: String,
@@ -26,15 +26,15 @@ pub(super) struct Operator {
 
 #[derive(Default)]
 pub(super) struct Requests {
-    /// All but the Lease's.
+    /// Every request except those for leader election.
     pub(super) all: usize,
     pub(super) writes: usize,
 }
 
 impl Operator {
-    /// Returns once it leads, has caught up, and has judged the status of this many objects.
+    /// Starts an operator, and returns once it leads, is ready, and reports the status of at least `objects` objects.
     pub(super) fn start(rig: &Rig, objects: usize) -> anyhow::Result<Self> {
-        // The last one was killed, and its Lease would have to run out first.
+        // Delete the Lease of the previous operator, which was killed, so that this one need not wait for it to expire.
         let _ =
             rig.admin().send("DELETE", "/apis/coordination.k8s.io/v1/namespaces/killick/leases/killick", &Value::Null);
         let operator = Self::stand_by(rig)?;
@@ -46,7 +46,7 @@ impl Operator {
         Ok(operator)
     }
 
-    /// Returns once it listens.
+    /// Starts an operator, and returns once it listens, whether or not it leads.
     pub(super) fn stand_by(rig: &Rig) -> anyhow::Result<Self> {
         let (kubeconfig, log) = (
             rig.plane.folder().join("operator.kubeconfig"),
@@ -68,7 +68,7 @@ impl Operator {
         Ok(Self { process, address, audit_log, audit_read })
     }
 
-    /// Sends this leader the signal, and returns a replica that stood by with the seconds until that one led.
+    /// Starts a standby, and sends this leader the signal. Returns the standby, and the seconds that it took to lead.
     pub(super) fn hand_over(self, rig: &Rig, signal: Signal) -> anyhow::Result<(Self, f64)> {
         let next = Self::stand_by(rig)?;
         wait("the standby", &mut || Ok(next.get("/readyz")?.contains(" 200 OK").then_some(())))?;
@@ -102,18 +102,19 @@ impl Operator {
         Ok(requests)
     }
 
-    /// The most that it has had resident, the program's own pages included, in MiB.
+    /// Its peak resident memory in MiB, including the executable's own pages.
     pub(super) fn peak_memory(&self) -> anyhow::Result<f64> {
         memory(&self.process.id().to_string(), "VmHWM:")
     }
 
-    /// What it has resident now, and what its child processes have that they do not share with it, in MiB.
+    /// Its current resident memory, plus the anonymous memory of its ytt worker processes, in MiB.
     pub(super) fn memory_with_children(&self) -> anyhow::Result<f64> {
         let id = self.process.id();
         let mut total = memory(&id.to_string(), "VmRSS:")?;
         for thread in fs::read_dir(format!("/proc/{id}/task"))? {
             let children = fs::read_to_string(thread?.path().join("children")).unwrap_or_default();
-            // Until it has executed, a child is the operator's own memory under a second ID.
+            // Count only children that run the ytt worker. Before `exec`, a child shows the operator's own memory,
+            // which would be counted twice.
             let is_worker =
                 |child: &&str| fs::read_to_string(format!("/proc/{child}/cmdline")).is_ok_and(|it| it.contains("ytt"));
             total += children

@@ -9,17 +9,17 @@ use base64::prelude::*;
 use killick_plane::{Client, Options, Plane};
 use serde_json::{Value, json};
 
-/// The operator's default.
+/// How many requests the bare client sends at once. The same as the operator's default.
 const CONCURRENCY: usize = 16;
 pub(super) const CLUSTER_SECRETS: &str = "/apis/killick.dev/v1alpha1/clustersecrets";
 
 pub(super) struct Rig {
     pub(super) plane: Plane,
-    /// The Deployment's.
+    /// The operator's arguments, from the Deployment in `deploy/install.yaml`.
     pub(super) args: Vec<String>,
 }
 
-/// One kind of work, over all rounds.
+/// The measurements of one kind of work: the seconds of each round, and the API server's CPU seconds over all rounds.
 #[derive(Default)]
 pub(super) struct Total {
     pub(super) seconds: Vec<f64>,
@@ -27,7 +27,8 @@ pub(super) struct Total {
 }
 
 impl Rig {
-    /// The audit log is of ServiceAccounts alone, so it slows killick and not the bare client.
+    /// `audit` turns on the audit log. It records only ServiceAccounts, so it slows killick and not the bare client,
+    /// and would skew a comparison of the two.
     pub(super) fn start(audit: bool) -> anyhow::Result<Self> {
         let install: Vec<Value> = serde_saphyr::from_multiple(include_str!("../../../deploy/install.yaml"))?;
         let (crds, release): (Vec<_>, Vec<_>) =
@@ -74,7 +75,7 @@ impl Rig {
         in_parallel(numbers, &|number| self.namespace(&team(number))).map(drop)
     }
 
-    /// Secrets of 50 kB that are none of killick's business, over the first 1,000 teams.
+    /// Creates Secrets of 50 kB that killick does not manage, spread over the first 1,000 `team-N` namespaces.
     pub(super) fn unrelated_secrets(&self, numbers: Range<usize>) -> anyhow::Result<()> {
         let data = random_data(50_000);
         let create = |number: usize| {
@@ -91,7 +92,8 @@ impl Rig {
         Ok(self.admin().apply(&secret)?)
     }
 
-    /// The seconds that `client` takes to POST a Secret with this data and metadata to each of the first teams.
+    /// The baseline: the seconds that `client` takes to POST a Secret with this data and metadata to each of the first
+    /// `teams` namespaces.
     pub(super) fn floor(&self, client: &Client, teams: usize, data: &Value, metadata: &Value) -> anyhow::Result<f64> {
         let secret = json!({"metadata": metadata, "data": data});
         in_parallel(0..teams, &|number| Ok(client.send("POST", &secrets(&team(number)), &secret).map(drop)?))
@@ -148,7 +150,7 @@ pub(super) fn is_ready(owner: &Value, at_least: usize) -> bool {
         && owner["status"]["targets"]["synced"].as_u64().unwrap_or_default() >= at_least as u64
 }
 
-/// Returns the seconds that it took.
+/// Calls `each` for every number, on `CONCURRENCY` threads. Returns the seconds that it took.
 pub(super) fn in_parallel(
     numbers: Range<usize>,
     each: &(dyn Fn(usize) -> anyhow::Result<()> + Sync),

@@ -21,7 +21,8 @@ pub(super) fn measure() -> anyhow::Result<()> {
     heading(&format!("The system's roots ({} kB) to 1,000 namespaces", pem.len() / 1000));
     let [mut applies, mut deliveries, mut requests, mut arrivals, mut stores] = [const { Vec::new() }; 5];
     let (mut memory, mut restart_writes) = (0.0_f64, 0);
-    // Each round has a new control plane, since it leaves 450 MB in etcd. Who goes first alternates.
+    // Each round has a new control plane, since it leaves 450 MB in etcd. killick and the bare client take turns to go
+    // first.
     for round in 0..ROUNDS {
         let rig = Rig::start(true)?;
         rig.teams(0..TEAMS)?;
@@ -53,7 +54,8 @@ pub(super) fn measure() -> anyhow::Result<()> {
         for (mut copies, name) in newcomers {
             let asked = Instant::now();
             rig.namespace(&name)?;
-            // A read goes to etcd, and a watch through the API server's cache, which can be far behind it.
+            // Time both a GET and a watch: a GET reads etcd, but a watch goes through the API server's cache, which can
+            // be far behind.
             wait("the copy", &mut || Ok(rig.admin().get(&format!("{}/roots", config_maps(&name))).ok()))?;
             let stored = asked.elapsed();
             copies.next().context("the new namespace got no copy")?;

@@ -31,20 +31,22 @@ pub(super) fn measure() -> anyhow::Result<()> {
             is_ready(owner, TEAMS) && owner["status"]["sourceVersion"] == source["metadata"]["resourceVersion"]
         };
         rig.meter(&mut update, &|| rig.time(CLUSTER_SECRETS, &name, &|| rig.set_source(&name), &has))?;
-        // Later operators also cache the copies of the rounds before theirs.
+        // Measure memory in the first round only: later operators also cache the copies from earlier rounds.
         if round == 0 {
             memory = operator.peak_memory()?;
         }
         drop(operator);
 
-        // The same bare client with the operator's account and marks.
+        // The bare client again, with the operator's ServiceAccount and a copy's labels, annotations and
+        // ownerReferences, to show what those alone cost the API server.
         let marks = rig.admin().get(&format!("{}/{name}", secrets(&team(0))))?["metadata"].take();
         let metadata = json!({
             "name": format!("marked-{round}"), "labels": marks["labels"], "annotations": marks["annotations"],
             "ownerReferences": marks["ownerReferences"],
         });
         rig.meter(&mut marked, &|| rig.floor(&account, TEAMS, data, &metadata))?;
-        // Deleting it would set the garbage collector to work during the next round.
+        // Label the ClusterSecret for another instance, so that later operators ignore it. Deleting it would make the
+        // garbage collector delete its copies during the next round.
         let retire = json!({"metadata": {"labels": {"killick.dev/instance": "retired"}}});
         rig.admin().send("PATCH", &format!("{CLUSTER_SECRETS}/{name}"), &retire)?;
     }
