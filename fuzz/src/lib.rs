@@ -1,6 +1,7 @@
 //! What every fuzz target shares. `CONTRIBUTING.md` says how to run them.
 
-/// Makes `check` the fuzz target under cargo-fuzz. In any other build, the program runs it on the files that it is given.
+/// Makes `check` the fuzz target under cargo-fuzz. In any other build, the program runs it on the files that it is
+/// given.
 #[macro_export]
 macro_rules! target {
     ($check:ident) => {

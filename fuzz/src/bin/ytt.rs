@@ -1,4 +1,5 @@
-//! No template makes the ytt compiler panic. Running one is left out: that has no bound outside the worker's process.
+//! No template makes the ytt compiler panic. Templates are not run, because only the operator's worker process limits
+//! their time and memory.
 #![cfg_attr(fuzzing, no_main)]
 
 killick_fuzz::target!(check);
