@@ -51,6 +51,9 @@ impl Ledger {
             }
             others.extend(owner_state.in_namespace(name).map(|(key, _)| (owner.clone(), key.clone())));
         }
+        // The owners come in no fixed order, and a seed of the simulation must always give the same run.
+        wanted.sort();
+        others.sort();
         for (owner, key) in wanted.iter().chain(&others) {
             self.review(owner, key, Lane::Namespace, now);
         }

@@ -11,7 +11,7 @@ mod orders;
 pub(super) mod owner_state;
 mod queue;
 #[cfg(test)]
-mod tests;
+mod simulation;
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;

@@ -122,11 +122,13 @@ impl Ledger {
         match fate {
             None => self.inquire_at(owner, now + INQUIRY_RETRY),
             Some(Fate::Gone) if owner_state.keeps_copies => {
-                let is_record = |key: &&Key| {
-                    let copy = self.places.get(*key).and_then(|place| place.copy.as_ref());
+                let is_record = |key: &Key| {
+                    let copy = self.places.get(key).and_then(|place| place.copy.as_ref());
                     copy.is_some_and(|copy| marks::is_record(&copy.metadata))
                 };
-                let records: Vec<Key> = owner_state.keys().filter(is_record).cloned().collect();
+                let (records, copies): (Vec<Key>, Vec<Key>) = owner_state.keys().cloned().partition(is_record);
+                // A copy that was being created as the owner went has missed the first release.
+                self.set_ending_of(owner, &copies, Some(&Task::Release), now);
                 self.set_ending_of(owner, &records, Some(&Task::Collect), now);
             }
             Some(Fate::Gone) => self.set_ending(owner, Some(&Task::Collect), now),

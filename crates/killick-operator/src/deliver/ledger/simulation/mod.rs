@@ -1,0 +1,122 @@
+//! Seeded runs of the ledger. Owners order, adopt, depart and return, while events lag and jobs overlap, fail and
+//! finish out of order.
+
+mod world;
+
+use std::time::Duration;
+
+use fastrand::Rng;
+
+use self::world::{Ending, Wish, World};
+use crate::deliver::{Choice, marks};
+use crate::model::namespaces::Namespace;
+use crate::model::object::{Body, DataKind, Key, Object};
+
+const NAMESPACES: [&str; 4] = ["a", "b", "c", "d"];
+const NAMES: [&str; 2] = ["x", "y"];
+const OWNERS: [&str; 2] = ["p", "q"];
+
+/// Plays 300 random steps, and then lets everything come to rest.
+fn play(seed: u64) -> World {
+    // The jitter of a back-off comes from the thread's own generator.
+    fastrand::seed(seed);
+    let (mut random, mut world) = (Rng::with_seed(seed), World::new(&NAMESPACES));
+    for _ in 0..300 {
+        let key = Key::new(DataKind::Secret, NAMESPACES[random.usize(..4)], NAMES[random.usize(..2)]);
+        let owner = OWNERS[random.usize(..2)];
+        world.now += Duration::from_millis(random.u64(..100));
+        match (random.u8(..80), world.objects.get(&key).cloned()) {
+            (0..=3, _) => {
+                let namespaces = NAMESPACES.into_iter().filter(|_| random.bool()).map(String::from).collect();
+                let wish = Wish { name: key.name.to_string(), namespaces, adopts: random.u8(..4) == 0 };
+                world.order(owner, &wish);
+            }
+            (4, _) => world.fail_to_plan(owner, random.bool()),
+            (5, _) => world.depart(owner, [Ending::Deleted, Ending::Missed, Ending::Orphaned][random.usize(..3)]),
+            (6..=7, _) => world.delete(&key),
+            (8..=9, Some(object)) => world.put(&key, Object { body: Body::default(), ..object }),
+            (10..=11, None) => world.put(&key, Object::default()),
+            (12..=13, _) => world.list(),
+            (14..=15, _) => world.fail_a_job(),
+            (16, _) => world.toggle_namespace("spare"),
+            (17..=33, _) => drop(world.show_event()),
+            (34..=50, _) => drop(world.start()),
+            _ => world.advance_a_job(&mut random),
+        }
+    }
+    world.settle();
+    world
+}
+
+fn check_served_owner(world: &World, owner: &str, seed: u64) {
+    let order = world.order_of(owner).unwrap();
+    let (output, mut synced, mut blocked) = (&order.outputs[0], 0, 0);
+    let is_own = |key: &Key| world.holder(key).as_ref() == Some(&order.owner.id);
+    for namespace in NAMESPACES {
+        let key = Key::new(DataKind::Secret, namespace, &output.name);
+        let has_old_name =
+            NAMES.iter().any(|name| **name != *key.name && is_own(&Key::new(DataKind::Secret, namespace, name)));
+        match (output.choice(&key.namespace, Some(&Namespace::declared(namespace, ""))), is_own(&key)) {
+            (Choice::Yes, true) => {
+                let is_current = world.objects[&key].body == output.content.as_ref().unwrap().body;
+                assert!(is_current && !has_old_name, "seed {seed}: {key} is stale, or its old name is left");
+                synced += 1;
+            }
+            (Choice::Yes, false) => {
+                assert!(world.objects.contains_key(&key), "seed {seed}: {key} is missing");
+                let has_live_holder = world.holder(&key).is_some_and(|holder| world.order_of(&holder.name).is_some());
+                assert!(has_live_holder || !order.adoption.takes_any(), "seed {seed}: {key} was not adopted");
+                blocked += 1;
+            }
+            (_, is_own) => assert!(!is_own && !has_old_name, "seed {seed}: {key} is left over"),
+        }
+    }
+    let report = world.ledger.owner_state(&order.owner.id).unwrap().report();
+    let expected = (synced + blocked, synced, blocked, 0);
+    assert_eq!((report.desired, report.synced, report.failed, report.pending), expected, "seed {seed}");
+}
+
+/// Each copy of a departed owner is either deleted, or has lost the mark that would have it deleted.
+fn check_departed_owner(world: &World, owner: &str, seed: u64) {
+    for (key, object) in &world.objects {
+        let is_its = world.holder(key).is_some_and(|holder| holder.name == owner);
+        assert!(!(is_its && marks::is_collected(&object.metadata)), "seed {seed}: {key} outlives {owner}");
+    }
+}
+
+#[test]
+fn whatever_the_order_of_events_every_copy_ends_up_right_and_the_report_says_so() {
+    let mut history = Vec::new();
+    for seed in 0..600 {
+        let world = play(seed);
+        for owner in OWNERS {
+            match world.order_of(owner) {
+                Some(_) => check_served_owner(&world, owner, seed),
+                None => check_departed_owner(&world, owner, seed),
+            }
+        }
+        history.extend(world.history);
+    }
+    for case in ["adopt", "collect", "release", "remove", "inherit"] {
+        let times = history.iter().filter(|entry| entry.starts_with(case)).count();
+        assert!(times > 100, "the runs have {case} only {times} times");
+    }
+}
+
+#[test]
+fn a_seed_always_gives_the_same_run() {
+    for seed in 0..30 {
+        assert_eq!(play(seed).history, play(seed).history, "seed {seed}");
+    }
+}
+
+#[test]
+fn a_large_fan_out_holds_up_neither_another_owner_nor_a_new_namespace() {
+    let names: Vec<_> = (0..100).map(|number| format!("n{number}")).collect();
+    let mut world = World::new(&names.iter().map(String::as_str).collect::<Vec<_>>());
+    world.order("large", &Wish { name: "x".into(), namespaces: [names, vec!["zz".into()]].concat(), adopts: false });
+    world.order("small", &Wish { name: "y".into(), namespaces: vec!["n5".into()], adopts: false });
+    world.toggle_namespace("zz");
+    let first: Vec<_> = (0..3).filter_map(|_| world.start()).map(|key| key.to_string()).collect();
+    assert_eq!(first, ["Secret zz/x", "Secret n0/x", "Secret n5/y"]);
+}

@@ -1,0 +1,305 @@
+//! A cluster for the simulation: a map with versions, and a writer that checks each job against it. What the real
+//! server does with each request is tested against that server.
+
+use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use fastrand::Rng;
+use killick_api::TargetMetadata;
+use tokio::sync::Notify;
+
+use crate::deliver::ledger::copies::CachedCopy;
+use crate::deliver::ledger::job::{Fate, Job, Learned, Outcome, Task, Trouble};
+use crate::deliver::ledger::{Departure, Ledger, Sighting, Work};
+use crate::deliver::{Choice, Claim, Content, Order, Output, Scope, claim, marks};
+use crate::model::namespaces::Namespace;
+use crate::model::object::{Body, DataKind, Key, Object};
+use crate::model::owner::{Identity, OwnerId, OwnerKind};
+use crate::model::problem::Problem;
+use crate::model::resource::Resource;
+
+static KIND: OwnerKind = OwnerKind::native("SyncedSecret", "syncedsecrets", true);
+const ORPHAN_GRACE: Duration = Duration::from_secs(5);
+
+pub(super) struct World {
+    pub(super) ledger: Ledger,
+    pub(super) now: Instant,
+    pub(super) objects: BTreeMap<Key, Object>,
+    /// What has happened, each entry starting with a verb.
+    pub(super) history: Vec<String>,
+    version: u64,
+    /// The owners that exist, by name.
+    served: BTreeMap<String, (Arc<Notify>, Arc<Order>)>,
+    /// How each of the others went.
+    departed: BTreeMap<String, Ending>,
+    unseen: VecDeque<(Key, Object, Sighting)>,
+    /// With the outcome, once the job has made its requests.
+    running: Vec<(Box<Job>, Option<Outcome>)>,
+}
+
+/// What an owner's spec asks for.
+pub(super) struct Wish {
+    pub(super) name: String,
+    pub(super) namespaces: Vec<String>,
+    pub(super) adopts: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Ending {
+    Deleted,
+    /// Deleted while its watch was broken.
+    Missed,
+    /// Deleted in a way that keeps its copies.
+    Orphaned,
+}
+
+/// Every owner is in a namespace of its own, so killick removes its copies and no garbage collector is needed.
+fn id(owner: &str) -> OwnerId {
+    KIND.id("home", owner)
+}
+
+impl World {
+    pub(super) fn new(namespaces: &[&str]) -> Self {
+        let mut world = Self {
+            ledger: Ledger::new(None, ORPHAN_GRACE),
+            now: Instant::now(),
+            objects: BTreeMap::new(),
+            history: Vec::new(),
+            version: 0,
+            served: BTreeMap::new(),
+            departed: BTreeMap::new(),
+            unseen: VecDeque::new(),
+            running: Vec::new(),
+        };
+        namespaces.iter().for_each(|name| world.toggle_namespace(name));
+        world.list();
+        world
+    }
+
+    pub(super) fn order_of(&self, owner: &str) -> Option<&Arc<Order>> {
+        self.served.get(owner).map(|(_, order)| order)
+    }
+
+    pub(super) fn holder(&self, key: &Key) -> Option<OwnerId> {
+        marks::owner_of(&key.name, &self.objects.get(key)?.metadata)
+    }
+
+    /// Creates the owner or edits it, with content that no earlier order had.
+    pub(super) fn order(&mut self, owner: &str, wish: &Wish) {
+        self.version += 1;
+        let uid = self.order_of(owner).map_or_else(|| self.version.to_string(), |order| order.owner.uid.clone());
+        let generation = self.version.cast_signed();
+        let identity = Identity { kind: &KIND, id: id(owner), uid, generation, fields_hash: 0, instance: None };
+        let body = Body { binary: [("key".into(), generation.to_string().into())].into(), ..Body::default() };
+        let content = Content::new(DataKind::Secret, TargetMetadata::default(), None, body).unwrap();
+        let chosen = wish.namespaces.clone();
+        let choose = move |at: &Namespace| if chosen.contains(&at.name.to_string()) { Choice::Yes } else { Choice::No };
+        let scope = Scope::Chosen(Arc::new(choose));
+        let mut order = Order::new(identity, Some(wish.adopts), None);
+        order.outputs.push(Output::new(DataKind::Secret, &wish.name, scope, Some(content)));
+        self.give(order);
+    }
+
+    /// Orders as a plan does whose source cannot be read. It may not even know its targets.
+    pub(super) fn fail_to_plan(&mut self, owner: &str, knows_targets: bool) {
+        let Some(last) = self.order_of(owner).cloned() else { return };
+        let mut order = Order::clone(&last);
+        order.owner.generation += 1;
+        order.complete = knows_targets;
+        order.outputs.retain(|_| knows_targets);
+        order.outputs.iter_mut().for_each(|output| output.content = None);
+        order.inherit(&last);
+        self.history.push(format!("inherit {owner}"));
+        self.give(order);
+    }
+
+    fn give(&mut self, order: Order) {
+        let (id, order) = (order.owner.id.clone(), Arc::new(order));
+        let subscriber = self.served.remove(&id.name).map_or_else(|| self.ledger.arrive(&id, self.now), |(it, _)| it);
+        self.ledger.order(&id, &subscriber, Some(order.clone()), false, self.now);
+        self.departed.remove(&id.name);
+        self.served.insert(id.name, (subscriber, order));
+    }
+
+    pub(super) fn depart(&mut self, owner: &str, ending: Ending) {
+        if self.served.remove(owner).is_some() {
+            self.departed.insert(owner.to_owned(), ending);
+            let departure = match ending {
+                Ending::Deleted => Departure::Seen,
+                Ending::Missed => Departure::Missed,
+                Ending::Orphaned => Departure::Orphaning,
+            };
+            self.ledger.depart(&id(owner), departure, self.now);
+        }
+    }
+
+    pub(super) fn toggle_namespace(&mut self, name: &str) {
+        let namespace = (!self.ledger.namespaces.contains_key(name)).then(|| Namespace::declared(name, ""));
+        self.ledger.see_namespace(&name.into(), namespace, self.now);
+    }
+
+    pub(super) fn list(&mut self) {
+        self.unseen.clear();
+        let mut listed = HashSet::new();
+        for (key, object) in self.objects.iter().filter(|(_, object)| marks::is_listed(&object.metadata, None)) {
+            self.ledger.see(key, object, Sighting::Listed, self.now);
+            listed.insert(key.clone());
+        }
+        self.ledger.complete_list(DataKind::Secret, "", Ok(Resource::new("v1", "secrets")), &listed, self.now);
+    }
+
+    pub(super) fn put(&mut self, key: &Key, mut object: Object) {
+        self.version += 1;
+        (object.name, object.version) = (key.name.to_string(), self.version);
+        self.unseen.push_back((key.clone(), object.clone(), Sighting::Changed));
+        self.objects.insert(key.clone(), object);
+    }
+
+    pub(super) fn delete(&mut self, key: &Key) {
+        self.version += 1;
+        let gone = self.objects.remove(key).map(|object| Object { version: self.version, ..object });
+        self.unseen.extend(gone.map(|object| (key.clone(), object, Sighting::Deleted)));
+    }
+
+    pub(super) fn show_event(&mut self) -> bool {
+        let event = self.unseen.pop_front();
+        event.map(|(key, object, sighting)| self.ledger.see(&key, &object, sighting, self.now)).is_some()
+    }
+
+    /// Starts the next job, and answers the inquiries that come before it.
+    pub(super) fn start(&mut self) -> Option<Key> {
+        match self.ledger.next(2, self.now)? {
+            Work::Inquiry(owner) => {
+                let fate = if self.served.contains_key(&owner.name) { Fate::Exists(None) } else { Fate::Gone };
+                self.ledger.learn_fate(&owner, Some(fate), self.now);
+                self.start()
+            }
+            Work::Job(job, _) => {
+                assert!(self.running.iter().all(|(other, _)| (&other.owner, &other.key) != (&job.owner, &job.key)));
+                let key = job.key.clone();
+                self.history.push(format!("start {key} for {}", job.owner));
+                self.running.push((job, None));
+                Some(key)
+            }
+        }
+    }
+
+    pub(super) fn fail_a_job(&mut self) {
+        if let Some((_, outcome @ None)) = self.running.last_mut() {
+            let result = Err(Problem::new("TargetUnreachable", "").into());
+            *outcome = Some(Outcome { learned: Learned::Nothing, result, wrote: false });
+        }
+    }
+
+    pub(super) fn advance_a_job(&mut self, random: &mut Rng) {
+        if !self.running.is_empty() {
+            self.advance(random.usize(..self.running.len()));
+        }
+    }
+
+    /// An owner that adopts tries a conflict again for ever, so rest means that ten minutes pass.
+    pub(super) fn settle(&mut self) {
+        let end = self.now + Duration::from_secs(600);
+        for _ in 0..10_000 {
+            if !self.running.is_empty() {
+                self.advance(0);
+            } else if !self.show_event() && self.start().is_none() {
+                let Some(at) = self.ledger.next_timer().filter(|at| *at < end) else { return };
+                self.now = at;
+            }
+        }
+        panic!("it never comes to rest");
+    }
+
+    /// A job makes its requests in one step, and reports in another.
+    fn advance(&mut self, index: usize) {
+        match self.running.swap_remove(index) {
+            (job, Some(outcome)) => self.ledger.finish(&job, outcome, self.now),
+            (job, None) => {
+                let result = match &job.task {
+                    Task::Write(order, index) => self.write(&job.key, order, index.map(|at| &order.outputs[at])),
+                    Task::Remove(order) => self.remove(&job, order),
+                    Task::Collect => self.collect(&job),
+                    Task::Release => self.release(&job),
+                    Task::HandOver(_) => panic!("there is only one instance"),
+                };
+                let cached = |object: &Object| CachedCopy::new(object, Some((object.body.digest(), false)));
+                let learned = self.objects.get(&job.key).map(cached).map_or(Learned::Absent, Learned::Present);
+                self.running.push((job, Some(Outcome { learned, result, wrote: false })));
+            }
+        }
+    }
+
+    fn write(&mut self, key: &Key, order: &Order, output: Option<&Output>) -> Result<(), Trouble> {
+        let existing = self.objects.get(key).cloned();
+        let claim = existing.as_ref().map(|existing| claim(key, &existing.metadata, order));
+        match &claim {
+            Some(Claim::Foreign(problem)) => return Err(problem.clone().into()),
+            Some(Claim::AdoptIfGone(other)) if self.served.contains_key(&other.name) => {
+                return Err(claim::held_by(key, other).into());
+            }
+            _ => {}
+        }
+        let content = output.and_then(|output| output.content.as_ref());
+        if content.is_none() && claim != Some(Claim::Own) {
+            return Ok(());
+        }
+        let old = existing.unwrap_or_default();
+        let metadata = marks::wanted(&old.metadata, key, order, output);
+        let body = content.map_or_else(|| old.body.clone(), |content| content.body.clone());
+        if claim.is_some() && marks::ties(&old.metadata, &metadata) && !self.exists(order) {
+            return Err(Trouble::default());
+        }
+        if claim.is_some_and(|claim| claim != Claim::Own) {
+            assert!(order.adoption.takes_any(), "{key} is someone else's");
+            self.history.push(format!("adopt {key}"));
+        }
+        if metadata != old.metadata || body != old.body {
+            self.put(key, Object { metadata, body, ..old });
+        }
+        Ok(())
+    }
+
+    fn remove(&mut self, job: &Job, order: &Order) -> Result<(), Trouble> {
+        if self.order_of(&job.owner.name).is_none_or(|current| current.owner != order.owner) {
+            return Err(Trouble::default());
+        }
+        let (key, output) = (&job.key, &order.outputs[0]);
+        let choice = output.choice(&key.namespace, Some(&Namespace::declared(&key.namespace, "")));
+        assert!(output.name != key.name || choice == Choice::No, "{key} is wanted");
+        self.delete_cached(job, "remove")
+    }
+
+    fn collect(&mut self, job: &Job) -> Result<(), Trouble> {
+        let is_marked = job.cached.as_ref().is_some_and(|copy| marks::is_collected(&copy.metadata));
+        assert!(is_marked, "{} was to stay", job.key);
+        self.delete_cached(job, "collect")
+    }
+
+    fn release(&mut self, job: &Job) -> Result<(), Trouble> {
+        if self.holder(&job.key).as_ref() == Some(&job.owner) {
+            let old = self.objects[&job.key].clone();
+            self.history.push(format!("release {}", job.key));
+            self.put(&job.key, Object { metadata: marks::released(&old.metadata), ..old });
+        }
+        Ok(())
+    }
+
+    /// As the real deletion does, it holds only for the version that the ledger decided on.
+    fn delete_cached(&mut self, job: &Job, verb: &str) -> Result<(), Trouble> {
+        let Some(existing) = self.objects.get(&job.key) else { return Ok(()) };
+        if job.cached.as_ref().unwrap().version != existing.version {
+            return Err(Trouble::default());
+        }
+        assert_eq!(self.holder(&job.key).as_ref(), Some(&*job.owner));
+        self.history.push(format!("{verb} {}", job.key));
+        self.delete(&job.key);
+        Ok(())
+    }
+
+    /// Whether the owner of this order is still there, and is not a later one of the same name.
+    fn exists(&self, order: &Order) -> bool {
+        self.order_of(&order.owner.id.name).is_some_and(|current| current.owner.uid == order.owner.uid)
+    }
+}
