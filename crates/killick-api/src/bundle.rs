@@ -11,7 +11,7 @@ use crate::{DeletionPolicy, Duration, NamespaceSelection, TargetMetadata, Target
 /// Which certificates to gather, and where to deliver them.
 #[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[kube(group = "killick.dev", version = "v1alpha1", kind = "ClusterBundle", shortname = "kcb", category = "killick")]
-#[kube(status = "ClusterBundleStatus", derive = "Default", derive = "PartialEq", attr = "non_exhaustive")]
+#[kube(status = "ClusterBundleStatus", derive = "Default", derive = "PartialEq")]
 #[kube(
     doc = "Gathers CA certificates and delivers them to namespaces as PEM, JKS or PKCS#12, and to a ClusterTrustBundle."
 )]
@@ -24,7 +24,6 @@ use crate::{DeletionPolicy, Duration, NamespaceSelection, TargetMetadata, Target
     printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp")
 )]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct ClusterBundleSpec {
     /// Where the certificates come from. A bundle never reads its own targets.
     #[schemars(length(min = 1, max = 100), extend("x-kubernetes-validations" = [rules::SOURCE_SELECTORS_HAVE_TERMS]))]
@@ -43,7 +42,6 @@ pub struct ClusterBundleSpec {
 /// One source of certificates.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 #[schemars(extend("x-kubernetes-validations" = [rules::ONE_KIND_OF_SOURCE]))]
 pub struct BundleSource {
     /// Mozilla's roots, which are built in, or the operator's `--default-cas` file. Write `{}`.
@@ -70,13 +68,11 @@ pub struct BundleSource {
 /// The default roots. It has no settings.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct DefaultCas {}
 
 /// ConfigMaps that hold certificates.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 #[schemars(extend("x-kubernetes-validations" = [rules::NAME_OR_SELECTOR]))]
 pub struct ConfigMapSource {
     /// The namespace of the ConfigMaps.
@@ -99,7 +95,6 @@ pub struct ConfigMapSource {
 /// Secrets that hold certificates.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 #[schemars(extend("x-kubernetes-validations" = [rules::NAME_OR_SELECTOR]))]
 pub struct SecretSource {
     /// The namespace of the Secrets.
@@ -121,7 +116,6 @@ pub struct SecretSource {
 /// ClusterTrustBundles to read.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 #[schemars(extend("x-kubernetes-validations" = [rules::NAME_OR_SIGNER]))]
 pub struct TrustBundleSource {
     /// The name of one ClusterTrustBundle.
@@ -141,7 +135,6 @@ pub struct TrustBundleSource {
 /// Certificates to leave out.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct DropFilter {
     /// Leave out each certificate from the moment it expires. Default: false.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -155,7 +148,6 @@ pub struct DropFilter {
 /// Where a bundle goes.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 #[schemars(extend("x-kubernetes-validations" = [rules::SOME_BUNDLE_TARGET]))]
 pub struct BundleTarget {
     /// The name of every copy. Default: this object's name. After a change, each old copy goes once the new one exists.
@@ -194,7 +186,6 @@ pub struct BundleTarget {
 /// One key of a bundle's ConfigMap or Secret.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 #[schemars(extend("x-kubernetes-validations" = [rules::PASSWORD_NEEDS_STORE, rules::PROFILE_NEEDS_PKCS12]))]
 pub struct BundleKey {
     /// The key's name.
@@ -216,7 +207,6 @@ pub struct BundleKey {
 
 /// The encoding of a bundle.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 #[serde(rename_all = "lowercase")]
 pub enum Format {
     /// PEM text.
@@ -248,7 +238,6 @@ impl Format {
 
 /// The algorithms of a PKCS#12 store.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub enum Pkcs12Profile {
     /// AES-256-CBC with PBKDF2, and a SHA-256 MAC.
     #[default]
@@ -264,7 +253,6 @@ pub enum Pkcs12Profile {
 /// The ClusterTrustBundle to write.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct TrustBundleTarget {
     /// The signer to link it to. For `example.com/pki` the object is named `example.com:pki:NAME`.
     #[schemars(length(max = 571), pattern(patterns::SIGNER))]
@@ -275,7 +263,6 @@ pub struct TrustBundleTarget {
 /// What a ClusterBundle holds, and where it has arrived.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct ClusterBundleStatus {
     /// The `metadata.generation` that this status describes.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -314,7 +301,6 @@ pub struct ClusterBundleStatus {
 /// A certificate that has left the sources and is still delivered.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct RetainedCertificate {
     /// The certificate's subject.
     pub subject: String,
@@ -328,7 +314,6 @@ pub struct RetainedCertificate {
 /// A certificate or key that was left out.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct SkippedCertificate {
     /// The certificate's subject. Absent for a key that holds no certificate.
     #[serde(default, skip_serializing_if = "Option::is_none")]

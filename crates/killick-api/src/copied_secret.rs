@@ -10,7 +10,7 @@ use crate::{DeletionPolicy, NamespaceSelection, TargetMetadata, Targets, pattern
 /// Which Secret to copy, and where to.
 #[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[kube(group = "killick.dev", version = "v1alpha1", kind = "ClusterSecret", shortname = "kcs", category = "killick")]
-#[kube(status = "CopiedSecretStatus", derive = "Default", derive = "PartialEq", attr = "non_exhaustive")]
+#[kube(status = "CopiedSecretStatus", derive = "Default", derive = "PartialEq")]
 #[kube(doc = "Copies one Secret to many namespaces, and keeps the copies current.")]
 #[kube(
     printcolumn(name = "Ready", type_ = "string", json_path = ".status.conditions[?(@.type==\"Ready\")].status"),
@@ -20,7 +20,6 @@ use crate::{DeletionPolicy, NamespaceSelection, TargetMetadata, Targets, pattern
     printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp")
 )]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct ClusterSecretSpec {
     /// The Secret to copy. It is never written. A copy has its type and data, and none of its metadata.
     pub source: ClusterSecretSource,
@@ -31,7 +30,6 @@ pub struct ClusterSecretSpec {
 /// The Secret that a ClusterSecret copies.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct ClusterSecretSource {
     /// The Secret's namespace.
     #[schemars(length(max = 63), pattern(patterns::DNS_LABEL))]
@@ -48,7 +46,6 @@ pub struct ClusterSecretSource {
 /// Where a ClusterSecret's copies go.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct ClusterSecretTarget {
     /// The name of every copy. Default: this object's name. After a change, each old copy goes once the new one exists.
     #[schemars(length(max = 253), pattern(patterns::OBJECT_NAME))]
@@ -80,7 +77,7 @@ pub struct ClusterSecretTarget {
 /// Which Secret of this namespace to offer, and to whom.
 #[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[kube(group = "killick.dev", version = "v1alpha1", kind = "SyncedSecret", shortname = "kss", category = "killick")]
-#[kube(namespaced, status = "CopiedSecretStatus", derive = "Default", derive = "PartialEq", attr = "non_exhaustive")]
+#[kube(namespaced, status = "CopiedSecretStatus", derive = "Default", derive = "PartialEq")]
 #[kube(doc = "Copies a Secret of its own namespace to the namespaces that consent, and keeps the copies current.")]
 #[kube(
     printcolumn(name = "Ready", type_ = "string", json_path = ".status.conditions[?(@.type==\"Ready\")].status"),
@@ -91,7 +88,6 @@ pub struct ClusterSecretTarget {
     printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp")
 )]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct SyncedSecretSpec {
     /// The Secret to copy, in this namespace. It is never written. A copy has its type and data, and none of its
     /// metadata.
@@ -103,7 +99,6 @@ pub struct SyncedSecretSpec {
 /// The Secret that a SyncedSecret copies.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct SyncedSecretSource {
     /// The Secret's name.
     #[schemars(length(max = 253), pattern(patterns::OBJECT_NAME))]
@@ -117,7 +112,6 @@ pub struct SyncedSecretSource {
 /// Where a SyncedSecret's copies go.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct SyncedSecretTarget {
     /// The name of every copy. Default: this object's name. After a change, each old copy goes once the new one exists.
     #[schemars(length(max = 253), pattern(patterns::OBJECT_NAME))]
@@ -144,7 +138,6 @@ pub struct SyncedSecretTarget {
 /// Which version of the source has arrived where.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct CopiedSecretStatus {
     /// The `metadata.generation` that this status describes.
     #[serde(default, skip_serializing_if = "Option::is_none")]

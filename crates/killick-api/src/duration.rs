@@ -32,7 +32,6 @@ pub struct Duration {
 
 /// Text that is no [`Duration`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum DurationError {
     /// Not numbers with units.
     #[error("{}", patterns::explain(patterns::DURATION))]

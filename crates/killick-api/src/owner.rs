@@ -8,7 +8,6 @@ use std::str::FromStr;
 /// It holds no UID, so that it survives a restore from backup. It holds the target's name, so that a clone of a copy
 /// under another name is foreign.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[non_exhaustive]
 pub struct Owner {
     /// The bare kind for killick's own kinds, and `Kind.group` for other tools'.
     pub kind: String,
@@ -23,7 +22,6 @@ pub struct Owner {
 /// Text that is no [`Owner`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("expected KIND/NAMESPACE/NAME/TARGETNAME")]
-#[non_exhaustive]
 pub struct OwnerError;
 
 impl Owner {

@@ -13,7 +13,7 @@ use crate::{DeletionPolicy, patterns, rules, status};
 /// Which resources to read, and the Secret to make of them.
 #[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[kube(group = "killick.dev", version = "v1alpha1", kind = "SecretTemplate", shortname = "kst", category = "killick")]
-#[kube(namespaced, status = "SecretTemplateStatus", derive = "Default", derive = "PartialEq", attr = "non_exhaustive")]
+#[kube(namespaced, status = "SecretTemplateStatus", derive = "Default", derive = "PartialEq")]
 #[kube(doc = "Builds one Secret from any resources, with JSONPath or ytt, and keeps it current.")]
 #[kube(
     printcolumn(name = "Ready", type_ = "string", json_path = ".status.conditions[?(@.type==\"Ready\")].status"),
@@ -22,7 +22,6 @@ use crate::{DeletionPolicy, patterns, rules, status};
     printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp")
 )]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 #[schemars(extend("x-kubernetes-validations" = [rules::TEMPLATE_OR_YTT, rules::INPUTS_NEED_ACCOUNT]))]
 pub struct SecretTemplateSpec {
     /// The ServiceAccount of this namespace whose rights read the inputs. Without one, every input must be a Secret
@@ -56,7 +55,6 @@ pub struct SecretTemplateSpec {
 /// One input of a template.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct InputResource {
     /// The name by which the template and later inputs refer to it.
     #[schemars(length(min = 1, max = 253))]
@@ -72,7 +70,6 @@ pub struct InputResource {
 /// Which resource an input is.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 #[schemars(extend("x-kubernetes-validations" = [rules::INPUT_IS_NAMED]))]
 pub struct InputRef {
     /// The resource's `apiVersion`.
@@ -102,7 +99,6 @@ pub struct InputRef {
 /// The Secret that a SecretTemplate makes.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct Template {
     /// The Secret's name, labels and annotations.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -126,7 +122,6 @@ pub struct Template {
 /// The metadata of a templated Secret.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct TemplateMetadata {
     /// The Secret's name. Default: this object's name.
     #[schemars(length(min = 1, max = 1024))]
@@ -145,7 +140,6 @@ pub struct TemplateMetadata {
 /// How far a SecretTemplate got.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct SecretTemplateStatus {
     /// The `metadata.generation` that this status describes.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -162,7 +156,6 @@ pub struct SecretTemplateStatus {
 /// The Secret of a SecretTemplate.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct CreatedSecret {
     /// The Secret's name.
     pub name: String,

@@ -9,7 +9,6 @@ use crate::{patterns, rules, syntax};
 
 /// A selector that Kubernetes would refuse.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum SelectorError {
     /// The key is no label key.
     #[error("{0:?} is no label key")]

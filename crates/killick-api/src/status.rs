@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 /// How delivery stands.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct Targets {
     /// How many targets there should be.
     #[serde(default)]
@@ -25,7 +24,6 @@ pub struct Targets {
 /// A target that could not be written.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct TargetFailure {
     /// The target's kind.
     pub kind: String,

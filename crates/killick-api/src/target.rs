@@ -11,7 +11,6 @@ use crate::{patterns, rules};
 /// A choice of namespaces. Every part that is given must hold.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct NamespaceSelection {
     /// Whole namespace names, in which `*` is any run of characters. One must match.
     #[schemars(length(min = 1, max = 1000), inner(length(max = 63), pattern(patterns::NAMESPACE_GLOB)))]
@@ -32,7 +31,6 @@ pub struct NamespaceSelection {
 /// Labels and annotations for every copy.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct TargetMetadata {
     /// Labels for every copy. Keys under `killick.dev/` are refused.
     #[schemars(extend("x-kubernetes-validations" = [rules::LABEL_KEYS, rules::NO_RESERVED_KEYS]))]
@@ -48,7 +46,6 @@ pub struct TargetMetadata {
 
 /// What becomes of the copies when their owner is deleted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub enum DeletionPolicy {
     /// They go with it.
     #[default]

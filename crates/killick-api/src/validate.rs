@@ -19,7 +19,6 @@ use crate::{
 /// One thing that is wrong with an object. It displays as `spec.sources[0].secret.key: message`, and never quotes a
 /// value.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Problem {
     /// The way from the object's root to the field.
     pub path: Vec<Step>,
@@ -29,7 +28,6 @@ pub struct Problem {
 
 /// One step of a [`Problem`]'s path.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[allow(clippy::exhaustive_enums, reason = "JSON has no third kind of container")]
 pub enum Step {
     /// A key of an object.
     Field(String),

@@ -16,13 +16,7 @@ use crate::{DeletionPolicy, Duration, Targets, patterns, rules, status};
     shortname = "kwc",
     category = "killick"
 )]
-#[kube(
-    namespaced,
-    status = "WebhookCertificateStatus",
-    derive = "Default",
-    derive = "PartialEq",
-    attr = "non_exhaustive"
-)]
+#[kube(namespaced, status = "WebhookCertificateStatus", derive = "Default", derive = "PartialEq")]
 #[kube(
     doc = "Keeps a webhook's serving certificate and its CA, and injects the CA where killick.dev/inject-ca-from asks for it."
 )]
@@ -35,7 +29,6 @@ use crate::{DeletionPolicy, Duration, Targets, patterns, rules, status};
     printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp")
 )]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 #[schemars(extend("x-kubernetes-validations" = [rules::SOME_HOST]))]
 pub struct WebhookCertificateSpec {
     /// A Service of this namespace. The certificate gets `NAME.NAMESPACE.svc` and `NAME.NAMESPACE.svc.cluster.local`.
@@ -70,7 +63,6 @@ pub struct WebhookCertificateSpec {
 /// A Service of the same namespace.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct ServiceName {
     /// The Service's name.
     #[schemars(length(max = 63), pattern(patterns::DNS_LABEL))]
@@ -80,7 +72,6 @@ pub struct ServiceName {
 /// The times of a certificate's life. The methods of the same names fill in the defaults.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 #[schemars(extend("x-kubernetes-validations" = [rules::CERTIFICATE_OUTLASTS_DRAIN, rules::AUTHORITY_OUTLASTS_ROTATION]))]
 pub struct Lifetimes {
     /// The life of the serving certificate. It is renewed after two thirds. Default: `2160h`.
@@ -100,7 +91,6 @@ pub struct Lifetimes {
 /// How a WebhookCertificate stands.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct WebhookCertificateStatus {
     /// The `metadata.generation` that this status describes.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -129,7 +119,6 @@ pub struct WebhookCertificateStatus {
 
 /// The step of a CA rotation.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub enum Phase {
     /// No rotation is under way.
     #[default]

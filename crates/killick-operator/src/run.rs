@@ -25,7 +25,6 @@ use crate::telemetry::probes;
 
 /// Why the operator could not start.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum RunError {
     /// The settings contradict each other.
     #[error(transparent)]

@@ -3,17 +3,19 @@
 //! The encoder is written here because the `p12-keystore` crate cannot write a store without a password, and gives
 //! different bytes on each run, which would rewrite every copy of a bundle.
 
-use aes::cipher::{BlockModeEncrypt, KeyIvInit, block_padding::Pkcs7};
+use aes::cipher::block_padding::Pkcs7;
+use aes::cipher::{BlockModeEncrypt, KeyIvInit};
 use hmac::{Hmac, KeyInit, Mac};
 use sha1::Sha1;
 use sha2::{Digest, Sha256};
-use yasna::{Tag, models::ObjectIdentifier};
+use yasna::Tag;
+use yasna::models::ObjectIdentifier;
 
-use crate::{Bundle, Certificate, jks::utf16};
+use crate::jks::utf16;
+use crate::{Bundle, Certificate};
 
 /// The algorithms of a PKCS#12 store that has a password.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Profile {
     /// PBES2 with PBKDF2-HMAC-SHA-256 and AES-256-CBC, and a SHA-256 MAC.
     #[default]

@@ -4,7 +4,8 @@
 mod der;
 mod pem;
 
-use std::{collections::HashSet, fmt};
+use std::collections::HashSet;
+use std::fmt;
 
 use crate::{Certificate, jks};
 
@@ -37,7 +38,6 @@ pub fn read(bytes: &[u8]) -> Result<Reading, ReadError> {
 
 /// Everything that a file holds.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Reading {
     /// The certificates in the order of the file, each once.
     pub certificates: Vec<Certificate>,
@@ -47,7 +47,6 @@ pub struct Reading {
 
 /// A certificate that was read and left out.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Skipped {
     /// The certificate.
     pub certificate: Certificate,
@@ -57,7 +56,6 @@ pub struct Skipped {
 
 /// Why a certificate was left out. `Display` gives a phrase for people.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 pub enum SkipReason {
     /// It is a `TRUSTED CERTIFICATE` that rejects server authentication. That wins over any other entry for it.
     Distrusted,
@@ -114,7 +112,6 @@ impl ReadError {
 
 /// What is wrong with a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "each variant's message is its description")]
 pub enum Cause {
     #[error("no certificate: it is empty")]

@@ -2,11 +2,9 @@ use std::io;
 
 /// What can go wrong with a control plane or its programs.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// A file or process operation failed.
     #[error("cannot {action}")]
-    #[non_exhaustive]
     Io {
         /// What was tried.
         action: String,
@@ -15,7 +13,6 @@ pub enum Error {
     },
     /// A program is missing and could not be installed.
     #[error("cannot install {package}: {reason}")]
-    #[non_exhaustive]
     Install {
         /// What was to be installed.
         package: String,
@@ -24,7 +21,6 @@ pub enum Error {
     },
     /// A server ended, or did not become ready.
     #[error("{what} did not start:\n{log}")]
-    #[non_exhaustive]
     Start {
         /// The server.
         what: String,
@@ -33,7 +29,6 @@ pub enum Error {
     },
     /// The API server refused a request.
     #[error("{request}: {code}: {message}")]
-    #[non_exhaustive]
     Refused {
         /// The method and path.
         request: String,
@@ -44,7 +39,6 @@ pub enum Error {
     },
     /// A request got no answer.
     #[error("{request}: {reason}")]
-    #[non_exhaustive]
     Unanswered {
         /// The method and path.
         request: String,

@@ -19,7 +19,6 @@ const PATIENCE: Duration = Duration::from_secs(240);
 
 /// What to start.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Options {
     /// The release of Kubernetes.
     pub version: Version,

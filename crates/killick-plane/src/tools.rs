@@ -20,7 +20,6 @@ use crate::{Error, Process, Version};
 /// `micromamba`, `mamba` or `conda` is on `$PATH`, else from the project's own release, checked against its
 /// published SHA-256.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Tool {
     /// `kube-apiserver`.
     ApiServer(Version),

@@ -33,11 +33,6 @@ impl Error {
         self.line
     }
 
-    /// The character in that line, from 1.
-    pub fn column(&self) -> usize {
-        self.column
-    }
-
     /// The input that the template needed and that was absent, if that is the cause.
     pub fn absent_input(&self) -> Option<&str> {
         match &self.cause {

@@ -1,10 +1,10 @@
 //! The JSONPath dialect of kubectl, and its expansion in text.
 //!
 //! ```
-//! use killick_template::Template;
+//! use killick_template::{Dialect, Template};
 //!
 //! let inputs = serde_json::json!({"db": {"password": "p@ss", "ports": [5432]}});
-//! let template = Template::parse("postgres://app:$(.db.password | url)@db:$(.db.ports[0])")?;
+//! let template = Template::parse("postgres://app:$(.db.password | url)@db:$(.db.ports[0])", Dialect::Native)?;
 //! assert_eq!(template.render(&inputs)?, "postgres://app:p%40ss@db:5432");
 //! # Ok::<(), killick_template::Error>(())
 //! ```
@@ -34,7 +34,6 @@ const MAX_STEPS: usize = 1_000_000;
 
 /// The rules by which a template is read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Dialect {
     /// `$(.path)` and `{.path}` are expressions, with pipes, and all else is text. No match is an error.
     #[default]
@@ -53,18 +52,8 @@ pub struct Template {
 }
 
 impl Template {
-    /// Parses a template in [`Dialect::Native`].
-    pub fn parse(source: &str) -> Result<Self, Error> {
-        Self::parse_as(source, Dialect::Native)
-    }
-
-    /// Parses a template in [`Dialect::Secretgen`].
-    pub fn parse_secretgen(source: &str) -> Result<Self, Error> {
-        Self::parse_as(source, Dialect::Secretgen)
-    }
-
     /// Parses a template in the given dialect.
-    pub fn parse_as(source: &str, dialect: Dialect) -> Result<Self, Error> {
+    pub fn parse(source: &str, dialect: Dialect) -> Result<Self, Error> {
         let nodes = match dialect {
             _ if source.len() > MAX_SOURCE => Err(Fault::at(0, Cause::SourceTooLong)),
             Dialect::Native => scan::native(source),
@@ -77,15 +66,6 @@ impl Template {
     pub fn inputs(&self) -> impl Iterator<Item = &str> {
         let mut seen = std::collections::HashSet::new();
         syntax::named_inputs(&self.nodes).into_iter().map(|(name, _)| name).filter(move |name| seen.insert(*name))
-    }
-
-    /// Its text, if it has no expression.
-    pub fn as_literal(&self) -> Option<&str> {
-        match &self.nodes[..] {
-            [] => Some(""),
-            [Node::Text(text)] => Some(text),
-            _ => None,
-        }
     }
 
     /// A source for [`Dialect::Native`] that renders what this template renders. A path that may match nothing gets

@@ -1,6 +1,7 @@
 //! Generated expressions and objects, with the real kubectl as the oracle. It needs no cluster for this.
 
-use std::{path::Path, process::Command};
+use std::path::Path;
+use std::process::Command;
 
 use fastrand::Rng;
 use killick_plane::{Tool, Version};
@@ -24,7 +25,7 @@ fn both_dialects_agree_with_kubectl() {
         let object =
             json!({"apiVersion": "example.com/v1", "kind": "Sample", "metadata": {"name": "x"}, "in": node(rng, 3)});
         std::fs::write(&file, object.to_string()).unwrap();
-        let render = |text: &str, dialect| Template::parse_as(text, dialect).unwrap().render(&object);
+        let render = |text: &str, dialect| Template::parse(text, dialect).unwrap().render(&object);
         let (good, bad): (Vec<_>, Vec<_>) = (0..EXPRESSIONS)
             .map(|_| Case::generate(rng))
             .partition(|case| render(&case.text, Dialect::Secretgen).is_ok());
@@ -42,7 +43,7 @@ fn both_dialects_agree_with_kubectl() {
                 continue;
             }
             if !["null", "[]", "{}"].iter().any(|empty| answer.contains(empty)) && !case.unordered {
-                let translated = Template::parse_secretgen(&case.text).unwrap().to_native().unwrap();
+                let translated = Template::parse(&case.text, Dialect::Secretgen).unwrap().to_native().unwrap();
                 assert_eq!(render(&translated, Dialect::Native).as_ref(), Ok(&answer), "{context} as {translated}");
             }
             match render(&case.text, Dialect::Native) {

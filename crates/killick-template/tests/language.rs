@@ -17,9 +17,7 @@ fn inputs() -> Value {
 }
 
 fn render(source: &str, dialect: Dialect) -> Result<String, String> {
-    Template::parse_as(source, dialect)
-        .and_then(|template| template.render(&inputs()))
-        .map_err(|error| error.to_string())
+    Template::parse(source, dialect).and_then(|template| template.render(&inputs())).map_err(|error| error.to_string())
 }
 
 #[test]
@@ -30,7 +28,8 @@ fn every_example_in_the_docs_gives_its_result() {
     let mut examples = 0;
     for row in docs.lines().filter_map(|line| line.strip_prefix("| `")?.strip_suffix("` |")) {
         let Some((source, expected)) = row.split_once("` | `") else { continue };
-        let rendered = Template::parse(&source.replace("\\|", "|")).and_then(|template| template.render(&inputs));
+        let rendered =
+            Template::parse(&source.replace("\\|", "|"), Dialect::Native).and_then(|template| template.render(&inputs));
         assert_eq!(rendered.unwrap_or_else(|error| error.to_string()), expected.replace("\\|", "|"), "{source}");
         examples += 1;
     }
@@ -84,7 +83,6 @@ fn all_else_is_text() {
         "é{é$",
     ] {
         assert_eq!(render(text, Dialect::Native).as_deref(), Ok(text));
-        assert_eq!(Template::parse(text).unwrap().as_literal(), Some(text));
     }
 }
 
@@ -118,7 +116,7 @@ fn errors_give_position_and_cause() {
 
 #[test]
 fn an_absent_input_is_told_apart() {
-    let error = |source| Template::parse(source).unwrap().render(&inputs()).unwrap_err();
+    let error = |source| Template::parse(source, Dialect::Native).unwrap().render(&inputs()).unwrap_err();
     for source in ["$(.absent)", "$(.absent.a.b | url)", "$(.svc.x | default .absent.a)", "$(range .absent.a[*])$(end)"]
     {
         assert_eq!(error(source).absent_input(), Some("absent"), "{source}");
@@ -130,9 +128,9 @@ fn an_absent_input_is_told_apart() {
 
 #[test]
 fn it_names_its_inputs() {
-    let template = Template::parse("$(.a.x | default .b) $(range .c[*])$(.d)$(end) $(['e','a']) $(..f)").unwrap();
+    let template =
+        Template::parse("$(.a.x | default .b) $(range .c[*])$(.d)$(end) $(['e','a']) $(..f)", Dialect::Native).unwrap();
     assert_eq!(template.inputs().collect::<Vec<_>>(), ["a", "b", "c", "e"]);
-    assert_eq!(template.as_literal(), None);
 }
 
 #[test]
@@ -156,7 +154,7 @@ fn secretgen_reads_the_whole_value_as_a_kubectl_template() {
 
 #[test]
 fn secretgen_translates_to_native() {
-    let translate = |source| Template::parse_secretgen(source).unwrap().to_native();
+    let translate = |source| Template::parse(source, Dialect::Secretgen).unwrap().to_native();
     for (source, expected) in [
         (r"a $(.creds.data.tls\.crt) {.svc['metadata.name']}", r"a $(.creds.data.tls\.crt) $(.svc.metadata.name)"),
         (r#"{"{"}"port": {.svc.ports[0].port}{"}"}{"\n"}{5}"#, "{\"port\": $(.svc.ports[0].port)}\n5"),
@@ -191,7 +189,7 @@ fn limits_stop_runaway_templates() {
         (r"{ .a\".repeat(50_000), "million steps"),
     ] {
         for dialect in [Dialect::Native, Dialect::Secretgen] {
-            let error = Template::parse_as(&source, dialect).and_then(|template| template.render(&inputs)).unwrap_err();
+            let error = Template::parse(&source, dialect).and_then(|template| template.render(&inputs)).unwrap_err();
             assert!(error.to_string().contains(expected), "{}: {error}", &source[..20]);
         }
     }
@@ -247,7 +245,7 @@ fn no_template_panics_or_puts_a_value_in_an_error() {
             .chain([")"])
             .collect();
         for dialect in [Dialect::Native, Dialect::Secretgen] {
-            if let Ok(Err(error)) = Template::parse_as(&source, dialect).map(|template| template.render(&inputs)) {
+            if let Ok(Err(error)) = Template::parse(&source, dialect).map(|template| template.render(&inputs)) {
                 let text = format!("{error} {error:?}");
                 assert!(!text.contains("MARKER") && !text.contains("77777"), "{source}: {text}");
                 failed_renders += 1;

@@ -1,7 +1,6 @@
 //! Keeps one certificate: its two Secrets, and the `caBundle` of each target.
 //!
 //! This module is shared with killick's operator, and is not part of the crate's stable interface.
-#![expect(clippy::exhaustive_structs, clippy::exhaustive_enums, reason = "not part of the stable interface")]
 
 mod damper;
 mod request;
@@ -11,19 +10,18 @@ mod target;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+pub(crate) use damper::Damper;
 use futures::StreamExt;
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::Secret;
 use killick_pki::rotation::{self, Authority, Change, Exception, Lifetimes, Policy, Serving, Write};
 use kube::api::ObjectMeta;
-use tokio::time::Instant;
-
-pub(crate) use damper::Damper;
 pub use request::Problem;
 pub(crate) use request::{Failure, MANAGER, call, post_params};
 use secrets::Stored;
 pub use target::{Kind, Target};
 use target::{Live, Repair};
+use tokio::time::Instant;
 
 /// More than a whole recovery takes. Past it, someone else is writing too, and a pause is due.
 const MAX_PASSES: usize = 16;

@@ -13,12 +13,12 @@ fn check(bytes: &[u8]) {
     let list = json!([{"a": 1, "b": VALUE}, {"a": -2.5, "c": [true, null, []]}, "é"]);
     let inputs = json!({"a": {"a": list, "b.c": VALUE, "c": {}}, "b": null});
     for dialect in [Dialect::Native, Dialect::Secretgen] {
-        let Ok(template) = Template::parse_as(source, dialect) else { continue };
+        let Ok(template) = Template::parse(source, dialect) else { continue };
         if let Err(error) = template.render(&inputs) {
             assert!(source.contains(VALUE) || !error.to_string().contains(VALUE), "an error quotes an input");
         }
         if let Ok(native) = template.to_native() {
-            Template::parse(&native).expect("a translation parses");
+            Template::parse(&native, Dialect::Native).expect("a translation parses");
         }
     }
 }

@@ -33,9 +33,7 @@ impl Rig {
         let install: Vec<Value> = serde_saphyr::from_multiple(include_str!("../../../deploy/install.yaml"))?;
         let (crds, release): (Vec<_>, Vec<_>) =
             install.into_iter().filter(Value::is_object).partition(|it| it["kind"] == "CustomResourceDefinition");
-        let mut options = Options::default();
-        (options.crds, options.audit) = (crds, audit);
-        let plane = Plane::start(options)?;
+        let plane = Plane::start(Options { crds, audit, ..Options::default() })?;
         for object in &release {
             plane.client().apply(object)?;
         }

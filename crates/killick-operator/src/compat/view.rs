@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 /// Where an object of another tool puts its copies, which always have its name.
-#[non_exhaustive]
 pub struct View {
     /// Whether it writes Secrets.
     pub secret: bool,

@@ -238,7 +238,7 @@ impl Content {
             return Err(Problem::new("OutputTooLarge", message));
         }
         let (digest, encoded) = (body.digest(), wire::body(kind, &body, immutable == Some(true)));
-        let TargetMetadata { labels, annotations, .. } = metadata;
+        let TargetMetadata { labels, annotations } = metadata;
         Ok(Arc::new(Self { labels, annotations, immutable, body, digest, encoded }))
     }
 

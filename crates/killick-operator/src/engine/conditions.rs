@@ -75,17 +75,14 @@ pub(crate) fn readiness(problem: Option<&Problem>, report: &Report) -> Result<St
 }
 
 pub(crate) fn targets(report: &Report) -> Targets {
-    let mut targets = Targets::default();
-    (targets.desired, targets.synced) = (report.desired, report.synced);
-    for (key, problem) in &report.failures {
-        let mut failure = TargetFailure::default();
-        failure.kind = key.kind.name().to_owned();
-        failure.namespace = (!key.namespace.is_empty()).then(|| key.namespace.to_string());
-        failure.name = key.name.to_string();
-        (failure.reason, failure.message) = (problem.reason.to_owned(), problem.message.clone());
-        targets.failures.push(failure);
-    }
-    targets
+    let failures = report.failures.iter().map(|(key, problem)| TargetFailure {
+        kind: key.kind.name().to_owned(),
+        namespace: (!key.namespace.is_empty()).then(|| key.namespace.to_string()),
+        name: key.name.to_string(),
+        reason: problem.reason.to_owned(),
+        message: problem.message.clone(),
+    });
+    Targets { desired: report.desired, synced: report.synced, declined: None, failures: failures.collect() }
 }
 
 /// What a status says of its object's readiness.

@@ -21,7 +21,6 @@ const LONGEST_CHAIN: usize = 8;
 
 /// What the operator would write.
 #[derive(Default)]
-#[non_exhaustive]
 pub struct Rendered {
     /// Secrets, ConfigMaps and ClusterTrustBundles, in the order of their owners' manifests.
     pub objects: Vec<Value>,
@@ -33,7 +32,6 @@ pub struct Rendered {
 
 /// Something to say about one of the manifests.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Remark {
     /// The manifest's position among those given.
     pub manifest: usize,

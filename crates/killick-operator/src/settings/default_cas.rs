@@ -4,7 +4,6 @@ use killick_pki::{Bundle, Reading};
 
 /// A set of roots, and the name that status gives it.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct DefaultCas {
     pub(crate) reading: Reading,
     pub(crate) version: String,

@@ -11,7 +11,6 @@ use super::error::SettingsError;
 
 /// A tool whose objects killick can serve in place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Tool {
     /// trust-manager's Bundle.
     TrustManager,
@@ -62,7 +61,6 @@ impl FromStr for Tool {
 
 /// Which other tools' objects are served, and those tools' flags, which apply to their objects alone.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Options {
     /// The tools that killick stands in for.
     pub tools: Vec<Tool>,

@@ -3,5 +3,4 @@
 /// Names the flag and says what it takes.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-#[non_exhaustive]
 pub struct SettingsError(pub(crate) String);

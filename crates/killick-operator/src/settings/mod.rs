@@ -15,7 +15,6 @@ pub use self::error::SettingsError;
 
 /// Start from [`Settings::default`], which has the defaults of `killick run`.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Settings {
     /// `None` is every controller that can run.
     pub controllers: Option<Vec<ControllerName>>,
@@ -39,7 +38,6 @@ pub struct Settings {
 
 /// One of killick's own controllers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum ControllerName {
     /// Serves ClusterBundle.
     ClusterBundle,
@@ -55,7 +53,6 @@ pub enum ControllerName {
 
 /// A namespace's consent to SyncedSecrets from others, written `RECEIVER=SENDER`. Each side may use `*`.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Consent {
     receiver: String,
     sender: String,

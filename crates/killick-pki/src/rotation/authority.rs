@@ -50,7 +50,6 @@ pub(super) struct State {
 
 /// Where a rotation stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Phase {
     /// No rotation is under way.
     Steady,

@@ -68,7 +68,6 @@ impl Target {
 
 /// The outcome of [`step`].
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Step {
     /// The write to make, and why. After it, read again and take the next step.
     pub write: Option<(Change, Write)>,
@@ -82,7 +81,6 @@ pub struct Step {
 
 /// New data for one of the two Secrets.
 #[derive(Debug)]
-#[expect(clippy::exhaustive_enums, reason = "a caller that skipped a new kind of write would be wrong")]
 pub enum Write {
     /// For the authority Secret.
     Authority(Authority),
@@ -92,7 +90,6 @@ pub enum Write {
 
 /// What a write does. `Display` gives a phrase for people.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Change {
     /// Makes the first authority, or one in place of a lost one.
     Create,
@@ -119,7 +116,6 @@ pub enum Change {
 
 /// A case in which requests may fail. `Display` gives a sentence for people.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Exception {
     /// The old CA is about to end, and the next one has not settled in every target.
     Forced,

@@ -36,9 +36,8 @@ pub(crate) async fn run(args: Args, connection: &Connection) -> anyhow::Result<O
     if !killick_api::syntax::is_object_name(namespace) {
         bail!("{namespace:?} is no namespace name");
     }
-    let mut settings = Settings::default();
-    settings.default_cas = args.default_cas.as_deref().map(default_cas).transpose()?;
-    settings.compat = args.compat.options()?;
+    let default_cas = args.default_cas.as_deref().map(default_cas).transpose()?;
+    let settings = Settings { default_cas, compat: args.compat.options()?, ..Settings::default() };
 
     let scanned = manifests::scan(&args.files.paths)?;
     // A file that cannot be read may hold an optional source, and the output would lack it with no sign.

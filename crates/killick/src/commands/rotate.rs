@@ -93,7 +93,7 @@ fn progress(
         (true, Phase::Draining) => {
             Some(format!("Draining  the new CA signs, and pods get {:#} to reload", span(lifetimes.drain())))
         }
-        (true, _) => Some("Steady    the old CA is gone".into()),
+        (true, Phase::Steady) => Some("Steady    the old CA is gone".into()),
     };
     stage.into_iter().chain(problem(status).map(|message| format!("          not ready: {message}"))).collect()
 }

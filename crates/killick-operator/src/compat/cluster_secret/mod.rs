@@ -94,11 +94,11 @@ impl Adapter {
             source.body.binary.retain(|key, _| keys.contains(key));
         }
 
-        let mut target = ClusterSecretTarget::default();
-        target.type_ = Some(spec::secret_type(&object).into());
-        let metadata = target.metadata.insert(spec::inherited_metadata(&object));
+        let mut metadata = spec::inherited_metadata(&object);
         metadata.labels.insert(LABEL.0.into(), LABEL.1.into());
         metadata.annotations.insert(ANNOTATION.0.into(), ANNOTATION.1.into());
+        let type_ = Some(spec::secret_type(&object).into());
+        let target = ClusterSecretTarget { type_, metadata: Some(metadata), ..ClusterSecretTarget::default() };
         let mut plan = Copying { source: key.clone(), keys: None, target, needs_consent: false }.plan(owner, source);
         plan.basis = format!("{key} {keys:?}");
         if let Some(order) = &mut plan.order {

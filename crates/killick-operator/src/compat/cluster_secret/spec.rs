@@ -71,10 +71,10 @@ pub(crate) fn inherited_metadata(object: &Value) -> TargetMetadata {
         let entries = entries.filter(|(key, _)| !kept_back.iter().any(|prefix| key.starts_with(prefix)));
         entries.filter_map(|(key, value)| Some((key.clone(), value.as_str()?.to_owned()))).collect()
     };
-    let mut metadata = TargetMetadata::default();
-    metadata.labels = pass_on("labels", &LABELS_KEPT_BACK);
-    metadata.annotations = pass_on("annotations", &ANNOTATIONS_KEPT_BACK);
-    metadata
+    TargetMetadata {
+        labels: pass_on("labels", &LABELS_KEPT_BACK),
+        annotations: pass_on("annotations", &ANNOTATIONS_KEPT_BACK),
+    }
 }
 
 /// `matchNamespace` and `avoidNamespaces`: regular expressions that are anchored at the start only.

@@ -7,7 +7,6 @@ use crate::compat::fields::without_nulls;
 
 /// What becomes of one manifest.
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct Migrated {
     /// Its replacements: itself if it is none of the other tools', and nothing if killick has no need of it.
     pub objects: Vec<Value>,

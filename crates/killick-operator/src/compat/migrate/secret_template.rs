@@ -1,6 +1,6 @@
 //! secretgen's SecretTemplate as killick's.
 
-use killick_template::Template;
+use killick_template::{Dialect, Template};
 use serde_json::{Value, json};
 
 use super::manifest::{Migrated, native, unless_empty};
@@ -25,7 +25,7 @@ fn translate(value: &mut Value, field: &str, notes: &mut Vec<String>) -> Result<
             fields.iter_mut().try_for_each(|(key, value)| translate(value, &format!("{field}.{key}"), notes))
         }
         Value::String(source) => {
-            let translated = Template::parse_secretgen(source).and_then(|template| template.to_native());
+            let translated = Template::parse(source, Dialect::Secretgen).and_then(|template| template.to_native());
             let translated = translated.map_err(|error| format!("{field}: {error}"))?;
             if translated.matches("| default").count() > source.matches("| default").count() {
                 notes.push(format!(

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use killick_template::Template;
+use killick_template::{Dialect, Template};
 use serde_json::{Value, json};
 
 use self::spec::native_spec;
@@ -45,8 +45,8 @@ pub(super) fn explain(object: &Value) -> Result<View, String> {
     let template = spec.template.unwrap_or_default();
     for (field, values) in [("data", &template.data), ("stringData", &template.string_data)] {
         for (key, source) in values {
-            let parsed =
-                Template::parse_secretgen(source).map_err(|error| format!("spec.template.{field}.{key}: {error}"))?;
+            let parsed = Template::parse(source, Dialect::Secretgen)
+                .map_err(|error| format!("spec.template.{field}.{key}: {error}"))?;
             if let Some(name) =
                 parsed.inputs().find(|name| spec.input_resources.iter().all(|input| input.name != *name))
             {
@@ -64,7 +64,7 @@ impl Controller for Adapter {
     fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: Inputs<'a>) -> BoxFuture<'a, Plan> {
         async move {
             let mut plan = match object.field("spec").and_then(|spec| native_spec(&spec).map_err(invalid)) {
-                Ok(spec) => self.0.plan(&object.owner, spec, killick_template::Dialect::Secretgen, inputs).await,
+                Ok(spec) => self.0.plan(&object.owner, spec, Dialect::Secretgen, inputs).await,
                 Err(problem) => {
                     self.0 = Templater::default();
                     problem.into()

@@ -75,7 +75,7 @@ async fn follow(
             }
             Event::Changed(json) | Event::Deleted(json) => match requests::parse::<Object>(json) {
                 Ok(object) => {
-                    triggers.fire(&Key::new(ANY_KIND, &object.namespace, &object.name), &object.metadata.labels)
+                    triggers.fire(&Key::new(ANY_KIND, &object.namespace, &object.name), &object.metadata.labels);
                 }
                 Err(_) => triggers.fire_all(ANY_KIND, ""),
             },

@@ -99,16 +99,19 @@ impl Bundler {
 }
 
 fn summary(composed: &Composed) -> ClusterBundleStatus {
-    let mut status = ClusterBundleStatus::default();
-    (status.certificates, status.digest) = (Some(composed.bundle.len()), Some(composed.digest()));
-    status.retained.clone_from(&composed.retained);
-    status.earliest_expiry = composed.bundle.iter().map(Certificate::not_after).min().map(Time);
-    status.skipped.clone_from(&composed.skipped);
-    // The server's refusals come first, since this list is where they are remembered.
-    status.skipped.sort_by_key(|entry| entry.reason != REFUSED_BY_SERVER);
-    status.skipped.truncate(ClusterBundleStatus::MAX_SKIPPED);
-    status.skipped_count = Some(composed.skipped.len());
-    status
+    let mut skipped = composed.skipped.clone();
+    // The server's refusals must survive the cut, since a restarted operator learns of them from this list.
+    skipped.sort_by_key(|entry| entry.reason != REFUSED_BY_SERVER);
+    skipped.truncate(ClusterBundleStatus::MAX_SKIPPED);
+    ClusterBundleStatus {
+        certificates: Some(composed.bundle.len()),
+        digest: Some(composed.digest()),
+        retained: composed.retained.clone(),
+        earliest_expiry: composed.bundle.iter().map(Certificate::not_after).min().map(Time),
+        skipped,
+        skipped_count: Some(composed.skipped.len()),
+        ..ClusterBundleStatus::default()
+    }
 }
 
 impl Controller for Bundler {

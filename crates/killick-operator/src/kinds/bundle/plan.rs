@@ -110,10 +110,8 @@ impl Facts<'_> {
         let mut retained = Vec::new();
         for (certificate, until) in record.retained(self.keep()) {
             origins.entry(certificate.clone()).or_insert_with(|| {
-                let mut entry = RetainedCertificate::default();
-                (entry.subject, entry.sha256) = (certificate.subject().to_owned(), certificate.fingerprint());
-                entry.until = Some(Time(until));
-                retained.push(entry);
+                let (subject, sha256) = (certificate.subject().to_owned(), certificate.fingerprint());
+                retained.push(RetainedCertificate { subject, sha256, until: Some(Time(until)) });
                 "keepRemovedFor".to_owned()
             });
         }
@@ -217,16 +215,19 @@ pub(crate) fn body(kind: DataKind, keys: &[BundleKey], bundle: &Bundle) -> Resul
             return Err(Problem::new("EmptyBundle", message));
         }
         let password = key.password.as_deref();
-        let bytes = match (key.format(), key.profile) {
-            (Format::Jks, _) => loadable.jks(password.unwrap_or("changeit")),
-            (Format::Pkcs12, Some(Pkcs12Profile::LegacyDes)) => loadable.pkcs12(password, Profile::LegacyDes),
-            (Format::Pkcs12, Some(Pkcs12Profile::LegacyRc2)) => loadable.pkcs12(password, Profile::LegacyRc2),
-            (Format::Pkcs12, _) => loadable.pkcs12(password, Profile::Modern2023),
-            _ if kind == DataKind::ConfigMap => {
+        let profile = match key.profile.unwrap_or_default() {
+            Pkcs12Profile::Modern2023 => Profile::Modern2023,
+            Pkcs12Profile::LegacyDes => Profile::LegacyDes,
+            Pkcs12Profile::LegacyRc2 => Profile::LegacyRc2,
+        };
+        let bytes = match key.format() {
+            Format::Jks => loadable.jks(password.unwrap_or("changeit")),
+            Format::Pkcs12 => loadable.pkcs12(password, profile),
+            Format::Pem if kind == DataKind::ConfigMap => {
                 body.text.insert(key.key.clone(), bundle.pem());
                 continue;
             }
-            _ => bundle.pem().into_bytes(),
+            Format::Pem => bundle.pem().into_bytes(),
         };
         body.binary.insert(key.key.clone(), bytes);
     }

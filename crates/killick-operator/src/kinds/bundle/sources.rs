@@ -260,7 +260,10 @@ impl Gathered {
     fn take(&mut self, origin: Origin, source: &str, reading: Reading) {
         for left in reading.skipped {
             self.skipped.push(skipped(Some(&left.certificate), &origin, &left.reason.to_string()));
-            let list = if left.reason == SkipReason::Distrusted { &mut self.rejected } else { &mut self.withheld };
+            let list = match left.reason {
+                SkipReason::Distrusted => &mut self.rejected,
+                SkipReason::OtherUses | SkipReason::NegativeSerial => &mut self.withheld,
+            };
             list.extend([left.certificate]);
         }
         let given = Given { source: source.to_owned(), certificates: reading.certificates.into_iter().collect() };
@@ -273,9 +276,11 @@ fn other_remedies(owner: &Identity) -> &'static str {
 }
 
 pub(super) fn skipped(certificate: Option<&Certificate>, source: &impl ToString, reason: &str) -> SkippedCertificate {
-    let mut entry = SkippedCertificate::default();
-    entry.subject = certificate.map(|certificate| certificate.subject().to_owned());
-    entry.sha256 = certificate.map(Certificate::fingerprint);
-    (entry.source, entry.reason) = (Some(source.to_string()), reason.to_owned());
-    entry
+    SkippedCertificate {
+        subject: certificate.map(|certificate| certificate.subject().to_owned()),
+        sha256: certificate.map(Certificate::fingerprint),
+        source: Some(source.to_string()),
+        target: None,
+        reason: reason.to_owned(),
+    }
 }

@@ -55,7 +55,7 @@ pub(super) fn sources(template: &Template) -> Vec<(Vec<&str>, &str)> {
 
 /// `source` may use the first `readable` inputs.
 fn fault(source: &str, dialect: Dialect, spec: &SecretTemplateSpec, readable: usize) -> Option<String> {
-    let parsed = match killick_template::Template::parse_as(source, dialect) {
+    let parsed = match killick_template::Template::parse(source, dialect) {
         Ok(parsed) => parsed,
         Err(error) => return Some(error.to_string()),
     };

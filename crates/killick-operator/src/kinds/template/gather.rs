@@ -67,7 +67,7 @@ impl Gathered {
             let message = format!("input {}: ref.{field}: {why}", input.name);
             Err(Some(Stage::Inputs.fails(reason, input_path(self.done, &["ref", field]), message)))
         };
-        match Template::parse_as(source, self.dialect).and_then(|template| template.render(&self.values)) {
+        match Template::parse(source, self.dialect).and_then(|template| template.render(&self.values)) {
             Ok(text) if is_segment(&text) => Ok(Some(text)),
             Ok(_) => fail(
                 "InvalidReference",

@@ -83,7 +83,7 @@ fn expand(template: &Template, inputs: &Gathered) -> Result<Value, Box<Failure>>
         let fail = |reason, why: String| {
             Stage::Template.fails(reason, field(inputs, &fields), format!("template.{}: {why}", fields.join(".")))
         };
-        let parsed = killick_template::Template::parse_as(source, inputs.dialect);
+        let parsed = killick_template::Template::parse(source, inputs.dialect);
         let text = parsed.and_then(|parsed| parsed.render(&inputs.values)).map_err(|error| {
             let mut failure = fail("TemplateFailed", error.to_string());
             failure.line = source.contains('\n').then_some(error.line());

@@ -29,7 +29,6 @@ const STOP_SIGNALS: [i32; 3] = [1, 2, 15];
 
 /// What the child reads from standard input.
 #[derive(Serialize, Deserialize)]
-#[allow(clippy::exhaustive_enums, reason = "both ends are the same binary")]
 pub enum Job {
     /// Asks for [`Reply::Documents`].
     Data {
@@ -49,7 +48,6 @@ pub enum Job {
 
 /// What the child writes to standard output.
 #[derive(Serialize, Deserialize)]
-#[allow(clippy::exhaustive_enums, reason = "both ends are the same binary")]
 pub enum Reply {
     /// The documents that the template yields.
     Documents(Vec<Value>),

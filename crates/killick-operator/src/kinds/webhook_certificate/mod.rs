@@ -95,7 +95,7 @@ impl Certificate {
             let reason = match exception {
                 Exception::Forced => "Forced",
                 Exception::Expired => "Expired",
-                _ => "Unusable",
+                Exception::Unusable => "Unusable",
             };
             emit(replica, &object.owner, Severity::Warning, reason, &exception.to_string()).await;
         }

@@ -19,7 +19,7 @@ pub(super) fn of(object: &OwnerObject, problem: Option<&Problem>, report: Option
             rotation::Phase::Staged => Phase::Staged,
             rotation::Phase::Settling => Phase::Settling,
             rotation::Phase::Draining => Phase::Draining,
-            _ => Phase::Steady,
+            rotation::Phase::Steady => Phase::Steady,
         });
         status.observed_rotate = authority.rotate().map(str::to_owned);
         status.authority_expiry = Some(Time(authority.expiry()));
@@ -55,15 +55,20 @@ fn not_issued() -> Problem {
 }
 
 fn targets(report: &Report) -> Targets {
-    let mut targets = Targets::default();
-    targets.desired = report.targets.len();
-    targets.synced = report.targets.values().filter(|problem| problem.is_none()).count();
-    let failing = report.targets.iter().filter_map(|(target, problem)| Some((target, problem.as_ref()?)));
-    for (target, problem) in failing.take(Targets::MAX_FAILURES) {
-        let mut failure = TargetFailure::default();
-        (failure.kind, failure.name) = (target.kind.resource().kind, target.name.clone());
-        (failure.reason, failure.message) = (problem.reason.to_owned(), problem.message.clone());
-        targets.failures.push(failure);
+    let failures = report.targets.iter().filter_map(|(target, problem)| {
+        let problem = problem.as_ref()?;
+        Some(TargetFailure {
+            kind: target.kind.resource().kind,
+            namespace: None,
+            name: target.name.clone(),
+            reason: problem.reason.to_owned(),
+            message: problem.message.clone(),
+        })
+    });
+    Targets {
+        desired: report.targets.len(),
+        synced: report.targets.values().filter(|problem| problem.is_none()).count(),
+        declined: None,
+        failures: failures.take(Targets::MAX_FAILURES).collect(),
     }
-    targets
 }

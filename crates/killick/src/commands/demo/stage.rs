@@ -28,9 +28,7 @@ impl Stage {
         output::print(&format!("Starting etcd and Kubernetes {version} on 127.0.0.1\n"))?;
         let (crds, release): (Vec<_>, Vec<_>) =
             parse(include_str!("install.yaml"))?.into_iter().partition(|o| o["kind"] == "CustomResourceDefinition");
-        let mut options = Options::default();
-        (options.version, options.crds) = (version, crds);
-        let plane = Plane::start(options)?;
+        let plane = Plane::start(Options { version, crds, ..Options::default() })?;
 
         output::print("Installing killick with its RBAC and admission policies, and starting the operator\n")?;
         for object in &release {

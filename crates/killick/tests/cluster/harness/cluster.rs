@@ -65,8 +65,7 @@ impl Cluster {
 
     /// A control plane of the test's own, with nothing installed.
     pub(crate) fn empty(change: impl FnOnce(&mut Options)) -> Self {
-        let mut options = Options::default();
-        options.audit = true;
+        let mut options = Options { audit: true, ..Options::default() };
         options.controllers.push("resourcequota".to_owned());
         change(&mut options);
         let version = options.version;
