@@ -3,11 +3,9 @@
 
 use std::collections::HashSet;
 
-use x509_parser::{
-    asn1_rs::Tag,
-    prelude::{
-        AttributeTypeAndValue, GeneralName, ParsedExtension, SubjectPublicKeyInfo, X509Certificate, X509Extension,
-    },
+use x509_parser::asn1_rs::Tag;
+use x509_parser::prelude::{
+    AttributeTypeAndValue, GeneralName, ParsedExtension, SubjectPublicKeyInfo, X509Certificate, X509Extension,
 };
 
 const ELLIPTIC_CURVE: &str = "1.2.840.10045.2.1";

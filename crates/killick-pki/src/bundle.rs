@@ -1,9 +1,7 @@
 //! A set of certificates, and the formats in which it is written.
 
-use std::{
-    collections::{BTreeSet, btree_set},
-    sync::LazyLock,
-};
+use std::collections::{BTreeSet, btree_set};
+use std::sync::LazyLock;
 
 use crate::{Certificate, Profile, jks, pkcs12};
 

@@ -1,15 +1,16 @@
 //! One X.509 certificate, parsed once.
 
-use std::{cmp::Ordering, fmt, hash, sync::Arc};
+use std::cmp::Ordering;
+use std::sync::Arc;
+use std::{fmt, hash};
 
-use base64::{Engine, engine::general_purpose::STANDARD};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use jiff::Timestamp;
 use sha2::{Digest, Sha256};
-use x509_parser::{
-    asn1_rs::Tag,
-    objects::{oid_registry, oid2abbrev},
-    prelude::{ASN1Time, AttributeTypeAndValue, FromDer, X509Certificate, X509Name, X509Version},
-};
+use x509_parser::asn1_rs::Tag;
+use x509_parser::objects::{oid_registry, oid2abbrev};
+use x509_parser::prelude::{ASN1Time, AttributeTypeAndValue, FromDer, X509Certificate, X509Name, X509Version};
 
 use crate::anchor;
 

@@ -14,6 +14,7 @@ mod anchor;
 mod bundle;
 pub mod ca_bundle;
 mod certificate;
+pub mod issue;
 mod jks;
 mod pkcs12;
 mod read;
@@ -23,7 +24,6 @@ pub use bundle::{Bundle, DEFAULT_ROOTS_VERSION, default_roots};
 pub use certificate::Certificate;
 pub use pkcs12::Profile;
 pub use read::{Cause, ReadError, Reading, SkipReason, Skipped, read};
-
 use sha2::{Digest, Sha256};
 
 /// The SHA-256 of `bytes` in lower-case hex.

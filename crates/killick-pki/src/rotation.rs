@@ -12,15 +12,14 @@
 //! - keeps [`Authority::bundle_for`] in every target, from an authority that is already stored.
 
 mod authority;
-mod issue;
 mod lifetimes;
+mod requests;
 mod serving;
 #[cfg(test)]
 mod simulation;
 mod step;
 
 pub use authority::{Authority, NewerFormat, Phase};
-pub use issue::IssueError;
 pub use lifetimes::{Lifetimes, LifetimesError};
 pub use serving::Serving;
 pub use step::{Change, Exception, Policy, Step, Target, Write, step};

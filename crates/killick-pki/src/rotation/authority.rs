@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::certificates;
-use super::issue::Keyed;
+use crate::issue::Keyed;
 use crate::{Bundle, Certificate};
 
 const VERSION: u64 = 1;
@@ -195,7 +195,12 @@ mod tests {
         assert_eq!(authority.state.settling_since, Some("2026-01-02T03:04:05.5Z".parse().unwrap()));
         assert!(authority.state.keep_foreign && authority.state.draining_since.is_some());
         assert!(
-            authority.active.own().unwrap().new_leaf(&["a.b".into()], Default::default(), Timestamp::now()).is_ok()
+            authority
+                .active
+                .own()
+                .unwrap()
+                .new_leaf(&crate::rotation::requests::leaf(&["a.b".into()], Default::default()), Timestamp::now())
+                .is_ok()
         );
 
         let text = |(key, value): (&str, Vec<u8>)| (key.to_owned(), String::from_utf8(value).unwrap());

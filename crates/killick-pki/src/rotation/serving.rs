@@ -9,7 +9,7 @@ use rcgen::KeyPair;
 use x509_parser::error::X509Error;
 use x509_parser::extensions::GeneralName;
 
-use super::issue::{Keyed, parsed};
+use crate::issue::{Keyed, parsed};
 use crate::{Bundle, Certificate};
 
 /// The data of the serving Secret. A key that is missing is empty.

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::issue::{Keyed, parsed};
 use super::*;
 use crate::Bundle;
+use crate::issue::{Keyed, parsed};
 
 const HOST: &str = "hook.team.svc";
 /// In seconds, and one tick is one second. `SETTLE` and `DRAIN` each exceed `LAG` plus the largest difference between
@@ -84,9 +84,9 @@ impl Cluster {
     /// With `None`, a new webhook.
     fn new(policy: Policy, foreign: Option<fn(Serving) -> Serving>) -> Self {
         let now: Timestamp = "2030-01-01T00:00:00Z".parse().unwrap();
-        let ca = Keyed::new_ca(seconds(9000), now).unwrap();
+        let ca = Keyed::new_ca(&requests::ca(seconds(9000)), now).unwrap();
         let bundle = Bundle::from_iter([ca.certificate.clone()]);
-        let serving = Serving::new(ca.new_leaf(&[HOST.into()], seconds(9000), now).unwrap(), &bundle);
+        let serving = Serving::new(ca.new_leaf(&requests::leaf(&[HOST.into()], seconds(9000)), now).unwrap(), &bundle);
         let (serving, bundle) = foreign.map(|edit| (edit(serving), bundle.pem().into_bytes())).unwrap_or_default();
         Self {
             now,

@@ -6,10 +6,10 @@ use std::fmt;
 use jiff::Timestamp;
 
 use super::authority::{Active, Authority, Phase, State};
-use super::issue::{IssueError, Keyed, due, issued};
 use super::serving::{Leaf, Serving, canonical, covers};
-use super::{Lifetimes, certificates};
+use super::{Lifetimes, certificates, requests};
 use crate::Bundle;
+use crate::issue::{IssueError, Keyed, due, issued};
 
 /// What the user asks for.
 #[derive(Clone, Debug)]
@@ -285,7 +285,10 @@ impl Seen<'_> {
         };
         if let Some(change) = reissue {
             let names = Vec::from_iter(if change == Change::Renew { self.policy.names.clone() } else { names });
-            let serving = Serving::new(ca.new_leaf(&names, lifetimes.certificate(), self.now)?, &authority.bundle());
+            let serving = Serving::new(
+                ca.new_leaf(&requests::leaf(&names, lifetimes.certificate()), self.now)?,
+                &authority.bundle(),
+            );
             let late = current.is_some_and(|leaf| leaf.certificate.not_after() <= self.now + lifetimes.drain());
             return Ok(Some(self.write(change, Write::Serving(serving), late.then_some(Exception::Expired))));
         }
@@ -317,7 +320,7 @@ impl Seen<'_> {
     }
 
     fn new_ca(&self) -> Result<Keyed, IssueError> {
-        Keyed::new_ca(self.policy.lifetimes.authority(), self.now)
+        Keyed::new_ca(&requests::ca(self.policy.lifetimes.authority()), self.now)
     }
 
     fn store(&self, change: Change, authority: Authority, exception: Option<Exception>) -> Step {

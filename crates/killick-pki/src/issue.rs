@@ -6,7 +6,7 @@ use aws_lc_rs::rand::{SecureRandom, SystemRandom};
 use jiff::{SignedDuration, Timestamp};
 use rcgen::{
     BasicConstraints, CertificateParams, DistinguishedName, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair,
-    KeyUsagePurpose, PKCS_ECDSA_P256_SHA256, SerialNumber,
+    KeyUsagePurpose, SerialNumber, SignatureAlgorithm,
 };
 use time::OffsetDateTime;
 use x509_parser::prelude::{FromDer, X509Certificate};
@@ -25,41 +25,51 @@ fn failed(cause: impl ToString) -> IssueError {
     IssueError(cause.to_string())
 }
 
+/// What a new certificate says, and the kind of its key.
+pub(crate) struct Request<'a> {
+    /// The start of its common name. A random part follows.
+    pub(crate) role: &'a str,
+    /// Its DNS names and IP addresses.
+    pub(crate) names: &'a [String],
+    pub(crate) algorithm: &'static SignatureAlgorithm,
+    pub(crate) lifetime: Duration,
+}
+
 /// A certificate with its private key, as PKCS#8 PEM. It has no `Debug`, which would print the key.
 #[derive(Clone, PartialEq)]
-pub(super) struct Keyed {
-    pub(super) certificate: Certificate,
-    pub(super) key: String,
+pub(crate) struct Keyed {
+    pub(crate) certificate: Certificate,
+    pub(crate) key: String,
 }
 
 impl Keyed {
     /// `None` unless the key is the certificate's.
-    pub(super) fn pair(certificate: &Certificate, key: &[u8]) -> Option<Self> {
+    pub(crate) fn pair(certificate: &Certificate, key: &[u8]) -> Option<Self> {
         let key = str::from_utf8(key).ok()?;
         let public = KeyPair::from_pem(key).ok()?.public_key_raw().to_vec();
         (parsed(certificate).public_key().subject_public_key.data == public)
             .then(|| Self { certificate: certificate.clone(), key: key.into() })
     }
 
-    pub(super) fn new_ca(lifetime: Duration, now: Timestamp) -> Result<Self, IssueError> {
-        let mut params = params("killick CA", Vec::new(), now, now + lifetime)?;
+    pub(crate) fn new_ca(request: &Request, now: Timestamp) -> Result<Self, IssueError> {
+        let mut params = params(request, now, now + request.lifetime)?;
         params.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
         params.key_usages = vec![KeyUsagePurpose::KeyCertSign];
-        let key = KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256).map_err(failed)?;
+        let key = KeyPair::generate_for(request.algorithm).map_err(failed)?;
         Self::issued(&params.self_signed(&key).map_err(failed)?, &key)
     }
 
     /// A leaf from this CA, which it does not outlive.
-    pub(super) fn new_leaf(&self, names: &[String], lifetime: Duration, now: Timestamp) -> Result<Self, IssueError> {
-        let end = (now + lifetime).min(self.certificate.not_after());
-        let mut params = params("killick webhook", names.to_vec(), now, end)?;
+    pub(crate) fn new_leaf(&self, request: &Request, now: Timestamp) -> Result<Self, IssueError> {
+        let end = (now + request.lifetime).min(self.certificate.not_after());
+        let mut params = params(request, now, end)?;
         params.is_ca = IsCa::ExplicitNoCa;
         params.key_usages = vec![KeyUsagePurpose::DigitalSignature];
         params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
         params.use_authority_key_identifier_extension = true;
         let signer = KeyPair::from_pem(&self.key).map_err(failed)?;
         let issuer = Issuer::from_ca_cert_der(&self.certificate.der().into(), signer).map_err(failed)?;
-        let key = KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256).map_err(failed)?;
+        let key = KeyPair::generate_for(request.algorithm).map_err(failed)?;
         Self::issued(&params.signed_by(&key, &issuer).map_err(failed)?, &key)
     }
 
@@ -70,31 +80,31 @@ impl Keyed {
 }
 
 /// When two thirds of a certificate's life are spent. A lifetime that was shortened since it was issued counts too.
-pub(super) fn due(certificate: &Certificate, lifetime: Duration) -> Timestamp {
+pub(crate) fn due(certificate: &Certificate, lifetime: Duration) -> Timestamp {
     let issued = issued(certificate);
     let actual = Duration::try_from(certificate.not_after().duration_since(issued)).unwrap_or_default();
     issued + actual.min(lifetime) * 2 / 3
 }
 
-pub(super) fn issued(certificate: &Certificate) -> Timestamp {
+pub(crate) fn issued(certificate: &Certificate) -> Timestamp {
     certificate.not_before().checked_add(BACKDATE).unwrap_or(Timestamp::MAX)
 }
 
-pub(super) fn parsed(certificate: &Certificate) -> X509Certificate<'_> {
+pub(crate) fn parsed(certificate: &Certificate) -> X509Certificate<'_> {
     X509Certificate::from_der(certificate.der()).expect("a Certificate has been parsed before").1
 }
 
-fn params(role: &str, names: Vec<String>, now: Timestamp, end: Timestamp) -> Result<CertificateParams, IssueError> {
+fn params(request: &Request, now: Timestamp, end: Timestamp) -> Result<CertificateParams, IssueError> {
     let mut serial = [0; 16];
     SystemRandom::new().fill(&mut serial).map_err(|_| failed("the system has no randomness"))?;
     serial[0] = serial[0] & 0x3f | 0x40;
     let time = |time: Timestamp| OffsetDateTime::from_unix_timestamp(time.as_second()).map_err(failed);
-    let mut params = CertificateParams::new(names).map_err(failed)?;
+    let mut params = CertificateParams::new(request.names).map_err(failed)?;
     params.serial_number = Some(SerialNumber::from_slice(&serial));
     params.not_before = time(now - BACKDATE)?;
     params.not_after = time(end)?;
     // Some verifiers try only the first CA with a matching subject, so no two may share one.
     params.distinguished_name = DistinguishedName::new();
-    params.distinguished_name.push(DnType::CommonName, format!("{role} {}", hex::encode(&serial[8..])));
+    params.distinguished_name.push(DnType::CommonName, format!("{} {}", request.role, hex::encode(&serial[8..])));
     Ok(params)
 }
