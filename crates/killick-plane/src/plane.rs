@@ -232,6 +232,10 @@ impl Server {
         let mut command = Command::new(tool.path()?);
         // The caller's proxy, KUBECONFIG and ETCD_* settings are not meant for these servers.
         command.args(flags).current_dir(folder).env_clear().env("GOGC", "200").stdout(stdout).stderr(stderr);
+        if tool == Tool::Etcd && std::env::consts::ARCH == "aarch64" {
+            // Without this, etcd 3.4 refuses to start there.
+            command.env("ETCD_UNSUPPORTED_ARCH", "arm64");
+        }
         Ok(Self { name, log, process: Process::spawn(&mut command)? })
     }
 

@@ -13,6 +13,10 @@ use crate::download::Download;
 use crate::error::tail;
 use crate::{Error, Process, Version};
 
+/// The newest that conda-forge has. A download gives the same, so that a benchmark does not depend on the installer.
+const ETCD: &str = "3.4.16";
+const HELM: &str = "4.2.0";
+
 /// A program that the control plane or a test needs.
 ///
 /// [`Tool::path`] looks in the folders of `$KILLICK_TOOLS` (a list like `$PATH`), then in `$XDG_CACHE_HOME/killick`
@@ -104,7 +108,7 @@ impl Tool {
                 .collect(),
         };
         let other = |conda: &str, download: Option<Download>| Package {
-            name: conda.to_owned(),
+            name: conda.replace('=', "-"),
             conda: Some(conda.to_owned()),
             downloads: download.into_iter().collect(),
         };
@@ -118,13 +122,14 @@ impl Tool {
             Self::Kubelet(version) => kubernetes("node", version, &["kubelet"]),
             Self::Kubectl(version) => kubernetes("client", version, &["kubectl"]),
             Self::Etcd | Self::Etcdctl => {
-                let base = "https://github.com/etcd-io/etcd/releases/download/v3.5.21";
-                let file = format!("etcd-v3.5.21-linux-{arch}.tar.gz");
-                other("etcd", archive(base, &file, "SHA256SUMS", &["etcd", "etcdctl"]))
+                let base = format!("https://github.com/etcd-io/etcd/releases/download/v{ETCD}");
+                let file = format!("etcd-v{ETCD}-linux-{arch}.tar.gz");
+                other(&format!("etcd={ETCD}"), archive(&base, &file, "SHA256SUMS", &["etcd", "etcdctl"]))
             }
             Self::Helm => {
-                let file = format!("helm-v4.2.0-linux-{arch}.tar.gz");
-                other("kubernetes-helm", archive("https://get.helm.sh", &file, &format!("{file}.sha256sum"), &["helm"]))
+                let file = format!("helm-v{HELM}-linux-{arch}.tar.gz");
+                let download = archive("https://get.helm.sh", &file, &format!("{file}.sha256sum"), &["helm"]);
+                other(&format!("kubernetes-helm={HELM}"), download)
             }
             Self::Promtool => {
                 let base = "https://github.com/prometheus/prometheus/releases/download/v2.34.0";
