@@ -10,17 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::{patterns, rules};
 
 /// 100 years: far enough from the end of Go's and of the calendar's range that adding it to a date cannot overflow.
-const LONGEST_NANOS: u128 = 876_000 * 3600 * SECOND;
-const SECOND: u128 = 1_000_000_000;
-const UNITS: [(&str, u128); 7] = [
-    ("ns", 1),
-    ("us", 1_000),
-    ("µs", 1_000),
-    ("ms", 1_000_000),
-    ("s", SECOND),
-    ("m", 60 * SECOND),
-    ("h", 3600 * SECOND),
-];
+const LONGEST: std::time::Duration = std::time::Duration::from_hours(876_000);
 
 /// A length of time such as `90s`, `1h30m` or `2160h`, from zero to 100 years. It keeps the user's spelling.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -61,21 +51,9 @@ impl FromStr for Duration {
         if !patterns::matches(patterns::DURATION, text) {
             return Err(DurationError::Syntax);
         }
-        let is_number = |c: char| c.is_ascii_digit() || c == '.';
-        let numbers = text.split(|c| !is_number(c)).filter(|part| !part.is_empty());
-        let units = text.split(is_number).filter(|part| !part.is_empty());
-        let mut nanos = 0_u128;
-        for (number, unit) in numbers.zip(units) {
-            let (_, unit) = UNITS.iter().find(|(name, _)| *name == unit).ok_or(DurationError::Syntax)?;
-            let (whole, fraction) = number.split_once('.').unwrap_or((number, "0"));
-            let whole: u64 = whole.parse().map_err(|_| DurationError::TooLong)?;
-            let fraction = fraction.bytes().rev().fold(0, |sum, digit| (sum + u128::from(digit - b'0') * unit) / 10);
-            nanos = nanos.saturating_add(u128::from(whole) * unit + fraction);
-        }
-        if nanos > LONGEST_NANOS {
-            return Err(DurationError::TooLong);
-        }
-        Ok(Self { text: text.into(), value: std::time::Duration::from_nanos(nanos as u64) })
+        // The pattern allows less than kube does, so kube can only fail on an overflow.
+        let value = text.parse::<kube::core::Duration>().ok().map(Into::into).filter(|value| *value <= LONGEST);
+        Ok(Self { text: text.into(), value: value.ok_or(DurationError::TooLong)? })
     }
 }
 

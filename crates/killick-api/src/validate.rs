@@ -217,6 +217,10 @@ impl Walk {
             (Some("object"), Value::Object(fields)) => self.object(fields, schema),
             (Some("array"), Value::Array(items)) => self.array(items, schema),
             (Some("string"), Value::String(text)) => self.string(text, schema),
+            (Some("integer"), Value::Number(number)) if let Some(number) = number.as_i64() => {
+                self.integer(number, schema)
+            }
+            (Some("integer"), _) => return self.report("must be a whole number, with no quotes"),
             (Some("string"), Value::Bool(_) | Value::Number(_)) => return self.report("must be a string: quote it"),
             (Some("object"), _) => return self.report("must be a map"),
             (Some("array"), _) => return self.report("must be a list"),
@@ -272,6 +276,20 @@ impl Walk {
         }
     }
 
+    fn integer(&mut self, number: i64, schema: &JSONSchemaProps) {
+        let (least, most) = match schema.format.as_deref() {
+            Some("int32") => (i32::MIN.into(), i32::MAX.into()),
+            _ => (i64::MIN, i64::MAX),
+        };
+        let least = schema.minimum.map_or(least, |minimum| minimum as i64);
+        let most = schema.maximum.map_or(most, |maximum| maximum as i64);
+        if number < least {
+            self.report(format!("must be at least {least}"));
+        } else if number > most {
+            self.report(format!("must be at most {most}"));
+        }
+    }
+
     fn within(&mut self, size: usize, least: Option<i64>, most: Option<i64>, unit: &str) -> bool {
         let size = i64::try_from(size).unwrap_or(i64::MAX);
         match (least, most) {
@@ -289,5 +307,37 @@ fn unknown_field(name: &str, schema: &JSONSchemaProps) -> String {
         Some(meant) => format!("unknown field; write {meant}"),
         None if known.is_empty() => "unknown field; this map must be empty".into(),
         None => format!("unknown field; the fields here are {}", known.join(", ")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn an_integer_field_takes_whole_numbers_within_its_bounds() {
+        let problems = |schema: &Value, value: &Value| {
+            let mut walk = Walk::default();
+            walk.descend("length".into(), value, &serde_json::from_value(schema.clone()).unwrap());
+            walk.problems.iter().map(ToString::to_string).collect::<String>()
+        };
+        let bounded = json!({"type": "integer", "minimum": 1, "maximum": 64});
+        let (small, not_whole) =
+            (json!({"type": "integer", "format": "int32"}), "must be a whole number, with no quotes");
+        for (schema, value, message) in [
+            (&bounded, json!(1), None),
+            (&bounded, json!(64), None),
+            (&bounded, json!(0), Some("must be at least 1")),
+            (&bounded, json!(65), Some("must be at most 64")),
+            (&bounded, json!(1.5), Some(not_whole)),
+            (&bounded, json!("2"), Some(not_whole)),
+            (&small, json!(-5), None),
+            (&small, json!(1_u64 << 31), Some("must be at most 2147483647")),
+        ] {
+            let expected = message.map(|message| format!("length: {message}")).unwrap_or_default();
+            assert_eq!(problems(schema, &value), expected, "{value}");
+        }
     }
 }
