@@ -84,6 +84,7 @@ fn ascii_escape(escaped: char) -> Option<&'static str> {
         'w' => "[0-9A-Za-z_]",
         'W' => "[^0-9A-Za-z_]",
         'b' => r"(?-u:\b)",
+        'B' => r"(?-u:\B)",
         '<' => "<",
         '>' => ">",
         _ => return None,
