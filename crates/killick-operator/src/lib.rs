@@ -14,7 +14,7 @@ mod preview;
 mod registry;
 mod run;
 pub mod settings;
-mod telemetry;
+pub mod telemetry;
 
 pub use engine::replica::lease_name;
 pub use preview::render::{Remark, Rendered, render};

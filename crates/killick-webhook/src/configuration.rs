@@ -1,8 +1,7 @@
 //! What a webhook configuration should be, given what it is. Nothing here does I/O.
 
+use killick_keeper::{Kind, Target};
 use serde_json::{Map, Value, json};
-
-use crate::keeper::{Kind, Target};
 
 /// The selectors that killick last wrote, by entry. They tell its own old terms from those of other writers.
 const SELECTORS_MARK: &str = "killick.dev/selectors";

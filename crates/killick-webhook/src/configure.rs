@@ -7,13 +7,13 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use k8s_openapi::api::core::v1::{Namespace, Service};
 use k8s_openapi::api::discovery::v1::EndpointSlice;
+use killick_keeper::{Damper, Failure, MANAGER, Problem, Report, Target, call, post_params};
 use kube::api::{Api, DynamicObject, ListParams, Patch, PatchParams};
 use kube::{Resource, ResourceExt};
 use serde_json::{Value, json};
 
 use crate::Level;
 use crate::configuration::Wanted;
-use crate::keeper::{Damper, Failure, MANAGER, Problem, Report, Target, call, post_params};
 use crate::plan::Plan;
 use crate::replica::mark;
 

@@ -29,8 +29,6 @@ mod configuration;
 mod configure;
 mod conversion;
 mod entry;
-#[doc(hidden)]
-pub mod keeper;
 mod patch;
 mod plan;
 mod policy;
@@ -45,6 +43,4 @@ pub use entry::Entry;
 pub use killick_pki::rotation::{Lifetimes, LifetimesError};
 pub use kube::core::admission::Operation;
 pub use plan::Error;
-#[doc(hidden)]
-pub use server::probes;
 pub use webhook::{Level, Webhook};

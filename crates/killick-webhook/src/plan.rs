@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use killick_keeper::{Job, Kind, Target};
 use serde_json::{Value, json};
 
 use crate::configuration::Wanted;
-use crate::keeper::{Job, Kind, Target};
 use crate::{Level, Lifetimes};
 
 pub(crate) type Leader = Arc<dyn Fn() -> bool + Send + Sync>;

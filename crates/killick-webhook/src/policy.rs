@@ -1,8 +1,7 @@
 //! The admission policy that holds a webhook's account to `caBundle`.
 
+use killick_keeper::{Kind, Target};
 use serde_json::{Value, json};
-
-use crate::keeper::{Kind, Target};
 
 /// A ValidatingAdmissionPolicy and its binding. The names must have been checked, since they go into CEL.
 pub(crate) fn only_ca_bundle(name: &str, namespace: &str, account: &str, targets: &[Target]) -> [Value; 2] {

@@ -1,8 +1,8 @@
 //! The least rights that a webhook needs at its level.
 
+use killick_keeper::Kind;
 use serde_json::{Value, json};
 
-use crate::keeper::Kind;
 use crate::plan::{LONGEST_NAME, Plan, check_name};
 use crate::{Error, Level, policy};
 

@@ -6,18 +6,19 @@ use std::time::Duration;
 
 use futures::StreamExt;
 use k8s_openapi::api::core::v1::Secret;
+use killick_api::annotations::{OWNER, ROTATE};
+use killick_keeper::{Claimed, Keeper, Owner, Problem};
 use killick_lease::Election;
+use killick_retry::backoff;
 use kube::api::{Api, ApiResource, DynamicObject, ObjectMeta, WatchEvent, WatchParams};
 use tokio::sync::Notify;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use crate::configure::Configurer;
-use crate::keeper::{Claimed, Keeper, Owner, Problem};
 use crate::plan::{Leader, Plan};
 use crate::{Certificate, Level};
 
-const OWNER_MARK: &str = "killick.dev/owner";
 const WATCH_SECONDS: u32 = 290;
 
 /// Every replica keeps the certificate, which needs no leader. Only rules have one writer, since releases differ there.
@@ -91,7 +92,7 @@ async fn keep(
 async fn watch(api: Api<DynamicObject>, name: String, changed: &Notify) {
     let params =
         WatchParams::default().fields(&format!("metadata.name={name}")).timeout(WATCH_SECONDS).disable_bookmarks();
-    let mut pause = Duration::ZERO;
+    let mut failures = 0;
     loop {
         let session = async {
             let mut events = api.watch_metadata(&params, "0").await?.boxed();
@@ -103,14 +104,18 @@ async fn watch(api: Api<DynamicObject>, name: String, changed: &Notify) {
             }
             Ok::<_, kube::Error>(())
         };
-        pause = match timeout(Duration::from_secs(u64::from(WATCH_SECONDS) + 10), session).await {
+        let pause = match timeout(Duration::from_secs(u64::from(WATCH_SECONDS) + 10), session).await {
             Ok(Err(error)) => {
-                if pause.is_zero() {
+                if failures == 0 {
                     tracing::warn!(name, %error, "cannot watch, and polls until it can");
                 }
-                (pause * 2).clamp(Duration::from_secs(1), Duration::from_secs(30))
+                failures += 1;
+                backoff::doubled(failures - 1, Duration::from_secs(1), Duration::from_secs(30))
             }
-            _ => Duration::ZERO,
+            _ => {
+                failures = 0;
+                Duration::ZERO
+            }
         };
         sleep(pause + Duration::from_millis(fastrand::u64(200..400))).await;
         // A deletion between two watches gives no event.
@@ -136,15 +141,15 @@ async fn follow(is_leader: &(dyn Fn() -> bool + Sync), changed: &Notify) {
 /// The mark names no Service, so that a renamed one keeps its CA and its configurations.
 pub(crate) fn mark(metadata: &mut ObjectMeta, object: &str, namespace: &str, may_take: bool) -> Result<(), Problem> {
     let name = metadata.name.as_deref().unwrap_or_default();
-    let ours = format!("Webhook/{namespace}/{name}/{name}");
+    let ours = killick_api::Owner::new("Webhook", namespace, name, name).to_string();
     let controller = metadata.owner_references.iter().flatten().find(|owner| owner.controller == Some(true));
-    let obstacle = match (metadata.annotations.as_ref().and_then(|marks| marks.get(OWNER_MARK)), controller) {
+    let obstacle = match (metadata.annotations.as_ref().and_then(|marks| marks.get(OWNER)), controller) {
         (_, Some(owner)) => format!("{} {} controls it: remove that ownerReference", owner.kind, owner.name),
         (Some(mark), _) if *mark == ours => return Ok(()),
-        (Some(mark), _) => format!("it belongs to {mark:?}: remove its annotation {OWNER_MARK}"),
+        (Some(mark), _) => format!("it belongs to {mark:?}: remove its annotation {OWNER}"),
         (None, None) if !may_take => "killick did not make it: delete it, or adopt it if it is this webhook's".into(),
         (None, None) => {
-            metadata.annotations.get_or_insert_default().insert(OWNER_MARK.into(), ours);
+            metadata.annotations.get_or_insert_default().insert(OWNER.into(), ours);
             return Ok(());
         }
     };
@@ -166,7 +171,7 @@ impl Owner for Plan {
     }
 
     fn rotate(&self, serving: &ObjectMeta) -> Option<String> {
-        serving.annotations.as_ref()?.get("killick.dev/rotate").cloned()
+        serving.annotations.as_ref()?.get(ROTATE).cloned()
     }
 
     fn may_write(&self) -> bool {

@@ -1,4 +1,4 @@
-//! The HTTPS server for reviews, and the plain one for probes.
+//! The HTTPS server for reviews. A probe of its own port also proves that a certificate is loaded.
 
 use std::collections::HashMap;
 use std::convert::Infallible;
@@ -68,16 +68,6 @@ pub(crate) async fn serve(
     drop(listener);
     if timeout(PATIENCE, connections.shutdown()).await.is_err() {
         tracing::warn!("stopped with requests unanswered");
-    }
-}
-
-/// For `killick sidecar`: serves `/healthz` and `/readyz` over plain HTTP, for ever.
-pub async fn probes(listener: TcpListener, ready: Arc<dyn Fn() -> bool + Send + Sync>) {
-    loop {
-        let (stream, ready) = (accept(&listener).await, ready.clone());
-        let service =
-            service_fn(move |request| std::future::ready(Ok::<_, Infallible>(probe(request.uri().path(), ready()))));
-        tokio::spawn(connection().serve_connection(TokioIo::new(stream), service));
     }
 }
 

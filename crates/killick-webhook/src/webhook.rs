@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use k8s_openapi::api::admissionregistration::v1::{MutatingWebhookConfiguration, ValidatingWebhookConfiguration};
+use killick_keeper::{Kind, Target};
 use kube::Resource;
 use kube::api::ApiResource;
 use serde::Serialize;
@@ -14,7 +15,6 @@ use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
 use crate::conversion::Conversions;
-use crate::keeper::{Kind, Target};
 use crate::plan::{Plan, Settings};
 use crate::server::Handler;
 use crate::{Certificate, Entry, Error, Lifetimes, Request, Verdict, admission, rbac, replica, server};

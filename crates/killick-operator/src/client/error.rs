@@ -44,6 +44,11 @@ impl ApiError {
         Self { code, ..error }
     }
 
+    /// Whether another writer changed or created the object first.
+    pub(crate) fn is_race(&self) -> bool {
+        killick_retry::refusal::is_race(self.code, &self.message)
+    }
+
     pub(crate) fn causes(&self) -> &[Cause] {
         &self.details.causes
     }

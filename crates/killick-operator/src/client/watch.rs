@@ -6,6 +6,7 @@
 use std::time::Duration;
 
 use http::Method;
+use killick_retry::backoff;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use tokio::time::{Instant, timeout};
@@ -13,7 +14,6 @@ use tokio::time::{Instant, timeout};
 use super::error::ApiError;
 use super::query::Query;
 use super::requests::{self, ApiClient, JSON, METADATA, METADATA_LIST, Request};
-use crate::model::backoff;
 use crate::telemetry::health::WatchHealth;
 
 /// The server ends each watch after this long, so a longer silence is a dead connection.

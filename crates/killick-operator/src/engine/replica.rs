@@ -1,11 +1,14 @@
 //! What lasts as long as the process, through any number of terms.
 
+use std::time::Instant;
+
 use killick_lease::Leadership;
 
 use crate::client::requests::ApiClient;
 use crate::settings::Settings;
 use crate::telemetry::health::Health;
 use crate::telemetry::metrics::Metrics;
+use crate::telemetry::probes::Probed;
 
 pub(crate) struct Replica {
     pub(crate) settings: Settings,
@@ -17,6 +20,27 @@ pub(crate) struct Replica {
     pub(crate) leadership: Leadership,
     pub(crate) health: Health,
     pub(crate) metrics: Metrics,
+}
+
+impl Probed for Replica {
+    fn health(&self) -> Result<(), String> {
+        refuse_any("these watches keep failing", &self.health.dead(Instant::now()))
+    }
+
+    fn readiness(&self) -> Result<(), String> {
+        if !self.leadership.has_reached_lease() {
+            return Err("the Lease has not been reached yet".to_owned());
+        }
+        refuse_any("these watches have not caught up yet", &self.health.cold())
+    }
+
+    fn metrics(&self) -> Option<String> {
+        Some(self.metrics.text(self.leadership.is_leader()))
+    }
+}
+
+fn refuse_any(what: &str, watches: &[String]) -> Result<(), String> {
+    if watches.is_empty() { Ok(()) } else { Err(format!("{what}: {}", watches.join(", "))) }
 }
 
 /// The Lease that the replicas of an instance share, in their own namespace.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use http::Method;
+use killick_retry::backoff;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tokio::time::Instant;
@@ -15,7 +16,6 @@ use crate::client::error::ApiError;
 use crate::client::query::Query;
 use crate::client::requests::{ApiClient, Request};
 use crate::deliver::Report;
-use crate::model::backoff;
 use crate::model::owner_object::OwnerObject;
 use crate::telemetry::metrics::ObjectMetrics;
 
@@ -116,7 +116,7 @@ impl Reporter {
             }
             Err(error) => {
                 // With 404 or 409, the watch is about to say why.
-                if !matches!(error.code, 404 | 409) {
+                if error.code != 404 && !error.is_race() {
                     tracing::warn!(object = %self.object.owner.id, %error, "cannot write the status");
                 }
                 let pause = backoff::delay(self.failures, GAPS.0, Duration::from_secs(30));

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use killick_retry::backoff;
 use serde_json::Value;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep_until};
@@ -12,7 +13,6 @@ use super::status::Reporter;
 use super::term::Term;
 use crate::deliver::{Order, Ticket};
 use crate::inputs::{Inputs, UNREADABLE};
-use crate::model::backoff;
 use crate::model::owner_object::OwnerObject;
 
 pub(super) async fn run(

@@ -1,6 +1,5 @@
 //! Plain data, and small functions on it. Nothing here does I/O.
 
-pub(crate) mod backoff;
 pub(crate) mod locked;
 pub(crate) mod mask;
 pub(crate) mod namespaces;

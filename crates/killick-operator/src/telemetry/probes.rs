@@ -1,8 +1,8 @@
-//! `/healthz`, `/readyz` and `/metrics`.
+//! `/healthz`, `/readyz` and `/metrics` over plain HTTP, for the operator and for `killick sidecar`.
 
 use std::convert::Infallible;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use http::header::CONTENT_TYPE;
 use http::{HeaderValue, Response, StatusCode};
@@ -11,38 +11,49 @@ use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::net::TcpListener;
 
-use crate::engine::replica::Replica;
+/// A process that Kubernetes probes. Each error is the text of a 503.
+pub trait Probed: Send + Sync {
+    /// Whether it should be left running.
+    fn health(&self) -> Result<(), String> {
+        Ok(())
+    }
 
-pub(crate) async fn serve(listener: TcpListener, replica: Arc<Replica>) {
+    /// Whether it has started its work.
+    fn readiness(&self) -> Result<(), String>;
+
+    /// In Prometheus' text format, if it has any.
+    fn metrics(&self) -> Option<String> {
+        None
+    }
+}
+
+/// Answers on `listener` until it is dropped.
+pub async fn serve(listener: TcpListener, probed: Arc<dyn Probed>) {
     loop {
         let Ok((stream, _)) = listener.accept().await else {
             // Out of file descriptors, most likely, which trying at once does not cure.
             tokio::time::sleep(Duration::from_millis(100)).await;
             continue;
         };
-        let replica = replica.clone();
+        let probed = probed.clone();
         let service = service_fn(move |request: http::Request<_>| {
-            std::future::ready(Ok::<_, Infallible>(answer(request.uri().path(), &replica)))
+            std::future::ready(Ok::<_, Infallible>(answer(request.uri().path(), &*probed)))
         });
         // With a timer, a client that sends no request is cut off.
         tokio::spawn(http1::Builder::new().timer(TokioTimer::new()).serve_connection(TokioIo::new(stream), service));
     }
 }
 
-fn answer(path: &str, replica: &Replica) -> Response<String> {
+fn answer(path: &str, probed: &dyn Probed) -> Response<String> {
     const TEXT: &str = "text/plain; charset=utf-8";
-    let verdict = |what: &str, watches: Vec<String>| match watches.is_empty() {
-        true => (StatusCode::OK, TEXT, "ok\n".to_owned()),
-        false => (StatusCode::SERVICE_UNAVAILABLE, TEXT, format!("{what}: {}\n", watches.join(", "))),
+    let verdict = |result: Result<(), String>| match result {
+        Ok(()) => (StatusCode::OK, TEXT, "ok\n".to_owned()),
+        Err(why) => (StatusCode::SERVICE_UNAVAILABLE, TEXT, format!("{why}\n")),
     };
     let (status, content_type, body) = match path {
-        "/healthz" => verdict("these watches keep failing", replica.health.dead(Instant::now())),
-        "/readyz" if !replica.leadership.has_reached_lease() => {
-            (StatusCode::SERVICE_UNAVAILABLE, TEXT, "the Lease has not been reached yet\n".to_owned())
-        }
-        "/readyz" => verdict("these watches have not caught up yet", replica.health.cold()),
-        "/metrics" => {
-            let text = replica.metrics.text(replica.leadership.is_leader());
+        "/healthz" => verdict(probed.health()),
+        "/readyz" => verdict(probed.readiness()),
+        "/metrics" if let Some(text) = probed.metrics() => {
             (StatusCode::OK, "text/plain; version=0.0.4; charset=utf-8", text)
         }
         _ => (StatusCode::NOT_FOUND, TEXT, "not found\n".to_owned()),

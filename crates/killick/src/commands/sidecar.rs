@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::{Context, bail};
 use folder::Folder;
 use killick_api::Duration;
+use killick_operator::telemetry::probes::{self, Probed};
 use killick_pki::rotation::Serving;
 use killick_webhook::{Certificate, Lifetimes, Webhook};
 use serde::Deserialize;
@@ -84,6 +85,16 @@ enum Level {
     Lifecycle,
 }
 
+/// Whether the folder has a certificate.
+#[derive(Default)]
+struct Written(AtomicBool);
+
+impl Probed for Written {
+    fn readiness(&self) -> Result<(), String> {
+        self.0.load(Ordering::Relaxed).then_some(()).ok_or_else(|| "no certificate is written yet".to_owned())
+    }
+}
+
 #[tokio::main(flavor = "current_thread")]
 pub(crate) async fn run(args: Args, connection: &Connection) -> anyhow::Result<Outcome> {
     // With -n, printing RBAC needs no kubeconfig.
@@ -105,9 +116,8 @@ pub(crate) async fn run(args: Args, connection: &Connection) -> anyhow::Result<O
     logging::start(args.log_format);
     tracing::info!(address = %listener.local_addr()?, "listening");
 
-    let written = Arc::new(AtomicBool::new(false));
-    let ready = written.clone();
-    tokio::spawn(killick_webhook::probes(listener, Arc::new(move || ready.load(Ordering::Relaxed))));
+    let written = Arc::new(Written::default());
+    tokio::spawn(probes::serve(listener, written.clone()));
     let certificate = webhook.certificate();
     tokio::select! {
         result = webhook.run(client, stop) => result?,
@@ -120,14 +130,14 @@ pub(crate) async fn run(args: Args, connection: &Connection) -> anyhow::Result<O
 
 /// Writes each new certificate to the folder. It returns only if it cannot, since a restart is then easier to notice
 /// than a certificate that quietly grows old.
-async fn mirror(certificate: &Certificate, folder: &Folder, written: &AtomicBool) -> std::io::Error {
+async fn mirror(certificate: &Certificate, folder: &Folder, written: &Written) -> std::io::Error {
     let mut serving = Serving::default();
     loop {
         serving = certificate.changed(&serving).await;
         if let Err(error) = folder.write(&serving.data()) {
             return error;
         }
-        written.store(true, Ordering::Relaxed);
+        written.0.store(true, Ordering::Relaxed);
         tracing::info!("wrote the certificate files");
     }
 }

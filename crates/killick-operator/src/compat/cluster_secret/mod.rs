@@ -10,6 +10,7 @@ use futures::future::BoxFuture;
 use http::Method;
 use killick_api::ClusterSecretTarget;
 use killick_api::conditions::READY;
+use killick_retry::backoff;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
@@ -24,7 +25,6 @@ use crate::engine::term::Term;
 use crate::inputs::Inputs;
 use crate::kinds::copy::plan::Copying;
 use crate::kinds::copy::refuse_empty;
-use crate::model::backoff;
 use crate::model::namespaces::Namespace;
 use crate::model::object::{Body, DataKind, Key, Metadata, Object};
 use crate::model::owner::{OwnerId, OwnerKind};
@@ -173,7 +173,7 @@ fn remove_finalizer(term: &Arc<Term>, object: &OwnerObject) {
         for failures in 0.. {
             match api.send::<IgnoredAny>(&request).await {
                 // After a 409 this runs again, on the newer version.
-                Err(error) if !matches!(error.code, 404 | 409) => {
+                Err(error) if error.code != 404 && !error.is_race() => {
                     tracing::warn!(object = %id, %error, "cannot remove the old controller's finalizer");
                     tokio::time::sleep(backoff::delay(failures, Duration::from_secs(1), Duration::from_secs(300)))
                         .await;

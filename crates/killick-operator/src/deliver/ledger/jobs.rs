@@ -3,13 +3,14 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use killick_retry::backoff;
+
 use super::job::{Job, Learned, Outcome, Task, Trouble};
 use super::need::Need;
 use super::owner_state::State;
 use super::queue::Lane;
 use super::{Ledger, STREAK_PAUSE};
 use crate::deliver::marks;
-use crate::model::backoff;
 use crate::model::object::Key;
 use crate::model::owner::OwnerId;
 

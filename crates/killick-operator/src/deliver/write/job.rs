@@ -2,6 +2,7 @@
 
 use http::Method;
 use jiff::Timestamp;
+use killick_retry::backoff;
 use serde_json::{Value, json};
 
 use super::owners::{Owners, read_metadata, read_owner};
@@ -15,7 +16,6 @@ use crate::deliver::ledger::job::{Job, Learned, Outcome, Task, Trouble};
 use crate::deliver::order::{Adoption, Choice, Content, Order, Output};
 use crate::deliver::step::{self, Step};
 use crate::deliver::{managers, marks, wire};
-use crate::model::backoff;
 use crate::model::namespaces::Namespace;
 use crate::model::object::{Body, Metadata, Object};
 use crate::model::owner::Identity;
@@ -66,7 +66,7 @@ impl Run<'_> {
         // A quota answers 403 before the server looks whether the name is taken.
         let refused_create = match guess {
             Some(Err(error)) if cached.is_none() && error.code == 403 => Some(error),
-            Some(Err(error)) if error.code == 409 || (cached.is_some() && matches!(error.code, 404 | 422)) => None,
+            Some(Err(error)) if error.is_race() || (cached.is_some() && matches!(error.code, 404 | 422)) => None,
             Some(result) => return self.written(result, content),
             None => None,
         };
@@ -114,12 +114,12 @@ impl Run<'_> {
                 // The name is taken, so 409 is the only answer that says the new copy is valid. A full quota says
                 // nothing either way, and would leave the namespace with no copy until it is recounted.
                 match self.put(None, &metadata, &body, true).await {
-                    Err(error) if error.code != 409 => return Err(self.failed(sent)(error)),
+                    Err(error) if !error.is_race() => return Err(self.failed(sent)(error)),
                     _ if existing.deleting => {}
                     _ => self.delete(&existing.uid, existing.version).await?,
                 }
                 match self.put(None, &metadata, &body, false).await {
-                    Err(error) if error.code == 409 && !existing.metadata.finalizers.is_empty() => {
+                    Err(error) if error.is_race() && !existing.metadata.finalizers.is_empty() => {
                         let message = format!(
                             "{} must be replaced, and the finalizer {} keeps the old one. Remove it",
                             self.job.key,
@@ -284,10 +284,10 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// A 409 is a race that was lost, and the event that caused it is on its way.
+    /// A lost race is no failure to report: the event of the other write is on its way, and brings a new job.
     fn failed<'a>(&self, sent: Option<&'a Body>) -> impl Fn(ApiError) -> Trouble + use<'a> {
         let key = self.job.key.clone();
         let sent = sent.map_or(Sent::Nothing, if self.is_update { Sent::Change } else { Sent::New });
-        move |error| if error.code == 409 { Trouble::default() } else { explain(&key, &error, sent) }
+        move |error| if error.is_race() { Trouble::default() } else { explain(&key, &error, sent) }
     }
 }

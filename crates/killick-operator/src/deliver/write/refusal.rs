@@ -1,5 +1,7 @@
 //! Turns a refused request into a failure that is safe to show.
 
+use killick_retry::refusal::Admission;
+
 use crate::client::error::ApiError;
 use crate::deliver::ledger::job::Trouble;
 use crate::model::mask::mask;
@@ -24,7 +26,7 @@ pub(super) fn explain(key: &Key, error: &ApiError, sent: Sent) -> Trouble {
         return Trouble::default();
     }
     let said = &error.message;
-    let from_admission = said.starts_with("admission webhook") || said.contains("ValidatingAdmissionPolicy");
+    let from_admission = matches!(Admission::of(said), Some(Admission::Denied(_) | Admission::Policy));
     let (reason, remedy) = match error.code {
         _ if from_admission => ("TargetRefused", "Change the rule or leave the namespace out"),
         403 if said.contains("exceeded quota") => ("QuotaExceeded", "Raise the quota or leave the namespace out"),

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use killick_retry::backoff;
 use tokio::sync::watch;
 use tokio::time::Instant;
 use tokio_util::task::AbortOnDropHandle;
@@ -13,7 +14,6 @@ use crate::client::requests;
 use crate::client::watch::{Detail, Event, Watch};
 use crate::engine::term::Term;
 use crate::inputs::triggers::Triggers;
-use crate::model::backoff;
 use crate::model::object::{DataKind, Key, Object};
 use crate::telemetry::health::WatchHealth;
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use killick_api::{ClusterBundleSpec, TargetMetadata, annotations};
+use killick_retry::backoff;
 
 use super::plan::{self, Composed, Facts};
 use super::record::{Record, stored};
@@ -11,7 +12,6 @@ use super::sources;
 use crate::deliver::{Adoption, Content, Order, Output, Scope, marks};
 use crate::engine::controller::Plan;
 use crate::inputs::Inputs;
-use crate::model::backoff;
 use crate::model::object::{DataKind, Key};
 use crate::model::problem::Problem;
 use crate::settings::DefaultCas;

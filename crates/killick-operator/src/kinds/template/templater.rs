@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use killick_api::SecretTemplateSpec;
+use killick_retry::backoff;
 use killick_template::Dialect;
 use tokio::sync::Mutex;
 
@@ -15,7 +16,6 @@ use crate::engine::controller::Plan;
 use crate::inputs::Inputs;
 use crate::inputs::failure::{Failure, Stage};
 use crate::inputs::live::find::{Connections, Holdings, Reader};
-use crate::model::backoff;
 use crate::model::object::Digest;
 use crate::model::owner::Identity;
 use crate::model::shared::Shared;

@@ -2,7 +2,7 @@
 
 use k8s_openapi::api::core::v1::Secret;
 use killick_api::{DeletionPolicy, WebhookCertificateSpec, annotations, labels};
-use killick_webhook::keeper::{Claimed, Owner, Problem};
+use killick_keeper::{Claimed, Owner, Problem};
 use kube::api::ObjectMeta;
 use serde_json::json;
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Weak};
 
 use killick_api::{annotations, syntax};
-use killick_webhook::keeper::{Kind, Target};
+use killick_keeper::{Kind, Target};
 use tokio::sync::{Notify, watch};
 
 use super::spec::KIND;

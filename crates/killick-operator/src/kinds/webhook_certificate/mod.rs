@@ -1,4 +1,4 @@
-//! WebhookCertificate. `killick_webhook::keeper` writes its Secrets and targets, since each write is a step that
+//! WebhookCertificate. `killick_keeper` writes its Secrets and targets, since each write is a step that
 //! depends on the one before it and not a copy of a plan.
 
 mod claims;
@@ -10,9 +10,9 @@ mod status;
 use std::sync::{Arc, OnceLock};
 
 use futures::future::BoxFuture;
+use killick_keeper as keeper;
+use killick_keeper::Keeper;
 use killick_pki::rotation::Exception;
-use killick_webhook::keeper;
-use killick_webhook::keeper::Keeper;
 use serde_json::Value;
 
 use self::claims::Claims;

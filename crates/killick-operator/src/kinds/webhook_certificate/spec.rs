@@ -1,8 +1,8 @@
 //! From a WebhookCertificate's spec to the keeper's job.
 
 use killick_api::WebhookCertificateSpec;
+use killick_keeper::Job;
 use killick_pki::rotation::Lifetimes;
-use killick_webhook::keeper::Job;
 
 use crate::model::owner::OwnerKind;
 use crate::model::owner_object::OwnerObject;

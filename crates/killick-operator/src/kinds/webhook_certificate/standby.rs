@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use killick_webhook::keeper::Keeper;
+use killick_keeper::Keeper;
 use serde_json::value::RawValue;
 use tokio::time::{Instant, sleep, timeout_at};
 

@@ -2,8 +2,8 @@
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use killick_api::{Phase, TargetFailure, Targets, WebhookCertificateStatus, annotations, conditions};
+use killick_keeper::{self as keeper, Report};
 use killick_pki::rotation;
-use killick_webhook::keeper::{self, Report};
 use serde_json::{Value, json};
 
 use crate::engine::conditions::Conditions;

@@ -2,18 +2,20 @@
 
 use std::time::Duration;
 
+use killick_retry::backoff;
 use tokio::time::Instant;
 
-use super::{Failure, Problem};
+use crate::request::{Failure, Problem};
 
 /// A few repairs are an upgrade or a slip, and are made at once.
 const FREE_WRITES: u32 = 4;
+const FIRST_WAIT: Duration = Duration::from_secs(2);
 const LONGEST_WAIT: Duration = Duration::from_secs(300);
 const FORGET_AFTER: Duration = Duration::from_secs(900);
 
 /// Counts the writes that were needed to reach one and the same goal.
 #[derive(Debug, Default)]
-pub(crate) struct Damper {
+pub struct Damper {
     goal: Vec<u8>,
     writes: u32,
     last: Option<Instant>,
@@ -21,7 +23,7 @@ pub(crate) struct Damper {
 
 impl Damper {
     /// Makes `write` unless it is to be held back, in which case `again` is brought forward to when it is not.
-    pub(crate) async fn attempt(
+    pub async fn attempt(
         &mut self,
         goal: Vec<u8>,
         contested: Problem,
@@ -36,13 +38,13 @@ impl Damper {
     }
 
     /// How long to hold back a write towards `goal`, if at all.
-    pub(super) fn wait(&self, goal: &[u8], now: Instant) -> Option<Duration> {
+    pub(crate) fn wait(&self, goal: &[u8], now: Instant) -> Option<Duration> {
         let excess = self.writes.checked_sub(FREE_WRITES).filter(|_| self.goal == goal)?;
-        let pause = Duration::from_secs(2 << excess.min(10)).min(LONGEST_WAIT);
+        let pause = backoff::doubled(excess, FIRST_WAIT, LONGEST_WAIT);
         Some((self.last? + pause).saturating_duration_since(now)).filter(|wait| !wait.is_zero())
     }
 
-    pub(super) fn wrote(&mut self, goal: Vec<u8>, now: Instant) {
+    pub(crate) fn wrote(&mut self, goal: Vec<u8>, now: Instant) {
         let repeated = self.goal == goal && self.last.is_some_and(|last| now < last + FORGET_AFTER);
         *self = Self { goal, writes: if repeated { self.writes.saturating_add(1) } else { 1 }, last: Some(now) };
     }

@@ -11,13 +11,14 @@ use kube::Resource;
 use kube::api::{GetParams, ObjectMeta};
 use kube::core::{Request, Status};
 
-use super::{Failure, Owner, Problem, call, post_params};
+use crate::job::Owner;
+use crate::request::{Failure, Problem, call, post_params};
 
 const OPAQUE: &str = "Opaque";
 const TLS: &str = "kubernetes.io/tls";
 
 /// A Secret as it was read. A write succeeds only if it is still so.
-pub(super) struct Stored {
+pub(crate) struct Stored {
     client: kube::Client,
     namespace: String,
     name: String,
@@ -25,7 +26,7 @@ pub(super) struct Stored {
 }
 
 impl Stored {
-    pub(super) async fn read(client: &kube::Client, namespace: &str, name: &str) -> Result<Self, Problem> {
+    pub(crate) async fn read(client: &kube::Client, namespace: &str, name: &str) -> Result<Self, Problem> {
         let mut stored = Self { client: client.clone(), namespace: namespace.into(), name: name.into(), secret: None };
         let get = async {
             match stored.send(stored.requests().get(name, &GetParams::default())).await {
@@ -37,20 +38,20 @@ impl Stored {
         Ok(stored)
     }
 
-    pub(super) fn metadata(&self) -> ObjectMeta {
+    pub(crate) fn metadata(&self) -> ObjectMeta {
         self.secret.as_ref().map(|secret| secret.metadata.clone()).unwrap_or_default()
     }
 
-    pub(super) fn contested(&self, what: &str) -> Problem {
+    pub(crate) fn contested(&self, what: &str) -> Problem {
         Problem::contested(&self.to_string(), what)
     }
 
-    pub(super) fn serving(&self) -> Serving {
+    pub(crate) fn serving(&self) -> Serving {
         Serving::from_data(|key| self.get(key))
     }
 
     /// The authority in it, and the metadata to write it with.
-    pub(super) async fn claim_authority(&self, owner: &dyn Owner) -> Result<(Option<Authority>, ObjectMeta), Problem> {
+    pub(crate) async fn claim_authority(&self, owner: &dyn Owner) -> Result<(Option<Authority>, ObjectMeta), Problem> {
         let authority = Authority::from_data(|key| self.get(key))
             .map_err(|error| Problem::lasting("NewerFormat", format!("{self}: {error}")))?;
         // NAME-ca is a common name for another tool's CA, whose key an adoption would erase.
@@ -58,17 +59,17 @@ impl Stored {
         Ok((authority, self.claim(owner, may_adopt, &[OPAQUE]).await?))
     }
 
-    pub(super) async fn claim_serving(&self, owner: &dyn Owner) -> Result<ObjectMeta, Problem> {
+    pub(crate) async fn claim_serving(&self, owner: &dyn Owner) -> Result<ObjectMeta, Problem> {
         self.claim(owner, true, &[TLS, OPAQUE]).await
     }
 
-    pub(super) async fn write_authority(&self, metadata: &ObjectMeta, authority: &Authority) -> Result<(), Failure> {
+    pub(crate) async fn write_authority(&self, metadata: &ObjectMeta, authority: &Authority) -> Result<(), Failure> {
         let data = authority.data().into_iter().map(|(key, value)| (key.into(), ByteString(value))).collect();
         self.write(metadata, OPAQUE, data).await
     }
 
     /// Other keys stay: the pod of an adopted Secret may read them.
-    pub(super) async fn write_serving(&self, metadata: &ObjectMeta, serving: &Serving) -> Result<(), Failure> {
+    pub(crate) async fn write_serving(&self, metadata: &ObjectMeta, serving: &Serving) -> Result<(), Failure> {
         let mut data = self.data();
         data.extend(serving.data().map(|(key, value)| (key.into(), ByteString(value.into()))));
         self.write(metadata, TLS, data).await

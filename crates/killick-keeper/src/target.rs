@@ -8,7 +8,7 @@ use killick_pki::rotation::{self, Authority, Policy};
 use kube::api::{Api, ApiResource, DynamicObject, GroupVersionKind, Patch, PatchParams};
 use serde_json::{Value, json};
 
-use super::{Failure, MANAGER, Problem, call};
+use crate::request::{Failure, MANAGER, Problem, call};
 
 /// A kind of object that calls a webhook.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -43,7 +43,7 @@ impl Kind {
     }
 
     /// Untyped, so that fields of later Kubernetes versions survive a write.
-    pub(crate) fn api(self, client: &kube::Client) -> Api<DynamicObject> {
+    pub fn api(self, client: &kube::Client) -> Api<DynamicObject> {
         Api::all_with(client.clone(), &self.resource())
     }
 }
@@ -58,7 +58,7 @@ pub struct Target {
 }
 
 impl Target {
-    pub(super) async fn read(&self, client: &kube::Client, policy: &Policy) -> Result<Option<Live>, Problem> {
+    pub(crate) async fn read(&self, client: &kube::Client, policy: &Policy) -> Result<Option<Live>, Problem> {
         let object = call("get", &self.to_string(), self.kind.api(client).get_opt(&self.name)).await?;
         Ok(object.map(|object| Live::new(self, &object, policy)))
     }
@@ -71,10 +71,10 @@ impl fmt::Display for Target {
 }
 
 /// The little that is kept of a target once it is read. A CRD's schema can take megabytes.
-pub(super) struct Live {
-    pub(super) target: Target,
+pub(crate) struct Live {
+    pub(crate) target: Target,
     /// Set if there is nothing to inject into.
-    pub(super) unusable: Option<Problem>,
+    pub(crate) unusable: Option<Problem>,
     resource_version: Option<String>,
     slots: Vec<Slot>,
     /// Set while a CRD's `managedFields` name killick: the entries of everyone else.
@@ -90,7 +90,7 @@ struct Slot {
     bundle: Vec<u8>,
 }
 
-pub(super) enum Repair {
+pub(crate) enum Repair {
     /// Operations that set `caBundle`s.
     Bundles(Vec<Value>),
     /// While killick manages a field of a CRD's webhook, its owner cannot apply `strategy: None`. This holds the
@@ -146,19 +146,19 @@ impl Live {
         }
     }
 
-    pub(super) fn observed(&self) -> impl Iterator<Item = rotation::Target> {
+    pub(crate) fn observed(&self) -> impl Iterator<Item = rotation::Target> {
         self.slots.iter().map(|slot| rotation::Target::new(slot.id.clone(), slot.host.clone(), slot.bundle.clone()))
     }
 
     /// Whether some `caBundle` has none of the authority's certificates, as after it was wiped.
-    pub(super) fn is_broken(&self, authority: &Authority) -> bool {
+    pub(crate) fn is_broken(&self, authority: &Authority) -> bool {
         let bundle = authority.bundle();
         self.slots.iter().any(|slot| !bundle.iter().any(|ca| String::from_utf8_lossy(&slot.bundle).contains(&ca.pem())))
     }
 
     /// Set if the repair takes every CA that still works out of a `caBundle`. Nothing tells a bundle that was tampered
     /// with from one whose pods serve another certificate, and the former must not be kept for a while.
-    pub(super) fn replacement_warning(&self, authority: &Authority) -> Option<String> {
+    pub(crate) fn replacement_warning(&self, authority: &Authority) -> Option<String> {
         let working = |bundle: &[u8]| {
             let mut certificates = killick_pki::read(bundle).unwrap_or_default().certificates;
             certificates.retain(|ca| ca.not_after() > jiff::Timestamp::now());
@@ -172,7 +172,7 @@ impl Live {
         self.slots.iter().any(replaced).then(|| format!("{} {warning}", self.target))
     }
 
-    pub(super) fn repair(&self, authority: &Authority) -> Option<Repair> {
+    pub(crate) fn repair(&self, authority: &Authority) -> Option<Repair> {
         let operation = |slot: &Slot| {
             let bundle = Some(authority.bundle_for(&slot.bundle)).filter(|bundle| *bundle != slot.bundle)?;
             Some(json!({"op": "add", "path": format!("{}/caBundle", slot.parent), "value": STANDARD.encode(bundle)}))
@@ -186,7 +186,7 @@ impl Live {
     }
 
     /// A JSON patch. After a server-side apply the owner could no longer remove or rename an entry.
-    pub(super) async fn write(&self, client: &kube::Client, repair: Repair) -> Result<(), Failure> {
+    pub(crate) async fn write(&self, client: &kube::Client, repair: Repair) -> Result<(), Failure> {
         // A `test` operation would fail with a 422 that looks like any other. This gives a 409.
         let mut operations =
             vec![json!({"op": "replace", "path": "/metadata/resourceVersion", "value": self.resource_version})];

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
+use killick_retry::refusal::{Admission, is_race};
 use kube::api::PostParams;
 
 /// The field manager of every write.
-pub(crate) const MANAGER: &str = "killick-webhook";
+pub const MANAGER: &str = "killick-webhook";
 /// Longer than an admission webhook's default 10 s, so that the server gets to say which one hangs.
 const TIMEOUT: Duration = Duration::from_secs(15);
 
@@ -26,11 +27,13 @@ impl Problem {
         Self { reason, message, retry: true }
     }
 
-    pub(crate) fn lasting(reason: &'static str, message: String) -> Self {
+    /// A problem that passes only with a change to a watched object.
+    pub fn lasting(reason: &'static str, message: String) -> Self {
         Self { reason, message, retry: false }
     }
 
-    pub(crate) fn contested(object: &str, what: &str) -> Self {
+    /// Another writer keeps undoing killick's writes to `what` of `object`.
+    pub fn contested(object: &str, what: &str) -> Self {
         let message = format!(
             "{object}: another writer keeps changing {what}, so killick now waits longer before each repair. \
              Look in metadata.managedFields for that writer, and make it leave the field alone"
@@ -40,9 +43,10 @@ impl Problem {
 }
 
 /// Why a request did not succeed.
-pub(crate) enum Failure {
+pub enum Failure {
     /// The object changed or went away after it was read.
     Raced,
+    /// Any other failure.
     Refused(Problem),
 }
 
@@ -55,16 +59,13 @@ impl From<Failure> for Problem {
     }
 }
 
-pub(crate) fn post_params() -> PostParams {
+/// The parameters of a create or an update.
+pub fn post_params() -> PostParams {
     PostParams { field_manager: Some(MANAGER.into()), ..PostParams::default() }
 }
 
 /// Awaits `request`, with a timeout. `object` starts with its kind.
-pub(crate) async fn call<T>(
-    verb: &str,
-    object: &str,
-    request: impl Future<Output = kube::Result<T>>,
-) -> Result<T, Failure> {
+pub async fn call<T>(verb: &str, object: &str, request: impl Future<Output = kube::Result<T>>) -> Result<T, Failure> {
     match tokio::time::timeout(TIMEOUT, request).await {
         Ok(Ok(reply)) => Ok(reply),
         Ok(Err(error)) => Err(failure(verb, object, Some(error))),
@@ -76,24 +77,24 @@ fn failure(verb: &str, object: &str, error: Option<kube::Error>) -> Failure {
     // What a server, a policy or a parser says about a Secret can quote it.
     let secret = object.starts_with("Secret ");
     let (reason, cause) = match error {
-        Some(kube::Error::Api(status)) => {
-            let webhook = |prefix| Some(status.message.split_once(prefix)?.1.split_once('"')?.0);
-            if let Some(name) = webhook("failed calling webhook \"") {
+        Some(kube::Error::Api(status)) => match Admission::of(&status.message) {
+            Some(Admission::Unreachable(name)) => {
                 let remedy = "repair it, or leave this namespace out of its namespaceSelector";
                 (
                     "BlockedByWebhook",
                     format!("the admission webhook {name:?} cannot be called and fails closed: {remedy}"),
                 )
-            } else if let Some(name) = webhook("admission webhook \"") {
-                ("Denied", format!("the admission webhook {name:?} denied it"))
-            } else if status.code == 409 || (status.code == 404 && verb != "create") {
+            }
+            Some(Admission::Denied(name)) => ("Denied", format!("the admission webhook {name:?} denied it")),
+            _ if is_race(status.code, &status.message) || (status.code == 404 && verb != "create") => {
                 return Failure::Raced;
-            } else {
+            }
+            Some(Admission::Policy) | None => {
                 let reason = if status.code == 403 { "Forbidden" } else { "RequestFailed" };
                 let detail = if secret { "check RBAC, quotas and admission policies" } else { &status.message };
                 (reason, format!("{} {}: {detail}", status.code, status.reason))
             }
-        }
+        },
         Some(kube::Error::SerdeError(_)) => ("RequestFailed", "the reply cannot be read".into()),
         Some(error) => ("RequestFailed", error.to_string()),
         None => ("RequestFailed", "the request timed out".into()),

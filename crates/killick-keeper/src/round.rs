@@ -1,76 +1,26 @@
-//! Keeps one certificate: its two Secrets, and the `caBundle` of each target.
-//!
-//! This module is shared with killick's operator, and is not part of the crate's stable interface.
-
-mod damper;
-mod request;
-mod secrets;
-mod target;
+//! One round of the keeper: read everything, and make each write that is due.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-pub(crate) use damper::Damper;
 use futures::StreamExt;
 use jiff::Timestamp;
-use k8s_openapi::api::core::v1::Secret;
-use killick_pki::rotation::{self, Authority, Change, Exception, Lifetimes, Policy, Serving, Write};
-use kube::api::ObjectMeta;
-pub use request::Problem;
-pub(crate) use request::{Failure, MANAGER, call, post_params};
-use secrets::Stored;
-pub use target::{Kind, Target};
-use target::{Live, Repair};
+use killick_pki::rotation::{self, Authority, Change, Exception, Policy, Serving, Write};
+use killick_retry::backoff;
 use tokio::time::Instant;
+
+use crate::damper::Damper;
+use crate::job::{Job, Owner};
+use crate::request::{Failure, Problem};
+use crate::secrets::Stored;
+use crate::target::{Live, Repair, Target};
 
 /// More than a whole recovery takes. Past it, someone else is writing too, and a pause is due.
 const MAX_PASSES: usize = 16;
 /// Timers do not run while a machine is suspended, and a watch can die in silence.
 const RESYNC: Duration = Duration::from_secs(600);
-
-/// The answer to [`Owner::claim`].
-pub type Claimed<'a> = futures::future::BoxFuture<'a, Result<ObjectMeta, Problem>>;
-
-/// On whose behalf the Secrets are kept.
-pub trait Owner: Sync {
-    /// The metadata that the Secret `name` should have, or why it is not this owner's to write.
-    fn claim<'a>(&'a self, name: &'a str, existing: Option<&'a Secret>, may_adopt: bool) -> Claimed<'a>;
-
-    /// The current request for a rotation, given the serving Secret's metadata.
-    fn rotate(&self, serving: &ObjectMeta) -> Option<String>;
-
-    /// Whether a write may start now. Restoring a `caBundle` does not ask.
-    fn may_write(&self) -> bool;
-}
-
-/// What to keep.
-#[derive(Clone, Debug)]
-pub struct Job {
-    /// Where the Secrets are.
-    pub namespace: String,
-    /// The serving Secret.
-    pub secret: String,
-    /// The certificate's DNS names and IP addresses.
-    pub names: Vec<String>,
-    /// Whether replicas of two releases may keep the certificate at once: see [`Policy::shared`].
-    pub shared: bool,
-    /// How long things last.
-    pub lifetimes: Lifetimes,
-    /// The objects that want the CA.
-    pub targets: Vec<Target>,
-}
-
-impl Job {
-    /// The names by which a Service is called.
-    pub fn service_names(namespace: &str, service: &str) -> [String; 2] {
-        [format!("{service}.{namespace}.svc"), format!("{service}.{namespace}.svc.cluster.local")]
-    }
-
-    /// The name of the authority Secret.
-    pub fn authority_secret(&self) -> String {
-        format!("{}-ca", self.secret)
-    }
-}
+/// The first and the longest pause after a round that failed.
+const RETRIES: (Duration, Duration) = (Duration::from_millis(500), Duration::from_secs(64));
 
 /// How things stand after a round.
 #[derive(Debug, Default)]
@@ -138,7 +88,7 @@ impl Keeper {
             }
         }
         if report.problem.iter().chain(report.targets.values().flatten()).any(|problem| problem.retry) {
-            report.again = report.again.min(Duration::from_millis(500 << self.failed_rounds.min(7)));
+            report.again = report.again.min(backoff::delay(self.failed_rounds, RETRIES.0, RETRIES.1));
             self.failed_rounds = self.failed_rounds.saturating_add(1);
         } else {
             self.failed_rounds = 0;

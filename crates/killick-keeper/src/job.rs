@@ -1,0 +1,52 @@
+//! What a keeper is asked to keep, and for whom.
+
+use k8s_openapi::api::core::v1::Secret;
+use killick_pki::rotation::Lifetimes;
+use kube::api::ObjectMeta;
+
+use crate::request::Problem;
+use crate::target::Target;
+
+/// The answer to [`Owner::claim`].
+pub type Claimed<'a> = futures::future::BoxFuture<'a, Result<ObjectMeta, Problem>>;
+
+/// On whose behalf the Secrets are kept.
+pub trait Owner: Sync {
+    /// The metadata that the Secret `name` should have, or why it is not this owner's to write.
+    fn claim<'a>(&'a self, name: &'a str, existing: Option<&'a Secret>, may_adopt: bool) -> Claimed<'a>;
+
+    /// The current request for a rotation, given the serving Secret's metadata.
+    fn rotate(&self, serving: &ObjectMeta) -> Option<String>;
+
+    /// Whether a write may start now. Restoring a `caBundle` does not ask.
+    fn may_write(&self) -> bool;
+}
+
+/// What to keep.
+#[derive(Clone, Debug)]
+pub struct Job {
+    /// Where the Secrets are.
+    pub namespace: String,
+    /// The serving Secret.
+    pub secret: String,
+    /// The certificate's DNS names and IP addresses.
+    pub names: Vec<String>,
+    /// Whether replicas of two releases may keep the certificate at once: see [`Policy::shared`](killick_pki::rotation::Policy::shared).
+    pub shared: bool,
+    /// How long things last.
+    pub lifetimes: Lifetimes,
+    /// The objects that want the CA.
+    pub targets: Vec<Target>,
+}
+
+impl Job {
+    /// The names by which a Service is called.
+    pub fn service_names(namespace: &str, service: &str) -> [String; 2] {
+        [format!("{service}.{namespace}.svc"), format!("{service}.{namespace}.svc.cluster.local")]
+    }
+
+    /// The name of the authority Secret.
+    pub fn authority_secret(&self) -> String {
+        format!("{}-ca", self.secret)
+    }
+}

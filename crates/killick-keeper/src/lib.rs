@@ -1,0 +1,16 @@
+//! Keeps one webhook certificate: its two Secrets, and the `caBundle` of each target.
+//!
+//! The crate is internal. The operator runs it for a WebhookCertificate, and `killick-webhook` inside the webhook.
+
+mod damper;
+mod job;
+mod request;
+mod round;
+mod secrets;
+mod target;
+
+pub use damper::Damper;
+pub use job::{Claimed, Job, Owner};
+pub use request::{Failure, MANAGER, Problem, call, post_params};
+pub use round::{Keeper, Report};
+pub use target::{Kind, Target};
