@@ -8,6 +8,7 @@
 mod bundle;
 mod copied_secret;
 mod duration;
+pub mod kinds;
 mod marks;
 mod owner;
 mod patterns;
@@ -40,7 +41,7 @@ pub use secret_template::{
 };
 pub use status::{TargetFailure, Targets};
 pub use target::{DeletionPolicy, NamespaceSelection, TargetMetadata, accepts, glob_matches};
-pub use validate::{Problem, Step, validate_metadata, validate_object};
+pub use validate::{Problem, Step, validate_metadata, validate_object, validate_spec};
 pub use webhook_certificate::{
     Lifetimes, Phase, ServiceName, WebhookCertificate, WebhookCertificateSpec, WebhookCertificateStatus,
 };

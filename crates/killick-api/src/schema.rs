@@ -5,9 +5,9 @@
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::{
     CustomResourceDefinition, JSONSchemaProps, JSONSchemaPropsOrArray, JSONSchemaPropsOrBool,
 };
-use kube::CustomResourceExt;
 
-use crate::{ClusterBundle, ClusterSecret, SecretTemplate, SyncedSecret, WebhookCertificate, glob_matches};
+use crate::glob_matches;
+use crate::kinds::{Origin, OwnerKind};
 
 /// Fields that narrow what is copied or where to, so that leaving one without a value, as an unset Helm value does,
 /// would widen it. They are nullable only so that the server keeps the null, which can then be refused.
@@ -19,20 +19,21 @@ const NEED_A_VALUE: [&str; 5] = [
     "*.matchLabels[]",
 ];
 
-/// The definitions of all kinds, as killick installs them.
+/// The definitions of killick's own kinds, as it installs them.
 pub fn crds() -> Vec<CustomResourceDefinition> {
-    [ClusterBundle::crd, ClusterSecret::crd, SyncedSecret::crd, SecretTemplate::crd, WebhookCertificate::crd]
-        .map(|derive| finish(derive()))
-        .into()
+    OwnerKind::all().filter_map(crd).collect()
 }
 
-pub(crate) fn finish(mut crd: CustomResourceDefinition) -> CustomResourceDefinition {
+/// `None` for another tool's kind.
+pub(crate) fn crd(kind: OwnerKind) -> Option<CustomResourceDefinition> {
+    let Origin::Killick { crd, .. } = kind.row().origin else { return None };
+    let mut crd = crd();
     for version in &mut crd.spec.versions {
         if let Some(root) = version.schema.as_mut().and_then(|schema| schema.open_api_v3_schema.as_mut()) {
             tidy(root, &crd.spec.names.kind);
         }
     }
-    crd
+    Some(crd)
 }
 
 /// `path` starts with the kind, and has `[]` for the items of a list and the values of a map.

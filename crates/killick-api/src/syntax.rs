@@ -9,6 +9,11 @@ pub fn is_object_name(text: &str) -> bool {
     text.len() <= LONGEST_NAME && patterns::matches(OBJECT_NAME, text)
 }
 
+/// The name of a Namespace.
+pub fn is_dns_label(text: &str) -> bool {
+    text.len() <= 63 && patterns::matches(patterns::DNS_LABEL, text)
+}
+
 /// A key in the data of a Secret or ConfigMap.
 pub fn is_data_key(text: &str) -> bool {
     text.len() <= LONGEST_NAME && patterns::matches(DATA_KEY, text)

@@ -5,16 +5,12 @@ use std::net::IpAddr;
 use std::sync::OnceLock;
 
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::{
-    CustomResourceDefinition, JSONSchemaProps, JSONSchemaPropsOrArray, JSONSchemaPropsOrBool,
+    JSONSchemaProps, JSONSchemaPropsOrArray, JSONSchemaPropsOrBool,
 };
-use kube::CustomResourceExt;
 use serde_json::{Map, Value};
 
-use crate::{
-    API_VERSION, ClusterBundle, ClusterBundleSpec, ClusterSecret, ClusterSecretSpec, GROUP, SecretTemplate,
-    SecretTemplateSpec, SyncedSecret, SyncedSecretSpec, WebhookCertificate, WebhookCertificateSpec, patterns, rules,
-    schema,
-};
+use crate::kinds::OwnerKind;
+use crate::{API_VERSION, GROUP, patterns, rules, schema};
 
 /// One thing that is wrong with an object. It displays as `spec.sources[0].secret.key: message`, and never quotes a
 /// value.
@@ -83,8 +79,8 @@ impl From<usize> for Step {
 /// Objects that are not killick's have no problems. `status` is ignored, as the server ignores it.
 pub fn validate_object(object: &Value) -> Vec<Problem> {
     let api_version = object["apiVersion"].as_str().unwrap_or_default();
-    let is_misspelt =
-        api_version.to_lowercase().contains("killick") && KINDS.iter().any(|kind| object["kind"] == *kind);
+    let kind = OwnerKind::native().find(|kind| object["kind"] == kind.row().name);
+    let is_misspelt = api_version.to_lowercase().contains("killick") && kind.is_some();
     if api_version.split('/').next() != Some(GROUP) && !is_misspelt {
         return Vec::new();
     }
@@ -92,8 +88,9 @@ pub fn validate_object(object: &Value) -> Vec<Problem> {
     if api_version != API_VERSION {
         walk.report_at("apiVersion", format!("must be {API_VERSION}"));
     }
-    let Some(spec) = object["kind"].as_str().and_then(spec_schema) else {
-        walk.report_at("kind", format!("must be one of {}", KINDS.join(", ")));
+    let Some(spec) = kind.and_then(spec_schema) else {
+        let names: Vec<_> = OwnerKind::native().map(|kind| kind.row().name).collect();
+        walk.report_at("kind", format!("must be one of {}", names.join(", ")));
         return walk.problems;
     };
     for field in object.as_object().into_iter().flat_map(Map::keys) {
@@ -119,46 +116,20 @@ pub fn validate_metadata(object: &Value) -> Vec<Problem> {
     walk.problems
 }
 
-macro_rules! kinds {
-    ($($kind:ident $spec:ident),*) => {
-        const KINDS: &[&str] = &[$(stringify!($kind)),*];
-
-        fn spec_schema(kind: &str) -> Option<&'static JSONSchemaProps> {
-            $(if kind == stringify!($kind) {
-                static SCHEMA: OnceLock<Option<JSONSchemaProps>> = OnceLock::new();
-                return SCHEMA.get_or_init(|| spec_of($kind::crd())).as_ref();
-            })*
-            None
-        }
-
-        $(impl $spec {
-            /// Everything that the schema and its CEL rules would refuse. Paths start at `spec`.
-            #[must_use]
-            pub fn validate(&self) -> Vec<Problem> {
-                validate_spec(stringify!($kind), &serde_json::json!(self))
-            }
-        })*
-    };
-}
-
-kinds!(
-    ClusterBundle ClusterBundleSpec,
-    ClusterSecret ClusterSecretSpec,
-    SyncedSecret SyncedSecretSpec,
-    SecretTemplate SecretTemplateSpec,
-    WebhookCertificate WebhookCertificateSpec
-);
-
-fn spec_of(crd: CustomResourceDefinition) -> Option<JSONSchemaProps> {
-    schema::finish(crd).spec.versions.pop()?.schema?.open_api_v3_schema?.properties?.remove("spec")
-}
-
-fn validate_spec(kind: &str, spec: &Value) -> Vec<Problem> {
+/// Everything that the schema of one of killick's own kinds and its CEL rules would refuse. Paths start at `spec`.
+pub fn validate_spec(kind: OwnerKind, spec: &impl serde::Serialize) -> Vec<Problem> {
     let mut walk = Walk::default();
     if let Some(schema) = spec_schema(kind) {
-        walk.descend("spec".into(), spec, schema);
+        walk.descend("spec".into(), &serde_json::json!(spec), schema);
     }
     walk.problems
+}
+
+fn spec_schema(kind: OwnerKind) -> Option<&'static JSONSchemaProps> {
+    const KINDS: usize = OwnerKind::ALL.len();
+    static SCHEMAS: [OnceLock<Option<JSONSchemaProps>>; KINDS] = [const { OnceLock::new() }; KINDS];
+    let derive = || schema::crd(kind)?.spec.versions.pop()?.schema?.open_api_v3_schema?.properties?.remove("spec");
+    SCHEMAS[kind as usize].get_or_init(derive).as_ref()
 }
 
 /// The server's own checks of `metadata`. The fields that only the server writes may hold anything.

@@ -1,17 +1,21 @@
-//! Which kinds are served.
+//! Which controller serves each kind.
 
-use crate::compat;
+use killick_api::kinds::OwnerKind;
+
+use crate::compat::{cluster_secret, secretgen, trust_manager};
 use crate::engine::controller::Entry;
 use crate::kinds::{bundle, copy, template, webhook_certificate};
-use crate::settings::{ControllerName, Settings};
+use crate::settings::Options;
 
-pub(crate) fn served(settings: &Settings) -> Vec<Entry> {
-    let native = ControllerName::ALL.into_iter().filter(|name| settings.runs(*name)).map(|name| match name {
-        ControllerName::ClusterBundle => bundle::entry(settings),
-        ControllerName::ClusterSecret => copy::cluster_secret(),
-        ControllerName::SyncedSecret => copy::synced_secret(settings),
-        ControllerName::SecretTemplate => template::entry(),
-        ControllerName::WebhookCertificate => webhook_certificate::entry(),
-    });
-    native.chain(compat::entries(settings)).collect()
+/// `knows_labels` says whether the labels of Namespaces can be read.
+pub(crate) fn entry(kind: OwnerKind, options: &Options, knows_labels: bool) -> Entry {
+    match kind {
+        OwnerKind::ClusterBundle => bundle::entry(options),
+        OwnerKind::ClusterSecret | OwnerKind::SyncedSecret => copy::entry(kind, knows_labels),
+        OwnerKind::SecretTemplate => template::entry(),
+        OwnerKind::WebhookCertificate => webhook_certificate::entry(),
+        OwnerKind::TrustManagerBundle => trust_manager::entry(options),
+        OwnerKind::SecretgenTemplate => secretgen::entry(),
+        OwnerKind::ClusterSecretIo => cluster_secret::entry(options),
+    }
 }

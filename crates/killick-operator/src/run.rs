@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use killick_api::kinds::OwnerKind;
 use killick_lease::Election;
 use tokio::net::TcpListener;
 use tokio_util::sync::{CancellationToken, DropGuard};
@@ -18,7 +19,7 @@ use crate::kinds::template::Commons;
 use crate::kinds::webhook_certificate;
 use crate::model::object::DataKind;
 use crate::registry;
-use crate::settings::{ControllerName, Settings, SettingsError};
+use crate::settings::{Settings, SettingsError};
 use crate::telemetry::health::Health;
 use crate::telemetry::metrics::Metrics;
 use crate::telemetry::probes;
@@ -42,7 +43,7 @@ pub enum RunError {
 
 /// Runs the operator until `stop` completes, and then gives up its Lease.
 pub async fn run(config: kube::Config, settings: Settings, stop: impl Future<Output = ()>) -> Result<(), RunError> {
-    settings.check()?;
+    let kinds = settings.kinds()?;
     let metrics = Metrics::default();
     let client = requests::client(config.clone(), &metrics)?;
     let mut anonymous = config.clone();
@@ -50,7 +51,7 @@ pub async fn run(config: kube::Config, settings: Settings, stop: impl Future<Out
     let anonymous = requests::client(anonymous, &metrics)?;
 
     let namespace = config.default_namespace;
-    let election = Election::new(client.clone(), &namespace, &lease_name(settings.instance.as_deref()));
+    let election = Election::new(client.clone(), &namespace, &lease_name(settings.instance()));
     let leadership = election.leadership();
     let api = ApiClient::new(client.clone(), anonymous, leadership.clone(), settings.concurrency.get().into());
     let mut stop = std::pin::pin!(stop);
@@ -73,7 +74,7 @@ pub async fn run(config: kube::Config, settings: Settings, stop: impl Future<Out
     let election = AbortOnDropHandle::new(tokio::spawn(election.run(resign.clone())));
     tokio::select! {
         () = stop => tracing::info!("stopping"),
-        () = serve_terms(&replica) => {}
+        () = serve_terms(&replica, &kinds) => {}
     }
     resign.cancel();
     let _ = election.await;
@@ -81,25 +82,27 @@ pub async fn run(config: kube::Config, settings: Settings, stop: impl Future<Out
 }
 
 /// Nothing outlives a term, so a replica that leads again trusts nothing that it knew before.
-async fn serve_terms(replica: &Arc<Replica>) {
+async fn serve_terms(replica: &Arc<Replica>, kinds: &[OwnerKind]) {
     loop {
-        let certificates = replica.settings.runs(ControllerName::WebhookCertificate);
+        let certificates = kinds.contains(&OwnerKind::WebhookCertificate);
         let standby = certificates.then(|| tokio::spawn(webhook_certificate::stand_by(replica.clone())));
         let standby = standby.map(AbortOnDropHandle::new);
         replica.leadership.acquired().await;
         drop(standby);
 
         tracing::info!("leading");
-        let _term = begin_term(replica);
+        let _term = begin_term(replica, kinds);
         replica.leadership.lost().await;
         tracing::warn!("lost the Lease, so standing by");
     }
 }
 
 /// Starts every watch and controller. They end when the guard is dropped.
-fn begin_term(replica: &Arc<Replica>) -> DropGuard {
+fn begin_term(replica: &Arc<Replica>, kinds: &[OwnerKind]) -> DropGuard {
     let settings = &replica.settings;
-    let entries = registry::served(settings);
+    let entries = Vec::from_iter(
+        kinds.iter().map(|kind| registry::entry(*kind, &settings.options, settings.namespaces.is_empty())),
+    );
     let term = Arc::new(Term {
         replica: replica.clone(),
         deliverer: Arc::new(Deliverer::new(settings)),
@@ -107,8 +110,7 @@ fn begin_term(replica: &Arc<Replica>) -> DropGuard {
         templates: Commons::default(),
         ended: CancellationToken::new(),
     });
-    let kinds = entries.iter().map(|entry| entry.kind).collect();
-    let owners = Owners { kinds, may_read_namespaces: settings.namespaces.is_empty() };
+    let owners = Owners { kinds: kinds.to_vec(), may_read_namespaces: settings.namespaces.is_empty() };
     term.spawn(term.deliverer.clone().run(replica.api.clone(), owners, replica.metrics.clone()));
 
     let is_needed = |kind| entries.iter().any(|entry| entry.watches.contains(&kind));

@@ -56,7 +56,7 @@ pub(crate) fn claim(key: &Key, existing: &Metadata, order: &Order) -> Claim {
             Claim::Adopt
         }
         None => {
-            let remedy = match (&order.foreign, owner.kind.kind) {
+            let remedy = match (&order.foreign, owner.kind.row().name) {
                 (Some(_), _) | (_, "SyncedSecret") => "Delete it, or deliver under another name",
                 _ => "Delete it, deliver under another name, or set adoptExisting",
             };

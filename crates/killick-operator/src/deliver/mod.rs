@@ -58,7 +58,7 @@ impl Ticket {
 impl Deliverer {
     pub(crate) fn new(settings: &Settings) -> Self {
         Self {
-            ledger: Locked::new(Ledger::new(settings.instance.clone(), settings.orphan_grace)),
+            ledger: Locked::new(Ledger::new(settings.instance().map(str::to_owned), settings.orphan_grace.get())),
             has_work: Notify::new(),
             has_listed: Notify::new(),
             concurrency: settings.concurrency.get().into(),

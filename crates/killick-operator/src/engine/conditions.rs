@@ -2,12 +2,12 @@
 
 use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
+use killick_api::kinds::OwnerKind;
 use killick_api::{TargetFailure, Targets};
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::deliver::Report;
-use crate::model::owner::OwnerKind;
 use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
 
@@ -94,9 +94,9 @@ pub(super) struct Readiness {
 
 impl Readiness {
     /// A kind may say that it is not ready by having another condition in place of the usual one.
-    pub(super) fn of(kind: &OwnerKind, status: &Value) -> Option<Self> {
+    pub(super) fn of(kind: OwnerKind, status: &Value) -> Option<Self> {
         let conditions = status["conditions"].as_array()?;
-        let usual = conditions.iter().find(|condition| condition["type"] == kind.ready_condition);
+        let usual = conditions.iter().find(|condition| condition["type"] == kind.row().ready_condition);
         let condition = usual.or(conditions.first())?;
         let text = |field: &str| condition[field].as_str().map(str::to_owned);
         Some(Self {

@@ -4,19 +4,19 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::future::BoxFuture;
+use killick_api::kinds::OwnerKind;
 use serde_json::Value;
 
 use super::term::Term;
 use crate::deliver::{Order, Report};
 use crate::inputs::Inputs;
 use crate::model::object::DataKind;
-use crate::model::owner::OwnerKind;
 use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
 
 /// One kind, as the loop and `render` need it. It is made anew for each term.
 pub(crate) struct Entry {
-    pub(crate) kind: &'static OwnerKind,
+    pub(crate) kind: OwnerKind,
     /// What it writes, or reads through [`Inputs`].
     pub(crate) watches: &'static [DataKind],
     pub(crate) chooses_namespaces: bool,

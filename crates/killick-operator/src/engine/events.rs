@@ -31,13 +31,13 @@ pub(crate) async fn emit(replica: &Replica, about: &Identity, severity: Severity
         "metadata": {"name": format!("{stem}.{:x}", now.as_nanosecond())},
         "eventTime": format!("{now:.6}"),
         "reportingController": "killick.dev/operator",
-        "reportingInstance": lease_name(replica.settings.instance.as_deref()),
+        "reportingInstance": lease_name(replica.settings.instance()),
         "action": "Reconcile",
         "type": severity,
         "reason": reason,
         "note": note[..note.floor_char_boundary(LONGEST_NOTE)],
         "regarding": {
-            "apiVersion": about.kind.api_version, "kind": about.kind.kind,
+            "apiVersion": about.kind.row().api_version, "kind": about.kind.row().name,
             "namespace": id.namespace, "name": id.name, "uid": about.uid,
         },
     });

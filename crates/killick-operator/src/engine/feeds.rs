@@ -53,7 +53,7 @@ impl<'a> Feed<'a> {
 
     /// Metadata cannot show an edit that was made while nobody watched, so the first list has the data.
     pub(crate) fn watch(&self, resource: &Resource) -> Watch {
-        let copies = Query::labels(&marks::copies_selector(self.term.replica.settings.instance.as_deref()));
+        let copies = Query::labels(&marks::copies_selector(self.term.replica.settings.instance()));
         Watch::new(resource.collection(self.scope), Query::default(), Detail::WholeOnce).listing_only(copies)
     }
 

@@ -16,14 +16,15 @@ use crate::client::watch::{Detail, Event, Watch};
 use crate::deliver::{Departure, marks};
 use crate::model::owner::OwnerId;
 use crate::model::owner_object::OwnerObject;
+use crate::model::resource::Resource;
 
 /// Serves the kind for the rest of the term, starting once `after` is cancelled.
 pub(crate) fn serve(term: &Arc<Term>, entry: Entry, after: Option<CancellationToken>) {
     let (entry, settings) = (Arc::new(entry), &term.replica.settings);
     for scope in settings.scopes() {
-        let path = entry.kind.resource().collection(&scope);
+        let path = Resource::of(entry.kind).collection(&scope);
         let health = term.replica.health.of_watch(&path);
-        let ours = Query::labels(&marks::instance_selector(settings.instance.as_deref()));
+        let ours = Query::labels(&marks::instance_selector(settings.instance()));
         // Another tool's CRD need not be there, and a namespace takes its Role with it when it is deleted.
         let absent_on: &[u16] = match (entry.kind.is_native(), scope.is_empty()) {
             (true, true) => &[],
@@ -71,7 +72,9 @@ impl Roster {
                 match OwnerObject::parse(self.entry.kind, json) {
                     Ok(object) if matches!(event, Event::Deleted(_)) => self.remove(&object),
                     Ok(object) => self.update(Arc::new(object)),
-                    Err(_) => tracing::warn!(kind = self.entry.kind.kind, "passed over an object with bad metadata"),
+                    Err(_) => {
+                        tracing::warn!(kind = self.entry.kind.row().name, "passed over an object with bad metadata")
+                    }
                 }
             }
         }

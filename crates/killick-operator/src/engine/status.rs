@@ -135,9 +135,9 @@ impl Reporter {
 async fn write(api: &ApiClient, object: &OwnerObject, status: &Value) -> Result<OwnerObject, ApiError> {
     let (owner, version) = (&object.owner, object.header.version.to_string());
     let query = Query::default().with("fieldManager", "killick");
-    let request = if owner.kind.status_subresource {
+    let request = if owner.kind.row().status_subresource {
         let metadata = json!({"name": owner.id.name, "uid": owner.uid, "resourceVersion": version});
-        let body = json!({"apiVersion": owner.kind.api_version, "kind": owner.kind.kind, "metadata": metadata, "status": status});
+        let body = json!({"apiVersion": owner.kind.row().api_version, "kind": owner.kind.row().name, "metadata": metadata, "status": status});
         Request::new(Method::PUT, query.on(&format!("{}/status", owner.path()))).json(&body)
     } else {
         let patch = json!([

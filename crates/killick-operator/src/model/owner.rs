@@ -2,58 +2,11 @@
 
 use std::fmt;
 
-use killick_api::{API_VERSION, GROUP, Owner, conditions};
+use killick_api::Owner;
+use killick_api::kinds::{OwnerKind, marked_kind};
 
 use super::object::OwnerReference;
 use super::resource::Resource;
-
-/// A kind of object that killick serves: one of its own, or another tool's.
-#[derive(Debug, PartialEq, Eq)]
-pub(crate) struct OwnerKind {
-    pub(crate) api_version: &'static str,
-    pub(crate) kind: &'static str,
-    pub(crate) plural: &'static str,
-    pub(crate) namespaced: bool,
-    /// Without one, status is written with a patch of the object itself.
-    pub(crate) status_subresource: bool,
-    /// The type of the condition whose changes are Events.
-    pub(crate) ready_condition: &'static str,
-}
-
-impl OwnerKind {
-    pub(crate) const fn native(kind: &'static str, plural: &'static str, namespaced: bool) -> Self {
-        let (api_version, ready_condition) = (API_VERSION, conditions::READY);
-        Self { api_version, kind, plural, namespaced, status_subresource: true, ready_condition }
-    }
-
-    pub(crate) fn is_native(&self) -> bool {
-        group(self.api_version) == GROUP
-    }
-
-    pub(crate) fn resource(&self) -> Resource {
-        Resource::new(self.api_version, self.plural)
-    }
-
-    /// The kind as the owner mark spells it.
-    pub(crate) fn marked(&self) -> String {
-        marked_kind(self.api_version, self.kind)
-    }
-
-    pub(crate) fn id(&self, namespace: &str, name: &str) -> OwnerId {
-        OwnerId { kind: self.marked(), namespace: namespace.to_owned(), name: name.to_owned() }
-    }
-}
-
-pub(crate) fn group(api_version: &str) -> &str {
-    api_version.rsplit_once('/').map_or("", |(group, _)| group)
-}
-
-fn marked_kind(api_version: &str, kind: &str) -> String {
-    match group(api_version) {
-        GROUP => kind.to_owned(),
-        group => format!("{kind}.{group}"),
-    }
-}
 
 /// An owner by name, which outlasts its UID across a restore from backup.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -66,6 +19,10 @@ pub(crate) struct OwnerId {
 }
 
 impl OwnerId {
+    pub(crate) fn new(kind: OwnerKind, namespace: &str, name: &str) -> Self {
+        Self { kind: kind.marked(), namespace: namespace.to_owned(), name: name.to_owned() }
+    }
+
     pub(crate) fn mark(&self, target: &str) -> String {
         Owner::new(&self.kind, &self.namespace, &self.name, target).to_string()
     }
@@ -94,7 +51,7 @@ impl fmt::Display for OwnerId {
 /// One incarnation of an owner, at one generation.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Identity {
-    pub(crate) kind: &'static OwnerKind,
+    pub(crate) kind: OwnerKind,
     pub(crate) id: OwnerId,
     /// Empty for an object that is only in a file.
     pub(crate) uid: String,
@@ -107,13 +64,13 @@ pub(crate) struct Identity {
 
 impl Identity {
     pub(crate) fn path(&self) -> String {
-        self.kind.resource().object(&self.id.namespace, &self.id.name)
+        Resource::of(self.kind).object(&self.id.namespace, &self.id.name)
     }
 
     pub(crate) fn reference(&self) -> OwnerReference {
         OwnerReference {
-            api_version: self.kind.api_version.to_owned(),
-            kind: self.kind.kind.to_owned(),
+            api_version: self.kind.row().api_version.to_owned(),
+            kind: self.kind.row().name.to_owned(),
             name: self.id.name.clone(),
             uid: self.uid.clone(),
             controller: Some(true),

@@ -3,14 +3,16 @@
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use killick_api::kinds::{OwnerKind, Row};
 use killick_api::labels;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::object::Object;
-use super::owner::{Identity, OwnerKind};
+use super::owner::Identity;
 use super::problem::Problem;
+use crate::model::owner::OwnerId;
 
 /// Its fields stay text until they are asked for, which keeps thousands of them small, and a malformed one harmless.
 pub(crate) struct OwnerObject {
@@ -21,7 +23,7 @@ pub(crate) struct OwnerObject {
 }
 
 impl OwnerObject {
-    pub(crate) fn parse(kind: &'static OwnerKind, json: &[u8]) -> serde_json::Result<Self> {
+    pub(crate) fn parse(kind: OwnerKind, json: &[u8]) -> serde_json::Result<Self> {
         let mut fields: BTreeMap<String, &RawValue> = serde_json::from_slice(json)?;
         let mut header = Object::from_metadata(fields.remove("metadata").map_or("{}", RawValue::get))?;
         if header.metadata.annotations.remove(crate::model::object::LAST_APPLIED).is_some() {
@@ -29,14 +31,14 @@ impl OwnerObject {
             header.metadata.annotations = std::mem::take(&mut header.metadata.annotations).into_iter().collect();
         }
         let mut hasher = DefaultHasher::new();
-        for (name, value) in fields.iter().filter(|(name, _)| !kind.status_subresource && *name != "status") {
+        for (name, value) in fields.iter().filter(|(name, _)| !kind.row().status_subresource && *name != "status") {
             (name, value.get()).hash(&mut hasher);
         }
         let owner = Identity {
             kind,
-            id: kind.id(&header.namespace, &header.name),
+            id: OwnerId::new(kind, &header.namespace, &header.name),
             uid: header.uid.clone(),
-            generation: if kind.status_subresource { header.generation } else { 0 },
+            generation: if kind.row().status_subresource { header.generation } else { 0 },
             fields_hash: hasher.finish(),
             instance: header.metadata.label(labels::INSTANCE).map(str::to_owned),
         };
@@ -45,14 +47,10 @@ impl OwnerObject {
     }
 
     /// `namespace` is for a manifest that needs one and names none.
-    pub(crate) fn from_manifest(
-        kind: &'static OwnerKind,
-        manifest: &Value,
-        namespace: &str,
-    ) -> serde_json::Result<Self> {
+    pub(crate) fn from_manifest(kind: OwnerKind, manifest: &Value, namespace: &str) -> serde_json::Result<Self> {
         let mut object = Self::parse(kind, manifest.to_string().as_bytes())?;
-        if !kind.namespaced || object.header.namespace.is_empty() {
-            object.header.namespace = if kind.namespaced { namespace.to_owned() } else { String::new() };
+        if !kind.row().namespaced || object.header.namespace.is_empty() {
+            object.header.namespace = if kind.row().namespaced { namespace.to_owned() } else { String::new() };
             object.owner.id.namespace.clone_from(&object.header.namespace);
         }
         Ok(object)
@@ -69,7 +67,7 @@ impl OwnerObject {
     /// so this refuses them. A selector with no term is only reported, as the second value: such a spec delivers
     /// nothing, but still says which copies are no longer wanted.
     pub(crate) fn spec<T: DeserializeOwned>(&self) -> Result<(T, Option<Problem>), Problem> {
-        let OwnerKind { api_version, kind, .. } = self.owner.kind;
+        let Row { api_version, name: kind, .. } = self.owner.kind.row();
         let mut manifest = self.fields()?;
         (manifest["apiVersion"], manifest["kind"]) = (json!(api_version), json!(kind));
         manifest["metadata"] = json!({"name": self.owner.id.name});

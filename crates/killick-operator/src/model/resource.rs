@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use killick_api::kinds::OwnerKind;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 /// The API versions in which Kubernetes has served ClusterTrustBundle, newest first. Their payloads are the same.
@@ -21,6 +22,10 @@ impl Resource {
 
     pub(crate) const fn new(api_version: &'static str, plural: &'static str) -> Self {
         Self { api_version: Cow::Borrowed(api_version), plural: Cow::Borrowed(plural) }
+    }
+
+    pub(crate) fn of(kind: OwnerKind) -> Self {
+        Self::new(kind.row().api_version, kind.row().plural)
     }
 
     /// An empty `namespace` is the whole cluster.

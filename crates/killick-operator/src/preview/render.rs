@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use killick_api::kinds::OwnerKind;
 use serde_json::Value;
 
 use crate::deliver::{Choice, Claim, Order, Output, claim, marks, refuse_others_keys};
@@ -14,7 +15,7 @@ use crate::model::object::{Key, Metadata, Object};
 use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
 use crate::registry;
-use crate::settings::Settings;
+use crate::settings::Options;
 
 /// One object's output can be another's input. A chain is followed this far.
 const LONGEST_CHAIN: usize = 8;
@@ -43,22 +44,19 @@ pub struct Remark {
     pub line: Option<usize>,
 }
 
-/// Plans for each manifest of a kind that `settings` serve, with the others as its inputs and Namespaces.
+/// Plans for each manifest of a kind that killick can serve, with the others as its inputs and Namespaces.
 ///
 /// `namespace` is that of manifests which name none. Instance labels are carried over and select nothing.
-pub async fn render(manifests: &[Value], namespace: &str, settings: &Settings) -> Rendered {
+pub async fn render(manifests: &[Value], namespace: &str, options: &Options) -> Rendered {
     let given = Files::new(manifests, namespace);
     let namespaces = given.manifests("v1", "Namespace", "").into_iter();
     let namespaces = namespaces.filter_map(|manifest| Object::from_metadata(&manifest["metadata"].to_string()).ok());
     let namespaces: Vec<_> = namespaces.map(|object| Namespace::from(&object)).collect();
 
-    let entries = registry::served(settings);
+    let entries = Vec::from_iter(OwnerKind::all().map(|kind| registry::entry(kind, options, true)));
     let (mut owners, mut unreadable) = (Vec::<(usize, OwnerObject, Box<dyn Controller>)>::new(), Vec::new());
     for (index, manifest) in manifests.iter().enumerate() {
-        let is_its = |kind: &crate::model::owner::OwnerKind| {
-            manifest["apiVersion"] == kind.api_version && manifest["kind"] == kind.kind
-        };
-        let Some(entry) = entries.iter().find(|entry| is_its(entry.kind)) else { continue };
+        let Some(entry) = entries.iter().find(|entry| Some(entry.kind) == OwnerKind::of(manifest)) else { continue };
         match OwnerObject::from_manifest(entry.kind, manifest, namespace) {
             Ok(object) => {
                 owners.retain(|(_, earlier, _)| earlier.owner.id != object.owner.id);
@@ -66,7 +64,7 @@ pub async fn render(manifests: &[Value], namespace: &str, settings: &Settings) -
             }
             Err(error) => unreadable.push(Remark {
                 manifest: index,
-                message: format!("{}: {error}", entry.kind.kind),
+                message: format!("{}: {error}", entry.kind.row().name),
                 ..Remark::default()
             }),
         }

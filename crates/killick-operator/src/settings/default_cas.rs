@@ -1,6 +1,9 @@
 //! The roots that the source `defaultCAs` yields.
 
 use killick_pki::{Bundle, Reading};
+use serde::Deserialize;
+
+use super::error::SettingsError;
 
 /// A set of roots, and the name that status gives it.
 #[derive(Clone, Debug)]
@@ -19,6 +22,23 @@ impl DefaultCas {
         let certificates: Bundle = reading.certificates.iter().cloned().collect();
         let version = format!("sha256:{:.16}", killick_pki::sha256_hex(certificates.pem().as_bytes()));
         Ok(Self { reading, version })
+    }
+
+    /// Reads trust-manager's package file.
+    pub fn read_package(json: &str) -> Result<Self, SettingsError> {
+        #[derive(Deserialize)]
+        struct Package {
+            name: String,
+            version: String,
+            bundle: String,
+        }
+        let Package { name, version, bundle } = serde_json::from_str(json).map_err(|error| {
+            SettingsError(format!("expected JSON with name, version and bundle (line {})", error.line()))
+        })?;
+        let roots = Self::read(bundle.as_bytes()).map_err(|error| SettingsError(format!("bundle: {error}")))?;
+        // As trust-manager names it, so that a Bundle's status stays the same.
+        let version = format!("{name}-{version}-{:.16}", killick_pki::sha256_hex(bundle.as_bytes()));
+        Ok(Self { version, ..roots })
     }
 
     pub(crate) fn built_in() -> Self {

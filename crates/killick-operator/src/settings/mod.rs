@@ -1,83 +1,62 @@
-//! How an operator is set up.
+//! How an operator is set up: the flags of `killick run`, but for those that name a file.
 
 mod default_cas;
-mod drop_ins;
 mod error;
+mod options;
 
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::SocketAddr;
 use std::num::NonZeroU16;
 use std::str::FromStr;
-use std::time::Duration;
+
+use killick_api::kinds::OwnerKind;
+use killick_api::syntax::is_dns_label;
 
 pub use self::default_cas::DefaultCas;
-pub use self::drop_ins::{Options, Tool};
 pub use self::error::SettingsError;
+pub use self::options::{BundleOptions, DROP_IN_HEADING, Options};
 
-/// Start from [`Settings::default`], which has the defaults of `killick run`.
-#[derive(Clone, Debug)]
+/// The operator's flags.
+#[derive(clap::Args, Clone, Debug)]
 pub struct Settings {
-    /// `None` is every controller that can run.
-    pub controllers: Option<Vec<ControllerName>>,
-    /// Where `/healthz`, `/readyz` and `/metrics` are served.
-    pub listen: SocketAddr,
-    /// Serves only objects with this instance label, or with `None` only those without one.
-    pub instance: Option<String>,
-    /// Works in these namespaces alone, with no cluster-wide right. Empty is the whole cluster.
-    pub namespaces: Vec<String>,
-    /// Stands in for the namespaces' annotation where they cannot be read.
-    pub accept_from: Vec<Consent>,
-    /// How many copies are written at once.
-    pub concurrency: NonZeroU16,
-    /// How long a copy stays whose SyncedSecret was not seen to go.
-    pub orphan_grace: Duration,
-    /// What the source `defaultCAs` yields. `None` is Mozilla's roots as built in.
-    pub default_cas: Option<DefaultCas>,
-    /// Which other tools' objects are served, and how.
-    pub compat: Options,
-}
-
-/// One of killick's own controllers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ControllerName {
-    /// Serves ClusterBundle.
-    ClusterBundle,
-    /// Serves ClusterSecret.
-    ClusterSecret,
-    /// Serves SyncedSecret.
-    SyncedSecret,
-    /// Serves SecretTemplate.
-    SecretTemplate,
-    /// Serves WebhookCertificate.
-    WebhookCertificate,
+    #[arg(long, env = "KILLICK_CONTROLLERS", value_delimiter = ',', value_name = "NAMES")]
+    #[arg(help = format!("Any of {} [default: all]", flag_values(true)))]
+    controllers: Option<Vec<String>>,
+    /// Where /healthz, /readyz and /metrics are served
+    #[arg(long, env = "KILLICK_LISTEN", default_value = "0.0.0.0:8080", value_name = "ADDRESS")]
+    pub(crate) listen: SocketAddr,
+    /// Serve only objects labelled killick.dev/instance=NAME [default: only those without the label]
+    #[arg(long, env = "KILLICK_INSTANCE", value_name = "NAME")]
+    instance: Option<String>,
+    /// Serve SecretTemplates and SyncedSecrets in these namespaces only, with no cluster-wide right
+    #[arg(long, env = "KILLICK_NAMESPACES", value_delimiter = ',', value_name = "NAMES", value_parser = trimmed)]
+    pub(crate) namespaces: Vec<String>,
+    /// With --namespaces: RECEIVER accepts SyncedSecrets from SENDER. May be repeated
+    #[arg(long, env = "KILLICK_ACCEPT_FROM", value_delimiter = ',', value_name = "RECEIVER=SENDER")]
+    accept_from: Vec<Consent>,
+    /// How many copies are written at once
+    #[arg(long, env = "KILLICK_CONCURRENCY", default_value = "16", value_name = "N")]
+    pub(crate) concurrency: NonZeroU16,
+    /// How long copies stay whose SyncedSecret was deleted while killick was down
+    #[arg(long, env = "KILLICK_ORPHAN_GRACE", default_value = "1h", value_name = "DURATION")]
+    pub(crate) orphan_grace: killick_api::Duration,
+    #[arg(long, env = "KILLICK_COMPAT", value_delimiter = ',', value_name = "TOOLS", help_heading = DROP_IN_HEADING)]
+    #[arg(help = format!("Serve the objects of any of {} in place", flag_values(false)))]
+    compat: Vec<String>,
+    /// What plans depend on.
+    #[command(flatten)]
+    pub options: Options,
 }
 
 /// A namespace's consent to SyncedSecrets from others, written `RECEIVER=SENDER`. Each side may use `*`.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Consent {
+struct Consent {
     receiver: String,
     sender: String,
 }
 
-impl Default for Settings {
-    fn default() -> Self {
-        Self {
-            controllers: None,
-            listen: (Ipv4Addr::UNSPECIFIED, 8080).into(),
-            instance: None,
-            namespaces: Vec::new(),
-            accept_from: Vec::new(),
-            concurrency: const { NonZeroU16::new(16).expect("not zero") },
-            orphan_grace: Duration::from_secs(3600),
-            default_cas: None,
-            compat: Options::default(),
-        }
-    }
-}
-
 impl Settings {
-    pub(crate) fn runs(&self, controller: ControllerName) -> bool {
-        let can_run = self.namespaces.is_empty() || controller.needs_only_roles();
-        self.controllers.as_ref().map_or(can_run, |chosen| chosen.contains(&controller))
+    pub(crate) fn instance(&self) -> Option<&str> {
+        self.instance.as_deref().filter(|name| !name.is_empty())
     }
 
     /// The namespaces to watch. An empty name is the whole cluster.
@@ -95,82 +74,66 @@ impl Settings {
         consents.map(|consent| consent.sender.as_str()).collect::<Vec<_>>().join(",")
     }
 
-    pub(crate) fn check(&self) -> Result<(), SettingsError> {
-        let refuse = |message: String| Err(SettingsError(message));
-        // The instance is a label's value, and part of the Lease's name.
-        for (flag, name) in self
-            .instance
-            .iter()
-            .map(|name| ("--instance", name))
-            .chain(self.namespaces.iter().map(|name| ("--namespaces", name)))
-        {
-            if !is_dns_label(name) {
-                return refuse(format!(
-                    "{flag} takes up to 63 lower-case letters, digits and inner dashes, not {name:?}"
-                ));
-            }
+    /// The kinds to serve, in the table's order. An error if any of the flags cannot be used.
+    pub fn kinds(&self) -> Result<Vec<OwnerKind>, SettingsError> {
+        let can_run = |kind: &OwnerKind| self.namespaces.is_empty() || kind.row().needs_only_roles;
+        let mut kinds = match &self.controllers {
+            Some(names) => named("--controllers", names, true)?,
+            None => OwnerKind::native().filter(can_run).collect(),
+        };
+        kinds.extend(named("--compat", &self.compat, false)?);
+        if let Some(kind) = kinds.iter().find(|kind| !can_run(kind)) {
+            let what = if kind.is_native() { "the controller" } else { "--compat" };
+            return Err(SettingsError(format!("{what} {} cannot run with --namespaces", kind.flag_value())));
         }
-        if self.namespaces.is_empty() {
-            return match self.accept_from.first() {
-                None => Ok(()),
-                Some(_) => refuse(format!(
-                    "--accept-from needs --namespaces. Otherwise a namespace consents with the annotation {}",
-                    killick_api::annotations::ACCEPT_FROM
-                )),
-            };
-        }
-        if let Some(controller) = self.controllers.iter().flatten().find(|controller| !controller.needs_only_roles()) {
-            return refuse(format!("the controller {} cannot run with --namespaces", controller.as_str()));
-        }
-        if let Some(tool) = self.compat.tools.iter().find(|tool| **tool != Tool::Secretgen) {
-            return refuse(format!("--compat {tool} cannot run with --namespaces"));
+        self.check_names().map(|()| kinds).map_err(SettingsError)
+    }
+
+    fn check_names(&self) -> Result<(), String> {
+        // The instance is a label's value, and part of the Lease's name. A blank namespace is refused and not dropped,
+        // which could widen the operator to the whole cluster.
+        let namespaces = self.namespaces.iter().map(|name| ("--namespaces", name.as_str()));
+        let mut names = self.instance().map(|name| ("--instance", name)).into_iter().chain(namespaces);
+        if let Some((flag, name)) = names.find(|(_, name)| !is_dns_label(name)) {
+            return Err(format!("{flag} takes up to 63 lower-case letters, digits and inner dashes, not {name:?}"));
         }
         let is_idle =
             |consent: &&Consent| !self.namespaces.iter().any(|name| killick_api::glob_matches(&consent.receiver, name));
         match self.accept_from.iter().find(is_idle) {
-            Some(consent) => {
-                refuse(format!("--accept-from names {:?}, which is not among --namespaces", consent.receiver))
-            }
             None => Ok(()),
+            Some(_) if self.namespaces.is_empty() => Err(format!(
+                "--accept-from needs --namespaces. Otherwise a namespace consents with the annotation {}",
+                killick_api::annotations::ACCEPT_FROM
+            )),
+            Some(consent) => {
+                Err(format!("--accept-from names {:?}, which is not among --namespaces", consent.receiver))
+            }
         }
     }
 }
 
-fn is_dns_label(name: &str) -> bool {
-    let allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
-    (1..=63).contains(&name.len()) && name.bytes().all(allowed) && name.trim_matches('-') == name
-}
-
-impl ControllerName {
-    pub(crate) const ALL: [Self; 5] =
-        [Self::ClusterBundle, Self::ClusterSecret, Self::SyncedSecret, Self::SecretTemplate, Self::WebhookCertificate];
-
-    fn as_str(self) -> &'static str {
-        match self {
-            Self::ClusterBundle => "cluster-bundle",
-            Self::ClusterSecret => "cluster-secret",
-            Self::SyncedSecret => "synced-secret",
-            Self::SecretTemplate => "secret-template",
-            Self::WebhookCertificate => "webhook-certificate",
-        }
-    }
-
-    fn needs_only_roles(self) -> bool {
-        matches!(self, Self::SyncedSecret | Self::SecretTemplate)
+/// killick's own kinds or other tools', by the names in a flag. `ClusterBundle` and `clusterBundle`, as the kind and
+/// the chart spell it, do for `cluster-bundle`.
+fn named(flag: &str, names: &[String], native: bool) -> Result<Vec<OwnerKind>, SettingsError> {
+    let is_named = |kind: OwnerKind, name: &str| {
+        kind.is_native() == native && kind.flag_value().replace('-', "").eq_ignore_ascii_case(&name.replace('-', ""))
+    };
+    let names = || names.iter().map(|name| name.trim()).filter(|name| !name.is_empty());
+    match names().find(|name| !OwnerKind::all().any(|kind| is_named(kind, name))) {
+        Some(name) => Err(SettingsError(format!("{flag}: {name:?} is not one of {}", flag_values(native)))),
+        None => Ok(OwnerKind::all().filter(|kind| names().any(|name| is_named(*kind, name))).collect()),
     }
 }
 
-/// Takes `cluster-bundle`, and also the kind's and the chart value's spellings.
-impl FromStr for ControllerName {
-    type Err = SettingsError;
+fn flag_values(native: bool) -> String {
+    let mut names: Vec<_> =
+        OwnerKind::all().filter(|kind| kind.is_native() == native).map(OwnerKind::flag_value).collect();
+    names.dedup();
+    names.join(", ")
+}
 
-    fn from_str(text: &str) -> Result<Self, SettingsError> {
-        let is_named = |name: &Self| name.as_str().replace('-', "").eq_ignore_ascii_case(&text.trim().replace('-', ""));
-        Self::ALL
-            .into_iter()
-            .find(is_named)
-            .ok_or_else(|| SettingsError(format!("{text:?} is not one of {}", Self::ALL.map(Self::as_str).join(", "))))
-    }
+fn trimmed(text: &str) -> Result<String, std::convert::Infallible> {
+    Ok(text.trim().to_owned())
 }
 
 impl FromStr for Consent {

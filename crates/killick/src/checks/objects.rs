@@ -1,10 +1,11 @@
 //! What is wrong with a manifest, as far as it can be told with no cluster.
 
 use jiff::Timestamp;
+use killick_api::kinds::OwnerKind;
 use killick_api::{API_VERSION, Problem};
 use killick_operator::compat;
 use killick_operator::kinds::template;
-use killick_operator::settings::Options;
+use killick_operator::settings::BundleOptions;
 use serde_json::Value;
 
 use super::{ca_bundles, marks};
@@ -38,12 +39,12 @@ pub(crate) fn check(object: &Value, now: Timestamp) -> Vec<Finding> {
     let mut findings = refusals(killick_api::validate_object(object));
     findings.extend(marks::check(object));
     findings.extend(ca_bundles::clients(object).iter().flat_map(|client| client.check(now)));
-    match object["kind"].as_str().filter(|_| object["apiVersion"] == API_VERSION) {
-        Some("ClusterBundle") => findings.extend(inline_sources(object)),
-        Some("SecretTemplate") => findings.extend(expressions(object).into_iter().chain(ytt_syntax(object))),
+    match OwnerKind::of(object) {
+        Some(OwnerKind::ClusterBundle) => findings.extend(inline_sources(object)),
+        Some(OwnerKind::SecretTemplate) => findings.extend(expressions(object).into_iter().chain(ytt_syntax(object))),
         _ => {}
     }
-    if let Some(Err(message)) = compat::explain(object, &Options::default()) {
+    if let Some(Err(message)) = compat::explain(object, &BundleOptions::default()) {
         findings.extend(refusals(vec![Problem::new(Vec::new(), message)]));
     }
     findings

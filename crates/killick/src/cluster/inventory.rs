@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::{SignedDuration, Timestamp};
-use killick_api::{API_VERSION, Targets, conditions, labels};
+use killick_api::kinds::OwnerKind;
+use killick_api::{Targets, conditions, labels};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -13,29 +14,8 @@ use crate::output::Tone;
 /// How long an operator may take to answer a change, and how far its clock may be from this machine's.
 const PATIENCE: SignedDuration = SignedDuration::from_secs(30);
 
-#[derive(Debug, PartialEq, Eq)]
-pub(crate) struct Kind {
-    pub(crate) api_version: &'static str,
-    pub(crate) name: &'static str,
-    plural: &'static str,
-    namespaced: bool,
-    /// The chart value that makes killick serve it.
-    switch: &'static str,
-}
-
-const KINDS: [Kind; 8] = [
-    Kind::new(API_VERSION, "ClusterBundle", "clusterbundles", false, "controllers.clusterBundle"),
-    Kind::new(API_VERSION, "ClusterSecret", "clustersecrets", false, "controllers.clusterSecret"),
-    Kind::new(API_VERSION, "SyncedSecret", "syncedsecrets", true, "controllers.syncedSecret"),
-    Kind::new(API_VERSION, "SecretTemplate", "secrettemplates", true, "controllers.secretTemplate"),
-    Kind::new(API_VERSION, "WebhookCertificate", "webhookcertificates", true, "controllers.webhookCertificate"),
-    Kind::new("trust.cert-manager.io/v1alpha1", "Bundle", "bundles", false, "compat.trustManager"),
-    Kind::new("secretgen.carvel.dev/v1alpha1", "SecretTemplate", "secrettemplates", true, "compat.secretgen"),
-    Kind::new("clustersecret.io/v1", "ClusterSecret", "clustersecrets", false, "compat.clusterSecret"),
-];
-
 pub(crate) struct Owner {
-    pub(crate) kind: &'static Kind,
+    pub(crate) kind: OwnerKind,
     pub(crate) object: Value,
 }
 
@@ -64,14 +44,15 @@ impl Inventory {
     /// `namespace` narrows the namespaced kinds. With none, a user who may not list them all gets their own.
     pub(crate) fn read(cluster: &Cluster, namespace: Option<&str>) -> anyhow::Result<Self> {
         let (mut owners, mut forbidden, mut installed) = (Vec::new(), Vec::new(), false);
-        for kind in &KINDS {
-            let all = Collection::new(kind.api_version, kind.plural, namespace.filter(|_| kind.namespaced));
+        for kind in OwnerKind::all() {
+            let all =
+                Collection::new(kind.row().api_version, kind.row().plural, namespace.filter(|_| kind.row().namespaced));
             let mut answer = cluster.list(&all, None, &|_| ())?;
             // RBAC answers before routing does, so a kind that is not installed can be forbidden too.
             if matches!(answer, Answer::Forbidden) && kind.is_native() {
                 forbidden.push(all.describe());
             }
-            if matches!(answer, Answer::Forbidden) && kind.namespaced && namespace.is_none() {
+            if matches!(answer, Answer::Forbidden) && kind.row().namespaced && namespace.is_none() {
                 answer = cluster.list(&Collection { namespace: Some(cluster.namespace()), ..all }, None, &|_| ())?;
             }
             installed |= kind.is_native() && !matches!(answer, Answer::Absent);
@@ -115,32 +96,9 @@ impl Inventory {
         } else {
             Health::new(Tone::Bad, "NotServed", "no operator has answered its last change")
         };
-        let remedy = format!("check the operator's log, its --namespaces, and the chart value {}", owner.kind.switch);
+        let remedy =
+            format!("check the operator's log, its --namespaces, and the chart value {}", owner.kind.row().switch);
         Some(health.with_remedy(remedy))
-    }
-}
-
-impl Kind {
-    const fn new(
-        api_version: &'static str,
-        name: &'static str,
-        plural: &'static str,
-        namespaced: bool,
-        switch: &'static str,
-    ) -> Self {
-        Self { api_version, name, plural, namespaced, switch }
-    }
-
-    pub(crate) fn is_native(&self) -> bool {
-        self.api_version == API_VERSION
-    }
-
-    /// As in the owner mark: bare for killick's kinds, `Kind.group` for other tools'.
-    pub(crate) fn qualified(&self) -> String {
-        match self.api_version.split_once('/') {
-            Some((group, _)) if !self.is_native() => format!("{}.{group}", self.name),
-            _ => self.name.into(),
-        }
     }
 }
 
@@ -157,14 +115,9 @@ impl Owner {
         self.object["metadata"]["labels"][labels::INSTANCE].as_str()
     }
 
-    /// Whether it is of this one of killick's own kinds.
-    pub(crate) fn is(&self, kind: &str) -> bool {
-        self.kind.is_native() && self.kind.name == kind
-    }
-
     /// `Kind NAME` or `Kind NAMESPACE/NAME`.
     pub(crate) fn title(&self) -> String {
-        title(&self.kind.qualified(), self.namespace().unwrap_or_default(), self.name())
+        title(&self.kind.marked(), self.namespace().unwrap_or_default(), self.name())
     }
 
     pub(crate) fn targets(&self) -> Option<Targets> {

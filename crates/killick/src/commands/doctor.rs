@@ -5,6 +5,7 @@ mod upgrade;
 mod webhooks;
 
 use jiff::{SignedDuration, Timestamp};
+use killick_api::kinds::OwnerKind;
 use serde_json::json;
 
 use self::report::Report;
@@ -35,7 +36,7 @@ pub(crate) fn run(args: ReportFlags, connection: &Connection) -> anyhow::Result<
     let formats_change = upgrade::is_before_upgrade(&cluster)?;
     for owner in &inventory.owners {
         report.add(&owner.title(), examine(owner, inventory.health(owner), now));
-        if formats_change && owner.is("ClusterBundle") {
+        if formats_change && owner.kind == OwnerKind::ClusterBundle {
             report.add(&owner.title(), upgrade::changing_formats(owner));
         }
     }
@@ -83,7 +84,7 @@ fn examine(owner: &Owner, health: Health, now: Timestamp) -> Vec<Finding> {
 
 fn expiry(owner: &Owner, now: Timestamp) -> Option<Finding> {
     let end = owner.expiry()?;
-    if owner.is("WebhookCertificate") {
+    if owner.kind == OwnerKind::WebhookCertificate {
         let finding = Finding::new(Severity::Error, "CertificateExpired", format!("its certificate expired at {end}"));
         return (end < now)
             .then(|| finding.with_remedy("a running operator renews it; see what else is reported here"));

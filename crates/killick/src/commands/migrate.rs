@@ -1,10 +1,10 @@
 //! `killick migrate`.
 
 use killick_operator::compat;
+use killick_operator::settings::BundleOptions;
 use serde_json::Value;
 
 use crate::cluster::connection::Connection;
-use crate::flags::BundleFlags;
 use crate::outcome::Outcome;
 use crate::{manifests, output};
 
@@ -17,13 +17,13 @@ pub(crate) struct Args {
     #[arg(short, long, value_enum, default_value = "yaml")]
     output: output::Format,
     #[command(flatten)]
-    bundles: BundleFlags,
+    bundles: BundleOptions,
 }
 
 pub(crate) fn run(args: Args, connection: &Connection) -> anyhow::Result<Outcome> {
     let manifests = args.files.read()?;
     let objects: Vec<Value> = manifests.iter().map(|manifest| manifest.object.clone()).collect();
-    let results = compat::migrate(&objects, &args.bundles.options(), connection.namespace.as_deref());
+    let results = compat::migrate(&objects, &args.bundles, connection.namespace.as_deref());
     let (mut migrated, mut outcome) = (Vec::new(), Outcome::Fine);
     for (manifest, result) in manifests.iter().zip(results) {
         let [kind, name] = [&manifest.object["kind"], &manifest.object["metadata"]["name"]].map(Value::as_str);

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use anyhow::bail;
 use killick_api::Problem;
 use killick_operator::Remark;
-use killick_operator::settings::Settings;
+use killick_operator::settings::Options;
 use serde_json::Value;
 
 use crate::checks::objects::{as_stored, place, refusals};
 use crate::cluster::connection::Connection;
-use crate::flags::{CompatFlags, default_cas};
+use crate::flags::RootFlags;
 use crate::manifests::{self, Files};
 use crate::outcome::Outcome;
 use crate::output::{self, Finding, Format};
@@ -26,7 +26,9 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FILE")]
     default_cas: Option<PathBuf>,
     #[command(flatten)]
-    compat: CompatFlags,
+    options: Options,
+    #[command(flatten)]
+    roots: RootFlags,
 }
 
 #[tokio::main(flavor = "current_thread")]
@@ -36,8 +38,8 @@ pub(crate) async fn run(args: Args, connection: &Connection) -> anyhow::Result<O
     if !killick_api::syntax::is_object_name(namespace) {
         bail!("{namespace:?} is no namespace name");
     }
-    let default_cas = args.default_cas.as_deref().map(default_cas).transpose()?;
-    let settings = Settings { default_cas, compat: args.compat.options()?, ..Settings::default() };
+    let mut options = args.options;
+    args.roots.read(args.default_cas.as_deref(), &mut options)?;
 
     let scanned = manifests::scan(&args.files.paths)?;
     // A file that cannot be read may hold an optional source, and the output would lack it with no sign.
@@ -57,7 +59,7 @@ pub(crate) async fn run(args: Args, connection: &Connection) -> anyhow::Result<O
         }
     }
 
-    let rendered = killick_operator::render(&objects, namespace, &settings).await;
+    let rendered = killick_operator::render(&objects, namespace, &options).await;
     output::print_objects(&rendered.objects, args.output)?;
     for (level, remarks) in [("note", &rendered.notes), ("error", &rendered.failures)] {
         for Remark { manifest, path, line, message, .. } in remarks {

@@ -37,8 +37,8 @@ pub(crate) fn run(args: ReportFlags, connection: &Connection) -> anyhow::Result<
 
 fn item(owner: &Owner, health: &Health) -> Value {
     json!({
-        "apiVersion": owner.kind.api_version,
-        "kind": owner.kind.name,
+        "apiVersion": owner.kind.row().api_version,
+        "kind": owner.kind.row().name,
         "namespace": owner.namespace(),
         "name": owner.name(),
         "instance": owner.instance(),
@@ -57,7 +57,7 @@ fn row(owner: &Owner, health: Health, now: Timestamp) -> Row {
         _ => format!("{}/{}", targets.synced, targets.desired),
     });
     let cells = [
-        Some(owner.kind.qualified()),
+        Some(owner.kind.marked()),
         owner.namespace().map(String::from),
         Some(owner.name().into()),
         Some(health.reason),

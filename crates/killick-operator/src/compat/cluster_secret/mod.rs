@@ -10,6 +10,7 @@ use futures::future::BoxFuture;
 use http::Method;
 use killick_api::ClusterSecretTarget;
 use killick_api::conditions::READY;
+use killick_api::kinds::OwnerKind;
 use killick_retry::backoff;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
@@ -27,28 +28,19 @@ use crate::kinds::copy::plan::Copying;
 use crate::kinds::copy::refuse_empty;
 use crate::model::namespaces::Namespace;
 use crate::model::object::{Body, DataKind, Key, Metadata, Object};
-use crate::model::owner::{OwnerId, OwnerKind};
+use crate::model::owner::OwnerId;
 use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
-use crate::settings::{Settings, Tool};
+use crate::settings::Options;
 
 const LABEL: (&str, &str) = ("clustersecret.io", "true");
 const ANNOTATION: (&str, &str) = ("clustersecret.io/created-by", "ClusterSecrets");
 const FINALIZER: &str = "kopf.zalando.org/KopfFinalizerMarker";
 
-pub(super) static CLUSTER_SECRET: OwnerKind = OwnerKind {
-    api_version: "clustersecret.io/v1",
-    kind: "ClusterSecret",
-    plural: "clustersecrets",
-    namespaced: false,
-    status_subresource: false,
-    ready_condition: READY,
-};
-
-pub(super) fn entry(settings: &Settings) -> Entry {
-    let adoption = if settings.compat.replace_existing { Adoption::Replacing } else { Adoption::Never };
+pub(crate) fn entry(options: &Options) -> Entry {
+    let adoption = if options.replace_existing { Adoption::Replacing } else { Adoption::Never };
     Entry {
-        kind: &CLUSTER_SECRET,
+        kind: OwnerKind::ClusterSecretIo,
         watches: &[DataKind::Secret],
         chooses_namespaces: true,
         controller: Box::new(move || Box::new(Adapter { adoption })),
@@ -154,7 +146,7 @@ impl ForeignCopies for AnnotatedCopies {
     }
 
     fn successor(&self) -> OwnerId {
-        Tool::ClusterSecret.successor(&self.0)
+        OwnerId::new(OwnerKind::ClusterSecret, &self.0.namespace, &self.0.name)
     }
 }
 

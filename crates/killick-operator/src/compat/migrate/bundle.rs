@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 
 use super::manifest::{Migrated, native, unless_empty};
 use crate::compat::trust_manager::spec::Spec;
-use crate::settings::Options;
+use crate::settings::BundleOptions;
 
-pub(super) fn migrate(object: &Value, options: &Options) -> Result<Migrated, String> {
+pub(super) fn migrate(object: &Value, options: &BundleOptions) -> Result<Migrated, String> {
     let Spec { sources, target } = Spec::of(object)?;
     let mut sources: Vec<Value> = sources.iter().map(|source| source.native(options)).collect();
     if let Some(index) = sources.iter().position(|it| it["secret"].is_object() && it["secret"]["key"].is_null()) {
@@ -35,10 +35,9 @@ pub(super) fn migrate(object: &Value, options: &Options) -> Result<Migrated, Str
                     metadata for both. Make them the same"
             .into());
     }
-    let mut namespaces =
-        json!({"names": unless_empty(&options.target_namespaces), "selector": target.namespace_selector});
+    let mut namespaces = json!({"names": options.target_namespaces(), "selector": target.namespace_selector});
     if lacks_term(&namespaces["selector"]) {
-        namespaces = json!({"names": unless_empty(&options.target_namespaces).unwrap_or(json!(["*"]))});
+        namespaces = json!({"names": options.target_namespaces().unwrap_or(vec!["*".into()])});
     }
     let mut native_target = target.native_keys();
     native_target["metadata"] = json!(unless_empty(&first.metadata));

@@ -6,11 +6,12 @@ mod cluster_secret;
 mod manifest;
 mod secret_template;
 
+use killick_api::kinds::OwnerKind;
 use serde_json::Value;
 
 pub use self::manifest::Migrated;
 use self::manifest::{Index, group};
-use crate::settings::{Options, Tool};
+use crate::settings::BundleOptions;
 
 /// An object of these groups that is left over would be served by nothing.
 const REPLACED_GROUPS: [&str; 5] =
@@ -18,21 +19,25 @@ const REPLACED_GROUPS: [&str; 5] =
 
 /// Migrates each of `objects`, which may refer to each other. A ClusterSecret's inline data becomes a Secret in
 /// `source_namespace`, and is an error without one.
-pub fn migrate(objects: &[Value], options: &Options, source_namespace: Option<&str>) -> Vec<Result<Migrated, String>> {
+pub fn migrate(
+    objects: &[Value],
+    options: &BundleOptions,
+    source_namespace: Option<&str>,
+) -> Vec<Result<Migrated, String>> {
     let index = Index::new(objects);
     let migrate_one = |object| {
-        let migrated = match Tool::of(object) {
-            Some(Tool::TrustManager) => bundle::migrate(object, options),
-            Some(Tool::Secretgen) => secret_template::migrate(object),
-            Some(Tool::ClusterSecret) => cluster_secret::migrate(object, &index, source_namespace),
-            None if group(object) == cert_manager::GROUP => cert_manager::migrate(object, &index),
-            None if REPLACED_GROUPS.contains(&group(object)) => Err("killick has no such kind or version".into()),
-            None => return cert_manager::reannotate(object, &index),
+        let migrated = match OwnerKind::of(object) {
+            Some(OwnerKind::TrustManagerBundle) => bundle::migrate(object, options),
+            Some(OwnerKind::SecretgenTemplate) => secret_template::migrate(object),
+            Some(OwnerKind::ClusterSecretIo) => cluster_secret::migrate(object, &index, source_namespace),
+            _ if group(object) == cert_manager::GROUP => cert_manager::migrate(object, &index),
+            _ if REPLACED_GROUPS.contains(&group(object)) => Err("killick has no such kind or version".into()),
+            _ => return cert_manager::reannotate(object, &index),
         }?;
         let problems: Vec<_> = migrated.objects.iter().flat_map(killick_api::validate_object).collect();
         match problems.first() {
             Some(problem) => Err(format!("killick's kind would be refused: {problem}")),
-            None => Ok(migrated),
+            _ => Ok(migrated),
         }
     };
     objects.iter().map(migrate_one).collect()

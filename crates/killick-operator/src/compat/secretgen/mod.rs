@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
+use killick_api::kinds::OwnerKind;
 use killick_template::{Dialect, Template};
 use serde_json::{Value, json};
 
@@ -18,30 +19,26 @@ use crate::engine::controller::{Controller, Entry, Plan};
 use crate::inputs::Inputs;
 use crate::kinds::template::{Templater, WATCHES};
 use crate::model::object::Metadata;
-use crate::model::owner::{OwnerId, OwnerKind};
+use crate::model::owner::OwnerId;
 use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
-use crate::settings::Tool;
 
 const SUCCEEDED: &str = "ReconcileSucceeded";
 
-pub(super) static SECRET_TEMPLATE: OwnerKind = OwnerKind {
-    api_version: "secretgen.carvel.dev/v1alpha1",
-    kind: "SecretTemplate",
-    plural: "secrettemplates",
-    namespaced: true,
-    status_subresource: true,
-    ready_condition: SUCCEEDED,
-};
-
-pub(super) fn entry() -> Entry {
+pub(crate) fn entry() -> Entry {
     let controller = Box::new(|| Box::new(Adapter(Templater::default())) as _);
-    Entry { kind: &SECRET_TEMPLATE, watches: WATCHES, chooses_namespaces: false, controller, on_version: None }
+    Entry {
+        kind: OwnerKind::SecretgenTemplate,
+        watches: WATCHES,
+        chooses_namespaces: false,
+        controller,
+        on_version: None,
+    }
 }
 
 pub(super) fn explain(object: &Value) -> Result<View, String> {
     let spec = native_spec(&object["spec"])?;
-    Problem::check(&spec.validate()).map_err(|problem| problem.message)?;
+    Problem::check(&killick_api::validate_spec(OwnerKind::SecretTemplate, &spec)).map_err(|problem| problem.message)?;
     let template = spec.template.unwrap_or_default();
     for (field, values) in [("data", &template.data), ("stringData", &template.string_data)] {
         for (key, source) in values {
@@ -108,6 +105,6 @@ impl ForeignCopies for ControlledSecret {
     }
 
     fn successor(&self) -> OwnerId {
-        Tool::Secretgen.successor(&self.0)
+        OwnerId::new(OwnerKind::SecretTemplate, &self.0.namespace, &self.0.name)
     }
 }

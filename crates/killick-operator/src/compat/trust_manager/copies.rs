@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use killick_api::kinds::OwnerKind;
 use killick_pki::Bundle;
 use serde_json::{Value, json};
 
@@ -12,7 +13,6 @@ use crate::kinds::bundle::plan::{self, Composed};
 use crate::model::object::{Body, DataKind, Metadata, Object};
 use crate::model::owner::OwnerId;
 use crate::model::problem::Problem;
-use crate::settings::Tool;
 
 const BUNDLE_LABEL: &str = "trust.cert-manager.io/bundle";
 const HASH_ANNOTATION: &str = "trust.cert-manager.io/hash";
@@ -59,7 +59,7 @@ impl ForeignCopies for SharedCopies {
     }
 
     fn successor(&self) -> OwnerId {
-        Tool::TrustManager.successor(&self.0)
+        OwnerId::new(OwnerKind::ClusterBundle, &self.0.namespace, &self.0.name)
     }
 
     fn managers(&self) -> &[&str] {

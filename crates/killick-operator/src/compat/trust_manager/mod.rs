@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
+use killick_api::kinds::OwnerKind;
 use killick_api::{BundleSource, ClusterBundleSpec};
 use serde_json::{Value, json};
 
@@ -22,25 +23,15 @@ use crate::kinds::bundle::composer::{Composer, Recipe};
 use crate::kinds::bundle::plan::Composed;
 use crate::model::namespaces::Namespace;
 use crate::model::object::DataKind;
-use crate::model::owner::OwnerKind;
 use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
-use crate::settings::{Options, Settings};
+use crate::settings::{BundleOptions, Options};
 
 const SYNCED: &str = "Synced";
 
-pub(super) static BUNDLE: OwnerKind = OwnerKind {
-    api_version: "trust.cert-manager.io/v1alpha1",
-    kind: "Bundle",
-    plural: "bundles",
-    namespaced: false,
-    status_subresource: true,
-    ready_condition: SYNCED,
-};
-
-pub(super) fn entry(settings: &Settings) -> Entry {
-    let options = Arc::new(settings.compat.clone());
-    let defaults = options.default_package.clone().or_else(|| settings.default_cas.clone());
+pub(crate) fn entry(options: &Options) -> Entry {
+    let defaults = options.default_package.clone().or_else(|| options.default_cas.clone());
+    let options = Arc::new(options.bundles.clone());
     let controller = Box::new(move || {
         Box::new(Adapter {
             options: options.clone(),
@@ -50,7 +41,7 @@ pub(super) fn entry(settings: &Settings) -> Entry {
         }) as _
     });
     Entry {
-        kind: &BUNDLE,
+        kind: OwnerKind::TrustManagerBundle,
         watches: &[DataKind::ConfigMap, DataKind::Secret],
         chooses_namespaces: true,
         controller,
@@ -58,7 +49,7 @@ pub(super) fn entry(settings: &Settings) -> Entry {
     }
 }
 
-pub(super) fn explain(object: &Value, options: &Options) -> Result<View, String> {
+pub(super) fn explain(object: &Value, options: &BundleOptions) -> Result<View, String> {
     let Spec { sources, target } = Spec::of(object)?;
     for (index, source) in sources.iter().enumerate() {
         let inline = source.native(options)["inline"].as_str().map(|pem| killick_pki::read(pem.as_bytes()));
@@ -73,7 +64,7 @@ pub(super) fn explain(object: &Value, options: &Options) -> Result<View, String>
 }
 
 struct Adapter {
-    options: Arc<Options>,
+    options: Arc<BundleOptions>,
     composer: Composer,
     /// The last spec that could be read. It goes on saying which certificates are due to go.
     spec: Option<Arc<Spec>>,

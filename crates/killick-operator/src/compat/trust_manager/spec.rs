@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::compat::fields::parse;
 use crate::model::object::{DataKind, Strings};
-use crate::settings::Options;
+use crate::settings::BundleOptions;
 
 const RESERVED_PREFIXES: [&str; 3] = ["trust.cert-manager.io/", "trust-manager.io/", "killick.dev/"];
 
@@ -109,7 +109,7 @@ impl Spec {
 
 impl Source {
     /// As an entry of a ClusterBundle's sources, but that a Secret may have no key. Null for one that adds nothing.
-    pub(crate) fn native(&self, options: &Options) -> Value {
+    pub(crate) fn native(&self, options: &BundleOptions) -> Value {
         let objects = |field: &str, objects: &Objects| {
             let Objects { name, selector, key, .. } = objects;
             let source = json!({"namespace": options.trust_namespace, "name": name, "selector": selector, "key": key});
@@ -187,10 +187,10 @@ impl Target {
     }
 
     /// Whether a namespace gets copies.
-    pub(super) fn selects(&self, options: &Options) -> impl Fn(&str, &Strings) -> bool + Send + Sync + use<> {
-        let (selector, allowed) = (self.namespace_selector.clone(), options.target_namespaces.clone());
+    pub(super) fn selects(&self, options: &BundleOptions) -> impl Fn(&str, &Strings) -> bool + Send + Sync + use<> {
+        let (selector, allowed) = (self.namespace_selector.clone(), options.target_namespaces());
         move |name, labels| {
-            (allowed.is_empty() || allowed.iter().any(|allowed| allowed == name))
+            allowed.as_ref().is_none_or(|allowed| allowed.iter().any(|allowed| allowed == name))
                 && selector.as_ref().is_none_or(|selector| selector::matches(selector, labels))
         }
     }

@@ -1,26 +1,28 @@
 //! Live reads of the owner that a copy's mark names.
 
 use http::Method;
+use killick_api::kinds::OwnerKind;
 use killick_api::labels;
 
 use crate::client::error::ApiError;
 use crate::client::requests::{ApiClient, JSON, METADATA, Request};
 use crate::deliver::ledger::job::Fate;
 use crate::model::object::Object;
-use crate::model::owner::{Identity, OwnerId, OwnerKind};
+use crate::model::owner::{Identity, OwnerId};
 use crate::model::owner_object::OwnerObject;
+use crate::model::resource::Resource;
 
 pub(crate) struct Owners {
     /// The kinds that this operator serves, and so may read.
-    pub(crate) kinds: Vec<&'static OwnerKind>,
+    pub(crate) kinds: Vec<OwnerKind>,
     pub(crate) may_read_namespaces: bool,
 }
 
 impl Owners {
     pub(crate) async fn fate(&self, api: &ApiClient, id: &OwnerId) -> Result<Fate, ApiError> {
-        let fits = |kind: &&&OwnerKind| kind.marked() == id.kind && kind.namespaced != id.namespace.is_empty();
-        let Some(kind) = self.kinds.iter().find(fits) else { return Ok(Fate::Unknown) };
-        match read_metadata(api, kind.resource().object(&id.namespace, &id.name)).await {
+        let fits = |kind: &OwnerKind| kind.marked() == id.kind && kind.row().namespaced != id.namespace.is_empty();
+        let Some(kind) = self.kinds.iter().copied().find(fits) else { return Ok(Fate::Unknown) };
+        match read_metadata(api, Resource::of(kind).object(&id.namespace, &id.name)).await {
             Ok(None) => Ok(Fate::Gone),
             Ok(Some(owner)) => Ok(Fate::Exists(owner.metadata.label(labels::INSTANCE).map(str::to_owned))),
             Err(error) if matches!(error.code, 400 | 403) => Ok(Fate::Unknown),
@@ -39,7 +41,7 @@ pub(crate) async fn read_metadata(api: &ApiClient, path: String) -> Result<Optio
 
 /// Reads as much of an owner as its [`Identity`] is made of.
 pub(crate) async fn read_owner(api: &ApiClient, owner: &Identity) -> Result<Option<OwnerObject>, ApiError> {
-    let accept = if owner.kind.status_subresource { METADATA } else { JSON };
+    let accept = if owner.kind.row().status_subresource { METADATA } else { JSON };
     let json: Option<Box<serde_json::value::RawValue>> =
         api.find(Request::new(Method::GET, owner.path()).accept(accept)).await?;
     Ok(json.and_then(|json| OwnerObject::parse(owner.kind, json.get().as_bytes()).ok()))

@@ -6,12 +6,12 @@ use std::collections::BTreeMap;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use killick_api::kinds::group;
 use killick_api::selector::{self, LabelSelector};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::model::object::{DataKind, Key, Object, Strings};
-use crate::model::owner::group;
 use crate::model::problem::Problem;
 
 #[derive(Default)]

@@ -15,6 +15,7 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use killick_api::conditions::{READY, SOURCES_READY};
+use killick_api::kinds::OwnerKind;
 use killick_api::{ClusterBundleSpec, ClusterBundleStatus};
 use killick_pki::{Bundle, Certificate};
 use serde_json::{Value, json};
@@ -26,17 +27,14 @@ use crate::engine::conditions::{Conditions, readiness, targets};
 use crate::engine::controller::{Controller, Entry, Plan};
 use crate::inputs::Inputs;
 use crate::model::object::DataKind;
-use crate::model::owner::OwnerKind;
 use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
-use crate::settings::Settings;
+use crate::settings::Options;
 
-pub(crate) static CLUSTER_BUNDLE: OwnerKind = OwnerKind::native("ClusterBundle", "clusterbundles", false);
-
-pub(crate) fn entry(settings: &Settings) -> Entry {
-    let defaults = settings.default_cas.clone();
+pub(crate) fn entry(options: &Options) -> Entry {
+    let defaults = options.default_cas.clone();
     Entry {
-        kind: &CLUSTER_BUNDLE,
+        kind: OwnerKind::ClusterBundle,
         watches: &[DataKind::ConfigMap, DataKind::Secret, DataKind::ClusterTrustBundle],
         chooses_namespaces: true,
         controller: Box::new(move || {

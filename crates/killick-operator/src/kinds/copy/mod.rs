@@ -6,6 +6,7 @@ pub(crate) mod plan;
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use killick_api::conditions::{READY, SOURCES_READY};
+use killick_api::kinds::OwnerKind;
 use killick_api::{ClusterSecretSpec, CopiedSecretStatus, SyncedSecretSpec};
 use serde_json::{Value, json};
 
@@ -17,23 +18,10 @@ use crate::engine::conditions::{Conditions, readiness, targets};
 use crate::engine::controller::{Controller, Entry, Plan};
 use crate::inputs::Inputs;
 use crate::model::object::{DataKind, Key};
-use crate::model::owner::OwnerKind;
 use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
-use crate::settings::Settings;
 
-pub(crate) static CLUSTER_SECRET: OwnerKind = OwnerKind::native("ClusterSecret", "clustersecrets", false);
-static SYNCED_SECRET: OwnerKind = OwnerKind::native("SyncedSecret", "syncedsecrets", true);
-
-pub(crate) fn cluster_secret() -> Entry {
-    entry(&CLUSTER_SECRET, true)
-}
-
-pub(crate) fn synced_secret(settings: &Settings) -> Entry {
-    entry(&SYNCED_SECRET, settings.namespaces.is_empty())
-}
-
-fn entry(kind: &'static OwnerKind, knows_labels: bool) -> Entry {
+pub(crate) fn entry(kind: OwnerKind, knows_labels: bool) -> Entry {
     let controller = Box::new(move || Box::new(Copier { knows_labels, source_version: None }) as _);
     Entry { kind, watches: &[DataKind::Secret], chooses_namespaces: true, controller, on_version: None }
 }
@@ -49,7 +37,7 @@ impl Copier {
     /// The second value is that of [`OwnerObject::spec`].
     fn spec(&self, object: &OwnerObject) -> Result<(Copying, Option<Problem>), Problem> {
         let id = &object.owner.id;
-        if !object.owner.kind.namespaced {
+        if !object.owner.kind.row().namespaced {
             let (spec, invalid) = object.spec::<ClusterSecretSpec>()?;
             let source = Key::new(DataKind::Secret, &spec.source.namespace, &spec.source.name);
             return Ok((
@@ -95,7 +83,7 @@ impl Controller for Copier {
         let mut status: CopiedSecretStatus = object.status();
         status.observed_generation = Some(object.owner.generation);
         status.source_version = self.source_version.map(|version| version.to_string()).or(status.source_version);
-        status.targets.insert(targets(report)).declined = object.owner.kind.namespaced.then_some(report.declined);
+        status.targets.insert(targets(report)).declined = object.owner.kind.row().namespaced.then_some(report.declined);
         let source = problem.cloned().map_or_else(|| Ok("the source can be copied".to_owned()), Err);
         status.conditions = Conditions::of(object)
             .with(READY, "Synced", readiness(problem, report))

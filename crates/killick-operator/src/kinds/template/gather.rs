@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use killick_api::kinds::OwnerKind;
 use killick_api::{InputRef, InputResource, SecretTemplateSpec};
 use killick_template::{Dialect, Template};
 use serde_json::{Map, Value};
@@ -34,7 +35,7 @@ pub(crate) struct Gathered {
 impl Gathered {
     pub(crate) fn new(spec: SecretTemplateSpec, dialect: Dialect, owner: OwnerId) -> Result<Self, Box<Failure>> {
         // This includes the rule that keeps a template with no account to its own namespace's Secrets.
-        Stage::Inputs.refuse(&spec.validate())?;
+        Stage::Inputs.refuse(&killick_api::validate_spec(OwnerKind::SecretTemplate, &spec))?;
         Stage::Inputs.refuse(&check_inputs(&spec, dialect))?;
         Ok(Self { spec, dialect, owner, values: Map::new().into(), secrets: BTreeSet::new(), size: 0, done: 0 })
     }

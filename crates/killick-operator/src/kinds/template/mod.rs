@@ -12,6 +12,7 @@ pub mod worker;
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use killick_api::conditions::{INPUT_RESOURCES_FOUND, READY, SECRET_CREATED, TEMPLATE_SUCCEEDED};
+use killick_api::kinds::OwnerKind;
 use killick_api::{SecretTemplateSpec, SecretTemplateStatus};
 use killick_template::Dialect;
 use serde_json::{Value, json};
@@ -26,17 +27,15 @@ use crate::engine::controller::{Controller, Entry, Plan};
 use crate::inputs::Inputs;
 use crate::inputs::failure::Stage;
 use crate::model::object::DataKind;
-use crate::model::owner::OwnerKind;
 use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
 
-pub(crate) static SECRET_TEMPLATE: OwnerKind = OwnerKind::native("SecretTemplate", "secrettemplates", true);
 /// What an [`Entry`] that uses a [`Templater`] must watch.
 pub(crate) const WATCHES: &[DataKind] = &[DataKind::Secret, DataKind::ConfigMap];
 
 pub(crate) fn entry() -> Entry {
     let controller = Box::new(|| Box::new(Native(Templater::default())) as _);
-    Entry { kind: &SECRET_TEMPLATE, watches: WATCHES, chooses_namespaces: false, controller, on_version: None }
+    Entry { kind: OwnerKind::SecretTemplate, watches: WATCHES, chooses_namespaces: false, controller, on_version: None }
 }
 
 struct Native(Templater);

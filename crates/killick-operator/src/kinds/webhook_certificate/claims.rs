@@ -12,6 +12,7 @@ use crate::engine::replica::Replica;
 use crate::model::object::{DataKind, Key, Object};
 use crate::model::owner::OwnerId;
 use crate::model::owner_object::OwnerObject;
+use crate::model::resource::Resource;
 
 pub(super) struct Claims<'a> {
     replica: &'a Replica,
@@ -56,7 +57,7 @@ impl<'a> Claims<'a> {
                 )));
             }
             Some(Claim::Foreign(problem)) => return Err(conflict(problem.message)),
-            Some(Claim::AdoptIfGone(other)) if other.kind != KIND.kind || self.read(&other).await?.is_some() => {
+            Some(Claim::AdoptIfGone(other)) if other.kind != KIND.row().name || self.read(&other).await?.is_some() => {
                 let remedy = format!("Once that has stopped using it, remove its annotation {}", annotations::OWNER);
                 return Err(conflict(format!("{key} belongs to {other}. {remedy}")));
             }
@@ -83,7 +84,7 @@ impl<'a> Claims<'a> {
     }
 
     async fn read(&self, id: &OwnerId) -> Result<Option<Object>, Problem> {
-        let read = self.replica.api.get(KIND.resource().object(&id.namespace, &id.name)).await;
+        let read = self.replica.api.get(Resource::of(KIND).object(&id.namespace, &id.name)).await;
         read.map_err(|error| Problem::transient("RequestFailed", format!("cannot read {id}: {error}")))
     }
 }

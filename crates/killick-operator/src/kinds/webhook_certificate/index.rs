@@ -101,5 +101,5 @@ impl Index {
 
 fn asked_by(object: &Object) -> Option<OwnerId> {
     let (namespace, name) = object.metadata.annotation(annotations::INJECT_CA_FROM)?.split_once('/')?;
-    [namespace, name].into_iter().all(syntax::is_object_name).then(|| KIND.id(namespace, name))
+    [namespace, name].into_iter().all(syntax::is_object_name).then(|| OwnerId::new(KIND, namespace, name))
 }

@@ -32,7 +32,7 @@ use crate::model::problem::Problem;
 pub(crate) fn entry() -> Entry {
     let index = Arc::new(OnceLock::new());
     Entry {
-        kind: &KIND,
+        kind: KIND,
         watches: &[DataKind::Secret],
         chooses_namespaces: false,
         controller: Box::new(move || Box::new(Certificate { index: index.clone(), keeper: None, report: None })),

@@ -1,12 +1,14 @@
 //! From a WebhookCertificate's spec to the keeper's job.
 
 use killick_api::WebhookCertificateSpec;
+use killick_api::kinds::OwnerKind;
 use killick_keeper::Job;
 use killick_pki::rotation::Lifetimes;
 
-use crate::model::owner::OwnerKind;
 use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
+
+pub(super) const KIND: OwnerKind = OwnerKind::WebhookCertificate;
 
 /// The spec, and the job that it describes but for its targets.
 pub(super) fn read(object: &OwnerObject) -> Result<(WebhookCertificateSpec, Job), Problem> {
@@ -32,5 +34,3 @@ pub(super) fn read(object: &OwnerObject) -> Result<(WebhookCertificateSpec, Job)
     }
     Ok((spec, job))
 }
-
-pub(super) static KIND: OwnerKind = OwnerKind::native("WebhookCertificate", "webhookcertificates", true);

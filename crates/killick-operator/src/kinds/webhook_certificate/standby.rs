@@ -14,6 +14,7 @@ use super::spec::{self, KIND};
 use crate::engine::replica::Replica;
 use crate::model::owner::OwnerId;
 use crate::model::owner_object::OwnerObject;
+use crate::model::resource::Resource;
 
 /// A leader, where there is one, has done the work by then.
 const HEAD_START: Duration = Duration::from_secs(2);
@@ -55,13 +56,16 @@ async fn restore(
 ) -> Option<Duration> {
     // The keeper remembers fights, and is dropped with its certificate or its last target.
     let mut keeper = keepers.remove(id).unwrap_or_else(|| Keeper::new(replica.client.clone()));
-    let Ok(json) = replica.api.get::<Box<RawValue>>(KIND.resource().object(&id.namespace, &id.name)).await else {
+    let Ok(json) = replica.api.get::<Box<RawValue>>(Resource::of(KIND).object(&id.namespace, &id.name)).await else {
         return Some(RETRY);
     };
-    let object = OwnerObject::parse(&KIND, json?.get().as_bytes()).ok()?;
+    let object = OwnerObject::parse(KIND, json?.get().as_bytes()).ok()?;
     let (spec, mut job) = spec::read(&object).ok()?;
     job.targets = index.targets(id).await;
-    if job.targets.is_empty() || object.header.deleting || object.owner.instance != replica.settings.instance {
+    if job.targets.is_empty()
+        || object.header.deleting
+        || object.owner.instance.as_deref() != replica.settings.instance()
+    {
         return None;
     }
     let report = keeper.round(&job, &Claims::new(replica, &object, &spec, false)).await;

@@ -1,6 +1,7 @@
 //! The stored objects that a step of `CHANGELOG.md` concerns. This works before an upgrade and after it.
 
 use killick_api::Format;
+use killick_api::kinds::OwnerKind;
 use serde_json::Value;
 
 use crate::cluster::inventory::Owner;
@@ -31,7 +32,7 @@ pub(super) fn refusals(owner: &Owner) -> Vec<Finding> {
 /// Settings that can destroy something, and that an earlier release's default or `killick migrate` may have left.
 pub(super) fn hazard(owner: &Owner) -> Option<Finding> {
     let spec = &owner.object["spec"];
-    if owner.is("WebhookCertificate") {
+    if owner.kind == OwnerKind::WebhookCertificate {
         let message =
             "with deletionPolicy: Delete, its CA's key is lost when it is deleted, or restored from a back-up";
         let finding = Finding::new(Severity::Warning, "AuthorityNotRetained", message);

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use killick_api::annotations::INJECT_CA_FROM;
+use killick_api::kinds::OwnerKind;
 use killick_api::labels::{MANAGED_BY, MANAGED_BY_VALUE};
 use killick_api::selector::{self, LabelSelector};
 use killick_api::syntax::is_object_name;
@@ -40,7 +41,8 @@ pub(super) fn examine(
             let mut certificate = None;
             if let Some((home, name)) = marks::certificate_of(object) {
                 let is_named = |owner: &&Owner| owner.namespace() == Some(home) && owner.name() == name;
-                certificate = inventory.owners.iter().filter(|owner| owner.is("WebhookCertificate")).find(is_named);
+                certificate =
+                    inventory.owners.iter().filter(|owner| owner.kind == OwnerKind::WebhookCertificate).find(is_named);
                 if certificate.is_none() {
                     findings.extend(dangling(cluster, home, name)?);
                 }
@@ -82,7 +84,8 @@ fn missing_bundle(client: &Client<'_>) -> Option<Finding> {
 
 /// The inventory may be narrowed by `-n` or by RBAC, so only the server can say that something is not there.
 fn dangling(cluster: &Cluster, namespace: &str, name: &str) -> anyhow::Result<Option<Finding>> {
-    let certificates = Collection::new(killick_api::API_VERSION, "webhookcertificates", Some(namespace));
+    let kind = OwnerKind::WebhookCertificate.row();
+    let certificates = Collection::new(kind.api_version, kind.plural, Some(namespace));
     Ok(matches!(cluster.metadata(&certificates, name)?, Answer::Absent).then(|| {
         let message = format!("{INJECT_CA_FROM} names WebhookCertificate {namespace}/{name}, which does not exist");
         Finding::new(Severity::Error, "DanglingAnnotation", message).with_remedy("create it, or correct the annotation")

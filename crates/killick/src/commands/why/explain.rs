@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use killick_api::annotations::{ACCEPT_FROM, OWNER};
 use killick_api::conditions::SOURCES_READY;
+use killick_api::kinds::OwnerKind;
 use killick_api::{NamespaceSelection, Targets, accepts, glob_matches, selector};
 use killick_operator::compat;
-use killick_operator::settings::Options;
+use killick_operator::settings::BundleOptions;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -135,7 +136,7 @@ fn conflict(target: &Target<'_>, owner: &Owner) -> Health {
     });
     let (message, remedy) = match holder {
         Some(holder) => (format!("the name is taken by {holder}"), "give one of the two another name"),
-        None if owner.kind.is_native() && !owner.is("SyncedSecret") => {
+        None if owner.kind.is_native() && owner.kind != OwnerKind::SyncedSecret => {
             ("an object that killick did not write has the name".into(), "delete or rename it, or set adoptExisting")
         }
         None => ("an object that killick did not write has the name".into(), "delete or rename it"),
@@ -166,9 +167,9 @@ impl Target<'_> {
     fn is_held_by(&self, owner: &Owner) -> bool {
         let namespace = owner.namespace().unwrap_or_default();
         match self.mark() {
-            Some(mark) => mark == killick_api::Owner::new(&owner.kind.qualified(), namespace, owner.name(), self.name),
+            Some(mark) => mark == killick_api::Owner::new(&owner.kind.marked(), namespace, owner.name(), self.name),
             // The original ClusterSecret operator sets no ownerReference.
-            None if owner.kind.qualified() == "ClusterSecret.clustersecret.io" => {
+            None if owner.kind.marked() == "ClusterSecret.clustersecret.io" => {
                 let created_by = |metadata: &Value| metadata["annotations"]["clustersecret.io/created-by"].is_string();
                 owner.name() == self.name && self.metadata.as_ref().is_some_and(created_by)
             }
@@ -181,7 +182,7 @@ impl Target<'_> {
         let spec = &owner.object["spec"];
         let or_own = |name: &Value| name.as_str().unwrap_or(owner.name()).to_owned();
         let is_local_secret = self.kind == TargetKind::Secret && owner.namespace() == Some(self.place.name);
-        match owner.kind.name {
+        match owner.kind.row().name {
             "ClusterBundle" | "Bundle" => {
                 let field = if self.kind == TargetKind::Secret { "secret" } else { "configMap" };
                 !spec["target"][field].is_null() && or_own(&spec["target"]["name"]) == self.name
@@ -224,7 +225,7 @@ impl Target<'_> {
         if let Some((message, remedy)) = deselection(owner, here, &labels) {
             return Some(Health::new(Tone::Bad, "NotSelected", message).with_remedy(remedy));
         }
-        let sender = owner.namespace().filter(|sender| owner.is("SyncedSecret") && *sender != here)?;
+        let sender = owner.namespace().filter(|sender| owner.kind == OwnerKind::SyncedSecret && *sender != here)?;
         let senders = namespace["annotations"][ACCEPT_FROM].as_str().unwrap_or_default();
         (!accepts(senders, sender)).then(|| {
             let list = if senders.trim().is_empty() { sender.into() } else { format!("{senders},{sender}") };
@@ -238,8 +239,8 @@ impl Target<'_> {
 
 /// Which part of the owner's selection leaves the namespace out, and the remedy.
 fn deselection(owner: &Owner, here: &str, labels: &BTreeMap<String, String>) -> Option<(String, &'static str)> {
-    if let Some(view) = compat::explain(&owner.object, &Options::default()) {
-        let fields = match owner.kind.name {
+    if let Some(view) = compat::explain(&owner.object, &BundleOptions::default()) {
+        let fields = match owner.kind.row().name {
             "Bundle" => "target.namespaceSelector",
             _ => "matchNamespace or avoidNamespaces",
         };

@@ -1,6 +1,7 @@
 //! Each rule of the CRDs, and the policy on fields, refuses what it should, on the oldest and the newest server, and offline.
 
-use killick_api::{ClusterBundle, ClusterSecret, SecretTemplate, SyncedSecret, WebhookCertificate};
+use killick_api::kinds::OwnerKind;
+use killick_api::{ClusterBundle, ClusterSecret, SecretTemplate, SyncedSecret, WebhookCertificate, validate_spec};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -253,10 +254,15 @@ fn a_spec_stays_as_written_in_the_server_and_in_the_types() {
         assert_eq!(json!(typed)["spec"], stored["spec"]);
     }
     let s = Scenario::bare(&Cluster::shared());
-    check(&s, "ClusterBundle", |object: &ClusterBundle| object.spec.validate());
-    check(&s, "ClusterSecret", |object: &ClusterSecret| object.spec.validate());
-    check(&s, "SyncedSecret", |object: &SyncedSecret| object.spec.validate());
-    check(&s, "SecretTemplate", |object: &SecretTemplate| object.spec.validate());
-    check(&s, "WebhookCertificate", |object: &WebhookCertificate| object.spec.validate());
-    assert_eq!(ClusterBundle::default().spec.validate()[0].to_string(), "spec.sources: must not be empty");
+    check(&s, "ClusterBundle", |object: &ClusterBundle| validate_spec(OwnerKind::ClusterBundle, &object.spec));
+    check(&s, "ClusterSecret", |object: &ClusterSecret| validate_spec(OwnerKind::ClusterSecret, &object.spec));
+    check(&s, "SyncedSecret", |object: &SyncedSecret| validate_spec(OwnerKind::SyncedSecret, &object.spec));
+    check(&s, "SecretTemplate", |object: &SecretTemplate| validate_spec(OwnerKind::SecretTemplate, &object.spec));
+    check(&s, "WebhookCertificate", |object: &WebhookCertificate| {
+        validate_spec(OwnerKind::WebhookCertificate, &object.spec)
+    });
+    assert_eq!(
+        validate_spec(OwnerKind::ClusterBundle, &ClusterBundle::default().spec)[0].to_string(),
+        "spec.sources: must not be empty"
+    );
 }

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 use killick_api::TargetMetadata;
+use killick_api::kinds::OwnerKind;
 use tokio::sync::Notify;
 
 use crate::deliver::ledger::copies::CachedCopy;
@@ -15,11 +16,11 @@ use crate::deliver::ledger::{Departure, Ledger, Sighting, Work};
 use crate::deliver::{Choice, Claim, Content, Order, Output, Scope, claim, marks};
 use crate::model::namespaces::Namespace;
 use crate::model::object::{Body, DataKind, Key, Object};
-use crate::model::owner::{Identity, OwnerId, OwnerKind};
+use crate::model::owner::{Identity, OwnerId};
 use crate::model::problem::Problem;
 use crate::model::resource::Resource;
 
-static KIND: OwnerKind = OwnerKind::native("SyncedSecret", "syncedsecrets", true);
+const KIND: OwnerKind = OwnerKind::SyncedSecret;
 const ORPHAN_GRACE: Duration = Duration::from_secs(5);
 
 pub(super) struct World {
@@ -56,7 +57,7 @@ pub(super) enum Ending {
 
 /// Every owner is in a namespace of its own, so killick removes its copies and no garbage collector is needed.
 fn id(owner: &str) -> OwnerId {
-    KIND.id("home", owner)
+    OwnerId::new(KIND, "home", owner)
 }
 
 impl World {
@@ -90,7 +91,7 @@ impl World {
         self.version += 1;
         let uid = self.order_of(owner).map_or_else(|| self.version.to_string(), |order| order.owner.uid.clone());
         let generation = self.version.cast_signed();
-        let identity = Identity { kind: &KIND, id: id(owner), uid, generation, fields_hash: 0, instance: None };
+        let identity = Identity { kind: KIND, id: id(owner), uid, generation, fields_hash: 0, instance: None };
         let body = Body { binary: [("key".into(), generation.to_string().into())].into(), ..Body::default() };
         let content = Content::new(DataKind::Secret, TargetMetadata::default(), None, body).unwrap();
         let chosen = wish.namespaces.clone();

@@ -1,0 +1,318 @@
+//! The one table of the kinds that killick serves. CONTRIBUTING.md has the steps to add one.
+
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
+use kube::CustomResourceExt;
+use serde_json::Value;
+
+use crate::conditions::READY;
+use crate::{API_VERSION, GROUP};
+
+/// What is known of one kind.
+#[derive(Debug)]
+pub struct Row {
+    /// Its `apiVersion`.
+    pub api_version: &'static str,
+    /// Its `kind`.
+    pub name: &'static str,
+    /// Its resource, in URLs and RBAC.
+    pub plural: &'static str,
+    /// Whether its objects are in namespaces.
+    pub namespaced: bool,
+    /// The chart value that makes killick serve it.
+    pub switch: &'static str,
+    /// Whether it can be served under `--namespaces`, with no cluster-wide right.
+    pub needs_only_roles: bool,
+    /// Without one, status is written with a patch of the object itself.
+    pub status_subresource: bool,
+    /// The type of the condition that is True when all is well.
+    pub ready_condition: &'static str,
+    /// The type of a condition that takes the other's place on a failure, for a kind that does not use False.
+    pub failed_condition: Option<&'static str>,
+    /// Whose kind it is.
+    pub origin: Origin,
+}
+
+/// Whose kind it is.
+#[derive(Debug)]
+pub enum Origin {
+    /// killick's own.
+    Killick {
+        /// Its name in `--controllers`.
+        controller: &'static str,
+        /// Derives its definition.
+        crd: fn() -> CustomResourceDefinition,
+        /// The other tool's kind that it replaces. `adoptPredecessor` takes that kind's copies over.
+        predecessor: Option<OwnerKind>,
+    },
+    /// Another tool's, which killick serves in its place.
+    Other {
+        /// The tool's name in `--compat`. A tool may have several kinds.
+        tool: &'static str,
+        /// How the tool marks its copies.
+        copy_mark: CopyMark,
+        /// The tool's field manager, if it writes only its own keys of a copy.
+        field_manager: Option<&'static str>,
+    },
+}
+
+/// How another tool marks a copy, which always has its owner's name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CopyMark {
+    /// The owner is the copy's controller.
+    ControllerReference,
+    /// This label holds the owner's name.
+    NameLabel(&'static str),
+    /// This annotation has this value.
+    Annotation(&'static str, &'static str),
+}
+
+/// Makes the enum and its list from the rows, so that no kind can be missing from either.
+macro_rules! table {
+    ($($(#[$doc:meta])* $kind:ident => $row:expr,)*) => {
+        /// A kind of object that killick serves: one of its own, or another tool's.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum OwnerKind {
+            $($(#[$doc])* $kind,)*
+        }
+
+        impl OwnerKind {
+            /// Every kind, killick's own first.
+            pub const ALL: &[Self] = &[$(Self::$kind),*];
+
+            /// What the table says of it.
+            pub fn row(self) -> &'static Row {
+                match self {
+                    $(Self::$kind => const { &$row },)*
+                }
+            }
+        }
+    };
+}
+
+table! {
+    /// [`crate::ClusterBundle`].
+    ClusterBundle => Row {
+        api_version: API_VERSION,
+        name: "ClusterBundle",
+        plural: "clusterbundles",
+        namespaced: false,
+        switch: "controllers.clusterBundle",
+        needs_only_roles: false,
+        status_subresource: true,
+        ready_condition: READY,
+        failed_condition: None,
+        origin: Origin::Killick {
+            controller: "cluster-bundle",
+            crd: crate::ClusterBundle::crd,
+            predecessor: Some(OwnerKind::TrustManagerBundle),
+        },
+    },
+    /// [`crate::ClusterSecret`].
+    ClusterSecret => Row {
+        api_version: API_VERSION,
+        name: "ClusterSecret",
+        plural: "clustersecrets",
+        namespaced: false,
+        switch: "controllers.clusterSecret",
+        needs_only_roles: false,
+        status_subresource: true,
+        ready_condition: READY,
+        failed_condition: None,
+        origin: Origin::Killick {
+            controller: "cluster-secret",
+            crd: crate::ClusterSecret::crd,
+            predecessor: Some(OwnerKind::ClusterSecretIo),
+        },
+    },
+    /// [`crate::SyncedSecret`].
+    SyncedSecret => Row {
+        api_version: API_VERSION,
+        name: "SyncedSecret",
+        plural: "syncedsecrets",
+        namespaced: true,
+        switch: "controllers.syncedSecret",
+        needs_only_roles: true,
+        status_subresource: true,
+        ready_condition: READY,
+        failed_condition: None,
+        origin: Origin::Killick { controller: "synced-secret", crd: crate::SyncedSecret::crd, predecessor: None },
+    },
+    /// [`crate::SecretTemplate`].
+    SecretTemplate => Row {
+        api_version: API_VERSION,
+        name: "SecretTemplate",
+        plural: "secrettemplates",
+        namespaced: true,
+        switch: "controllers.secretTemplate",
+        needs_only_roles: true,
+        status_subresource: true,
+        ready_condition: READY,
+        failed_condition: None,
+        origin: Origin::Killick {
+            controller: "secret-template",
+            crd: crate::SecretTemplate::crd,
+            predecessor: Some(OwnerKind::SecretgenTemplate),
+        },
+    },
+    /// [`crate::WebhookCertificate`].
+    WebhookCertificate => Row {
+        api_version: API_VERSION,
+        name: "WebhookCertificate",
+        plural: "webhookcertificates",
+        namespaced: true,
+        switch: "controllers.webhookCertificate",
+        needs_only_roles: false,
+        status_subresource: true,
+        ready_condition: READY,
+        failed_condition: None,
+        origin: Origin::Killick {
+            controller: "webhook-certificate",
+            crd: crate::WebhookCertificate::crd,
+            predecessor: None,
+        },
+    },
+    /// trust-manager's Bundle.
+    TrustManagerBundle => Row {
+        api_version: "trust.cert-manager.io/v1alpha1",
+        name: "Bundle",
+        plural: "bundles",
+        namespaced: false,
+        switch: "compat.trustManager",
+        needs_only_roles: false,
+        status_subresource: true,
+        ready_condition: "Synced",
+        failed_condition: None,
+        origin: Origin::Other {
+            tool: "trust-manager",
+            copy_mark: CopyMark::NameLabel("trust.cert-manager.io/bundle"),
+            field_manager: Some("trust-manager"),
+        },
+    },
+    /// secretgen-controller's SecretTemplate.
+    SecretgenTemplate => Row {
+        api_version: "secretgen.carvel.dev/v1alpha1",
+        name: "SecretTemplate",
+        plural: "secrettemplates",
+        namespaced: true,
+        switch: "compat.secretgen",
+        needs_only_roles: true,
+        status_subresource: true,
+        ready_condition: "ReconcileSucceeded",
+        failed_condition: Some("ReconcileFailed"),
+        origin: Origin::Other { tool: "secretgen", copy_mark: CopyMark::ControllerReference, field_manager: None },
+    },
+    /// The ClusterSecret of clustersecret.io.
+    ClusterSecretIo => Row {
+        api_version: "clustersecret.io/v1",
+        name: "ClusterSecret",
+        plural: "clustersecrets",
+        namespaced: false,
+        switch: "compat.clusterSecret",
+        needs_only_roles: false,
+        status_subresource: false,
+        ready_condition: READY,
+        failed_condition: None,
+        origin: Origin::Other {
+            tool: "cluster-secret",
+            copy_mark: CopyMark::Annotation("clustersecret.io/created-by", "ClusterSecrets"),
+            field_manager: None,
+        },
+    },
+}
+
+impl OwnerKind {
+    /// The kind of a manifest, if killick serves it.
+    pub fn of(object: &Value) -> Option<Self> {
+        Self::all().find(|kind| object["apiVersion"] == kind.row().api_version && object["kind"] == kind.row().name)
+    }
+
+    /// [`Self::ALL`], one by one.
+    pub fn all() -> impl Iterator<Item = Self> {
+        Self::ALL.iter().copied()
+    }
+
+    /// killick's own kinds.
+    pub fn native() -> impl Iterator<Item = Self> {
+        Self::all().filter(|kind| kind.is_native())
+    }
+
+    /// Whether it is one of killick's own.
+    pub fn is_native(self) -> bool {
+        matches!(self.row().origin, Origin::Killick { .. })
+    }
+
+    /// Its name in `--controllers`, or for another tool's kind in `--compat`.
+    pub fn flag_value(self) -> &'static str {
+        match self.row().origin {
+            Origin::Killick { controller, .. } => controller,
+            Origin::Other { tool, .. } => tool,
+        }
+    }
+
+    /// The other tool's kind that it replaces.
+    pub fn predecessor(self) -> Option<Self> {
+        match self.row().origin {
+            Origin::Killick { predecessor, .. } => predecessor,
+            Origin::Other { .. } => None,
+        }
+    }
+
+    /// killick's own kind that replaces it.
+    pub fn successor(self) -> Option<Self> {
+        Self::all().find(|kind| kind.predecessor() == Some(self))
+    }
+
+    /// As the owner mark spells it.
+    pub fn marked(self) -> String {
+        marked_kind(self.row().api_version, self.row().name)
+    }
+}
+
+/// Any kind as the owner mark spells it: bare for killick's own, and `Kind.group` for others.
+pub fn marked_kind(api_version: &str, kind: &str) -> String {
+    match group(api_version) {
+        GROUP => kind.to_owned(),
+        group => format!("{kind}.{group}"),
+    }
+}
+
+/// The group of an `apiVersion`, which is empty for the core group.
+pub fn group(api_version: &str) -> &str {
+    api_version.rsplit_once('/').map_or("", |(group, _)| group)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_row_agrees_with_its_definition() {
+        for row in OwnerKind::all().map(OwnerKind::row) {
+            let Origin::Killick { crd, .. } = row.origin else { continue };
+            let spec = crd().spec;
+            let api_version = format!("{}/{}", spec.group, spec.versions[0].name);
+            assert_eq!(
+                (&*api_version, &*spec.names.kind, &*spec.names.plural, spec.scope == "Namespaced"),
+                (row.api_version, row.name, row.plural, row.namespaced)
+            );
+        }
+    }
+
+    /// Marks are stored, so a new kind settles its spelling here. One of the core group would end in a dot.
+    #[test]
+    fn the_marked_kinds_keep_their_spelling() {
+        assert_eq!(
+            OwnerKind::all().map(OwnerKind::marked).collect::<Vec<_>>(),
+            [
+                "ClusterBundle",
+                "ClusterSecret",
+                "SyncedSecret",
+                "SecretTemplate",
+                "WebhookCertificate",
+                "Bundle.trust.cert-manager.io",
+                "SecretTemplate.secretgen.carvel.dev",
+                "ClusterSecret.clustersecret.io",
+            ]
+        );
+    }
+}

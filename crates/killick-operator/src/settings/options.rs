@@ -1,0 +1,76 @@
+//! The settings that plans depend on. The flags of other tools keep their own names, and apply to their objects alone.
+
+use clap::ArgAction;
+
+use super::default_cas::DefaultCas;
+use super::error::SettingsError;
+
+/// The heading of these flags in `--help`.
+pub const DROP_IN_HEADING: &str = "Other tools' objects";
+const TRUST_NAMESPACE: &str = "cert-manager";
+
+/// What `killick run` and `killick render` must agree on.
+#[derive(clap::Args, Clone, Debug, Default)]
+pub struct Options {
+    /// What the source `defaultCAs` yields. `None` is Mozilla's roots as built in.
+    #[arg(skip)]
+    pub default_cas: Option<DefaultCas>,
+    /// What a Bundle's `useDefaultCAs` yields. `None` is the same as `defaultCAs`.
+    #[arg(skip)]
+    pub default_package: Option<DefaultCas>,
+    #[command(flatten)]
+    pub(crate) bundles: BundleOptions,
+    /// Let a clustersecret.io ClusterSecret overwrite a same-named Secret that nothing else owns
+    #[arg(long, env = "KILLICK_REPLACE_EXISTING", value_name = "BOOL", help_heading = DROP_IN_HEADING)]
+    #[arg(action = ArgAction::Set, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(default_value_t, hide_default_value = true)]
+    pub(crate) replace_existing: bool,
+}
+
+/// Those of trust-manager's flags that a ClusterBundle can say for itself, so `killick migrate` takes them too.
+#[derive(clap::Args, Clone, Debug)]
+pub struct BundleOptions {
+    /// The namespace of a trust-manager Bundle's sources
+    #[arg(long, env = "KILLICK_TRUST_NAMESPACE", value_name = "NAME", help_heading = DROP_IN_HEADING)]
+    #[arg(default_value = TRUST_NAMESPACE, value_parser = namespace_name)]
+    pub(crate) trust_namespace: String,
+    /// Leave expired certificates out of Bundles
+    #[arg(long, env = "KILLICK_FILTER_EXPIRED_CERTIFICATES", value_name = "BOOL", help_heading = DROP_IN_HEADING)]
+    #[arg(action = ArgAction::Set, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(default_value_t, hide_default_value = true)]
+    pub(crate) filter_expired_certificates: bool,
+    /// Leave certificates that are no CA out of Bundles
+    #[arg(long, env = "KILLICK_FILTER_NON_CA_CERTS", value_name = "BOOL", help_heading = DROP_IN_HEADING)]
+    #[arg(action = ArgAction::Set, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(default_value_t, hide_default_value = true)]
+    pub(crate) filter_non_ca_certs: bool,
+    /// Deliver Bundles only to these namespaces [default: all]
+    #[arg(long, env = "KILLICK_TARGET_NAMESPACES", value_name = "NAMES", help_heading = DROP_IN_HEADING)]
+    #[arg(value_delimiter = ',')]
+    target_namespaces: Vec<String>,
+}
+
+impl Default for BundleOptions {
+    fn default() -> Self {
+        Self {
+            trust_namespace: TRUST_NAMESPACE.into(),
+            filter_expired_certificates: false,
+            filter_non_ca_certs: false,
+            target_namespaces: Vec::new(),
+        }
+    }
+}
+
+impl BundleOptions {
+    /// The only namespaces that may get a Bundle. `None` is all of them.
+    pub(crate) fn target_namespaces(&self) -> Option<Vec<String>> {
+        let given: Vec<_> = self.target_namespaces.iter().filter(|name| !name.is_empty()).collect();
+        // trust-manager compares whole names, so one with a `*` matches nothing. As a glob it would match many.
+        (!given.is_empty()).then(|| given.into_iter().filter(|name| !name.contains('*')).cloned().collect())
+    }
+}
+
+fn namespace_name(text: &str) -> Result<String, SettingsError> {
+    let wrong = || SettingsError("expected the name of a namespace".to_owned());
+    killick_api::syntax::is_dns_label(text).then(|| text.to_owned()).ok_or_else(wrong)
+}
