@@ -10,6 +10,7 @@ mod copied_secret;
 mod duration;
 pub mod kinds;
 mod marks;
+mod nulls;
 mod owner;
 mod patterns;
 mod rules;
@@ -33,6 +34,7 @@ pub use copied_secret::{
 };
 pub use duration::{Duration, DurationError};
 pub use marks::{FORBIDDEN_SECRET_TYPES, annotations, conditions, labels};
+pub use nulls::without_nulls;
 pub use owner::{Owner, OwnerError};
 pub use schema::crds;
 pub use secret_template::{
@@ -40,7 +42,7 @@ pub use secret_template::{
     TemplateMetadata,
 };
 pub use status::{TargetFailure, Targets};
-pub use target::{DeletionPolicy, NamespaceSelection, TargetMetadata, accepts, glob_matches};
+pub use target::{DeletionPolicy, Mismatch, NamespaceSelection, TargetMetadata, accepts, glob_matches};
 pub use validate::{Problem, Step, validate_metadata, validate_object, validate_spec};
 pub use webhook_certificate::{
     Lifetimes, Phase, ServiceName, WebhookCertificate, WebhookCertificateSpec, WebhookCertificateStatus,

@@ -54,13 +54,33 @@ pub enum DeletionPolicy {
     Retain,
 }
 
+/// The part of a [`NamespaceSelection`] that leaves a namespace out.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Mismatch<'a> {
+    /// This entry of `exclude` matches it.
+    Excluded(&'a str),
+    /// Its labels do not match.
+    Selector(&'a LabelSelector),
+    /// No entry of `names` matches it.
+    Names,
+}
+
 impl NamespaceSelection {
     /// Whether the namespace with this name and these labels is chosen.
     pub fn matches(&self, name: &str, labels: &BTreeMap<String, String>) -> bool {
-        let listed = |globs: &[String]| globs.iter().any(|glob| glob_matches(glob, name));
-        self.names.as_deref().is_none_or(listed)
-            && !listed(&self.exclude)
-            && self.selector.as_ref().is_none_or(|selector| selector::matches(selector, labels))
+        self.mismatch(name, labels).is_none()
+    }
+
+    /// Why it is not chosen, if it is not.
+    pub fn mismatch(&self, name: &str, labels: &BTreeMap<String, String>) -> Option<Mismatch<'_>> {
+        let lists_it = |glob: &&String| glob_matches(glob, name);
+        if let Some(glob) = self.exclude.iter().find(lists_it) {
+            Some(Mismatch::Excluded(glob))
+        } else if let Some(selector) = self.selector.as_ref().filter(|selector| !selector::matches(selector, labels)) {
+            Some(Mismatch::Selector(selector))
+        } else {
+            self.names.as_ref().filter(|names| !names.iter().any(|glob| lists_it(&glob))).map(|_| Mismatch::Names)
+        }
     }
 }
 

@@ -1,21 +1,40 @@
 //! Which controller serves each kind.
 
+use std::sync::Arc;
+
 use killick_api::kinds::OwnerKind;
 
 use crate::compat::{cluster_secret, secretgen, trust_manager};
 use crate::engine::controller::Entry;
+use crate::kinds::template::Commons;
 use crate::kinds::{bundle, copy, template, webhook_certificate};
+use crate::model::location::Location;
 use crate::settings::Options;
 
-/// `knows_labels` says whether the labels of Namespaces can be read.
-pub(crate) fn entry(kind: OwnerKind, options: &Options, knows_labels: bool) -> Entry {
-    match kind {
-        OwnerKind::ClusterBundle => bundle::entry(options),
-        OwnerKind::ClusterSecret | OwnerKind::SyncedSecret => copy::entry(kind, knows_labels),
-        OwnerKind::SecretTemplate => template::entry(),
-        OwnerKind::WebhookCertificate => webhook_certificate::entry(),
-        OwnerKind::TrustManagerBundle => trust_manager::entry(options),
-        OwnerKind::SecretgenTemplate => secretgen::entry(),
-        OwnerKind::ClusterSecretIo => cluster_secret::entry(options),
+/// Makes entries that share what must be shared between kinds. One lasts for a term, or for one command.
+pub(crate) struct Registry<'a> {
+    options: &'a Options,
+    /// Where bundles keep their records. `None` where there is no cluster, and so no record.
+    home: Option<Location>,
+    /// Whether the labels of Namespaces can be read.
+    knows_labels: bool,
+    templates: Arc<Commons>,
+}
+
+impl<'a> Registry<'a> {
+    pub(crate) fn new(options: &'a Options, home: Option<Location>, knows_labels: bool) -> Self {
+        Self { options, home, knows_labels, templates: Arc::default() }
+    }
+
+    pub(crate) fn entry(&self, kind: OwnerKind) -> Entry {
+        match kind {
+            OwnerKind::ClusterBundle => bundle::entry(self.options, self.home.clone()),
+            OwnerKind::ClusterSecret | OwnerKind::SyncedSecret => copy::entry(kind, self.knows_labels),
+            OwnerKind::SecretTemplate => template::entry(self.templates.clone()),
+            OwnerKind::WebhookCertificate => webhook_certificate::entry(),
+            OwnerKind::TrustManagerBundle => trust_manager::entry(self.options, self.home.clone()),
+            OwnerKind::SecretgenTemplate => secretgen::entry(self.templates.clone()),
+            OwnerKind::ClusterSecretIo => cluster_secret::entry(self.options),
+        }
     }
 }

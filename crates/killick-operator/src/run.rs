@@ -11,14 +11,14 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::client::requests;
 use crate::client::requests::ApiClient;
-use crate::deliver::{Deliverer, Owners};
+use crate::deliver::Owners;
 use crate::engine::replica::{Replica, lease_name};
 use crate::engine::term::Term;
 use crate::engine::{feeds, roster, trust_bundle_api};
-use crate::kinds::template::Commons;
 use crate::kinds::webhook_certificate;
+use crate::model::location::Location;
 use crate::model::object::DataKind;
-use crate::registry;
+use crate::registry::Registry;
 use crate::settings::{Settings, SettingsError};
 use crate::telemetry::health::Health;
 use crate::telemetry::metrics::Metrics;
@@ -100,23 +100,17 @@ async fn serve_terms(replica: &Arc<Replica>, kinds: &[OwnerKind]) {
 /// Starts every watch and controller. They end when the guard is dropped.
 fn begin_term(replica: &Arc<Replica>, kinds: &[OwnerKind]) -> DropGuard {
     let settings = &replica.settings;
-    let entries = Vec::from_iter(
-        kinds.iter().map(|kind| registry::entry(*kind, &settings.options, settings.namespaces.is_empty())),
-    );
-    let term = Arc::new(Term {
-        replica: replica.clone(),
-        deliverer: Arc::new(Deliverer::new(settings)),
-        triggers: Arc::default(),
-        templates: Commons::default(),
-        ended: CancellationToken::new(),
-    });
-    let owners = Owners { kinds: kinds.to_vec(), may_read_namespaces: settings.namespaces.is_empty() };
+    let may_read_namespaces = settings.namespaces.is_empty();
+    let registry = Registry::new(&settings.options, Some(Location::within(&replica.namespace)), may_read_namespaces);
+    let entries: Vec<_> = kinds.iter().map(|kind| registry.entry(*kind)).collect();
+    let term = Arc::new(Term::new(replica.clone()));
+    let owners = Owners { kinds: kinds.to_vec(), may_read_namespaces };
     term.spawn(term.deliverer.clone().run(replica.api.clone(), owners, replica.metrics.clone()));
 
     let is_needed = |kind| entries.iter().any(|entry| entry.watches.contains(&kind));
     for kind in [DataKind::Secret, DataKind::ConfigMap].into_iter().filter(|kind| is_needed(*kind)) {
-        for scope in settings.scopes() {
-            term.spawn(feeds::objects(term.clone(), kind, scope));
+        for extent in settings.extents() {
+            term.spawn(feeds::objects(term.clone(), kind, extent));
         }
     }
     if is_needed(DataKind::ClusterTrustBundle) {
@@ -127,7 +121,7 @@ fn begin_term(replica: &Arc<Replica>, kinds: &[OwnerKind]) -> DropGuard {
         term.spawn(feeds::namespaces(term.clone(), namespaces_listed.clone()));
     }
     for entry in entries {
-        // Before that list an order would look complete with no copy at all.
+        // Wait for the namespaces, or status says Ready with 0 targets.
         let after = entry.chooses_namespaces.then(|| namespaces_listed.clone());
         roster::serve(&term, entry, after);
     }

@@ -54,6 +54,8 @@ pub(crate) struct Watch {
     watched: Query,
     detail: Detail,
     absent_on: &'static [u16],
+    /// What to log at the first 404.
+    warning: Option<&'static str>,
     only_changes: bool,
     /// The next stream to open is the first since changes may have been missed.
     owes_complete: bool,
@@ -73,6 +75,7 @@ impl Watch {
             watched: query,
             detail,
             absent_on: &[],
+            warning: None,
             only_changes: false,
             owes_complete: false,
             has_watch_list: true,
@@ -92,6 +95,11 @@ impl Watch {
         Self { absent_on, ..self }
     }
 
+    /// Logs `warning` once, if the collection counts as empty because the cluster does not serve it.
+    pub(crate) fn warn_if_unserved(self, warning: &'static str) -> Self {
+        Self { warning: Some(warning), ..self }
+    }
+
     /// Tells of changes alone, and needs no right to list. `Complete` says that the watch is open.
     pub(crate) fn only_changes(self) -> Self {
         Self { only_changes: true, ..self }
@@ -101,6 +109,9 @@ impl Watch {
         loop {
             let error = self.follow(api, health, sink).await;
             if self.absent_on.contains(&error.code) {
+                if let Some(warning) = self.warning.take_if(|_| error.code == 404) {
+                    tracing::warn!(watch = self.path, "{warning}");
+                }
                 sink(Event::Listing);
                 sink(Event::Complete);
                 self.await_return(health).await;
@@ -142,11 +153,6 @@ impl Watch {
         health.behind();
         if error.code == 410 {
             tracing::debug!(watch = self.path, "the watch is too old, so the collection is listed again");
-        } else if error.code == 404 {
-            tracing::warn!(
-                watch = self.path,
-                "the cluster does not serve this resource. `killick crds` prints killick's"
-            );
         } else {
             tracing::warn!(watch = self.path, %error, "the watch failed and will be tried again");
         }

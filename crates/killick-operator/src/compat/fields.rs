@@ -1,5 +1,6 @@
 //! Reading the fields of another tool's object.
 
+use killick_api::without_nulls;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -20,14 +21,4 @@ pub(super) fn refuse_unknown_fields(at: &str, value: &Value, known: &[&str]) -> 
     unknown.map_or(Ok(()), |(field, _)| {
         Err(format!("{at}{field}: unknown field; the fields here are {}", known.join(", ")))
     })
-}
-
-pub(super) fn without_nulls(value: Value) -> Value {
-    match value {
-        Value::Object(fields) => {
-            fields.into_iter().filter(|(_, it)| !it.is_null()).map(|(name, it)| (name, without_nulls(it))).collect()
-        }
-        Value::Array(items) => items.into_iter().map(without_nulls).collect(),
-        scalar => scalar,
-    }
 }

@@ -1,8 +1,8 @@
 //! Whether an object that exists may be written for an owner.
 
 use killick_api::annotations;
-use serde_json::Value;
 
+use super::managers::Existing;
 use super::order::{Adoption, Order};
 use super::{managers, marks};
 use crate::model::object::{Body, Key, Metadata};
@@ -30,12 +30,12 @@ pub(crate) fn claim(key: &Key, existing: &Metadata, order: &Order) -> Claim {
     let predecessor = order.predecessor.as_ref().filter(|_| order.adoption != Adoption::Never);
     let marked = marks::owner_of(&key.name, existing);
     let controller = existing.controller();
-    if let Some(successor) = order.successor().filter(|successor| marked.as_ref() == Some(successor)) {
+    if let Some(successor) = order.successor.as_ref().filter(|successor| marked.as_ref() == Some(successor)) {
         // With no controller, the successor may have been deleted on the way back to the other tool.
-        return if controller.is_some() { Claim::TakenBySuccessor } else { Claim::AdoptIfGone(successor) };
+        return if controller.is_some() { Claim::TakenBySuccessor } else { Claim::AdoptIfGone(successor.clone()) };
     }
-    let is_controller = |id: &OwnerId| controller.is_some_and(|reference| id.is_named_by(reference, &key.namespace));
-    let is_known = is_controller(&owner.id) || predecessor.is_some_and(|it| is_controller(&it.id));
+    let is_controller = |id: &OwnerId| controller.is_some_and(|reference| id.is_named_by(reference, &key.location));
+    let is_known = is_controller(&owner.id) || predecessor.is_some_and(|it| is_controller(&it.owner));
     if let Some(other) = controller.filter(|_| !is_known) {
         return Claim::Foreign(held_by(key, &format!("{} {}", other.kind, other.name)));
     }
@@ -44,21 +44,16 @@ pub(crate) fn claim(key: &Key, existing: &Metadata, order: &Order) -> Claim {
         Some(marked) if marked == owner.id => Claim::Own,
         // Someone has wiped or overwritten the mark, but the reference proves whose it is.
         _ if !is_clone && controller.is_some_and(|reference| reference.uid == owner.uid) => Claim::Own,
-        Some(marked) if predecessor.is_some_and(|it| it.id == marked) => Claim::Adopt,
+        Some(marked) if predecessor.is_some_and(|it| it.owner == marked) => Claim::Adopt,
         Some(marked) if adopts => Claim::AdoptIfGone(marked),
         Some(marked) => Claim::Foreign(held_by(key, &marked)),
-        None if !is_clone && order.foreign.as_ref().is_some_and(|foreign| foreign.recognises(existing)) => Claim::Own,
+        None if !is_clone && order.foreign.as_ref().is_some_and(|foreign| foreign.include(key, existing)) => Claim::Own,
         None if adopts => Claim::Adopt,
-        // The other tools give every copy its owner's name.
-        None if !is_clone
-            && predecessor.is_some_and(|it| *key.name == it.id.name && it.foreign.recognises(existing)) =>
-        {
-            Claim::Adopt
-        }
+        None if !is_clone && predecessor.is_some_and(|it| it.include(key, existing)) => Claim::Adopt,
         None => {
-            let remedy = match (&order.foreign, owner.kind.row().name) {
-                (Some(_), _) | (_, "SyncedSecret") => "Delete it, or deliver under another name",
-                _ => "Delete it, deliver under another name, or set adoptExisting",
+            let remedy = match order.offers_adoption {
+                true => "Delete it, deliver under another name, or set adoptExisting",
+                false => "Delete it, or deliver under another name",
             };
             Claim::Foreign(conflict(format!("{key} exists and is not killick's. {remedy}")))
         }
@@ -66,23 +61,17 @@ pub(crate) fn claim(key: &Key, existing: &Metadata, order: &Order) -> Claim {
 }
 
 /// Writing `wanted` over a predecessor's copy would erase the keys that others keep in it.
-pub(crate) fn refuse_others_keys(
-    key: &Key,
-    existing: &Body,
-    managed_fields: &Value,
-    wanted: &Body,
-    order: &Order,
-) -> Result<(), Problem> {
+pub(super) fn refuse_others_keys(key: &Key, existing: &Existing, wanted: &Body, order: &Order) -> Result<(), Problem> {
     let Some(predecessor) = order.predecessor.as_ref().filter(|_| order.adoption == Adoption::OfPredecessor) else {
         return Ok(());
     };
-    let others = managers::keys_of_others(existing, managed_fields, predecessor.foreign.managers());
+    let others = managers::keys_of_others(existing, &predecessor.managers());
     let is_lost = |name: &&str| !wanted.text.contains_key(*name) && !wanted.binary.contains_key(*name);
     match others.entries().map(|(name, _)| name).find(is_lost) {
         None => Ok(()),
         Some(name) => Err(conflict(format!(
             "{key} is a copy of {}, but someone else keeps the key {name} in it. Move that key to another object",
-            predecessor.id
+            predecessor.owner
         ))),
     }
 }
@@ -92,7 +81,7 @@ pub(crate) fn source_conflict(key: &Key, order: &Order) -> Option<Problem> {
     order.sources.contains(key).then(|| conflict(message()))
 }
 
-pub(super) fn held_by(key: &Key, holder: &dyn std::fmt::Display) -> Problem {
+pub(crate) fn held_by(key: &Key, holder: &dyn std::fmt::Display) -> Problem {
     conflict(format!("{key} belongs to {holder}. Deliver under another name, or make that owner give it up"))
 }
 

@@ -1,24 +1,39 @@
 //! Who wrote which key of an object, as its `managedFields` tell.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::model::object::Body;
+use crate::model::object::{Body, Object};
 
 /// The field manager of every copy that killick writes.
 pub(crate) const KILLICK: &str = "killick";
 
+/// An object that has been read whole.
+#[derive(Clone)]
+pub(crate) struct Existing {
+    pub(crate) object: Object,
+    /// Null where it is not known, and then every key counts as someone else's.
+    pub(crate) managed_fields: Value,
+}
+
+/// The `managedFields` of an object into which killick alone has written, and just these keys.
+pub(crate) fn written_by_killick(body: &Body) -> Value {
+    let keys: Value = body.entries().map(|(key, _)| (format!("f:{key}"), json!({}))).collect();
+    json!([{"manager": KILLICK, "fieldsV1": {"f:data": keys}}])
+}
+
 /// The keys that none of these managers wrote.
-pub(crate) fn keys_of_others(body: &Body, managed_fields: &Value, managers: &[&str]) -> Body {
-    let is_own =
-        |key: &str| writers(key, managed_fields).any(|entry| managers.iter().any(|own| entry["manager"] == *own));
-    let mut body = body.clone();
+pub(super) fn keys_of_others(existing: &Existing, managers: &[&str]) -> Body {
+    let is_own = |key: &str| {
+        writers(key, &existing.managed_fields).any(|entry| managers.iter().any(|own| entry["manager"] == *own))
+    };
+    let mut body = existing.object.body.clone();
     body.text.retain(|key, _| !is_own(key));
     body.binary.retain(|key, _| !is_own(key));
     body
 }
 
 /// The entries that hold a key of the data.
-pub(crate) fn writers<'a>(key: &str, managed_fields: &'a Value) -> impl Iterator<Item = &'a Value> + use<'a> {
+pub(super) fn writers<'a>(key: &str, managed_fields: &'a Value) -> impl Iterator<Item = &'a Value> + use<'a> {
     let field = format!("f:{key}");
     let holds =
         move |entry: &&Value| ["f:data", "f:binaryData"].iter().any(|map| entry["fieldsV1"][map].get(&field).is_some());

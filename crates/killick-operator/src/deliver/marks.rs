@@ -73,12 +73,12 @@ pub(crate) fn wanted(existing: &Metadata, key: &Key, order: &Order, output: Opti
     }
     // A record cannot be made again, and after a restore an ownerReference would name a UID that is gone.
     let goes_with_owner = !order.retain && !is_record(&metadata);
-    let can_refer = owner.id.namespace.is_empty() || *owner.id.namespace == *key.namespace;
+    let can_refer = owner.id.can_own_at(&key.location);
     set(&mut metadata.annotations, COLLECT, (goes_with_owner && !can_refer).then_some("true"));
     let reference = (goes_with_owner && can_refer && !owner.uid.is_empty()).then(|| owner.reference());
     metadata.owners.retain(|old| {
-        let ours = [Some(&owner.id), order.predecessor.as_ref().map(|it| &it.id)];
-        Some(old) == reference.as_ref() || !ours.into_iter().flatten().any(|id| id.is_named_by(old, &key.namespace))
+        let ours = [Some(&owner.id), order.predecessor.as_ref().map(|it| &it.owner)];
+        Some(old) == reference.as_ref() || !ours.into_iter().flatten().any(|id| id.is_named_by(old, &key.location))
     });
     if let Some(reference) = reference.filter(|reference| !metadata.owners.contains(reference)) {
         metadata.owners.push(reference);
@@ -109,7 +109,7 @@ pub(super) fn disowned(existing: &Metadata, key: &Key, owner: &OwnerId) -> Metad
     metadata
         .annotations
         .retain(|name, _| ![annotations::OWNER, SPEC_LABELS, SPEC_ANNOTATIONS].contains(&name.as_str()));
-    metadata.owners.retain(|reference| !owner.is_named_by(reference, &key.namespace));
+    metadata.owners.retain(|reference| !owner.is_named_by(reference, &key.location));
     metadata
 }
 

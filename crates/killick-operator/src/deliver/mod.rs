@@ -2,12 +2,16 @@
 //!
 //! Controllers give [`Order`]s and watches give events. The ledger turns both into jobs, and this file runs them.
 
+pub(crate) mod change;
 mod claim;
+mod content;
+mod foreign;
 mod ledger;
 pub(crate) mod managers;
 pub(crate) mod marks;
 mod order;
-mod step;
+mod scope;
+mod shared_keys;
 mod wire;
 mod write;
 
@@ -18,16 +22,18 @@ use std::time::Instant;
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
 
-pub(crate) use self::claim::{Claim, claim, refuse_others_keys};
+pub(crate) use self::claim::{Claim, claim, held_by};
+pub(crate) use self::content::{Content, LARGEST_BODY, refuse_token_type};
 pub(crate) use self::ledger::owner_state::Report;
 pub(crate) use self::ledger::{Availability, Departure, Sighting};
 use self::ledger::{Ledger, Work};
-pub(crate) use self::order::{
-    Adoption, Choice, Content, ForeignCopies, LARGEST_BODY, Order, Output, Predecessor, Scope, refuse_token_type,
-};
+pub(crate) use self::order::{Adoption, Order, Output};
+pub(crate) use self::scope::{Choice, Chooser, Rule, Scope};
+pub(crate) use self::shared_keys::SharedKeys;
 pub(crate) use self::write::owners::Owners;
 use crate::client::limiter::Limiter;
 use crate::client::requests::ApiClient;
+use crate::model::location::{Extent, Location};
 use crate::model::locked::Locked;
 use crate::model::namespaces::Namespace;
 use crate::model::object::{DataKind, Key, Object};
@@ -103,7 +109,9 @@ impl Deliverer {
                 let outcome = write::job::perform(&job, api, owners).await;
                 match outcome.result.as_ref().map_err(|trouble| &trouble.problem) {
                     Err(Some(problem)) => tracing::debug!(owner = %job.owner, problem.reason, problem.message),
-                    _ if outcome.wrote => tracing::debug!(owner = %job.owner, target = %job.key, "wrote"),
+                    _ if let Some(change) = outcome.change => {
+                        tracing::debug!(owner = %job.owner, target = %job.key, ?change, "wrote")
+                    }
                     _ => {}
                 }
                 self.change(|ledger, now| ledger.finish(&job, outcome, now));
@@ -149,10 +157,10 @@ impl Deliverer {
     }
 
     /// Waits for the kind's first list, from which on no change to an object there goes unnoticed.
-    pub(crate) async fn availability(&self, kind: DataKind, namespace: &str) -> Availability {
+    pub(crate) async fn availability(&self, kind: DataKind, location: &Location) -> Availability {
         loop {
             let listed = self.has_listed.notified();
-            if let Some(availability) = self.ledger.lock().availability(kind, namespace) {
+            if let Some(availability) = self.ledger.lock().availability(kind, location) {
                 return availability.clone();
             }
             listed.await;
@@ -163,8 +171,14 @@ impl Deliverer {
         self.change(|ledger, now| ledger.see(key, object, sighting, now));
     }
 
-    pub(crate) fn complete_list(&self, kind: DataKind, scope: &str, availability: Availability, listed: &HashSet<Key>) {
-        self.change(|ledger, now| ledger.complete_list(kind, scope, availability, listed, now));
+    pub(crate) fn complete_list(
+        &self,
+        kind: DataKind,
+        extent: &Extent,
+        availability: Availability,
+        listed: &HashSet<Key>,
+    ) {
+        self.change(|ledger, now| ledger.complete_list(kind, extent, availability, listed, now));
         self.has_listed.notify_waiters();
     }
 

@@ -3,37 +3,41 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use killick_api::{DeletionPolicy, FORBIDDEN_SECRET_TYPES, NamespaceSelection, TargetMetadata};
+use killick_api::DeletionPolicy;
 
-use super::{managers, wire};
+use super::content::Content;
+use super::foreign::ForeignCopies;
+use super::scope::{Choice, Scope};
+use super::shared_keys::SharedKeys;
+use crate::model::location::Location;
 use crate::model::namespaces::Namespace;
-use crate::model::object::{Body, DataKind, Digest, Key, Metadata, Object, Strings};
+use crate::model::object::{DataKind, Key};
 use crate::model::owner::{Identity, OwnerId};
-use crate::model::problem::Problem;
 
-/// Kubernetes' limit on the values of one Secret or ConfigMap, and on a ClusterTrustBundle's text.
-pub(crate) const LARGEST_BODY: usize = 1 << 20;
-
-#[derive(Clone)]
+/// The ledger passes over an order that equals the last one, so all that delivery depends on must be a field here.
+#[derive(Clone, PartialEq)]
 pub(crate) struct Order {
     pub(crate) owner: Identity,
     pub(crate) outputs: Vec<Output>,
     /// False where not even the outputs' names are known. Then no copy is removed.
     pub(crate) complete: bool,
     pub(crate) adoption: Adoption,
+    /// Whether the kind has the field `adoptExisting`, which a conflict's message can then suggest.
+    pub(crate) offers_adoption: bool,
     /// Copies outlive the owner.
     pub(crate) retain: bool,
     /// What the plan reads. These are never written or removed, whatever marks they bear.
     pub(crate) sources: BTreeSet<Key>,
-    pub(crate) predecessor: Option<Predecessor>,
-    pub(crate) foreign: Option<Arc<dyn ForeignCopies>>,
-}
-
-/// Another tool's object whose copies adoption may take.
-#[derive(Clone)]
-pub(crate) struct Predecessor {
-    pub(crate) id: OwnerId,
-    pub(crate) foreign: Arc<dyn ForeignCopies>,
+    /// For one of killick's own kinds: the copies of the other tool's object that it replaces, which it may adopt.
+    pub(crate) predecessor: Option<ForeignCopies>,
+    /// For another tool's kind: the copies that the tool wrote for this owner. They are its own with no mark of killick's.
+    pub(crate) foreign: Option<ForeignCopies>,
+    /// For another tool's kind: the owner that may take the copies over. One that it has taken counts as delivered.
+    pub(crate) successor: Option<OwnerId>,
+    /// Set if others may keep keys in the copies. Each is then read before it is written or removed.
+    pub(crate) shared_keys: Option<SharedKeys>,
+    /// Whether the report lists every namespace whose copy is right.
+    pub(crate) lists_namespaces: bool,
 }
 
 /// What happens to a same-named object that nothing else claims.
@@ -48,38 +52,8 @@ pub(crate) enum Adoption {
     Replacing,
 }
 
-impl Adoption {
-    /// Whether it also takes what is not the predecessor's.
-    pub(super) fn takes_any(self) -> bool {
-        matches!(self, Self::InPlace | Self::Replacing)
-    }
-}
-
-/// How another tool's copies differ from killick's own.
-pub(crate) trait ForeignCopies: Send + Sync {
-    /// Whether the other tool made this object for this owner. Asked only where no other owner claims it.
-    fn recognises(&self, metadata: &Metadata) -> bool;
-
-    /// The owner that may take these copies over. One that it has taken counts as delivered.
-    fn successor(&self) -> OwnerId;
-
-    /// The field managers whose keys in a copy are this owner's.
-    fn managers(&self) -> &[&str] {
-        &[managers::KILLICK]
-    }
-
-    /// What an existing copy should hold, where that is not simply `wanted`. `managed_fields` is its metadata's.
-    fn merge(&self, _existing: &Object, _managed_fields: &serde_json::Value, wanted: &Content) -> Body {
-        wanted.body.clone()
-    }
-
-    /// What others keep in a copy that is no longer wanted. If there is anything, the object stays and holds just that.
-    fn leftover(&self, _existing: &Object, _managed_fields: &serde_json::Value) -> Option<Body> {
-        None
-    }
-}
-
-#[derive(Clone)]
+/// The objects of one kind and name that an owner wants.
+#[derive(Clone, PartialEq)]
 pub(crate) struct Output {
     pub(crate) kind: DataKind,
     pub(crate) name: Arc<str>,
@@ -92,54 +66,39 @@ pub(crate) struct Output {
     pub(crate) bookkeeping: bool,
 }
 
-#[derive(Clone)]
-pub(crate) enum Scope {
-    Cluster,
-    Namespace(Arc<str>),
-    /// May depend on the owner's generation and nothing else.
-    Chosen(Arc<dyn Fn(&Namespace) -> Choice + Send + Sync>),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Choice {
-    Yes,
-    No,
-    /// Selected, but it does not consent.
-    Declined,
-    /// It cannot be told, so no copy is made there and none removed.
-    Unknown,
-}
-
-/// The same for every copy of an output, and encoded once.
-pub(crate) struct Content {
-    pub(crate) labels: Strings,
-    pub(crate) annotations: Strings,
-    /// `None` makes copies mutable, but does not replace one only because someone has frozen it.
-    pub(crate) immutable: Option<bool>,
-    pub(crate) body: Body,
-    pub(super) digest: Digest,
-    pub(super) encoded: Vec<u8>,
-}
-
-impl Order {
-    pub(crate) fn new(owner: Identity, adopt: Option<bool>, policy: Option<DeletionPolicy>) -> Self {
-        Self {
-            owner,
-            outputs: Vec::new(),
-            complete: true,
-            adoption: if adopt == Some(true) { Adoption::InPlace } else { Adoption::Never },
-            retain: policy == Some(DeletionPolicy::Retain),
-            sources: BTreeSet::new(),
-            predecessor: None,
-            foreign: None,
+impl Adoption {
+    /// From a spec's `adoptExisting` and `adoptPredecessor`.
+    pub(crate) fn of(existing: Option<bool>, predecessor: Option<bool>) -> Self {
+        match (existing, predecessor) {
+            (Some(true), _) => Self::InPlace,
+            (_, Some(true)) => Self::OfPredecessor,
+            _ => Self::Never,
         }
     }
 
-    /// Names the other tool's object that this owner follows. `adopt` is the spec's `adoptPredecessor`.
-    pub(crate) fn set_predecessor(&mut self, predecessor: Option<Predecessor>, adopt: Option<bool>) {
-        self.predecessor = predecessor;
-        if adopt == Some(true) && self.adoption == Adoption::Never {
-            self.adoption = Adoption::OfPredecessor;
+    /// Whether it also takes what is not the predecessor's.
+    pub(super) fn takes_any(self) -> bool {
+        matches!(self, Self::InPlace | Self::Replacing)
+    }
+}
+
+impl Order {
+    /// With no outputs yet.
+    pub(crate) fn new(owner: Identity, adoption: Adoption, policy: Option<DeletionPolicy>) -> Self {
+        let Identity { kind, id, .. } = &owner;
+        Self {
+            outputs: Vec::new(),
+            complete: true,
+            adoption,
+            offers_adoption: kind.is_native(),
+            retain: policy == Some(DeletionPolicy::Retain),
+            sources: BTreeSet::new(),
+            predecessor: kind.predecessor().and_then(|kind| ForeignCopies::of(kind, id)),
+            foreign: ForeignCopies::of(*kind, id),
+            successor: kind.successor().map(|kind| OwnerId::new(kind, &id.location, &id.name)),
+            shared_keys: None,
+            lists_namespaces: false,
+            owner,
         }
     }
 
@@ -149,30 +108,20 @@ impl Order {
             (self.outputs, self.complete) = (last.outputs.clone(), last.complete);
         }
         for output in self.outputs.iter_mut().filter(|output| output.content.is_none()) {
-            let same = |old: &&Output| old.kind == output.kind;
+            let same = |old: &&Output| (old.kind, &old.name) == (output.kind, &output.name);
             output.content = last.outputs.iter().find(same).and_then(|old| old.content.clone());
             self.sources.extend(last.sources.iter().cloned());
         }
     }
 
-    pub(super) fn successor(&self) -> Option<OwnerId> {
-        self.foreign.as_ref().map(|foreign| foreign.successor())
-    }
-
-    /// Whether following `other` instead would change nothing.
-    pub(super) fn same_as(&self, other: &Self) -> bool {
-        let same = |(a, b): (&Output, &Output)| {
-            (a.kind, &a.name, &a.content, a.creates) == (b.kind, &b.name, &b.content, b.creates)
-        };
-        (&self.owner, self.complete, self.adoption) == (&other.owner, other.complete, other.adoption)
-            && self.sources == other.sources
-            && self.outputs.len() == other.outputs.len()
-            && self.outputs.iter().zip(&other.outputs).all(same)
-    }
-
     /// Whether the owner's copies of this kind come and go with what namespaces say.
     pub(super) fn chooses_namespaces(&self, kind: DataKind) -> bool {
         self.outputs.iter().any(|output| output.kind == kind && matches!(output.scope, Scope::Chosen(_)))
+    }
+
+    /// Whether a decision depends on who wrote which key of an existing object.
+    pub(super) fn needs_managed_fields(&self) -> bool {
+        self.shared_keys.is_some() || self.adoption == Adoption::OfPredecessor
     }
 }
 
@@ -181,83 +130,60 @@ impl Output {
         Self { kind, name: name.into(), scope, content, creates: true, bookkeeping: false }
     }
 
-    pub(crate) fn key(&self, namespace: &Arc<str>) -> Key {
-        Key { namespace: namespace.clone(), kind: self.kind, name: self.name.clone() }
+    pub(crate) fn key(&self, location: &Location) -> Key {
+        Key { location: location.clone(), kind: self.kind, name: self.name.clone() }
     }
 
-    /// Whether it belongs in the namespace of that name, or with an empty name in none. `known` is that namespace.
-    pub(crate) fn choice(&self, namespace: &str, known: Option<&Namespace>) -> Choice {
+    /// Whether it belongs at `location`. `known` is the namespace there, if there is one and it has been seen.
+    pub(crate) fn choice(&self, location: &Location, known: Option<&Namespace>) -> Choice {
         match (&self.scope, known) {
             (_, Some(known)) if known.terminating => Choice::No,
-            (Scope::Cluster, _) if namespace.is_empty() => Choice::Yes,
-            (Scope::Namespace(name), _) if **name == *namespace => Choice::Yes,
-            (Scope::Chosen(choose), Some(known)) => choose(known),
+            (Scope::At(fixed), _) if fixed == location => Choice::Yes,
+            (Scope::Chosen(chooser), Some(known)) => chooser.choose(known),
             _ => Choice::No,
         }
     }
 
-    /// The one namespace that it belongs in whatever namespaces there are.
-    pub(crate) fn fixed_namespace(&self) -> Option<Arc<str>> {
+    /// Whether one of its objects belongs at `key`. `known` is as for [`Self::choice`].
+    pub(crate) fn wants(&self, key: &Key, known: Option<&Namespace>) -> bool {
+        (self.kind, &self.name) == (key.kind, &key.name) && self.choice(&key.location, known) == Choice::Yes
+    }
+
+    /// The one place that it belongs in, whatever namespaces there are.
+    pub(crate) fn fixed_location(&self) -> Option<&Location> {
         match &self.scope {
-            Scope::Cluster => Some("".into()),
-            Scope::Namespace(name) => Some(name.clone()),
+            Scope::At(location) => Some(location),
             Scope::Chosen(_) => None,
         }
     }
 }
 
-impl Choice {
-    pub(crate) fn by(selection: &NamespaceSelection, namespace: &Namespace) -> Self {
-        let labels = if selection.selector.is_some() { namespace.labels() } else { Strings::new() };
-        if selection.matches(&namespace.name, &labels) { Self::Yes } else { Self::No }
-    }
-}
+#[cfg(test)]
+mod tests {
+    use killick_api::TargetMetadata;
+    use killick_api::kinds::OwnerKind;
 
-impl Content {
-    /// Refuses what no copy may hold: too much, or a credential that Kubernetes itself would honour.
-    pub(crate) fn new(
-        kind: DataKind,
-        metadata: TargetMetadata,
-        immutable: Option<bool>,
-        body: Body,
-    ) -> Result<Arc<Self>, Problem> {
-        if kind == DataKind::Secret {
-            refuse_token_type(&body.type_or_signer)?;
-        }
-        let mut sizes: Vec<_> = body.entries().map(|(key, value)| (value.len(), key)).collect();
-        let total: usize = sizes.iter().map(|(size, _)| size).sum();
-        if total > LARGEST_BODY {
-            sizes.sort_by(|a, b| b.cmp(a));
-            let largest: Vec<_> = sizes.iter().take(10).map(|(size, key)| format!("{key} takes {size}")).collect();
-            let message = format!(
-                "the {} would hold {total} bytes, above Kubernetes' limit of 1 MiB ({LARGEST_BODY}): {}. \
-                 Remove a key or make its content smaller",
-                kind.name(),
-                largest.join(", ")
-            );
-            return Err(Problem::new("OutputTooLarge", message));
-        }
-        let (digest, encoded) = (body.digest(), wire::body(kind, &body, immutable == Some(true)));
-        let TargetMetadata { labels, annotations } = metadata;
-        Ok(Arc::new(Self { labels, annotations, immutable, body, digest, encoded }))
+    use super::*;
+    use crate::model::object::Body;
+    use crate::model::owner_object::OwnerObject;
+
+    /// Each Secret is a name and a value, if that is known.
+    fn order(secrets: &[(&str, Option<&str>)]) -> Order {
+        let owner = OwnerObject::parse(OwnerKind::SecretTemplate, b"{}").unwrap().owner;
+        let content = |value: &str| {
+            let body = Body { binary: [("key".into(), value.into())].into(), ..Body::default() };
+            Content::new(DataKind::Secret, TargetMetadata::default(), None, body).unwrap()
+        };
+        let output = |(name, value): &(&str, Option<&str>)| {
+            Output::new(DataKind::Secret, name, Scope::At(Location::within("team")), value.map(content))
+        };
+        Order { outputs: secrets.iter().map(output).collect(), ..Order::new(owner, Adoption::Never, None) }
     }
 
-    pub(super) fn is_held_by(&self, digest: &Digest, immutable: bool) -> bool {
-        self.digest == *digest && self.immutable.is_none_or(|wanted| wanted == immutable)
+    #[test]
+    fn each_secret_inherits_only_its_own_content() {
+        let mut next = order(&[("b", None), ("a", None), ("new", None)]);
+        next.inherit(&order(&[("a", Some("1")), ("b", Some("2"))]));
+        assert!(next == order(&[("b", Some("2")), ("a", Some("1")), ("new", None)]));
     }
-}
-
-impl PartialEq for Content {
-    fn eq(&self, other: &Self) -> bool {
-        (self.digest, self.immutable, &self.labels, &self.annotations)
-            == (other.digest, other.immutable, &other.labels, &other.annotations)
-    }
-}
-
-pub(crate) fn refuse_token_type(secret_type: &str) -> Result<(), Problem> {
-    if FORBIDDEN_SECRET_TYPES.contains(&secret_type) {
-        let message = format!("killick neither copies nor writes Secrets of type {secret_type}: they are identities");
-        return Err(Problem::new("ForbiddenSecretType", message));
-    }
-    Ok(())
 }

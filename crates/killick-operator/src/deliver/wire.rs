@@ -61,7 +61,7 @@ pub(crate) fn request(
 fn object_meta(key: &Key, at: Option<Precondition>, metadata: &Metadata) -> Vec<u8> {
     let mut out = Vec::new();
     field(1, &[key.name.as_bytes()], &mut out);
-    field(3, &[key.namespace.as_bytes()], &mut out);
+    field(3, &[key.location.stored().as_bytes()], &mut out);
     if let Some((uid, version)) = at {
         field(5, &[uid.as_bytes()], &mut out);
         field(6, &[version.to_string().as_bytes()], &mut out);
@@ -114,14 +114,20 @@ fn field(number: u32, parts: &[&[u8]], out: &mut Vec<u8>) {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::location::Location;
 
     /// No test server has v1, so its bytes are spelled out from the field numbers.
     #[test]
     fn a_v1_trust_bundle_has_these_bytes() {
         let (kind, text) = (DataKind::ClusterTrustBundle, [(TRUST_BUNDLE.into(), "PEM".into())].into());
         let encoded = body(kind, &Body { type_or_signer: "a/b".into(), text, ..Body::default() }, false);
-        let sent =
-            request("certificates.k8s.io/v1", &Key::new(kind, "", "a:b:c"), None, &Metadata::default(), &encoded);
+        let sent = request(
+            "certificates.k8s.io/v1",
+            &Key::new(kind, &Location::Cluster, "a:b:c"),
+            None,
+            &Metadata::default(),
+            &encoded,
+        );
         let type_meta = b"\x0a\x2c\x0a\x16certificates.k8s.io/v1\x12\x12ClusterTrustBundle";
         let (metadata, spec) = (b"\x0a\x09\x0a\x05a:b:c\x1a\x00", b"\x12\x0a\x0a\x03a/b\x12\x03PEM");
         assert_eq!(sent, [&b"k8s\0"[..], type_meta, b"\x12\x17", metadata, spec].concat());

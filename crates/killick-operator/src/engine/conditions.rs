@@ -2,7 +2,6 @@
 
 use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
-use killick_api::kinds::OwnerKind;
 use killick_api::{TargetFailure, Targets};
 use serde::Deserialize;
 use serde_json::Value;
@@ -11,7 +10,6 @@ use crate::deliver::Report;
 use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
 
-pub(super) const DELIVERING: &str = "Delivering";
 const LONGEST_MESSAGE: usize = 4096;
 
 /// Builds an object's conditions. One whose status stays keeps its time, so an unchanged status compares equal.
@@ -64,7 +62,7 @@ pub(crate) fn readiness(problem: Option<&Problem>, report: &Report) -> Result<St
             Err(Problem::new(first.reason, format!("{failed} targets fail. {}", first.message)))
         }
         _ if report.pending > 0 || synced < desired => {
-            Err(Problem::new(DELIVERING, format!("{synced} of {desired} targets are up to date")))
+            Err(Problem::new("Delivering", format!("{synced} of {desired} targets are up to date")))
         }
         _ => Ok(match desired {
             0 => "no namespace is to get a copy".to_owned(),
@@ -77,32 +75,10 @@ pub(crate) fn readiness(problem: Option<&Problem>, report: &Report) -> Result<St
 pub(crate) fn targets(report: &Report) -> Targets {
     let failures = report.failures.iter().map(|(key, problem)| TargetFailure {
         kind: key.kind.name().to_owned(),
-        namespace: (!key.namespace.is_empty()).then(|| key.namespace.to_string()),
+        namespace: key.location.namespace().map(ToString::to_string),
         name: key.name.to_string(),
         reason: problem.reason.to_owned(),
         message: problem.message.clone(),
     });
     Targets { desired: report.desired, synced: report.synced, declined: None, failures: failures.collect() }
-}
-
-/// What a status says of its object's readiness.
-pub(super) struct Readiness {
-    pub(super) is_ready: bool,
-    pub(super) reason: String,
-    pub(super) message: String,
-}
-
-impl Readiness {
-    /// A kind may say that it is not ready by having another condition in place of the usual one.
-    pub(super) fn of(kind: OwnerKind, status: &Value) -> Option<Self> {
-        let conditions = status["conditions"].as_array()?;
-        let usual = conditions.iter().find(|condition| condition["type"] == kind.row().ready_condition);
-        let condition = usual.or(conditions.first())?;
-        let text = |field: &str| condition[field].as_str().map(str::to_owned);
-        Some(Self {
-            is_ready: usual.is_some_and(|usual| usual["status"] == "True"),
-            reason: text("reason").filter(|reason| !reason.is_empty()).or_else(|| text("type"))?,
-            message: text("message").unwrap_or_default(),
-        })
-    }
 }

@@ -6,6 +6,7 @@ use serde_json::json;
 
 use super::replica::{Replica, lease_name};
 use crate::client::requests::Request;
+use crate::model::location::Extent;
 use crate::model::owner::Identity;
 use crate::model::resource::Resource;
 
@@ -38,12 +39,12 @@ pub(crate) async fn emit(replica: &Replica, about: &Identity, severity: Severity
         "note": note[..note.floor_char_boundary(LONGEST_NOTE)],
         "regarding": {
             "apiVersion": about.kind.row().api_version, "kind": about.kind.row().name,
-            "namespace": id.namespace, "name": id.name, "uid": about.uid,
+            "namespace": id.location.stored(), "name": id.name, "uid": about.uid,
         },
     });
     // Where the server wants the Events of a cluster-scoped object.
-    let namespace = if id.namespace.is_empty() { "default" } else { &id.namespace };
-    let request = Request::new(Method::POST, EVENTS.collection(namespace)).json(&event);
+    let extent = Extent::Namespace(id.location.namespace().cloned().unwrap_or_else(|| "default".into()));
+    let request = Request::new(Method::POST, EVENTS.collection(&extent)).json(&event);
     if let Err(error) = replica.api.send::<serde::de::IgnoredAny>(&request).await {
         tracing::debug!(object = %id, %error, "cannot write the Event");
     }

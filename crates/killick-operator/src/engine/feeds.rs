@@ -10,23 +10,24 @@ use crate::client::query::Query;
 use crate::client::requests;
 use crate::client::watch::{Detail, Event, Watch};
 use crate::deliver::{Availability, Sighting, marks};
+use crate::model::location::Extent;
 use crate::model::namespaces::Namespace;
 use crate::model::object::{DataKind, Key, Object};
 use crate::model::problem::Problem;
 use crate::model::resource::Resource;
 
-/// Follows the Secrets or ConfigMaps of a namespace, or with an empty `scope` of all.
-pub(crate) fn objects(term: Arc<Term>, kind: DataKind, scope: String) -> impl Future<Output = ()> {
+/// Follows the Secrets or the ConfigMaps in `extent`.
+pub(crate) fn objects(term: Arc<Term>, kind: DataKind, extent: Extent) -> impl Future<Output = ()> {
     let resource = Resource::new("v1", kind.plural());
-    let health = term.replica.health.of_watch(&resource.collection(&scope));
+    let health = term.replica.health.of_watch(&resource.collection(&extent));
     async move {
-        let mut feed = Feed::new(&term, kind, &scope, Ok(resource.clone()));
+        let mut feed = Feed::new(&term, kind, &extent, Ok(resource.clone()));
         let mut watch = feed.watch(&resource);
         loop {
             let error = watch.follow(&term.replica.api, &health, &mut |event| feed.take(event)).await;
             // One namespace that is deleted, and its Role with it, must not make the whole operator unhealthy.
-            if error.code == 403 && !scope.is_empty() {
-                feed.lose_access();
+            if let (403, Extent::Namespace(namespace)) = (error.code, &extent) {
+                feed.lose_access(namespace);
                 watch.await_return(&health).await;
             } else {
                 watch.recover(&error, &health).await;
@@ -39,7 +40,7 @@ pub(crate) fn objects(term: Arc<Term>, kind: DataKind, scope: String) -> impl Fu
 pub(crate) struct Feed<'a> {
     term: &'a Term,
     kind: DataKind,
-    scope: &'a str,
+    extent: &'a Extent,
     availability: Availability,
     listed: HashSet<Key>,
     has_listed: bool,
@@ -47,38 +48,37 @@ pub(crate) struct Feed<'a> {
 }
 
 impl<'a> Feed<'a> {
-    pub(crate) fn new(term: &'a Term, kind: DataKind, scope: &'a str, availability: Availability) -> Self {
-        Self { term, kind, scope, availability, listed: HashSet::new(), has_listed: false, has_access: true }
+    pub(crate) fn new(term: &'a Term, kind: DataKind, extent: &'a Extent, availability: Availability) -> Self {
+        Self { term, kind, extent, availability, listed: HashSet::new(), has_listed: false, has_access: true }
     }
 
     /// Metadata cannot show an edit that was made while nobody watched, so the first list has the data.
     pub(crate) fn watch(&self, resource: &Resource) -> Watch {
         let copies = Query::labels(&marks::copies_selector(self.term.replica.settings.instance()));
-        Watch::new(resource.collection(self.scope), Query::default(), Detail::WholeOnce).listing_only(copies)
+        Watch::new(resource.collection(self.extent), Query::default(), Detail::WholeOnce).listing_only(copies)
     }
 
-    fn lose_access(&mut self) {
+    fn lose_access(&mut self, namespace: &str) {
         if std::mem::replace(&mut self.has_access, false) {
             let message = format!(
-                "the operator may not list {} in {}. Create the namespace and upgrade the chart, or take it off --namespaces",
+                "the operator may not list {} in {namespace}. Create the namespace and upgrade the chart, or take it off --namespaces",
                 self.kind.plural(),
-                self.scope
             );
             tracing::warn!("{message}");
             let problem = Problem::new("TargetForbidden", message);
-            self.term.deliverer.complete_list(self.kind, self.scope, Err(problem), &HashSet::new());
+            self.term.deliverer.complete_list(self.kind, self.extent, Err(problem), &HashSet::new());
         }
     }
 
     pub(crate) fn take(&mut self, event: Event<'_>) {
-        let Term { deliverer, triggers, .. } = self.term;
+        let (deliverer, triggers) = (&self.term.deliverer, &self.term.inputs.triggers);
         let (json, sighting) = match event {
             Event::Listing => return self.listed.clear(),
             Event::Complete => {
                 // Before the deliverer lets the first readers go, who have missed nothing.
-                triggers.fire_all(self.kind, self.scope);
+                triggers.fire_all(self.kind, self.extent);
                 let listed = std::mem::take(&mut self.listed);
-                deliverer.complete_list(self.kind, self.scope, self.availability.clone(), &listed);
+                deliverer.complete_list(self.kind, self.extent, self.availability.clone(), &listed);
                 (self.has_listed, self.has_access) = (true, true);
                 return;
             }
@@ -98,7 +98,7 @@ impl<'a> Feed<'a> {
 
 /// Cancels `listed` once every namespace is known.
 pub(crate) fn namespaces(term: Arc<Term>, listed: CancellationToken) -> impl Future<Output = ()> {
-    let path = Resource::NAMESPACES.collection("");
+    let path = Resource::NAMESPACES.collection(&Extent::Everywhere);
     let health = term.replica.health.of_watch(&path);
     async move {
         let Term { replica, deliverer, .. } = &*term;

@@ -7,6 +7,7 @@ use serde_json::Value;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
+use tracing::Instrument;
 
 use super::controller::Entry;
 use super::task;
@@ -14,6 +15,7 @@ use super::term::Term;
 use crate::client::query::Query;
 use crate::client::watch::{Detail, Event, Watch};
 use crate::deliver::{Departure, marks};
+use crate::model::location::Extent;
 use crate::model::owner::OwnerId;
 use crate::model::owner_object::OwnerObject;
 use crate::model::resource::Resource;
@@ -21,18 +23,18 @@ use crate::model::resource::Resource;
 /// Serves the kind for the rest of the term, starting once `after` is cancelled.
 pub(crate) fn serve(term: &Arc<Term>, entry: Entry, after: Option<CancellationToken>) {
     let (entry, settings) = (Arc::new(entry), &term.replica.settings);
-    for scope in settings.scopes() {
-        let path = Resource::of(entry.kind).collection(&scope);
+    for extent in settings.extents() {
+        let path = Resource::of(entry.kind).collection(&extent);
         let health = term.replica.health.of_watch(&path);
         let ours = Query::labels(&marks::instance_selector(settings.instance()));
-        // Another tool's CRD need not be there, and a namespace takes its Role with it when it is deleted.
-        let absent_on: &[u16] = match (entry.kind.is_native(), scope.is_empty()) {
-            (true, true) => &[],
-            (true, false) => &[403],
-            (false, true) => &[404],
-            (false, false) => &[403, 404],
-        };
-        let watch = Watch::new(path, ours, Detail::Whole).absent_on(absent_on);
+        // A CRD need not be installed, and a namespace takes its Role with it when it is deleted. Neither is a reason
+        // to fail `/healthz`, which would restart the controllers of all other kinds.
+        let absent_on: &[u16] = if extent == Extent::Everywhere { &[404] } else { &[403, 404] };
+        let mut watch = Watch::new(path, ours, Detail::Whole).absent_on(absent_on);
+        if entry.kind.is_native() {
+            watch =
+                watch.warn_if_unserved("its CRD is not installed, so the kind is not served. `killick crds` prints it");
+        }
         let mut roster = Roster { term: term.clone(), entry: entry.clone(), members: HashMap::new() };
         let (api, after) = (term.replica.api.clone(), after.clone());
         term.spawn(async move {
@@ -101,7 +103,7 @@ impl Roster {
         } else if member.task.is_none() {
             let ticket = term.deliverer.arrive(id);
             let task = task::run(term.clone(), (entry.controller)(), ticket, member.versions.subscribe());
-            member.task = Some(AbortOnDropHandle::new(term.spawn(task)));
+            member.task = Some(AbortOnDropHandle::new(term.spawn(task.instrument(tracing::debug_span!("owner", %id)))));
         }
         if let Some(on_version) = entry.on_version {
             on_version(term, &object);

@@ -9,7 +9,6 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::conditions::{DELIVERING, Readiness};
 use super::events::{Severity, emit};
 use super::term::Term;
 use crate::client::error::ApiError;
@@ -17,6 +16,7 @@ use crate::client::query::Query;
 use crate::client::requests::{ApiClient, Request};
 use crate::deliver::Report;
 use crate::model::owner_object::OwnerObject;
+use crate::model::readiness::{Readiness, State};
 use crate::telemetry::metrics::ObjectMetrics;
 
 /// A delivery that takes longer than this shows its progress.
@@ -84,7 +84,7 @@ impl Reporter {
             true if has_written || self.reported != Some(self.object.owner.generation) => {
                 Some(self.not_before.max(since + PROGRESS_AFTER))
             }
-            // A new leader is only checking. Saying so would be a write, and a false alarm.
+            // Do not report Delivering while a new leader rechecks unchanged copies.
             true => None,
         }
     }
@@ -92,7 +92,8 @@ impl Reporter {
     pub(super) async fn publish(&mut self, term: &Term, status: Value, report: &Report) {
         let (now, kind) = (Instant::now(), self.object.owner.kind);
         let readiness = Readiness::of(kind, &status);
-        let is_ready = readiness.as_ref().map_or(report.synced == report.desired, |readiness| readiness.is_ready);
+        let is_ready =
+            readiness.as_ref().map_or(report.synced == report.desired, |readiness| readiness.state == State::Ready);
         self.metrics.set(is_ready, report.failed, &status);
         self.stale_since = None;
         let stored: Value = self.object.status();
@@ -126,7 +127,7 @@ impl Reporter {
         }
         let before = Readiness::of(kind, &stored);
         if let Some(now) = readiness.filter(|now| before.is_none_or(|before| before.reason != now.reason)) {
-            let severity = if now.is_ready || now.reason == DELIVERING { Severity::Normal } else { Severity::Warning };
+            let severity = if now.state == State::Failing { Severity::Warning } else { Severity::Normal };
             emit(&term.replica, &self.object.owner, severity, &now.reason, &now.message).await;
         }
     }

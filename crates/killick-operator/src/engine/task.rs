@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use killick_retry::backoff;
 use serde_json::Value;
 use tokio::sync::watch;
@@ -12,7 +13,8 @@ use super::controller::{Controller, Plan};
 use super::status::Reporter;
 use super::term::Term;
 use crate::deliver::{Order, Ticket};
-use crate::inputs::{Inputs, UNREADABLE};
+use crate::inputs::UNREADABLE;
+use crate::inputs::live::LiveInputs;
 use crate::model::owner_object::OwnerObject;
 
 pub(super) async fn run(
@@ -21,16 +23,23 @@ pub(super) async fn run(
     ticket: Ticket,
     mut versions: watch::Receiver<Arc<OwnerObject>>,
 ) {
-    let subscription = term.triggers.subscribe();
+    let inputs = LiveInputs::new(&term.inputs);
     let mut reporter = Reporter::new(&term, versions.borrow().clone());
     let mut last: Option<(String, Arc<Order>)> = None;
     let mut failed_reads = 0;
     loop {
         let object = versions.borrow_and_update().clone();
         reporter.see(object.clone());
-        subscription.clear();
-        let Plan { order, inherits, basis, problem, mut requeue_after, .. } =
-            controller.plan(&object, Inputs::Live(&term, &subscription)).await;
+        let last_reads = inputs.forget();
+        let Plan { order, inherits, basis, mut problem, mut requeue_after, .. } =
+            controller.plan(&object, &inputs, Timestamp::now()).await;
+        drop(last_reads);
+        if problem.is_none() {
+            match controller.act(&object, &term, &inputs.subscription).await {
+                Ok(due) => requeue_after = requeue_after.into_iter().chain(due).min(),
+                Err(failure) => problem = Some(failure),
+            }
+        }
 
         let was_served = last.is_none() && !object.status::<Value>().is_null();
         let order = order.map(|mut order| {
@@ -42,8 +51,8 @@ pub(super) async fn run(
         term.deliverer.order(&ticket, order, was_served);
         if problem.as_ref().is_some_and(|problem| problem.reason == UNREADABLE) {
             let pause = backoff::delay(failed_reads, Duration::from_millis(500), Duration::from_secs(30));
-            (requeue_after, failed_reads) =
-                (Some(requeue_after.map_or(pause, |requeue_after| requeue_after.min(pause))), failed_reads + 1);
+            requeue_after = requeue_after.into_iter().chain([pause]).min();
+            failed_reads += 1;
         } else {
             failed_reads = 0;
         }
@@ -54,7 +63,7 @@ pub(super) async fn run(
         loop {
             let due = reporter.due(term.deliverer.progress(&ticket));
             tokio::select! {
-                () = subscription.wake.notified() => break,
+                () = inputs.subscription.wake.notified() => break,
                 () = until(requeue_after) => break,
                 changed = versions.changed() => {
                     if changed.is_err() {

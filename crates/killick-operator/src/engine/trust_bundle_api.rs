@@ -11,6 +11,7 @@ use crate::client::error::ApiError;
 use crate::client::requests::ApiClient;
 use crate::client::watch::{Event, Watch};
 use crate::deliver::Availability;
+use crate::model::location::Extent;
 use crate::model::object::DataKind;
 use crate::model::problem::Problem;
 use crate::model::resource::{Resource, TRUST_BUNDLE_VERSIONS};
@@ -36,7 +37,7 @@ pub(crate) fn follow(term: Arc<Term>) -> impl Future<Output = ()> {
             };
             current.take_if(|(known, ..)| *known != found);
             let (_, feed, watch) = current.get_or_insert_with(|| {
-                let mut feed = Feed::new(&term, KIND, "", found.clone());
+                let mut feed = Feed::new(&term, KIND, &Extent::Everywhere, found.clone());
                 let watch = found.as_ref().ok().map(|resource| feed.watch(resource));
                 if watch.is_none() {
                     feed.take(Event::Complete);
@@ -94,7 +95,9 @@ mod tests {
             let list = json!({"groupVersion": format!("certificates.k8s.io/{version}"), "resources": [{"name": name}]});
             serde_json::from_value(list).unwrap()
         };
-        newest(&served.iter().map(list).collect::<Vec<_>>()).ok().map(|resource| resource.collection(""))
+        newest(&served.iter().map(list).collect::<Vec<_>>())
+            .ok()
+            .map(|resource| resource.collection(&Extent::Everywhere))
     }
 
     #[test]

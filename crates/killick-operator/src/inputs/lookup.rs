@@ -12,6 +12,8 @@ pub(crate) struct Lookup {
     /// Means nothing for a cluster-scoped kind.
     pub(crate) namespace: String,
     pub(crate) name: Option<String>,
+    /// The ServiceAccount, in the owner's namespace, whose rights read it.
+    pub(crate) account: Option<String>,
     pub(crate) owner: OwnerId,
     pub(crate) index: usize,
 }
@@ -53,7 +55,8 @@ impl Lookup {
             name.clone(),
             labels.filter(|labels| !labels.is_empty()).map(|labels| format!("with labels {labels}")),
             field_selector.as_ref().map(|fields| format!("with fields {fields}")),
-            (!cluster_scoped).then(|| format!("in namespace {}", namespace.as_ref().unwrap_or(&self.owner.namespace))),
+            (!cluster_scoped)
+                .then(|| format!("in namespace {}", namespace.as_deref().unwrap_or(self.owner.location.stored()))),
         ];
         parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
     }

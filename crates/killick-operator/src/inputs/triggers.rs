@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use killick_api::selector::{self, LabelSelector};
 use tokio::sync::Notify;
 
+use crate::model::location::{Extent, Location};
 use crate::model::locked::Locked;
 use crate::model::object::{DataKind, Key, Strings};
 
@@ -47,11 +48,10 @@ impl Triggers {
         }
     }
 
-    /// For when changes may have been missed in `scope`, a namespace or with an empty name all of them.
-    pub(crate) fn fire_all(&self, kind: DataKind, scope: &str) {
+    /// For when changes may have been missed in `extent`.
+    pub(crate) fn fire_all(&self, kind: DataKind, extent: &Extent) {
         let interests = self.interests.lock();
-        let covered =
-            interests.iter().filter(|(key, _)| key.kind == kind && (scope.is_empty() || *key.namespace == *scope));
+        let covered = interests.iter().filter(|(key, _)| key.kind == kind && extent.covers(&key.location));
         covered.flat_map(|(_, interests)| interests.values()).for_each(|interest| interest.wake.notify_one());
     }
 }
@@ -68,18 +68,18 @@ impl Subscription {
     pub(crate) async fn selection<T, E>(
         &self,
         kind: DataKind,
-        namespace: &str,
+        location: &Location,
         selector: &LabelSelector,
         list: impl Future<Output = Result<(T, Vec<String>), E>>,
     ) -> Result<T, E> {
-        let any_name = Key::new(kind, namespace, "");
+        let any_name = Key::new(kind, location, "");
         let mut meanwhile = self.triggers.subscribe();
         meanwhile.wake = self.wake.clone();
         meanwhile.object(any_name.clone());
         self.add(any_name, selector.clone());
         let (found, names) = list.await?;
         for name in names {
-            self.object(Key::new(kind, namespace, &name));
+            self.object(Key::new(kind, location, &name));
         }
         Ok(found)
     }

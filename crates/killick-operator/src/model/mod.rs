@@ -1,11 +1,14 @@
 //! Plain data, and small functions on it. Nothing here does I/O.
 
+pub(crate) mod location;
 pub(crate) mod locked;
 pub(crate) mod mask;
 pub(crate) mod namespaces;
 pub(crate) mod object;
 pub(crate) mod owner;
 pub(crate) mod owner_object;
+pub(crate) mod patterns;
 pub(crate) mod problem;
+pub(crate) mod readiness;
 pub(crate) mod resource;
 pub(crate) mod shared;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use killick_api::annotations;
 
+use super::location::Location;
 use super::object::{Object, Strings};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -22,6 +23,10 @@ impl Namespace {
     /// A namespace that the operator may not read, as its flags describe it.
     pub(crate) fn declared(name: &str, accept_from: &str) -> Self {
         Self { name: name.into(), accept_from: accept_from.into(), ..Self::default() }
+    }
+
+    pub(crate) fn location(&self) -> Location {
+        Location::Namespace(self.name.clone())
     }
 
     /// With the name label that the server adds, which a manifest usually lacks.

@@ -10,6 +10,8 @@ use k8s_openapi::ByteString;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::location::Location;
+
 pub(crate) type Strings = BTreeMap<String, String>;
 
 /// The one key of a ClusterTrustBundle's [`Body::text`].
@@ -17,15 +19,20 @@ pub(crate) const TRUST_BUNDLE: &str = "trustBundle";
 /// Holds a whole object, data and all, so it is never cached.
 pub(crate) const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
+/// A kind of object that killick writes copies as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum DataKind {
+pub enum DataKind {
+    /// A ConfigMap.
     ConfigMap,
+    /// A Secret.
     Secret,
+    /// A ClusterTrustBundle.
     ClusterTrustBundle,
 }
 
 impl DataKind {
-    pub(crate) fn name(self) -> &'static str {
+    /// Its `kind`.
+    pub fn name(self) -> &'static str {
         match self {
             Self::ConfigMap => "ConfigMap",
             Self::Secret => "Secret",
@@ -33,7 +40,8 @@ impl DataKind {
         }
     }
 
-    pub(crate) fn plural(self) -> &'static str {
+    /// Its resource, in URLs and RBAC.
+    pub fn plural(self) -> &'static str {
         match self {
             Self::ConfigMap => "configmaps",
             Self::Secret => "secrets",
@@ -45,22 +53,24 @@ impl DataKind {
 /// Where an object is, or would be. Ordered so that a namespace's keys are neighbours.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Key {
-    /// Empty for a ClusterTrustBundle.
-    pub(crate) namespace: Arc<str>,
+    pub(crate) location: Location,
     pub(crate) kind: DataKind,
     pub(crate) name: Arc<str>,
 }
 
 impl Key {
-    pub(crate) fn new(kind: DataKind, namespace: &str, name: &str) -> Self {
-        Self { namespace: namespace.into(), kind, name: name.into() }
+    pub(crate) fn new(kind: DataKind, location: &Location, name: &str) -> Self {
+        Self { location: location.clone(), kind, name: name.into() }
+    }
+
+    pub(crate) fn within(kind: DataKind, namespace: &str, name: &str) -> Self {
+        Self { location: Location::within(namespace), kind, name: name.into() }
     }
 }
 
 impl fmt::Display for Key {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let slash = if self.namespace.is_empty() { "" } else { "/" };
-        write!(f, "{} {}{slash}{}", self.kind.name(), self.namespace, self.name)
+        write!(f, "{} {}", self.kind.name(), self.location.qualify(&self.name))
     }
 }
 
@@ -137,7 +147,7 @@ impl Body {
 #[derive(Clone, Default, Deserialize)]
 #[serde(from = "Wire")]
 pub(crate) struct Object {
-    pub(crate) namespace: String,
+    pub(crate) location: Location,
     pub(crate) name: String,
     pub(crate) uid: String,
     /// The resourceVersion, which Kubernetes defines as an integer that grows.
@@ -156,7 +166,7 @@ impl Object {
     }
 
     pub(crate) fn key(&self, kind: DataKind) -> Key {
-        Key::new(kind, &self.namespace, &self.name)
+        Key::new(kind, &self.location, &self.name)
     }
 
     /// The manifest that creates this object.
@@ -164,7 +174,7 @@ impl Object {
         let Self { metadata, body, .. } = self;
         let binary: BTreeMap<_, _> = body.binary.iter().map(|(key, value)| (key, STANDARD.encode(value))).collect();
         let given = without_empty_fields(json!({
-            "name": self.name, "namespace": self.namespace, "labels": metadata.labels, "annotations": metadata.annotations,
+            "name": self.name, "namespace": self.location.stored(), "labels": metadata.labels, "annotations": metadata.annotations,
             "ownerReferences": metadata.owners,
         }));
         let mut manifest = match kind {
@@ -247,7 +257,7 @@ impl From<Wire> for Object {
         };
         let given = wire.metadata;
         Self {
-            namespace: given.namespace.unwrap_or_default(),
+            location: Location::from_stored(&given.namespace.unwrap_or_default()),
             name: given.name.unwrap_or_default(),
             uid: given.uid.unwrap_or_default(),
             version: given.resource_version.and_then(|version| version.parse().ok()).unwrap_or_default(),

@@ -5,6 +5,7 @@ use std::fmt;
 use killick_api::Owner;
 use killick_api::kinds::{OwnerKind, marked_kind};
 
+use super::location::Location;
 use super::object::OwnerReference;
 use super::resource::Resource;
 
@@ -13,38 +14,41 @@ use super::resource::Resource;
 pub(crate) struct OwnerId {
     /// As [`OwnerKind::marked`].
     pub(crate) kind: String,
-    /// Empty for a cluster-scoped owner.
-    pub(crate) namespace: String,
+    pub(crate) location: Location,
     pub(crate) name: String,
 }
 
 impl OwnerId {
-    pub(crate) fn new(kind: OwnerKind, namespace: &str, name: &str) -> Self {
-        Self { kind: kind.marked(), namespace: namespace.to_owned(), name: name.to_owned() }
+    pub(crate) fn new(kind: OwnerKind, location: &Location, name: &str) -> Self {
+        Self { kind: kind.marked(), location: location.clone(), name: name.to_owned() }
     }
 
     pub(crate) fn mark(&self, target: &str) -> String {
-        Owner::new(&self.kind, &self.namespace, &self.name, target).to_string()
+        Owner::new(&self.kind, self.location.stored(), &self.name, target).to_string()
     }
 
-    /// Whether `reference`, found on an object in `namespace`, names this owner under any UID.
-    pub(crate) fn is_named_by(&self, reference: &OwnerReference, namespace: &str) -> bool {
+    /// Whether an object at `location` can have an ownerReference to this owner: none leads to another namespace.
+    pub(crate) fn can_own_at(&self, location: &Location) -> bool {
+        self.location == Location::Cluster || self.location == *location
+    }
+
+    /// Whether `reference`, found on an object at `location`, names this owner under any UID.
+    pub(crate) fn is_named_by(&self, reference: &OwnerReference, location: &Location) -> bool {
         self.name == reference.name
-            && (self.namespace.is_empty() || self.namespace == namespace)
+            && self.can_own_at(location)
             && self.kind == marked_kind(&reference.api_version, &reference.kind)
     }
 }
 
 impl From<Owner> for OwnerId {
     fn from(Owner { kind, namespace, name, .. }: Owner) -> Self {
-        Self { kind, namespace, name }
+        Self { kind, location: Location::from_stored(&namespace), name }
     }
 }
 
 impl fmt::Display for OwnerId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let slash = if self.namespace.is_empty() { "" } else { "/" };
-        write!(f, "{} {}{slash}{}", self.kind, self.namespace, self.name)
+        write!(f, "{} {}", self.kind, self.location.qualify(&self.name))
     }
 }
 
@@ -64,7 +68,7 @@ pub(crate) struct Identity {
 
 impl Identity {
     pub(crate) fn path(&self) -> String {
-        Resource::of(self.kind).object(&self.id.namespace, &self.id.name)
+        Resource::of(self.kind).object(&self.id.location, &self.id.name)
     }
 
     pub(crate) fn reference(&self) -> OwnerReference {

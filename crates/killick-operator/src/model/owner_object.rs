@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
+use super::location::Location;
 use super::object::Object;
 use super::owner::Identity;
 use super::problem::Problem;
@@ -36,7 +37,7 @@ impl OwnerObject {
         }
         let owner = Identity {
             kind,
-            id: OwnerId::new(kind, &header.namespace, &header.name),
+            id: OwnerId::new(kind, &header.location, &header.name),
             uid: header.uid.clone(),
             generation: if kind.row().status_subresource { header.generation } else { 0 },
             fields_hash: hasher.finish(),
@@ -49,9 +50,10 @@ impl OwnerObject {
     /// `namespace` is for a manifest that needs one and names none.
     pub(crate) fn from_manifest(kind: OwnerKind, manifest: &Value, namespace: &str) -> serde_json::Result<Self> {
         let mut object = Self::parse(kind, manifest.to_string().as_bytes())?;
-        if !kind.row().namespaced || object.header.namespace.is_empty() {
-            object.header.namespace = if kind.row().namespaced { namespace.to_owned() } else { String::new() };
-            object.owner.id.namespace.clone_from(&object.header.namespace);
+        if !kind.row().namespaced || object.header.location == Location::Cluster {
+            object.header.location =
+                if kind.row().namespaced { Location::within(namespace) } else { Location::Cluster };
+            object.owner.id.location.clone_from(&object.header.location);
         }
         Ok(object)
     }

@@ -5,6 +5,8 @@ use std::borrow::Cow;
 use killick_api::kinds::OwnerKind;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
+use super::location::{Extent, Location};
+
 /// The API versions in which Kubernetes has served ClusterTrustBundle, newest first. Their payloads are the same.
 pub(crate) const TRUST_BUNDLE_VERSIONS: [&str; 3] =
     ["certificates.k8s.io/v1", "certificates.k8s.io/v1beta1", "certificates.k8s.io/v1alpha1"];
@@ -28,20 +30,21 @@ impl Resource {
         Self::new(kind.row().api_version, kind.row().plural)
     }
 
-    /// An empty `namespace` is the whole cluster.
-    pub(crate) fn collection(&self, namespace: &str) -> String {
+    pub(crate) fn collection(&self, extent: &Extent) -> String {
         let root = match self.api_version.split_once('/') {
             Some((group, version)) => format!("/apis/{}/{}", segment(group), segment(version)),
             None => format!("/api/{}", segment(&self.api_version)),
         };
-        match namespace {
-            "" => format!("{root}/{}", segment(&self.plural)),
-            _ => format!("{root}/namespaces/{}/{}", segment(namespace), segment(&self.plural)),
+        match extent {
+            Extent::Everywhere => format!("{root}/{}", segment(&self.plural)),
+            Extent::Namespace(namespace) => {
+                format!("{root}/namespaces/{}/{}", segment(namespace), segment(&self.plural))
+            }
         }
     }
 
-    pub(crate) fn object(&self, namespace: &str, name: &str) -> String {
-        format!("{}/{}", self.collection(namespace), segment(name))
+    pub(crate) fn object(&self, location: &Location, name: &str) -> String {
+        format!("{}/{}", self.collection(&location.extent()), segment(name))
     }
 }
 
@@ -61,8 +64,12 @@ mod tests {
     #[test]
     fn a_name_addresses_one_object_whatever_it_holds() {
         let secrets = Resource::new("v1", "secrets");
-        assert_eq!(secrets.object("a", "b.c"), "/api/v1/namespaces/a/secrets/b.c");
-        assert_eq!(secrets.object("..", "../b?watch=1"), "/api/v1/namespaces/%25../secrets/..%252Fb%3Fwatch%3D1");
-        assert_eq!(secrets.object("a", ""), "/api/v1/namespaces/a/secrets/%25");
+        assert_eq!(secrets.object(&Location::within("a"), "b.c"), "/api/v1/namespaces/a/secrets/b.c");
+        assert_eq!(
+            secrets.object(&Location::within(".."), "../b?watch=1"),
+            "/api/v1/namespaces/%25../secrets/..%252Fb%3Fwatch%3D1"
+        );
+        assert_eq!(secrets.object(&Location::within("a"), ""), "/api/v1/namespaces/a/secrets/%25");
+        assert_eq!(secrets.collection(&Location::within("").extent()), "/api/v1/namespaces/%25/secrets");
     }
 }

@@ -1,3 +1,4 @@
 //! Answers for the command line, from the operator's own plans and rules. Nothing here writes.
 
-pub(crate) mod render;
+pub mod explain;
+pub mod render;

@@ -1,20 +1,21 @@
 //! The operator's plans, run on objects from files.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
+use jiff::Timestamp;
 use killick_api::kinds::OwnerKind;
 use serde_json::Value;
 
-use crate::deliver::{Choice, Claim, Order, Output, claim, marks, refuse_others_keys};
+use crate::deliver::change::{self, Decision};
+use crate::deliver::managers::{self, Existing};
+use crate::deliver::{Choice, Order, Output};
 use crate::engine::controller::{Controller, Plan};
-use crate::inputs::Inputs;
 use crate::inputs::files::{self, Files};
+use crate::model::location::Location;
 use crate::model::namespaces::Namespace;
-use crate::model::object::{Key, Metadata, Object};
+use crate::model::object::{Key, Object};
 use crate::model::owner_object::OwnerObject;
-use crate::model::problem::Problem;
-use crate::registry;
+use crate::registry::Registry;
 use crate::settings::Options;
 
 /// One object's output can be another's input. A chain is followed this far.
@@ -49,22 +50,22 @@ pub struct Remark {
 /// `namespace` is that of manifests which name none. Instance labels are carried over and select nothing.
 pub async fn render(manifests: &[Value], namespace: &str, options: &Options) -> Rendered {
     let given = Files::new(manifests, namespace);
-    let namespaces = given.manifests("v1", "Namespace", "").into_iter();
+    let namespaces = given.manifests("v1", "Namespace", &Location::Cluster).into_iter();
     let namespaces = namespaces.filter_map(|manifest| Object::from_metadata(&manifest["metadata"].to_string()).ok());
     let namespaces: Vec<_> = namespaces.map(|object| Namespace::from(&object)).collect();
 
-    let entries = Vec::from_iter(OwnerKind::all().map(|kind| registry::entry(kind, options, true)));
+    let (registry, now) = (Registry::new(options, None, true), Timestamp::now());
     let (mut owners, mut unreadable) = (Vec::<(usize, OwnerObject, Box<dyn Controller>)>::new(), Vec::new());
     for (index, manifest) in manifests.iter().enumerate() {
-        let Some(entry) = entries.iter().find(|entry| Some(entry.kind) == OwnerKind::of(manifest)) else { continue };
-        match OwnerObject::from_manifest(entry.kind, manifest, namespace) {
+        let Some(kind) = OwnerKind::of(manifest) else { continue };
+        match OwnerObject::from_manifest(kind, manifest, namespace) {
             Ok(object) => {
                 owners.retain(|(_, earlier, _)| earlier.owner.id != object.owner.id);
-                owners.push((index, object, (entry.controller)()));
+                owners.push((index, object, (registry.entry(kind).controller)()));
             }
             Err(error) => unreadable.push(Remark {
                 manifest: index,
-                message: format!("{}: {error}", entry.kind.row().name),
+                message: format!("{}: {error}", kind.row().name),
                 ..Remark::default()
             }),
         }
@@ -77,7 +78,7 @@ pub async fn render(manifests: &[Value], namespace: &str, options: &Options) -> 
         let mut pass =
             Pass { given: &given, namespaces: &namespaces, written: BTreeMap::new(), out: Rendered::default() };
         for (index, object, controller) in &mut owners {
-            pass.add(*index, object, controller.plan(object, Inputs::Files(&files)).await);
+            pass.add(*index, object, controller.plan(object, &files, now).await);
         }
         let before = std::mem::replace(&mut rendered, pass.out);
         if owners.len() == 1 || before.objects == rendered.objects {
@@ -91,7 +92,7 @@ pub async fn render(manifests: &[Value], namespace: &str, options: &Options) -> 
 struct Pass<'a> {
     given: &'a Files,
     namespaces: &'a [Namespace],
-    written: BTreeMap<Key, Metadata>,
+    written: BTreeMap<Key, Existing>,
     out: Rendered,
 }
 
@@ -108,15 +109,16 @@ impl Pass<'_> {
             self.out.failures.push(Remark {
                 path,
                 line,
-                ..remark(&format!("{}: {}", problem.reason, problem.message))
+                ..remark(&format!("{}: {}", problem.reason, plan.detail.unwrap_or(problem.message)))
             });
         }
         let Some(order) = plan.order else { return };
         for output in order.outputs.iter().filter(|output| !output.bookkeeping && output.content.is_some()) {
-            let with = |choice| self.namespaces.iter().filter(move |at| output.choice(&at.name, Some(at)) == choice);
-            let chosen: Vec<Arc<str>> = match output.fixed_namespace() {
-                Some(namespace) => vec![namespace],
-                None => with(Choice::Yes).map(|namespace| namespace.name.clone()).collect(),
+            let with =
+                |choice| self.namespaces.iter().filter(move |at| output.choice(&at.location(), Some(at)) == choice);
+            let chosen: Vec<Location> = match output.fixed_location() {
+                Some(location) => vec![location.clone()],
+                None => with(Choice::Yes).map(Namespace::location).collect(),
             };
             for declined in with(Choice::Declined) {
                 let annotation = killick_api::annotations::ACCEPT_FROM;
@@ -126,8 +128,8 @@ impl Pass<'_> {
                 let kind = output.kind.name();
                 self.out.notes.push(remark(&format!("no Namespace in the files gets the {kind}: add their manifests")));
             }
-            for namespace in chosen {
-                if let Err(message) = self.write(&output.key(&namespace), &order, output) {
+            for location in chosen {
+                if let Err(message) = self.write(&output.key(&location), &order, output) {
                     self.out.failures.push(remark(&message));
                 }
             }
@@ -136,31 +138,28 @@ impl Pass<'_> {
 
     fn write(&mut self, key: &Key, order: &Order, output: &Output) -> Result<(), String> {
         let Some(content) = &output.content else { return Ok(()) };
-        let given = self.given.object(key).map_err(|problem| problem.message)?;
-        let existing = self.written.get(key).or(given.as_ref().map(|object| &object.metadata));
-        let describe = |problem: Problem| format!("{}: {}", problem.reason, problem.message);
-        match existing.map(|metadata| claim(key, metadata, order)) {
-            Some(Claim::Foreign(problem)) => return Err(describe(problem)),
-            // A manifest does not say who wrote which key.
-            Some(Claim::Adopt) if let Some(given) = &given => {
-                refuse_others_keys(key, &given.body, &Value::Null, &content.body, order).map_err(describe)?;
-            }
-            Some(Claim::AdoptIfGone(other)) if self.written.contains_key(key) => {
-                return Err(format!("TargetConflict: {key} belongs to {other}"));
-            }
-            Some(Claim::TakenBySuccessor) => return Ok(()),
-            _ => {}
-        }
-        let object = Object {
-            namespace: key.namespace.to_string(),
-            name: key.name.to_string(),
-            metadata: marks::wanted(existing.unwrap_or(&Metadata::default()), key, order, Some(output)),
-            immutable: content.immutable == Some(true),
-            body: content.body.clone(),
-            ..Object::default()
+        let given = self.given.object(key).map_err(|problem| problem.message)?.map(|object| {
+            let managed_fields = self.given.manifest(key).map(|manifest| manifest["metadata"]["managedFields"].clone());
+            Existing { object, managed_fields: managed_fields.unwrap_or_default() }
+        });
+        let existing = self.written.get(key).or(given.as_ref());
+        // Another owner exists if it has just written here. One that only a manifest's mark names is taken to be gone.
+        let decision = change::decide(key, existing, order, Some(output), !self.written.contains_key(key));
+        let object = match (decision.map_err(|problem| format!("{}: {}", problem.reason, problem.message))?, existing) {
+            (Decision::Write(write), _) => Object {
+                location: key.location.clone(),
+                name: key.name.to_string(),
+                metadata: write.metadata,
+                immutable: write.immutable,
+                body: write.body.into_owned(),
+                ..Object::default()
+            },
+            (Decision::Keep, Some(existing)) => existing.object.clone(),
+            (Decision::Keep | Decision::Yield, _) => return Ok(()),
         };
         self.out.objects.push(object.manifest(key.kind, files::api_version(key.kind)));
-        self.written.insert(key.clone(), object.metadata);
+        self.written
+            .insert(key.clone(), Existing { object, managed_fields: managers::written_by_killick(&content.body) });
         Ok(())
     }
 }

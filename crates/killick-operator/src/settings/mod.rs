@@ -4,6 +4,7 @@ mod default_cas;
 mod error;
 mod options;
 
+use std::collections::BTreeSet;
 use std::net::SocketAddr;
 use std::num::NonZeroU16;
 use std::str::FromStr;
@@ -14,6 +15,7 @@ use killick_api::syntax::is_dns_label;
 pub use self::default_cas::DefaultCas;
 pub use self::error::SettingsError;
 pub use self::options::{BundleOptions, DROP_IN_HEADING, Options};
+use crate::model::location::Extent;
 
 /// The operator's flags.
 #[derive(clap::Args, Clone, Debug)]
@@ -59,12 +61,11 @@ impl Settings {
         self.instance.as_deref().filter(|name| !name.is_empty())
     }
 
-    /// The namespaces to watch. An empty name is the whole cluster.
-    pub(crate) fn scopes(&self) -> Vec<String> {
-        let mut scopes = if self.namespaces.is_empty() { vec![String::new()] } else { self.namespaces.clone() };
-        scopes.sort();
-        scopes.dedup();
-        scopes
+    /// What to watch.
+    pub(crate) fn extents(&self) -> Vec<Extent> {
+        let namespaces: BTreeSet<_> =
+            self.namespaces.iter().map(|name| Extent::Namespace(name.as_str().into())).collect();
+        if namespaces.is_empty() { vec![Extent::Everywhere] } else { namespaces.into_iter().collect() }
     }
 
     /// What the namespace's annotation would say.

@@ -72,8 +72,11 @@ impl Metrics {
     pub(crate) fn text(&self, is_leader: bool) -> String {
         let [ready, failing, expiry, phase] = std::array::from_fn(|_| Family::<Labels, Gauge>::default());
         for ((id, _), facts) in self.0.objects.lock().iter() {
-            let mut labels =
-                vec![("kind", id.kind.clone()), ("namespace", id.namespace.clone()), ("name", id.name.clone())];
+            let mut labels = vec![
+                ("kind", id.kind.clone()),
+                ("namespace", id.location.stored().to_owned()),
+                ("name", id.name.clone()),
+            ];
             ready.get_or_create(&labels).set(facts.is_ready.into());
             failing.get_or_create(&labels).set(facts.failing.try_into().unwrap_or(i64::MAX));
             if let Some(at) = facts.expiry {

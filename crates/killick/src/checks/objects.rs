@@ -2,10 +2,9 @@
 
 use jiff::Timestamp;
 use killick_api::kinds::OwnerKind;
-use killick_api::{API_VERSION, Problem};
+use killick_api::{Problem, without_nulls};
 use killick_operator::compat;
 use killick_operator::kinds::template;
-use killick_operator::settings::BundleOptions;
 use serde_json::Value;
 
 use super::{ca_bundles, marks};
@@ -44,7 +43,7 @@ pub(crate) fn check(object: &Value, now: Timestamp) -> Vec<Finding> {
         Some(OwnerKind::SecretTemplate) => findings.extend(expressions(object).into_iter().chain(ytt_syntax(object))),
         _ => {}
     }
-    if let Some(Err(message)) = compat::explain(object, &BundleOptions::default()) {
+    if let Err(message) = compat::check(object) {
         findings.extend(refusals(vec![Problem::new(Vec::new(), message)]));
     }
     findings
@@ -64,7 +63,7 @@ fn inline_sources(bundle: &Value) -> Vec<Finding> {
 
 fn expressions(template: &Value) -> Vec<Finding> {
     // A spec that cannot be read has been reported already.
-    let Ok(spec) = serde_json::from_value(as_stored(template.clone())["spec"].take()) else { return Vec::new() };
+    let Ok(spec) = serde_json::from_value(without_nulls(template["spec"].clone())) else { return Vec::new() };
     let invalid = |problem| Finding::at_field(Severity::Error, "InvalidTemplate", problem);
     template::check(&spec).into_iter().map(invalid).collect()
 }
@@ -73,22 +72,4 @@ fn ytt_syntax(template: &Value) -> Option<Finding> {
     let error = killick_ytt::check(template["spec"]["ytt"].as_str()?).err()?;
     let problem = Problem::new(vec!["spec".into(), "ytt".into()], error.to_string());
     Some(Finding { line: error.line(), ..Finding::at_field(Severity::Error, "InvalidTemplate", problem) })
-}
-
-/// The API server drops the null fields of killick's kinds, so the operator never meets one.
-pub(crate) fn as_stored(mut object: Value) -> Value {
-    fn drop_nulls(value: &mut Value) {
-        match value {
-            Value::Object(fields) => {
-                fields.retain(|_, field| !field.is_null());
-                fields.values_mut().for_each(drop_nulls);
-            }
-            Value::Array(items) => items.iter_mut().for_each(drop_nulls),
-            _ => {}
-        }
-    }
-    if object["apiVersion"] == API_VERSION {
-        drop_nulls(&mut object);
-    }
-    object
 }

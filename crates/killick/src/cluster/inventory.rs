@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::{SignedDuration, Timestamp};
 use killick_api::kinds::OwnerKind;
-use killick_api::{Targets, conditions, labels};
+use killick_api::{Targets, labels};
+use killick_operator::{Readiness, State};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -129,29 +130,18 @@ impl Owner {
         time(&status["earliestExpiry"]).or_else(|| time(&status["certificateExpiry"]))
     }
 
-    pub(crate) fn condition(&self, name: &str) -> Option<Health> {
-        let condition = self.conditions().find(|condition| condition["type"] == name)?;
-        let tone = match condition["status"].as_str() {
-            Some("True") => Tone::Good,
-            Some("False") if condition["reason"] != "Delivering" => Tone::Bad,
-            _ => Tone::Warning,
-        };
-        let text = |field: &str| condition[field].as_str().filter(|text| !text.is_empty());
-        Some(Health::new(tone, text("reason").unwrap_or(name), text("message").unwrap_or_default()))
-    }
-
-    /// What its status says, in whichever way its kind spells that.
+    /// What its status says.
     pub(crate) fn reported(&self) -> Health {
-        if let Some(failed) = self.condition("ReconcileFailed") {
-            return Health { tone: Tone::Bad, ..failed };
-        }
-        match [conditions::READY, "Synced", "ReconcileSucceeded"].iter().find_map(|name| self.condition(name)) {
-            Some(health) if health.tone == Tone::Good => Health { reason: "Ready".into(), ..health },
-            Some(health) => health,
-            None => match self.synced_namespaces() {
-                Some(synced) => Health::new(Tone::Good, "Ready", format!("namespaces with a copy: {}", synced.len())),
-                None => Health::new(Tone::Warning, "Pending", "its status has no verdict yet"),
+        match (Readiness::of(self.kind, &self.object["status"]), self.synced_namespaces()) {
+            (Some(Readiness { state, reason, message }), _) => match state {
+                State::Ready => Health::new(Tone::Good, "Ready", message),
+                State::Waiting => Health::new(Tone::Warning, &reason, message),
+                State::Failing => Health::new(Tone::Bad, &reason, message),
             },
+            (None, Some(synced)) => {
+                Health::new(Tone::Good, "Ready", format!("namespaces with a copy: {}", synced.len()))
+            }
+            (None, None) => Health::new(Tone::Warning, "Pending", "its status has no verdict yet"),
         }
     }
 

@@ -105,6 +105,15 @@ impl Cluster {
     }
 }
 
+impl<T> Answer<T> {
+    pub(crate) fn found(&self) -> Option<&T> {
+        match self {
+            Self::Found(found) => Some(found),
+            Self::Absent | Self::Forbidden => None,
+        }
+    }
+}
+
 impl<'a> Collection<'a> {
     pub(crate) fn new(api_version: &'a str, plural: &'a str, namespace: Option<&'a str>) -> Self {
         Self { api_version, plural, namespace }

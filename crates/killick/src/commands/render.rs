@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use anyhow::bail;
-use killick_api::Problem;
-use killick_operator::Remark;
+use killick_api::{API_VERSION, Problem, without_nulls};
+use killick_operator::preview::render::{Remark, render};
 use killick_operator::settings::Options;
 use serde_json::Value;
 
-use crate::checks::objects::{as_stored, place, refusals};
+use crate::checks::objects::{place, refusals};
 use crate::cluster::connection::Connection;
 use crate::flags::RootFlags;
 use crate::manifests::{self, Files};
@@ -54,12 +54,14 @@ pub(crate) async fn run(args: Args, connection: &Connection) -> anyhow::Result<O
         output::eprint_findings(&refusals);
         refused |= !refusals.is_empty();
         if refusals.is_empty() {
-            objects.push(as_stored(manifest.object.take()));
+            let object = manifest.object.take();
+            // The API server drops the null fields of killick's kinds, so the operator never meets one.
+            objects.push(if object["apiVersion"] == API_VERSION { without_nulls(object) } else { object });
             sources.push(manifest);
         }
     }
 
-    let rendered = killick_operator::render(&objects, namespace, &options).await;
+    let rendered = render(&objects, namespace, &options).await;
     output::print_objects(&rendered.objects, args.output)?;
     for (level, remarks) in [("note", &rendered.notes), ("error", &rendered.failures)] {
         for Remark { manifest, path, line, message, .. } in remarks {

@@ -1,11 +1,12 @@
 //! `killick why`.
 
-mod explain;
+mod verdicts;
 
 use anyhow::bail;
+use killick_operator::DataKind;
 use serde_json::json;
 
-use self::explain::{Place, Target, TargetKind, Verdict};
+use self::verdicts::{Question, Verdict};
 use crate::cluster::connection::Connection;
 use crate::cluster::inventory::{Inventory, title};
 use crate::cluster::reader::{Answer, Cluster, Collection};
@@ -31,24 +32,23 @@ pub(crate) fn run(args: Args, connection: &Connection) -> anyhow::Result<Outcome
         (None, Some(name)) => (args.object.as_str(), name.as_str()),
         _ => bail!("expected secret/NAME or configmap/NAME"),
     };
-    let (kind, plural) = match kind.to_ascii_lowercase().as_str() {
-        "secret" | "secrets" => (TargetKind::Secret, "secrets"),
-        "configmap" | "configmaps" | "cm" => (TargetKind::ConfigMap, "configmaps"),
+    let kind = match kind.to_ascii_lowercase().as_str() {
+        "secret" | "secrets" => DataKind::Secret,
+        "configmap" | "configmaps" | "cm" => DataKind::ConfigMap,
         _ => bail!("expected secret/NAME or configmap/NAME, not the kind {kind:?}"),
     };
     let cluster = Cluster::connect(connection)?;
-    let namespace = cluster.namespace();
+    let (namespace, plural) = (cluster.namespace(), kind.plural());
     let metadata = match cluster.metadata(&Collection::new("v1", plural, Some(namespace)), name)? {
         Answer::Found(metadata) => Some(metadata),
         Answer::Absent => None,
         Answer::Forbidden => bail!("you may not get {plural} in {namespace}"),
     };
-    let place =
-        Place { name: namespace, metadata: cluster.metadata(&Collection::new("v1", "namespaces", None), namespace)? };
-    let target = Target { kind, name, place, metadata };
+    let namespace_metadata = cluster.metadata(&Collection::new("v1", "namespaces", None), namespace)?;
+    let question = Question { kind, namespace, name, metadata, namespace_metadata };
     let inventory = Inventory::read(&cluster, None)?;
-    let verdicts = explain::explain(&target, &inventory);
-    print(&target, &verdicts, &inventory, args.output)?;
+    let verdicts = verdicts::of(&question, &inventory)?;
+    print(&question, &verdicts, &inventory, args.output)?;
     Ok(if verdicts.first().is_some_and(|first| first.health.tone == Tone::Good) {
         Outcome::Fine
     } else {
@@ -57,12 +57,13 @@ pub(crate) fn run(args: Args, connection: &Connection) -> anyhow::Result<Outcome
 }
 
 fn print(
-    target: &Target<'_>,
+    question: &Question<'_>,
     verdicts: &[Verdict],
     inventory: &Inventory,
     format: ReportFormat,
 ) -> std::io::Result<()> {
-    let (object, exists) = (title(target.kind.name(), target.place.name, target.name), target.metadata.is_some());
+    let (object, exists) =
+        (title(question.kind.name(), question.namespace, question.name), question.metadata.is_some());
     if format == ReportFormat::Json {
         let verdict = |Verdict { owner, health }: &Verdict| json!({"owner": owner, "reason": health.reason, "message": health.message, "remedy": health.remedy});
         let verdicts: Vec<_> = verdicts.iter().map(verdict).collect();

@@ -8,33 +8,31 @@ use std::time::Duration;
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use http::Method;
+use jiff::Timestamp;
 use killick_api::ClusterSecretTarget;
 use killick_api::conditions::READY;
-use killick_api::kinds::OwnerKind;
+use killick_api::kinds::{CopyMark, Origin, OwnerKind};
 use killick_retry::backoff;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
-use self::spec::{Data, Patterns, SecretKeyRef};
+use self::spec::{Data, SecretKeyRef};
 use super::fields::invalid;
-use super::view::View;
 use crate::client::requests::Request;
-use crate::deliver::{Adoption, Choice, ForeignCopies, Report, Scope};
+use crate::deliver::{Adoption, Order, Report, Rule};
 use crate::engine::conditions::{Conditions, readiness};
 use crate::engine::controller::{Controller, Entry, Plan};
 use crate::engine::term::Term;
 use crate::inputs::Inputs;
 use crate::kinds::copy::plan::Copying;
 use crate::kinds::copy::refuse_empty;
-use crate::model::namespaces::Namespace;
+use crate::model::location::Location;
 use crate::model::object::{Body, DataKind, Key, Metadata, Object};
-use crate::model::owner::OwnerId;
 use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
 use crate::settings::Options;
 
 const LABEL: (&str, &str) = ("clustersecret.io", "true");
-const ANNOTATION: (&str, &str) = ("clustersecret.io/created-by", "ClusterSecrets");
 const FINALIZER: &str = "kopf.zalando.org/KopfFinalizerMarker";
 
 pub(crate) fn entry(options: &Options) -> Entry {
@@ -48,72 +46,74 @@ pub(crate) fn entry(options: &Options) -> Entry {
     }
 }
 
-pub(super) fn explain(object: &Value) -> Result<View, String> {
+pub(super) fn check(object: &Value) -> Result<(), String> {
     spec::check_fields(object)?;
-    let patterns = Patterns::of(object)?;
+    spec::patterns(object)?;
     if let Data::Inline(data) = spec::data(object)? {
         refuse_empty(&data, &[spec::secret_type(object)]).map_err(|what| format!("data: {what}"))?;
     }
     crate::deliver::refuse_token_type(spec::secret_type(object))
         .map_err(|problem| format!("type: {}", problem.message))?;
-    Ok(View { secret: true, config_map: false, selects: Box::new(move |name, _| patterns.select(name) == Some(true)) })
+    Ok(())
 }
 
 struct Adapter {
     adoption: Adoption,
 }
 
+/// An object as a native ClusterSecret would ask for it.
+struct Translated {
+    copying: Copying,
+    data: Data,
+    order: Order,
+}
+
 impl Adapter {
-    async fn try_plan(&self, served: &OwnerObject, inputs: Inputs<'_>) -> Result<Plan, Problem> {
-        let Metadata { labels, annotations, .. } = &served.header.metadata;
-        let mut object = served.fields()?;
+    fn translate(&self, owner: &OwnerObject) -> Result<Translated, Problem> {
+        let Metadata { labels, annotations, .. } = &owner.header.metadata;
+        let mut object = owner.fields()?;
         object["metadata"] = json!({"labels": labels, "annotations": annotations});
         spec::check_fields(&object).map_err(invalid)?;
-        let (owner, patterns) = (&served.owner, Patterns::of(&object).map_err(invalid)?);
-        let (key, keys, mut source) = match spec::data(&object).map_err(invalid)? {
-            Data::From(SecretKeyRef { namespace, name, keys }) => {
-                let key = Key::new(DataKind::Secret, &namespace, &name);
-                let source = inputs.get(&key).await;
-                (key, keys, source)
-            }
+        let (patterns, data) = (spec::patterns(&object).map_err(invalid)?, spec::data(&object).map_err(invalid)?);
+        let source = match &data {
+            Data::From(SecretKeyRef { namespace, name, .. }) => Key::within(DataKind::Secret, namespace, name),
             // The object is its own source, in no namespace.
+            Data::Inline(_) => Key::new(DataKind::Secret, &Location::Cluster, &owner.header.name),
+        };
+        let mut metadata = spec::inherited_metadata(&object);
+        metadata.labels.insert(LABEL.0.into(), LABEL.1.into());
+        if let Origin::Other { copy_mark: CopyMark::Annotation(key, value), .. } = owner.owner.kind.row().origin {
+            metadata.annotations.insert(key.into(), value.into());
+        }
+        let type_ = Some(spec::secret_type(&object).into());
+        let target = ClusterSecretTarget { type_, metadata: Some(metadata), ..ClusterSecretTarget::default() };
+        let copying = Copying { source, keys: None, target, needs_consent: false };
+        let order = copying.outline(&owner.owner, Rule::Patterns(patterns));
+        Ok(Translated { copying, data, order: Order { adoption: self.adoption, lists_namespaces: true, ..order } })
+    }
+
+    async fn try_plan(&self, object: &OwnerObject, inputs: &dyn Inputs) -> Result<Plan, Problem> {
+        let Translated { copying, data, order } = self.translate(object)?;
+        let (keys, mut source) = match data {
+            Data::From(SecretKeyRef { keys, .. }) => (keys, inputs.get(&copying.source).await),
             Data::Inline(binary) => {
-                let source = Object { body: Body { binary, ..Body::default() }, ..Object::default() };
-                (Key::new(DataKind::Secret, "", &owner.id.name), None, Ok(Some(source)))
+                (None, Ok(Some(Object { body: Body { binary, ..Body::default() }, ..Object::default() })))
             }
         };
+        // This kind passes over a key that the source lacks, where the native one fails.
         if let (Ok(Some(source)), Some(keys)) = (&mut source, &keys) {
             source.body.binary.retain(|key, _| keys.contains(key));
         }
-
-        let mut metadata = spec::inherited_metadata(&object);
-        metadata.labels.insert(LABEL.0.into(), LABEL.1.into());
-        metadata.annotations.insert(ANNOTATION.0.into(), ANNOTATION.1.into());
-        let type_ = Some(spec::secret_type(&object).into());
-        let target = ClusterSecretTarget { type_, metadata: Some(metadata), ..ClusterSecretTarget::default() };
-        let mut plan = Copying { source: key.clone(), keys: None, target, needs_consent: false }.plan(owner, source);
-        plan.basis = format!("{key} {keys:?}");
-        if let Some(order) = &mut plan.order {
-            let scope = scope(patterns, (*key.name == *owner.id.name).then_some(key.namespace));
-            order.outputs.iter_mut().for_each(|output| output.scope = scope.clone());
-            order.adoption = self.adoption;
-            order.foreign = Some(Arc::new(AnnotatedCopies(owner.id.clone())));
-        }
-        Ok(plan)
+        Ok(Plan { basis: format!("{} {keys:?}", copying.source), ..copying.plan(order, source) })
     }
 }
 
-/// `home` is the namespace in which the source stands where a copy would.
-fn scope(patterns: Patterns, home: Option<Arc<str>>) -> Scope {
-    Scope::Chosen(Arc::new(move |namespace: &Namespace| match patterns.select(&namespace.name) {
-        Some(true) if home.as_ref() != Some(&namespace.name) => Choice::Yes,
-        Some(_) => Choice::No,
-        None => Choice::Unknown,
-    }))
-}
-
 impl Controller for Adapter {
-    fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: Inputs<'a>) -> BoxFuture<'a, Plan> {
+    fn outline(&self, object: &OwnerObject) -> Result<Order, Problem> {
+        Ok(self.translate(object)?.order)
+    }
+
+    fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: &'a dyn Inputs, _: Timestamp) -> BoxFuture<'a, Plan> {
         async move { self.try_plan(object, inputs).await.unwrap_or_else(Plan::from) }.boxed()
     }
 
@@ -134,19 +134,6 @@ impl Controller for Adapter {
         );
         status.insert("conditions".into(), json!(conditions));
         status.into()
-    }
-}
-
-/// The old controller knows its copies by an annotation, and gives them no ownerReference.
-pub(super) struct AnnotatedCopies(pub(super) OwnerId);
-
-impl ForeignCopies for AnnotatedCopies {
-    fn recognises(&self, metadata: &Metadata) -> bool {
-        metadata.annotation(ANNOTATION.0) == Some(ANNOTATION.1)
-    }
-
-    fn successor(&self) -> OwnerId {
-        OwnerId::new(OwnerKind::ClusterSecret, &self.0.namespace, &self.0.name)
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use fancy_regex::{Regex, RegexBuilder};
+use fancy_regex::Regex;
 use killick_api::TargetMetadata;
 use killick_api::syntax::is_object_name;
 use serde::Deserialize;
@@ -12,10 +12,9 @@ use serde_json::Value;
 
 use crate::compat::fields::{parse, refuse_unknown_fields};
 use crate::model::object::Strings;
+use crate::model::patterns::Patterns;
 
 const FIELDS: [&str; 4] = ["matchNamespace", "avoidNamespaces", "type", "data"];
-/// Ample for a name of 63 characters. A pattern runs on every namespace, and other objects wait meanwhile.
-const MOST_BACKTRACKING: usize = 20_000;
 const LABELS_KEPT_BACK: [&str; 2] = ["app.kubernetes.io", "killick.dev/"];
 const ANNOTATIONS_KEPT_BACK: [&str; 5] =
     ["kopf.zalando.org", "kubectl.kubernetes.io", "argocd.argoproj.io", "meta.helm.sh", "killick.dev/"];
@@ -77,37 +76,16 @@ pub(crate) fn inherited_metadata(object: &Value) -> TargetMetadata {
     }
 }
 
-/// `matchNamespace` and `avoidNamespaces`: regular expressions that are anchored at the start only.
-pub(crate) struct Patterns {
-    /// `None` is every namespace.
-    pub(crate) matching: Option<Vec<Regex>>,
-    pub(crate) avoiding: Vec<Regex>,
-}
-
-impl Patterns {
-    pub(crate) fn of(object: &Value) -> Result<Self, String> {
-        let compile = |field: &str| -> Result<Option<Vec<Regex>>, String> {
-            let compile = |pattern: &String| {
-                RegexBuilder::new(pattern)
-                    .backtrack_limit(MOST_BACKTRACKING)
-                    .build()
-                    .map_err(|error| format!("{field}: {pattern:?} is not a regular expression: {error}"))
-            };
-            let patterns: Option<Vec<String>> = parse(field, &object[field])?;
-            patterns.map(|patterns| patterns.iter().map(compile).collect()).transpose()
+pub(crate) fn patterns(object: &Value) -> Result<Patterns, String> {
+    let compile = |field: &str| -> Result<Option<Vec<Regex>>, String> {
+        let compile = |pattern: &String| {
+            Patterns::compile(pattern)
+                .map_err(|error| format!("{field}: {pattern:?} is not a regular expression: {error}"))
         };
-        Ok(Self { matching: compile("matchNamespace")?, avoiding: compile("avoidNamespaces")?.unwrap_or_default() })
-    }
-
-    /// `None` if a pattern backtracks too much to tell.
-    pub(crate) fn select(&self, namespace: &str) -> Option<bool> {
-        let any_matches = |patterns: &[Regex]| {
-            // The leftmost match starts at 0 if any does. Wrapping the pattern in ^( ) would change what `a)(b` means.
-            let at_start = |pattern: &Regex| Some(pattern.find(namespace).ok()?.is_some_and(|it| it.start() == 0));
-            patterns.iter().try_fold(false, |found, pattern| Some(found || at_start(pattern)?))
-        };
-        Some(!any_matches(&self.avoiding)? && self.matching.as_deref().map_or(Some(true), any_matches)?)
-    }
+        let patterns: Option<Vec<String>> = parse(field, &object[field])?;
+        patterns.map(|patterns| patterns.iter().map(compile).collect()).transpose()
+    };
+    Ok(Patterns { matching: compile("matchNamespace")?, avoiding: compile("avoidNamespaces")?.unwrap_or_default() })
 }
 
 #[cfg(test)]
@@ -130,11 +108,11 @@ mod tests {
             ("^((?!kube).)*$", &longest, true),
             ("((?!kube).)*-x$", &longest, false),
         ] {
-            let patterns = Patterns::of(&json!({"matchNamespace": [pattern]})).unwrap();
+            let patterns = patterns(&json!({"matchNamespace": [pattern]})).unwrap();
             assert_eq!(patterns.select(name), Some(selected), "{pattern} on {name}");
         }
         for pattern in ["*", "a)(b", "[a"] {
-            assert!(Patterns::of(&json!({"avoidNamespaces": [pattern]})).is_err(), "{pattern}");
+            assert!(patterns(&json!({"avoidNamespaces": [pattern]})).is_err(), "{pattern}");
         }
     }
 

@@ -4,8 +4,10 @@ use fancy_regex::Regex;
 use serde_json::{Value, json};
 
 use super::manifest::{Index, Migrated, name, native, unless_empty};
-use crate::compat::cluster_secret::spec::{self, Data, Patterns, SecretKeyRef};
+use crate::compat::cluster_secret::spec::{self, Data, SecretKeyRef};
+use crate::model::location::Location;
 use crate::model::object::{Body, DataKind, Object};
+use crate::model::patterns::Patterns;
 
 pub(super) fn migrate(object: &Value, index: &Index<'_>, source_namespace: Option<&str>) -> Result<Migrated, String> {
     spec::check_fields(object)?;
@@ -26,14 +28,15 @@ pub(super) fn migrate(object: &Value, index: &Index<'_>, source_namespace: Optio
                 ));
             }
             let body = Body { type_or_signer: secret_type.into(), binary, ..Body::default() };
-            let secret = Object { namespace: source_namespace.into(), name: name.clone(), body, ..Object::default() };
+            let secret =
+                Object { location: Location::within(source_namespace), name: name.clone(), body, ..Object::default() };
             migrated.objects.push(secret.manifest(DataKind::Secret, "v1"));
             migrated.notes.push(format!("its data becomes the Secret {source_namespace}/{name}"));
             json!({"namespace": source_namespace, "name": name})
         }
     };
     let target = json!({
-        "namespaces": namespaces(&Patterns::of(object)?)?,
+        "namespaces": namespaces(&spec::patterns(object)?)?,
         "type": secret_type,
         "metadata": unless_empty(spec::inherited_metadata(object)),
         "adoptPredecessor": true,
@@ -111,7 +114,7 @@ mod tests {
         let mut converted = 0;
         for _ in 0..1500 {
             let pattern = word(rng, &["a", "b", "-", "\\-", ".*", ".*", "*", "^", "$", ".", "?", "|", "\\"]);
-            let Ok(patterns) = Patterns::of(&json!({"matchNamespace": [pattern]})) else { continue };
+            let Ok(patterns) = spec::patterns(&json!({"matchNamespace": [pattern]})) else { continue };
             let Some(glob) = glob(&pattern) else { continue };
             converted += 1;
             for name in &names {

@@ -1,9 +1,7 @@
 //! Reading the old manifests and writing the new ones.
 
-use killick_api::API_VERSION;
+use killick_api::{API_VERSION, without_nulls};
 use serde_json::{Value, json};
-
-use crate::compat::fields::without_nulls;
 
 /// What becomes of one manifest.
 #[derive(Debug, Default)]

@@ -7,38 +7,30 @@ use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
+use jiff::Timestamp;
 use killick_api::kinds::OwnerKind;
-use killick_api::{BundleSource, ClusterBundleSpec};
+use killick_api::{BundleSource, ClusterBundleSpec, without_nulls};
 use serde_json::{Value, json};
 
-pub(super) use self::copies::SharedCopies;
 use self::spec::Spec;
-use super::fields::{invalid, parse, without_nulls};
-use super::view::View;
-use crate::deliver::{Choice, Order, Output, Report, Scope};
+use super::fields::{invalid, parse};
+use crate::deliver::{Adoption, Order, Output, Report, Scope, SharedKeys};
 use crate::engine::conditions::{Conditions, readiness};
 use crate::engine::controller::{Controller, Entry, Plan};
 use crate::inputs::Inputs;
 use crate::kinds::bundle::composer::{Composer, Recipe};
 use crate::kinds::bundle::plan::Composed;
-use crate::model::namespaces::Namespace;
+use crate::model::location::Location;
 use crate::model::object::DataKind;
 use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
 use crate::settings::{BundleOptions, Options};
 
-const SYNCED: &str = "Synced";
-
-pub(crate) fn entry(options: &Options) -> Entry {
-    let defaults = options.default_package.clone().or_else(|| options.default_cas.clone());
+pub(crate) fn entry(options: &Options, home: Option<Location>) -> Entry {
+    let composer = Composer::new(options.default_package.clone().or_else(|| options.default_cas.clone()), home);
     let options = Arc::new(options.bundles.clone());
     let controller = Box::new(move || {
-        Box::new(Adapter {
-            options: options.clone(),
-            composer: Composer::new(defaults.clone()),
-            spec: None,
-            last_good: None,
-        }) as _
+        Box::new(Adapter { options: options.clone(), composer: composer.clone(), spec: None, last_good: None }) as _
     });
     Entry {
         kind: OwnerKind::TrustManagerBundle,
@@ -49,18 +41,13 @@ pub(crate) fn entry(options: &Options) -> Entry {
     }
 }
 
-pub(super) fn explain(object: &Value, options: &BundleOptions) -> Result<View, String> {
-    let Spec { sources, target } = Spec::of(object)?;
-    for (index, source) in sources.iter().enumerate() {
-        let inline = source.native(options)["inline"].as_str().map(|pem| killick_pki::read(pem.as_bytes()));
+pub(super) fn check(object: &Value) -> Result<(), String> {
+    for (index, source) in Spec::of(object)?.sources.iter().enumerate() {
+        let inline =
+            source.native(&BundleOptions::default())["inline"].as_str().map(|pem| killick_pki::read(pem.as_bytes()));
         inline.transpose().map_err(|error| format!("spec.sources[{index}].inLine: {error}"))?;
     }
-    let writes = |wanted| target.copies().any(|(kind, _)| kind == wanted);
-    Ok(View {
-        secret: writes(DataKind::Secret),
-        config_map: writes(DataKind::ConfigMap),
-        selects: Box::new(target.selects(options)),
-    })
+    Ok(())
 }
 
 struct Adapter {
@@ -78,28 +65,34 @@ struct Summary {
 }
 
 impl Adapter {
-    async fn try_plan(&mut self, object: &OwnerObject, inputs: Inputs<'_>) -> Result<Plan, Problem> {
+    async fn try_plan(&mut self, object: &OwnerObject, inputs: &dyn Inputs, now: Timestamp) -> Result<Plan, Problem> {
         let name = &object.owner.id.name;
-        let (spec, problem) = match object.field("spec").and_then(|spec| Spec::read(name, &spec).map_err(invalid)) {
+        let (spec, problem) = match read(object) {
             Ok(spec) => (self.spec.insert(Arc::new(spec)).clone(), None),
             Err(problem) => (self.spec.clone().ok_or_else(|| problem.clone())?, Some(problem)),
         };
-        let selects = spec.target.selects(&self.options);
-        let choose = move |at: &Namespace| if selects(&at.name, &at.labels()) { Choice::Yes } else { Choice::No };
-        let scope = Scope::Chosen(Arc::new(choose));
-        let mut order = Order::new(object.owner.clone(), None, None);
-        order.outputs.extend(spec.target.copies().map(|(kind, _)| Output::new(kind, name, scope.clone(), None)));
-        order.foreign = Some(Arc::new(SharedCopies(object.owner.id.clone())));
-
+        let order = self.order(object, &spec);
         let native = self.native_spec(&spec).map_err(invalid)?;
         let encode = |kind, composed: &mut Composed| copies::content(name, kind, &spec.target, composed);
         let outcome =
-            self.composer.plan(Recipe { spec: &native, invalid: problem, order, encode: &encode }, inputs).await;
+            self.composer.plan(Recipe { spec: &native, invalid: problem, order, encode: &encode }, inputs, now).await;
         if outcome.plan.problem.is_none() {
             self.last_good =
                 Some(Summary { default_ca_version: outcome.default_ca_version, left_out: outcome.plan.notes.clone() });
         }
         Ok(outcome.plan)
+    }
+
+    fn order(&self, object: &OwnerObject, spec: &Spec) -> Order {
+        let (owner, scope) = (&object.owner, Scope::selected(spec.target.selection(&self.options)));
+        let mut order = Order::new(owner.clone(), Adoption::Never, None);
+        order
+            .outputs
+            .extend(spec.target.copies().map(|(kind, _)| Output::new(kind, &owner.id.name, scope.clone(), None)));
+        order.outputs.extend(self.composer.record_output(owner));
+        // trust-manager applies only its own keys, so a copy may hold others' too.
+        order.shared_keys = order.foreign.as_ref().map(|copies| SharedKeys::new(copies, copies::HASH_ANNOTATION));
+        order
     }
 
     /// Its sources, filters and keys. The rest of the target is not a native one: each kind has its own metadata.
@@ -119,9 +112,17 @@ impl Adapter {
     }
 }
 
+fn read(object: &OwnerObject) -> Result<Spec, Problem> {
+    Spec::read(&object.owner.id.name, &object.field("spec")?).map_err(invalid)
+}
+
 impl Controller for Adapter {
-    fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: Inputs<'a>) -> BoxFuture<'a, Plan> {
-        async move { self.try_plan(object, inputs).await.unwrap_or_else(Plan::from) }.boxed()
+    fn outline(&self, object: &OwnerObject) -> Result<Order, Problem> {
+        Ok(self.order(object, &read(object)?))
+    }
+
+    fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: &'a dyn Inputs, now: Timestamp) -> BoxFuture<'a, Plan> {
+        async move { self.try_plan(object, inputs, now).await.unwrap_or_else(Plan::from) }.boxed()
     }
 
     fn status(&self, object: &OwnerObject, problem: Option<&Problem>, report: &Report) -> Value {
@@ -146,7 +147,8 @@ impl Controller for Adapter {
             .last_good
             .as_ref()
             .map_or_else(|| stored["defaultCAVersion"].clone(), |it| json!(it.default_ca_version));
-        let conditions = Conditions::of(object).with(SYNCED, SYNCED, state).into_list();
+        let conditions =
+            Conditions::of(object).with(object.owner.kind.row().ready_condition, "Synced", state).into_list();
         without_nulls(json!({"conditions": conditions, "defaultCAVersion": version}))
     }
 }

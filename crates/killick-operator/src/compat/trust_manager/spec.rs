@@ -2,12 +2,12 @@
 
 use killick_api::selector::{self, LabelSelector};
 use killick_api::syntax::{is_data_key, is_object_name};
-use killick_api::{Format, Pkcs12Profile, TargetMetadata};
+use killick_api::{Format, NamespaceSelection, Pkcs12Profile, TargetMetadata};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::compat::fields::parse;
-use crate::model::object::{DataKind, Strings};
+use crate::model::object::DataKind;
 use crate::settings::BundleOptions;
 
 const RESERVED_PREFIXES: [&str; 3] = ["trust.cert-manager.io/", "trust-manager.io/", "killick.dev/"];
@@ -186,12 +186,12 @@ impl Target {
         [pem].into_iter().chain(jks).chain(pkcs12).collect()
     }
 
-    /// Whether a namespace gets copies.
-    pub(super) fn selects(&self, options: &BundleOptions) -> impl Fn(&str, &Strings) -> bool + Send + Sync + use<> {
-        let (selector, allowed) = (self.namespace_selector.clone(), options.target_namespaces());
-        move |name, labels| {
-            allowed.as_ref().is_none_or(|allowed| allowed.iter().any(|allowed| allowed == name))
-                && selector.as_ref().is_none_or(|selector| selector::matches(selector, labels))
+    /// The namespaces that get copies.
+    pub(super) fn selection(&self, options: &BundleOptions) -> NamespaceSelection {
+        NamespaceSelection {
+            names: options.target_namespaces(),
+            exclude: Vec::new(),
+            selector: self.namespace_selector.clone(),
         }
     }
 

@@ -9,7 +9,8 @@ use super::owner_state::State;
 use super::queue::Lane;
 use super::{Availability, Ledger};
 use crate::deliver::marks;
-use crate::deliver::order::Choice;
+use crate::deliver::scope::Choice;
+use crate::model::location::{Extent, Location};
 use crate::model::namespaces::Namespace;
 use crate::model::object::{DataKind, Key, Object};
 use crate::model::owner::OwnerId;
@@ -33,13 +34,14 @@ impl Ledger {
         if before == namespace {
             return;
         }
+        let location = Location::Namespace(name.clone());
         let (mut wanted, mut others) = (Vec::new(), Vec::new());
         for (owner, owner_state) in &mut self.owners {
             let Some(order) = owner_state.order.clone() else { continue };
             let mut declined = false;
             for output in &order.outputs {
-                match output.choice(name, namespace.as_ref()) {
-                    Choice::Yes => wanted.push((owner.clone(), output.key(name))),
+                match output.choice(&location, namespace.as_ref()) {
+                    Choice::Yes => wanted.push((owner.clone(), output.key(&location))),
                     Choice::Declined => declined = true,
                     Choice::No | Choice::Unknown => {}
                 }
@@ -49,7 +51,7 @@ impl Ledger {
             if changed {
                 owner_state.announce();
             }
-            others.extend(owner_state.in_namespace(name).map(|(key, _)| (owner.clone(), key.clone())));
+            others.extend(owner_state.at(&location).map(|(key, _)| (owner.clone(), key.clone())));
         }
         // The owners come in no fixed order, and a seed of the simulation must always give the same run.
         wanted.sort();
@@ -85,18 +87,17 @@ impl Ledger {
         }
     }
 
-    /// Ends a list of the kind in `scope`, a namespace or with an empty name all of them.
+    /// Ends a list of the kind in `extent`.
     pub(in crate::deliver) fn complete_list(
         &mut self,
         kind: DataKind,
-        scope: &str,
+        extent: &Extent,
         availability: Availability,
         listed: &HashSet<Key>,
         now: Instant,
     ) {
-        self.listed.entry(kind).or_default().insert(scope.to_owned(), availability);
-        let covered =
-            self.places.keys().filter(|key| key.kind == kind && (scope.is_empty() || *key.namespace == *scope));
+        self.listed.entry(kind).or_default().insert(extent.clone(), availability);
+        let covered = self.places.keys().filter(|key| key.kind == kind && extent.covers(&key.location));
         let mut covered: Vec<Key> = covered.cloned().collect();
         covered.sort();
         for key in &covered {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::copies::CachedCopy;
+use crate::deliver::change::Change;
 use crate::deliver::{Order, claim};
 use crate::model::object::Key;
 use crate::model::owner::OwnerId;
@@ -38,7 +39,8 @@ pub(crate) enum Task {
 pub(crate) struct Outcome {
     pub(crate) learned: Learned,
     pub(crate) result: Result<(), Trouble>,
-    pub(crate) wrote: bool,
+    /// The last write that the server accepted.
+    pub(crate) change: Option<Change>,
 }
 
 pub(crate) enum Learned {

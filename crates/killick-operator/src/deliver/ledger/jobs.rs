@@ -55,7 +55,7 @@ impl Ledger {
             self.review(owner, key, Lane::Bulk, now);
             return None;
         };
-        let resource = self.availability(key.kind, &key.namespace)?.clone().ok()?;
+        let resource = self.availability(key.kind, &key.location)?.clone().ok()?;
         let cached = self.places.get(key).and_then(|place| place.copy.clone());
         let look_first = self.owners.get_mut(owner)?.update(key, |slot| {
             slot.state = State::Running { is_retry, again: false, gone_at: 0 };
@@ -71,7 +71,7 @@ impl Ledger {
         self.running_retries -= usize::from(job.is_retry);
         let Some(owner_state) = self.owners.get_mut(owner) else { return };
         let Some(State::Running { again, gone_at, .. }) = owner_state.slot(key).map(|slot| slot.state) else { return };
-        owner_state.wrote |= outcome.wrote;
+        owner_state.wrote |= outcome.change.is_some();
         owner_state.update(key, |slot| {
             let recent = slot.streak.filter(|(_, last)| now < *last + STREAK_PAUSE * 2);
             slot.streak = Some((recent.map_or(1, |(length, _)| length.saturating_add(1)), now));

@@ -24,7 +24,7 @@ use self::need::Need;
 pub(crate) use self::orders::Departure;
 use self::owner_state::{OwnerState, State};
 use self::queue::{Lane, Queue};
-use super::order::Choice;
+use crate::model::location::{Extent, Location};
 use crate::model::namespaces::Namespace;
 use crate::model::object::{DataKind, Key};
 use crate::model::owner::OwnerId;
@@ -43,8 +43,8 @@ pub(super) struct Ledger {
     instance: Option<String>,
     orphan_grace: Duration,
     namespaces: BTreeMap<Arc<str>, Namespace>,
-    /// For each kind that has been listed, by the namespace of the list. An empty one is the whole cluster.
-    listed: HashMap<DataKind, HashMap<String, Availability>>,
+    /// The lists that are complete.
+    listed: HashMap<DataKind, HashMap<Extent, Availability>>,
     places: HashMap<Key, Place>,
     owners: HashMap<Arc<OwnerId>, OwnerState>,
     queue: Queue,
@@ -67,9 +67,9 @@ impl Ledger {
     }
 
     /// `None` until the kind has been listed there.
-    pub(super) fn availability(&self, kind: DataKind, namespace: &str) -> Option<&Availability> {
+    pub(super) fn availability(&self, kind: DataKind, location: &Location) -> Option<&Availability> {
         let lists = self.listed.get(&kind)?;
-        lists.get("").or_else(|| lists.get(namespace))
+        lists.get(&Extent::Everywhere).or_else(|| lists.get(&location.extent()))
     }
 
     pub(super) fn owner_state(&self, owner: &OwnerId) -> Option<&OwnerState> {
@@ -79,13 +79,11 @@ impl Ledger {
     /// Brings one owner's slot for `key` in line with what is known: makes it, drops it, or queues its job.
     fn review(&mut self, owner: &Arc<OwnerId>, key: &Key, lane: Lane, now: Instant) {
         let Some(owner_state) = self.owners.get_mut(owner) else { return };
-        let namespace = self.namespaces.get(&key.namespace);
-        let output = owner_state.order.as_ref().and_then(|order| {
-            order.outputs.iter().position(|output| {
-                (output.kind, &output.name) == (key.kind, &key.name)
-                    && output.choice(&key.namespace, namespace) == Choice::Yes
-            })
-        });
+        let namespace = key.location.namespace().and_then(|name| self.namespaces.get(name));
+        let output = owner_state
+            .order
+            .as_ref()
+            .and_then(|order| order.outputs.iter().position(|output| output.wants(key, namespace)));
         let state = owner_state.slot(key).map(|slot| slot.state);
         if let Some(State::Running { is_retry, gone_at, .. }) = state {
             let state = State::Running { is_retry, gone_at, again: true };
@@ -115,7 +113,7 @@ impl Ledger {
 
     /// `None` while the cache is cold.
     fn need(&self, owner: &OwnerId, key: &Key) -> Option<Need> {
-        if let Err(problem) = self.availability(key.kind, &key.namespace)? {
+        if let Err(problem) = self.availability(key.kind, &key.location)? {
             return Some(Need::Blocked(problem.clone()));
         }
         let owner_state = self.owners.get(owner)?;
@@ -123,9 +121,13 @@ impl Ledger {
         let copy = self.places.get(key).and_then(|place| place.copy.as_ref());
         Some(match (&owner_state.order, slot.output, copy, &slot.ending) {
             (Some(order), Some(index), ..) => need::wanted(key, copy, order, index),
-            (Some(order), None, Some(copy), _) => {
-                need::unwanted(key, copy, order, self.namespaces.get(&key.namespace), owner_state.has_replaced(key))
-            }
+            (Some(order), None, Some(copy), _) => need::unwanted(
+                key,
+                copy,
+                order,
+                key.location.namespace().and_then(|name| self.namespaces.get(name)),
+                owner_state.has_replaced(key),
+            ),
             (None, _, Some(copy), Some(ending)) => need::orphaned(copy, ending),
             _ => Need::Idle,
         })
@@ -164,7 +166,7 @@ impl Ledger {
     fn review_old_names(&mut self, owner: &Arc<OwnerId>, key: &Key, now: Instant) {
         let Some(owner_state) = self.owners.get(owner) else { return };
         let waiting = owner_state
-            .in_namespace(&key.namespace)
+            .at(&key.location)
             .filter(|(other, slot)| other.kind == key.kind && slot.output.is_none() && slot.state == State::Idle);
         for old in waiting.map(|(old, _)| old.clone()).collect::<Vec<_>>() {
             self.review(owner, &old, Lane::Bulk, now);

@@ -6,7 +6,8 @@ use super::copies::CachedCopy;
 use super::job::Task;
 use crate::deliver::claim::{self, Claim};
 use crate::deliver::marks;
-use crate::deliver::order::{Choice, Order};
+use crate::deliver::order::Order;
+use crate::deliver::scope::Choice;
 use crate::model::namespaces::Namespace;
 use crate::model::object::Key;
 use crate::model::problem::Problem;
@@ -53,7 +54,7 @@ pub(super) fn unwanted(
     if leaving || claim::claim(key, &copy.metadata, order) != Claim::Own {
         return Need::Idle;
     }
-    let is_unknown = order.outputs.iter().any(|output| output.choice(&key.namespace, at) == Choice::Unknown);
+    let is_unknown = order.outputs.iter().any(|output| output.choice(&key.location, at) == Choice::Unknown);
     let judged = order.complete && !is_unknown && (at.is_some() || !order.chooses_namespaces(key.kind));
     if judged && replaced {
         Need::Work(Task::Remove(order.clone()))

@@ -10,7 +10,8 @@ use super::job::{Fate, Task};
 use super::owner_state::OwnerState;
 use super::queue::Lane;
 use crate::deliver::marks;
-use crate::deliver::order::{Choice, Order};
+use crate::deliver::order::Order;
+use crate::deliver::scope::Choice;
 use crate::model::object::Key;
 use crate::model::owner::OwnerId;
 
@@ -52,7 +53,7 @@ impl Ledger {
         else {
             return;
         };
-        if owner_state.order.as_ref().zip(order.as_ref()).is_some_and(|(old, new)| old.same_as(new)) {
+        if order.is_some() && owner_state.order == order {
             return;
         }
         // Another tool's copies lack the label by which the cache would show them.
@@ -62,10 +63,11 @@ impl Ledger {
         let mut earlier: Vec<Key> = owner_state.keys().cloned().collect();
         let mut wanted = Vec::new();
         for output in order.iter().flat_map(|order| &order.outputs) {
-            wanted.extend(output.fixed_namespace().map(|namespace| output.key(&namespace)));
-            for (name, namespace) in self.namespaces.iter().filter(|_| output.fixed_namespace().is_none()) {
-                match output.choice(name, Some(namespace)) {
-                    Choice::Yes => wanted.push(output.key(name)),
+            wanted.extend(output.fixed_location().map(|location| output.key(location)));
+            for (name, namespace) in self.namespaces.iter().filter(|_| output.fixed_location().is_none()) {
+                let location = namespace.location();
+                match output.choice(&location, Some(namespace)) {
+                    Choice::Yes => wanted.push(output.key(&location)),
                     Choice::Declined => drop(owner_state.declined.insert(name.clone())),
                     Choice::No | Choice::Unknown => {}
                 }

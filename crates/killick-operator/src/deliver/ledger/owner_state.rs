@@ -9,7 +9,8 @@ use tokio::sync::Notify;
 
 use super::job::{Task, Trouble};
 use crate::deliver::order::{Order, Output};
-use crate::model::object::Key;
+use crate::model::location::Location;
+use crate::model::object::{DataKind, Key};
 use crate::model::problem::Problem;
 
 #[derive(Default)]
@@ -78,7 +79,7 @@ pub(crate) struct Report {
     pub(crate) failures: Vec<(Key, Problem)>,
     /// The certificates that the server refuses in the ClusterTrustBundle as it is now ordered, by position.
     pub(crate) refused_entries: Vec<usize>,
-    /// Where the synced copies are, for the kinds of other tools only.
+    /// Where the synced copies are, if the order asks for that list.
     pub(crate) synced_namespaces: Vec<Arc<str>>,
 }
 
@@ -110,15 +111,14 @@ impl OwnerState {
         self.pending
     }
 
-    pub(crate) fn in_namespace(&self, namespace: &Arc<str>) -> impl Iterator<Item = (&Key, &Slot)> {
-        let first =
-            Key { namespace: namespace.clone(), kind: crate::model::object::DataKind::ConfigMap, name: "".into() };
-        self.slots.range(first..).take_while(move |(key, _)| key.namespace == *namespace)
+    pub(crate) fn at(&self, location: &Location) -> impl Iterator<Item = (&Key, &Slot)> {
+        let first = Key::new(DataKind::ConfigMap, location, "");
+        self.slots.range(first..).take_while(move |(key, _)| key.location == *location)
     }
 
     /// Whether every copy that could be the one at `key` under a new name exists.
     pub(crate) fn has_replaced(&self, key: &Key) -> bool {
-        self.in_namespace(&key.namespace)
+        self.at(&key.location)
             .filter(|(other, _)| other.kind == key.kind)
             .all(|(_, slot)| slot.state == State::Right || self.output(slot).is_none_or(|output| output.bookkeeping))
     }
@@ -146,13 +146,13 @@ impl OwnerState {
 
     pub(crate) fn report(&self) -> Report {
         let mut report = Report { declined: self.declined.len(), pending: self.pending, ..Report::default() };
-        let lists_namespaces = self.order.as_ref().is_some_and(|order| order.foreign.is_some());
+        let lists_namespaces = self.order.as_ref().is_some_and(|order| order.lists_namespaces);
         for (key, slot) in &self.slots {
             if self.output(slot).is_some_and(|output| !output.bookkeeping) {
                 report.desired += 1;
                 if slot.state == State::Right {
                     report.synced += 1;
-                    report.synced_namespaces.extend(lists_namespaces.then(|| key.namespace.clone()));
+                    report.synced_namespaces.extend(key.location.namespace().filter(|_| lists_namespaces).cloned());
                 }
             }
             if let Some(trouble) = slot.trouble.as_ref().filter(|_| !slot.is_pending()) {

@@ -10,12 +10,15 @@ use super::refusal::{Sent, explain};
 use crate::client::error::ApiError;
 use crate::client::query::Query;
 use crate::client::requests::{self, ApiClient, METADATA, Request};
+use crate::deliver::change::{self, Change, Decision, Write};
 use crate::deliver::claim::{self, Claim};
+use crate::deliver::content::Content;
 use crate::deliver::ledger::copies::CachedCopy;
 use crate::deliver::ledger::job::{Job, Learned, Outcome, Task, Trouble};
-use crate::deliver::order::{Adoption, Choice, Content, Order, Output};
-use crate::deliver::step::{self, Step};
+use crate::deliver::managers::Existing;
+use crate::deliver::order::{Order, Output};
 use crate::deliver::{managers, marks, wire};
+use crate::model::location::Location;
 use crate::model::namespaces::Namespace;
 use crate::model::object::{Body, Metadata, Object};
 use crate::model::owner::Identity;
@@ -23,7 +26,7 @@ use crate::model::problem::Problem;
 use crate::model::resource::Resource;
 
 pub(crate) async fn perform(job: &Job, api: &ApiClient, owners: &Owners) -> Outcome {
-    let mut run = Run { job, api, owners, learned: Learned::Nothing, wrote: false, is_update: false };
+    let mut run = Run { job, api, owners, learned: Learned::Nothing, change: None, is_update: false };
     let result = match &job.task {
         Task::Write(order, output) => run.write(order, output.map(|index| &order.outputs[index])).await,
         Task::Remove(order) => run.remove(order).await,
@@ -31,7 +34,7 @@ pub(crate) async fn perform(job: &Job, api: &ApiClient, owners: &Owners) -> Outc
         Task::Release => run.remark(&marks::released).await,
         Task::HandOver(instance) => run.remark(&|metadata| marks::handed_to(metadata, instance.as_deref())).await,
     };
-    Outcome { learned: run.learned, result, wrote: run.wrote }
+    Outcome { learned: run.learned, result, change: run.change }
 }
 
 struct Run<'a> {
@@ -39,106 +42,107 @@ struct Run<'a> {
     api: &'a ApiClient,
     owners: &'a Owners,
     learned: Learned,
-    wrote: bool,
+    change: Option<Change>,
     /// Whether the last write was an update and not a create.
     is_update: bool,
 }
 
 impl Run<'_> {
     async fn write(&mut self, order: &Order, output: Option<&Output>) -> Result<(), Trouble> {
-        let Job { key, cached, look_first, .. } = self.job;
+        let Job { key, cached, .. } = self.job;
         let content = output.and_then(|output| output.content.as_deref());
-        let fresh = || marks::wanted(&Metadata::default(), key, order, output);
-
-        // The usual cases take one request and no read. The server refuses whichever guess is wrong.
-        let guess = match (cached, content) {
-            (None, Some(content)) if !look_first => Some(self.put(None, &fresh(), &content.encoded, false).await),
-            (Some(copy), Some(content)) if copy.holds.is_some() && !copy.abridged && order.foreign.is_none() => {
-                let metadata = marks::wanted(&copy.metadata, key, order, output);
-                if claim::claim(key, &copy.metadata, order) == Claim::Own && !marks::ties(&copy.metadata, &metadata) {
-                    Some(self.put(Some((&copy.uid, copy.version)), &metadata, &content.encoded, false).await)
-                } else {
-                    None
-                }
-            }
-            _ => None,
-        };
         // A quota answers 403 before the server looks whether the name is taken.
-        let refused_create = match guess {
+        let refused_create = match self.write_unread(order, output).await {
             Some(Err(error)) if cached.is_none() && error.code == 403 => Some(error),
             Some(Err(error)) if error.is_race() || (cached.is_some() && matches!(error.code, 404 | 422)) => None,
             Some(result) => return self.written(result, content),
             None => None,
         };
-
-        let Some((existing, managed_fields)) = self.read().await? else {
-            return match (content, refused_create) {
-                (None, _) => Ok(()),
-                (_, Some(error)) => self.written(Err(error), content),
-                _ if output.is_some_and(|output| !output.creates) => Err(Trouble::default()),
-                (Some(new), None) => {
-                    let result = self.put(None, &fresh(), &new.encoded, false).await;
-                    self.written(result, content)
-                }
-            };
-        };
-        let claim = match claim::claim(key, &existing.metadata, order) {
-            Claim::Foreign(problem) => return Err(problem.into()),
-            Claim::TakenBySuccessor => return Ok(()),
-            Claim::AdoptIfGone(other) if !self.owners.is_gone(self.api, &other).await.map_err(self.failed(None))? => {
-                let is_successor = order.successor().as_ref() == Some(&other);
-                return if is_successor { Ok(()) } else { Err(claim::held_by(key, &other).into()) };
-            }
-            claim => claim,
-        };
-        let step = step::step(key, &existing, &managed_fields, &claim, order, output)?;
-        if let Step::Update(metadata, _) | Step::Replace(metadata, _) = &step
-            && marks::ties(&existing.metadata, metadata)
-        {
-            self.confirm_owner(order).await?;
+        let existing = self.read().await?;
+        let found = existing.as_ref().map(|existing| &existing.object);
+        if let (None, Some(error)) = (found, refused_create) {
+            return self.written(Err(error), content);
         }
-        self.take(step, &existing, content).await
-    }
-
-    async fn take(&mut self, step: Step, existing: &Object, content: Option<&Content>) -> Result<(), Trouble> {
-        let result = match step {
-            Step::Nothing => {
-                self.holds(existing, content);
-                return Ok(());
-            }
-            Step::Update(metadata, body) => {
-                self.put(Some((&existing.uid, existing.version)), &metadata, &body, false).await
-            }
-            Step::Replace(metadata, body) => {
-                let sent = content.map(|content| &content.body);
-                // The name is taken, so 409 is the only answer that says the new copy is valid. A full quota says
-                // nothing either way, and would leave the namespace with no copy until it is recounted.
-                match self.put(None, &metadata, &body, true).await {
-                    Err(error) if !error.is_race() => return Err(self.failed(sent)(error)),
-                    _ if existing.deleting => {}
-                    _ => self.delete(&existing.uid, existing.version).await?,
-                }
-                match self.put(None, &metadata, &body, false).await {
-                    Err(error) if error.is_race() && !existing.metadata.finalizers.is_empty() => {
-                        let message = format!(
-                            "{} must be replaced, and the finalizer {} keeps the old one. Remove it",
-                            self.job.key,
-                            existing.metadata.finalizers.join(", ")
-                        );
-                        return Err(Problem::new("TargetTerminating", message).into());
-                    }
-                    result => result,
-                }
-            }
+        let rival_is_gone = match found.and_then(|found| change::rival(key, &found.metadata, order)) {
+            Some(rival) => self.owners.is_gone(self.api, &rival).await.map_err(self.failed(None))?,
+            None => false,
         };
-        match content {
-            Some(_) => self.written(result, content),
-            None => {
-                let object = result.map_err(self.failed(Some(&existing.body)))?;
-                self.learned =
-                    Learned::Present(CachedCopy::new(&object, Some((existing.body.digest(), existing.immutable))));
+        match (change::decide(key, existing.as_ref(), order, output, rival_is_gone)?, found) {
+            (Decision::Write(write), found) => {
+                if found.is_some_and(|found| marks::ties(&found.metadata, &write.metadata)) {
+                    self.confirm_owner(order).await?;
+                }
+                self.apply(&write, found, content).await
+            }
+            (Decision::Keep, Some(found)) => {
+                self.holds(found, content);
                 Ok(())
             }
+            // It has just been deleted, and may not be made again. Success would count it as delivered.
+            (Decision::Keep, None) if content.is_some() => Err(Trouble::default()),
+            (Decision::Keep | Decision::Yield, _) => Ok(()),
+        }
+    }
+
+    /// The usual create or update, in one request that trusts the cache. Where the cache is wrong, the server refuses.
+    async fn write_unread(&mut self, order: &Order, output: Option<&Output>) -> Option<Result<Object, ApiError>> {
+        let Job { key, cached, look_first, .. } = self.job;
+        let body = &output?.content.as_ref()?.encoded;
+        match cached {
+            None if !look_first => {
+                let metadata = marks::wanted(&Metadata::default(), key, order, output);
+                Some(self.put(Some(Change::Create), None, &metadata, body).await)
+            }
+            Some(copy) if copy.holds.is_some() && !copy.abridged && order.shared_keys.is_none() => {
+                let metadata = marks::wanted(&copy.metadata, key, order, output);
+                if claim::claim(key, &copy.metadata, order) != Claim::Own || marks::ties(&copy.metadata, &metadata) {
+                    return None;
+                }
+                Some(self.put(Some(Change::Update), Some((&copy.uid, copy.version)), &metadata, body).await)
+            }
+            _ => None,
+        }
+    }
+
+    /// `content` is what the copy then counts as holding. With none, the write leaves its data as it was.
+    async fn apply(
+        &mut self,
+        write: &Write<'_>,
+        existing: Option<&Object>,
+        content: Option<&Content>,
+    ) -> Result<(), Trouble> {
+        let result = match existing.filter(|_| write.change == Change::Replace) {
+            Some(existing) => self.replace(write, existing).await?,
+            None => self.send(write, existing).await,
+        };
+        if content.is_some() {
+            return self.written(result, content);
+        }
+        let object = result.map_err(self.failed(Some(&write.body)))?;
+        self.learned = Learned::Present(CachedCopy::new(&object, Some((write.body.digest(), write.immutable))));
+        Ok(())
+    }
+
+    /// Deletes `existing`, and returns the reply to the create that follows.
+    async fn replace(&mut self, write: &Write<'_>, existing: &Object) -> Result<Result<Object, ApiError>, Trouble> {
+        // A dry run first. The name is taken, so "already exists" is the only answer that says the new copy is valid.
+        // A full quota says nothing either way, and would leave the namespace with no copy until it is recounted.
+        let body = wire::body(self.job.key.kind, &write.body, write.immutable);
+        match self.put(None, None, &write.metadata, &body).await {
+            Err(error) if !error.is_race() => return Err(self.failed(Some(&write.body))(error)),
+            _ if existing.deleting => {}
+            _ => self.delete(&existing.uid, existing.version).await?,
+        }
+        match self.send(write, None).await {
+            Err(error) if error.is_race() && !existing.metadata.finalizers.is_empty() => {
+                let message = format!(
+                    "{} must be replaced, and the finalizer {} keeps the old one. Remove it",
+                    self.job.key,
+                    existing.metadata.finalizers.join(", ")
+                );
+                Err(Problem::new("TargetTerminating", message).into())
+            }
+            result => Ok(result),
         }
     }
 
@@ -148,28 +152,27 @@ impl Run<'_> {
         if self.confirm_owner(order).await? != order.owner {
             return Err(Trouble::default());
         }
-        if order.chooses_namespaces(key.kind) && self.owners.may_read_namespaces {
-            let path = Resource::NAMESPACES.object("", &key.namespace);
+        if let Some(name) = key.location.namespace()
+            && order.chooses_namespaces(key.kind)
+            && self.owners.may_read_namespaces
+        {
+            let path = Resource::NAMESPACES.object(&Location::Cluster, name);
             let live = read_metadata(self.api, path).await.map_err(self.failed(None))?;
             let live = live.as_ref().map(Namespace::from);
-            let wants = |output: &Output| {
-                output.key(&key.namespace) == *key && output.choice(&key.namespace, live.as_ref()) == Choice::Yes
-            };
-            if order.outputs.iter().any(wants) {
+            if order.outputs.iter().any(|output| output.wants(key, live.as_ref())) {
                 return Err(Trouble::default());
             }
         }
-        let is_record = self.job.cached.as_ref().is_some_and(|copy| marks::is_record(&copy.metadata));
-        let Some(foreign) = order.foreign.as_ref().filter(|_| !is_record) else { return self.delete_cached().await };
-        let Some((existing, managed_fields)) = self.read().await? else { return Ok(()) };
-        if self.job.cached.as_ref().is_none_or(|copy| copy.version != existing.version) {
+        if order.shared_keys.is_none() || self.job.cached.as_ref().is_some_and(|copy| marks::is_record(&copy.metadata))
+        {
+            return self.delete_cached().await;
+        }
+        let Some(existing) = self.read().await? else { return Ok(()) };
+        if self.job.cached.as_ref().is_none_or(|copy| copy.version != existing.object.version) {
             return Err(Trouble::default());
         }
-        let Some(body) = foreign.leftover(&existing, &managed_fields) else { return self.delete_cached().await };
-        let metadata = marks::disowned(&existing.metadata, key, &order.owner.id);
-        let (at, encoded) =
-            ((existing.uid.as_str(), existing.version), wire::body(key.kind, &body, existing.immutable));
-        self.put(Some(at), &metadata, &encoded, false).await.map_err(self.failed(Some(&body)))?;
+        let Some(write) = change::give_up(key, &existing, order) else { return self.delete_cached().await };
+        self.send(&write, Some(&existing.object)).await.map_err(self.failed(Some(&write.body)))?;
         // It is no copy any more.
         self.learned = Learned::Absent;
         Ok(())
@@ -183,13 +186,11 @@ impl Run<'_> {
         }
     }
 
-    async fn remark(&mut self, change: &(dyn Fn(&Metadata) -> Metadata + Sync)) -> Result<(), Trouble> {
-        match self.read().await? {
-            Some((existing, _))
-                if marks::owner_of(&existing.name, &existing.metadata).as_ref() == Some(&self.job.owner) =>
-            {
-                self.take(step::remark(&self.job.key, &existing, change(&existing.metadata)), &existing, None).await
-            }
+    async fn remark(&mut self, edit: &(dyn Fn(&Metadata) -> Metadata + Sync)) -> Result<(), Trouble> {
+        let Some(Existing { object, .. }) = self.read().await? else { return Ok(()) };
+        let is_its = marks::owner_of(&object.name, &object.metadata).as_ref() == Some(&self.job.owner);
+        match change::remark(&object, edit(&object.metadata)) {
+            Decision::Write(write) if is_its => self.apply(&write, Some(&object), None).await,
             _ => Ok(()),
         }
     }
@@ -202,8 +203,8 @@ impl Run<'_> {
             .ok_or_else(Trouble::default)
     }
 
-    async fn read(&mut self) -> Result<Option<(Object, Value)>, Trouble> {
-        let path = self.job.resource.object(&self.job.key.namespace, &self.job.key.name);
+    async fn read(&mut self) -> Result<Option<Existing>, Trouble> {
+        let path = self.job.resource.object(&self.job.key.location, &self.job.key.name);
         let raw: Option<Box<serde_json::value::RawValue>> = self.api.get(path).await.map_err(self.failed(None))?;
         let Some(raw) = raw else {
             self.learned = Learned::Absent;
@@ -212,34 +213,42 @@ impl Run<'_> {
         let object: Object = requests::parse(raw.get().as_bytes()).map_err(self.failed(None))?;
         let mut managed_fields = Value::Null;
         if let Task::Write(order, _) | Task::Remove(order) = &self.job.task
-            && (order.foreign.is_some() || order.adoption == Adoption::OfPredecessor)
+            && order.needs_managed_fields()
         {
             let mut whole: Value = requests::parse(raw.get().as_bytes()).map_err(self.failed(None))?;
             managed_fields = whole["metadata"]["managedFields"].take();
         }
         self.learned = Learned::Present(CachedCopy::new(&object, Some((object.body.digest(), object.immutable))));
-        Ok(Some((object, managed_fields)))
+        Ok(Some(Existing { object, managed_fields }))
     }
 
-    /// Updates the version `at`, or with none creates.
+    /// Updates `existing`, or with none creates.
+    async fn send(&mut self, write: &Write<'_>, existing: Option<&Object>) -> Result<Object, ApiError> {
+        let at = existing.map(|object| (object.uid.as_str(), object.version));
+        let body = wire::body(self.job.key.kind, &write.body, write.immutable);
+        self.put(Some(write.change), at, &write.metadata, &body).await
+    }
+
+    /// Updates the version `at`, or with none creates. With no `change` it is a dry run.
     async fn put(
         &mut self,
+        change: Option<Change>,
         at: Option<wire::Precondition<'_>>,
         metadata: &Metadata,
         body: &[u8],
-        dry_run: bool,
     ) -> Result<Object, ApiError> {
         let Job { key, resource, .. } = self.job;
         let (method, path) = match at {
-            Some(_) => (Method::PUT, resource.object(&key.namespace, &key.name)),
-            None => (Method::POST, resource.collection(&key.namespace)),
+            Some(_) => (Method::PUT, resource.object(&key.location, &key.name)),
+            None => (Method::POST, resource.collection(&key.location.extent())),
         };
-        let query =
-            Query::default().with("fieldManager", managers::KILLICK).with("dryRun", if dry_run { "All" } else { "" });
+        let query = Query::default()
+            .with("fieldManager", managers::KILLICK)
+            .with("dryRun", if change.is_none() { "All" } else { "" });
         let body = wire::request(&resource.api_version, key, at, metadata, body);
         let request = Request::new(method, query.on(&path)).accept(METADATA).body(wire::PROTOBUF, body);
         let result = self.api.send(&request).await;
-        self.wrote |= result.is_ok() && !dry_run;
+        self.change = change.filter(|_| result.is_ok()).or(self.change);
         self.is_update = at.is_some();
         result
     }
@@ -277,10 +286,10 @@ impl Run<'_> {
     /// The version is a precondition too: whoever has just taken killick's marks off has made the object theirs.
     async fn delete(&mut self, uid: &str, version: u64) -> Result<(), Trouble> {
         let options = json!({"preconditions": {"uid": uid, "resourceVersion": version.to_string()}});
-        let path = self.job.resource.object(&self.job.key.namespace, &self.job.key.name);
+        let path = self.job.resource.object(&self.job.key.location, &self.job.key.name);
         let request = Request::new(Method::DELETE, path).json(&options);
         self.api.find::<serde::de::IgnoredAny>(request).await.map_err(self.failed(None))?;
-        (self.learned, self.wrote) = (Learned::Absent, true);
+        (self.learned, self.change) = (Learned::Absent, Some(Change::Remove));
         Ok(())
     }
 

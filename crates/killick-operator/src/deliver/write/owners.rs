@@ -20,9 +20,10 @@ pub(crate) struct Owners {
 
 impl Owners {
     pub(crate) async fn fate(&self, api: &ApiClient, id: &OwnerId) -> Result<Fate, ApiError> {
-        let fits = |kind: &OwnerKind| kind.marked() == id.kind && kind.row().namespaced != id.namespace.is_empty();
+        let fits =
+            |kind: &OwnerKind| kind.marked() == id.kind && kind.row().namespaced == id.location.namespace().is_some();
         let Some(kind) = self.kinds.iter().copied().find(fits) else { return Ok(Fate::Unknown) };
-        match read_metadata(api, Resource::of(kind).object(&id.namespace, &id.name)).await {
+        match read_metadata(api, Resource::of(kind).object(&id.location, &id.name)).await {
             Ok(None) => Ok(Fate::Gone),
             Ok(Some(owner)) => Ok(Fate::Exists(owner.metadata.label(labels::INSTANCE).map(str::to_owned))),
             Err(error) if matches!(error.code, 400 | 403) => Ok(Fate::Unknown),

@@ -76,7 +76,7 @@ mod tests {
             let status =
                 serde_json::json!({"message": format!("admission webhook \"a.b\" denied the request: {words}")});
             let error = ApiError::from_status(400, status.to_string().as_bytes());
-            explain(&Key::new(DataKind::Secret, "n", "s"), &error, sent).problem.unwrap().message
+            explain(&Key::within(DataKind::Secret, "n", "s"), &error, sent).problem.unwrap().message
         };
         assert!(shown("not the new password here", Sent::New(&new)).contains("not *** here"));
         for sent in [Sent::Change(&new), Sent::Nothing] {

@@ -4,18 +4,19 @@ use killick_api::selector;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::Files;
+use super::store::Files;
 use crate::inputs::failure::Failure;
 use crate::inputs::lookup::{Lookup, Matches, name_of};
+use crate::model::location::Location;
 use crate::model::object::{DataKind, Key, Strings};
 
-pub(crate) fn find(files: &Files, lookup: &Lookup) -> Result<Matches, Box<Failure>> {
+pub(super) fn find(files: &Files, lookup: &Lookup) -> Result<Matches, Box<Failure>> {
     let reference = &lookup.input.ref_;
     let terms = terms(reference.field_selector.as_deref().unwrap_or_default()).ok_or_else(|| {
         lookup.fails("InvalidSpec", "each term of fieldSelector must be FIELD=VALUE or FIELD!=VALUE".into())
     })?;
     let mut matches = Matches::default();
-    for manifest in files.manifests(&reference.api_version, &reference.kind, &lookup.namespace) {
+    for manifest in files.manifests(&reference.api_version, &reference.kind, &Location::within(&lookup.namespace)) {
         let labels = || Strings::deserialize(&manifest["metadata"]["labels"]).unwrap_or_default();
         if lookup.name.as_ref().is_some_and(|name| name != name_of(manifest))
             || reference.selector.as_ref().is_some_and(|wanted| !selector::matches(wanted, &labels()))
@@ -25,7 +26,7 @@ pub(crate) fn find(files: &Files, lookup: &Lookup) -> Result<Matches, Box<Failur
         }
         if lookup.is_secret() {
             // One that the server would refuse.
-            let key = Key::new(DataKind::Secret, &lookup.namespace, name_of(manifest));
+            let key = Key::within(DataKind::Secret, &lookup.namespace, name_of(manifest));
             files.object(&key).map_err(|problem| lookup.fails("InputUnreadable", problem.message))?;
         }
         matches.push(lookup, manifest.clone());

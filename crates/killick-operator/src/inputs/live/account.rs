@@ -11,6 +11,7 @@ use tokio::time::Instant;
 
 use crate::client::error::ApiError;
 use crate::client::requests::{ApiClient, Request};
+use crate::model::location::Location;
 use crate::model::resource::Resource;
 
 const ACCOUNTS: Resource = Resource::new("v1", "serviceaccounts");
@@ -54,8 +55,11 @@ impl Account {
             return Ok(session.clone());
         }
         let spec = json!({"expirationSeconds": TOKEN_SECONDS});
-        let request = Request::new(Method::POST, format!("{}/token", ACCOUNTS.object(&self.namespace, &self.name)))
-            .json(&json!({"apiVersion": "authentication.k8s.io/v1", "kind": "TokenRequest", "spec": spec}));
+        let request = Request::new(
+            Method::POST,
+            format!("{}/token", ACCOUNTS.object(&Location::within(&self.namespace), &self.name)),
+        )
+        .json(&json!({"apiVersion": "authentication.k8s.io/v1", "kind": "TokenRequest", "spec": spec}));
         let TokenRequest { status } = self.operator.send(&request).await?;
         // The server may grant less than was asked, and its clock may differ from ours.
         let granted = status.expiration_timestamp.as_second() - Timestamp::now().as_second();

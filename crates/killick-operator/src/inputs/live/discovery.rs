@@ -8,6 +8,7 @@ use tokio::time::Instant;
 
 use crate::client::error::ApiError;
 use crate::client::requests::ApiClient;
+use crate::model::location::Extent;
 use crate::model::resource::Resource;
 
 /// How long a kind that was found is trusted to stay, and one that was not to stay away.
@@ -52,7 +53,7 @@ impl Discovery {
                 return Ok(found);
             }
         }
-        let any_collection = resource("any").collection("");
+        let any_collection = resource("any").collection(&Extent::Everywhere);
         let list: Option<List> = api.get(any_collection.trim_end_matches("any").to_owned()).await?;
         Ok(pick(&known.insert((Instant::now(), list.unwrap_or_default().resources.unwrap_or_default())).1))
     }

@@ -8,60 +8,42 @@ use serde_json::Value;
 
 use super::account::Account;
 use super::discovery::Discovery;
+use super::handles::Handles;
 use super::watcher::{ANY_KIND, Watcher};
 use crate::client::error::ApiError;
 use crate::client::query::Query;
 use crate::client::requests::{self, ApiClient, JSON};
-use crate::engine::term::Term;
 use crate::inputs::failure::Failure;
 use crate::inputs::lookup::{Lookup, Matches, name_of};
 use crate::inputs::triggers::Subscription;
+use crate::model::location::Location;
+use crate::model::locked::Locked;
 use crate::model::object::{DataKind, Key};
 use crate::model::resource::Resource;
-use crate::model::shared::Shared;
 
-/// What the templates of one term share.
-#[derive(Default)]
-pub(crate) struct Connections {
-    /// By namespace and name.
-    accounts: Shared<[String; 2], Account>,
-    /// By `apiVersion`.
-    discoveries: Shared<String, Discovery>,
-    /// By the account's namespace and name, and the URL.
-    watchers: Shared<[String; 3], Watcher>,
-}
+/// The tokens, watches and discoveries that one plan has used. Each lasts as long as some plan holds it.
+pub(super) type Holdings = Locked<Vec<Arc<dyn Any + Send + Sync>>>;
 
-/// What one plan has used. Tokens and watches last as long as some template holds them.
-#[derive(Default)]
-pub(crate) struct Holdings {
-    held: Vec<Arc<dyn Any + Send + Sync>>,
-    /// The inputs of which no event tells.
-    pub(crate) polled: Vec<String>,
-}
-
-pub(crate) struct Reader<'a> {
-    pub(crate) term: &'a Term,
+pub(super) struct Reader<'a> {
+    pub(super) handles: &'a Handles,
     /// To the operator's own watches.
-    pub(crate) subscription: &'a Subscription,
-    pub(crate) connections: &'a Connections,
-    pub(crate) holdings: &'a mut Holdings,
+    pub(super) subscription: &'a Subscription,
+    pub(super) holdings: &'a Holdings,
 }
 
 /// Where an input is read.
 struct Place<'a> {
     lookup: &'a Lookup,
     resource: Resource,
-    /// Empty for a cluster-scoped kind.
-    namespace: &'a str,
+    location: Location,
 }
 
 impl Reader<'_> {
-    pub(crate) async fn find(&mut self, lookup: &Lookup, account: Option<&str>) -> Result<Matches, Box<Failure>> {
-        let (operator, home) = (&self.term.replica.api, &lookup.owner.namespace);
-        let account = account.map(|name| {
-            self.hold(
-                self.connections.accounts.get([home.clone(), name.to_owned()], || Account::new(operator, home, name)),
-            )
+    pub(super) async fn find(&self, lookup: &Lookup) -> Result<Matches, Box<Failure>> {
+        let (operator, home) = (&self.handles.api, &lookup.owner.location);
+        let account = lookup.account.as_ref().map(|name| {
+            let key = [home.stored().to_owned(), name.clone()];
+            self.hold(self.handles.accounts.get(key, || Account::new(operator, home.stored(), name)))
         });
         let Some(place) = self.place(lookup).await? else {
             return Ok(Matches { unknown_kind: true, ..Matches::default() });
@@ -69,17 +51,17 @@ impl Reader<'_> {
         let followed = self.followed_kind(&place);
         let Some(account) = account else {
             // The spec's checks have refused this already. It is here too because the operator can read every Secret.
-            if !lookup.is_secret() || place.namespace != home {
+            if !lookup.is_secret() || place.location != *home {
                 return Err(lookup.fails("InvalidSpec", "this input needs serviceAccountName".into()));
             }
-            let _ = self.term.deliverer.availability(DataKind::Secret, home).await;
+            let _ = self.handles.deliverer.availability(DataKind::Secret, home).await;
             let found = place.read(operator, &[self.subscription], DataKind::Secret).await;
             return found.map_err(|error| place.unreadable(&error, None));
         };
 
         let mut session = account.session().await.map_err(|error| no_token(lookup, &account, &error))?;
         let (watchers, works) = match followed {
-            Some(kind) => (Vec::new(), self.term.deliverer.availability(kind, place.namespace).await.is_ok()),
+            Some(kind) => (Vec::new(), self.handles.deliverer.availability(kind, &place.location).await.is_ok()),
             None => self.watchers(&account, &place).await,
         };
         let own: Vec<_> = watchers.iter().map(|watcher| self.subscribe(watcher)).collect();
@@ -94,47 +76,45 @@ impl Reader<'_> {
         // A refused read lets go of its watches, so that they are asked for anew once the right is granted.
         let matches = found.map_err(|error| place.unreadable(&error, Some(&account)))?;
         self.hold(Arc::new((watchers, own)));
-        self.holdings.polled.extend((!works).then(|| lookup.input.name.clone()));
         Ok(Matches { unwatched: !works, ..matches })
     }
 
-    fn hold<T: Any + Send + Sync>(&mut self, shared: Arc<T>) -> Arc<T> {
-        self.holdings.held.push(shared.clone());
+    fn hold<T: Any + Send + Sync>(&self, shared: Arc<T>) -> Arc<T> {
+        self.holdings.lock().push(shared.clone());
         shared
     }
 
-    async fn place<'a>(&mut self, lookup: &'a Lookup) -> Result<Option<Place<'a>>, Box<Failure>> {
+    async fn place<'a>(&self, lookup: &'a Lookup) -> Result<Option<Place<'a>>, Box<Failure>> {
         let InputRef { api_version, kind, .. } = &lookup.input.ref_;
         let found = match core_kind(lookup) {
             Some(kind) => Some((Resource::new("v1", kind.plural()), true)),
             None => {
-                let discovery = self.hold(self.connections.discoveries.get(api_version.clone(), Discovery::default));
-                discovery.find(&self.term.replica.api, api_version, kind).await.map_err(|error| {
+                let discovery = self.hold(self.handles.discoveries.get(api_version.clone(), Discovery::default));
+                discovery.find(&self.handles.api, api_version, kind).await.map_err(|error| {
                     lookup
                         .fails("InputUnreadable", format!("cannot learn the kinds of {api_version}: {error}"))
                         .transient()
                 })?
             }
         };
-        let namespace = |namespaced| if namespaced { lookup.namespace.as_str() } else { "" };
-        Ok(found.map(|(resource, namespaced)| Place { lookup, resource, namespace: namespace(namespaced) }))
+        let location = |namespaced| if namespaced { Location::within(&lookup.namespace) } else { Location::Cluster };
+        Ok(found.map(|(resource, namespaced)| Place { lookup, resource, location: location(namespaced) }))
     }
 
     /// The kind, if the operator's own watch shows changes there.
     fn followed_kind(&self, place: &Place<'_>) -> Option<DataKind> {
-        let scopes = &self.term.replica.settings.namespaces;
-        core_kind(place.lookup).filter(|_| scopes.is_empty() || scopes.iter().any(|scope| scope == place.namespace))
+        core_kind(place.lookup).filter(|_| self.handles.watched.iter().any(|extent| extent.covers(&place.location)))
     }
 
     /// One watch on the namespace serves all of an account's templates. RBAC may allow only one on a name.
     async fn watchers(&self, account: &Arc<Account>, place: &Place<'_>) -> (Vec<Arc<Watcher>>, bool) {
-        let collection = place.resource.collection(place.namespace);
+        let collection = place.resource.collection(&place.location.extent());
         let by_name = place.name_selector().map(|name| Query::default().with("fieldSelector", &name));
         let mut watchers = Vec::new();
         for query in [Query::default()].into_iter().chain(by_name) {
             let key = [account.namespace.clone(), account.name.clone(), query.on(&collection)];
-            let start = || Watcher::start(self.term, account.clone(), collection.clone(), query);
-            let watcher = self.connections.watchers.get(key, start);
+            let start = || Watcher::start(&self.handles.ended, account.clone(), collection.clone(), query);
+            let watcher = self.handles.watchers.get(key, start);
             let works = watcher.works().await;
             watchers.push(watcher);
             if works {
@@ -159,20 +139,20 @@ impl Place<'_> {
         subscriptions: &[&Subscription],
         kind: DataKind,
     ) -> Result<Matches, ApiError> {
-        let mut matches = Matches { cluster_scoped: self.namespace.is_empty(), ..Matches::default() };
+        let mut matches = Matches { cluster_scoped: self.location == Location::Cluster, ..Matches::default() };
         let Some(name) = &self.lookup.name else {
             let labels = self.lookup.input.ref_.selector.clone().unwrap_or_default();
             let list = self.list(api, &mut matches);
             match subscriptions.last() {
-                Some(subscription) => subscription.selection(kind, self.namespace, &labels, list).await?,
+                Some(subscription) => subscription.selection(kind, &self.location, &labels, list).await?,
                 None => list.await?.0,
             }
             return Ok(matches);
         };
-        subscriptions.iter().for_each(|subscription| subscription.object(Key::new(kind, self.namespace, name)));
+        subscriptions.iter().for_each(|subscription| subscription.object(Key::new(kind, &self.location, name)));
         if self.lookup.is_search() {
             self.list(api, &mut matches).await?;
-        } else if let Some(object) = api.get(self.resource.object(self.namespace, name)).await? {
+        } else if let Some(object) = api.get(self.resource.object(&self.location, name)).await? {
             matches.push(self.lookup, object);
         }
         Ok(matches)
@@ -192,7 +172,7 @@ impl Place<'_> {
             }
             Err(error) => damaged = Some(error),
         };
-        match api.list(&self.resource.collection(self.namespace), &query, JSON, 50, &mut each).await {
+        match api.list(&self.resource.collection(&self.location.extent()), &query, JSON, 50, &mut each).await {
             Err(error) if error.code == 404 => matches.unknown_kind = true,
             listed => drop(listed?),
         }
@@ -206,7 +186,7 @@ impl Place<'_> {
 
     /// The server's own words quote the name and the namespace, which may be an input's value.
     fn unreadable(&self, error: &ApiError, account: Option<&Account>) -> Box<Failure> {
-        let described = self.lookup.describe(self.namespace.is_empty());
+        let described = self.lookup.describe(self.location == Location::Cluster);
         let verb = if self.lookup.is_search() { "list" } else { "get" };
         let (reason, why) = match account {
             Some(Account { name, .. }) if error.code == 403 => (

@@ -1,6 +1,86 @@
 //! Inputs from the cluster.
 
-pub(crate) mod account;
-pub(crate) mod discovery;
-pub(crate) mod find;
-pub(crate) mod watcher;
+mod account;
+mod discovery;
+mod find;
+pub(crate) mod handles;
+mod watcher;
+
+use std::any::Any;
+use std::sync::Arc;
+
+use futures::future::BoxFuture;
+
+use self::find::{Holdings, Reader};
+use self::handles::Handles;
+use super::failure::Failure;
+use super::lookup::{Lookup, Matches};
+use super::triggers::Subscription;
+use super::{Inputs, Search, UNREADABLE};
+use crate::client::error::ApiError;
+use crate::client::query::Query;
+use crate::client::requests::{self, JSON};
+use crate::model::object::{Key, Object};
+use crate::model::problem::Problem;
+
+/// One owner's reads.
+pub(crate) struct LiveInputs {
+    handles: Arc<Handles>,
+    /// To the operator's own watches.
+    pub(crate) subscription: Subscription,
+    holdings: Holdings,
+}
+
+impl LiveInputs {
+    pub(crate) fn new(handles: &Arc<Handles>) -> Self {
+        Self { handles: handles.clone(), subscription: handles.triggers.subscribe(), holdings: Holdings::default() }
+    }
+
+    /// Forgets what the last plan read. Keep the result until the next plan has ended: it holds the tokens and watches
+    /// of the last one, which the next then takes over in place of asking for new ones.
+    pub(crate) fn forget(&self) -> impl Any + Send {
+        self.subscription.clear();
+        std::mem::take(&mut *self.holdings.lock())
+    }
+}
+
+impl Inputs for LiveInputs {
+    fn get<'a>(&'a self, key: &'a Key) -> BoxFuture<'a, Result<Option<Object>, Problem>> {
+        Box::pin(async move {
+            // Subscribed only after the wait, or the first list would wake every reader for nothing.
+            let resource = self.handles.deliverer.availability(key.kind, &key.location).await;
+            self.subscription.object(key.clone());
+            let path = resource?.object(&key.location, &key.name);
+            self.handles.api.get(path).await.map_err(|error| unreadable(key, &error))
+        })
+    }
+
+    fn list<'a>(&'a self, search: &'a Search<'a>) -> BoxFuture<'a, Result<Vec<Object>, Problem>> {
+        Box::pin(async move {
+            let Search { kind, location, selector, signer } = *search;
+            let fields = signer.map(|signer| format!("spec.signerName={signer}")).unwrap_or_default();
+            let query = Query::labels(&search.label_query()?).with("fieldSelector", &fields);
+            let resource = self.handles.deliverer.availability(kind, location).await;
+            let list = async {
+                let (path, mut items) = (resource?.collection(&location.extent()), Vec::new());
+                let mut each = |item: &[u8]| items.push(requests::parse::<Object>(item));
+                let listed = self.handles.api.list(&path, &query, JSON, 50, &mut each).await;
+                let items: Result<Vec<_>, _> = listed.and_then(|_| items.into_iter().collect());
+                let mut items = items.map_err(|error| unreadable(&path, &error))?;
+                items.sort_by(|a, b| a.name.cmp(&b.name));
+                let names = items.iter().map(|item| item.name.clone()).collect();
+                Ok((items, names))
+            };
+            self.subscription.selection(kind, location, selector, list).await
+        })
+    }
+
+    fn find<'a>(&'a self, lookup: &'a Lookup) -> BoxFuture<'a, Result<Matches, Box<Failure>>> {
+        let Self { handles, subscription, holdings } = self;
+        Box::pin(async move { Reader { handles, subscription, holdings }.find(lookup).await })
+    }
+}
+
+fn unreadable(what: &dyn std::fmt::Display, error: &ApiError) -> Problem {
+    Problem::new(UNREADABLE, format!("cannot read {what}: {error}. It is tried again"))
+}

@@ -6,15 +6,16 @@ use std::time::Duration;
 use killick_retry::backoff;
 use tokio::sync::watch;
 use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::account::Account;
 use crate::client::query::Query;
 use crate::client::requests;
 use crate::client::watch::{Detail, Event, Watch};
-use crate::engine::term::Term;
 use crate::inputs::triggers::Triggers;
-use crate::model::object::{DataKind, Key, Object};
+use crate::model::location::Extent;
+use crate::model::object::{DataKind, Object};
 use crate::telemetry::health::WatchHealth;
 
 /// Each watcher has triggers of its own, so the kind in their keys tells nothing apart.
@@ -36,9 +37,15 @@ pub(super) struct Watcher {
 }
 
 impl Watcher {
-    pub(super) fn start(term: &Term, account: Arc<Account>, collection: String, query: Query) -> Self {
+    pub(super) fn start(ended: &CancellationToken, account: Arc<Account>, collection: String, query: Query) -> Self {
         let (triggers, (sender, works)) = (Arc::<Triggers>::default(), watch::channel(None));
-        let task = term.spawn(follow(collection, query, account, triggers.clone(), sender));
+        let task = tokio::spawn(ended.clone().run_until_cancelled_owned(follow(
+            collection,
+            query,
+            account,
+            triggers.clone(),
+            sender,
+        )));
         Self { triggers, works, _task: AbortOnDropHandle::new(task) }
     }
 
@@ -70,14 +77,14 @@ async fn follow(
         let mut sink = |event: Event<'_>| match event {
             Event::Complete => {
                 // Before any template that waits for the answer subscribes, since that one has missed nothing.
-                triggers.fire_all(ANY_KIND, "");
+                triggers.fire_all(ANY_KIND, &Extent::Everywhere);
                 works.send_replace(Some(true));
             }
             Event::Changed(json) | Event::Deleted(json) => match requests::parse::<Object>(json) {
                 Ok(object) => {
-                    triggers.fire(&Key::new(ANY_KIND, &object.namespace, &object.name), &object.metadata.labels);
+                    triggers.fire(&object.key(ANY_KIND), &object.metadata.labels);
                 }
-                Err(_) => triggers.fire_all(ANY_KIND, ""),
+                Err(_) => triggers.fire_all(ANY_KIND, &Extent::Everywhere),
             },
             Event::Listing | Event::Listed(_) => {}
         };
@@ -99,7 +106,7 @@ async fn follow(
         if refused || failures >= BREAKS_TO_BEAR || (works.borrow().is_none() && (error.code != 401 || failures > 0)) {
             watch = anew();
             if works.send_replace(Some(false)) == Some(true) {
-                triggers.fire_all(ANY_KIND, "");
+                triggers.fire_all(ANY_KIND, &Extent::Everywhere);
             }
         }
         let (first, longest) = if refused { PAUSES_WHEN_REFUSED } else { PAUSES_WHEN_BROKEN };

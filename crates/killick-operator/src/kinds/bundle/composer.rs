@@ -12,7 +12,9 @@ use super::sources;
 use crate::deliver::{Adoption, Content, Order, Output, Scope, marks};
 use crate::engine::controller::Plan;
 use crate::inputs::Inputs;
+use crate::model::location::Location;
 use crate::model::object::{DataKind, Key};
+use crate::model::owner::Identity;
 use crate::model::problem::Problem;
 use crate::settings::DefaultCas;
 
@@ -25,7 +27,7 @@ pub(crate) struct Recipe<'a> {
     pub(crate) spec: &'a ClusterBundleSpec,
     /// What is wrong with the object. Its copies then stay as they are but for removals, and no other is made.
     pub(crate) invalid: Option<Problem>,
-    /// Its outputs have no content yet.
+    /// The outline: its outputs, the record among them, have no content yet.
     pub(crate) order: Order,
     pub(crate) encode: &'a Encode<'a>,
 }
@@ -40,8 +42,10 @@ pub(crate) struct Outcome {
     pub(crate) default_ca_version: Option<String>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Composer {
+    /// Where the record is kept. Files have no past, so `render` has none.
+    home: Option<Location>,
     /// `None` is the built-in roots.
     defaults: Option<DefaultCas>,
     /// Read once, since from then on the stored record only follows this one.
@@ -49,14 +53,20 @@ pub(crate) struct Composer {
 }
 
 impl Composer {
-    pub(crate) fn new(defaults: Option<DefaultCas>) -> Self {
-        Self { defaults, record: None }
+    pub(crate) fn new(defaults: Option<DefaultCas>, home: Option<Location>) -> Self {
+        Self { home, defaults, record: None }
     }
 
-    pub(crate) async fn plan(&mut self, recipe: Recipe<'_>, inputs: Inputs<'_>) -> Outcome {
+    /// The output that holds the owner's record.
+    pub(crate) fn record_output(&self, owner: &Identity) -> Option<Output> {
+        let output = Output::new(DataKind::ConfigMap, &stored::name(owner), Scope::At(self.home.clone()?), None);
+        Some(Output { bookkeeping: true, ..output })
+    }
+
+    pub(crate) async fn plan(&mut self, recipe: Recipe<'_>, inputs: &dyn Inputs, now: Timestamp) -> Outcome {
         let Recipe { spec, invalid, mut order, encode } = recipe;
-        order.outputs.iter_mut().for_each(|output| output.creates = invalid.is_none());
-        let record = match self.recall(&mut order, inputs).await {
+        order.outputs.iter_mut().for_each(|output| output.creates = output.bookkeeping || invalid.is_none());
+        let record = match self.recall(&order, inputs).await {
             Ok(record) => record,
             Err(problem) => {
                 order.sources.extend(sources::named(&spec.sources));
@@ -71,7 +81,6 @@ impl Composer {
             order.adoption = Adoption::Never;
         }
 
-        let now = Timestamp::now();
         let (uid, is_valid) = (order.owner.uid.clone(), invalid.is_none());
         let facts = Facts { uid: &uid, spec, gathered: &gathered, record: &record, now };
         let current = invalid.or_else(|| gathered.problem.clone()).map_or_else(|| facts.current(), Err);
@@ -92,15 +101,12 @@ impl Composer {
         Outcome { plan, sources_are_ready, composed, default_ca_version: gathered.default_ca_version }
     }
 
-    /// Returns the record, and adds its output to the order. Files have no past, so `render` starts with none.
-    async fn recall(&self, order: &mut Order, inputs: Inputs<'_>) -> Result<Record, Problem> {
-        let Inputs::Live(term, _) = inputs else { return Ok(Record::default()) };
-        let key = Key::new(DataKind::ConfigMap, &term.replica.namespace, &stored::name(&order.owner));
-        let output = Output::new(key.kind, &key.name, Scope::Namespace(key.namespace.clone()), None);
-        order.outputs.push(Output { bookkeeping: true, ..output });
+    async fn recall(&self, order: &Order, inputs: &dyn Inputs) -> Result<Record, Problem> {
+        let Some(home) = &self.home else { return Ok(Record::default()) };
         if let Some(record) = &self.record {
             return Ok(record.clone());
         }
+        let key = Key::new(DataKind::ConfigMap, home, &stored::name(&order.owner));
         let found = inputs.get(&key).await?;
         let found = found.filter(|it| marks::owner_of(&it.name, &it.metadata).as_ref() == Some(&order.owner.id));
         found.map_or_else(|| Ok(Record::default()), |found| stored::decode(&found.body)).map_err(|why| {

@@ -13,6 +13,7 @@ use std::collections::BTreeSet;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
+use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use killick_api::conditions::{READY, SOURCES_READY};
 use killick_api::kinds::OwnerKind;
@@ -22,24 +23,23 @@ use serde_json::{Value, json};
 
 use self::composer::{Composer, Recipe};
 use self::plan::{Composed, REFUSED_BY_SERVER};
-use crate::deliver::Report;
+use crate::deliver::{Order, Report};
 use crate::engine::conditions::{Conditions, readiness, targets};
 use crate::engine::controller::{Controller, Entry, Plan};
 use crate::inputs::Inputs;
+use crate::model::location::Location;
 use crate::model::object::DataKind;
 use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
 use crate::settings::Options;
 
-pub(crate) fn entry(options: &Options) -> Entry {
-    let defaults = options.default_cas.clone();
+pub(crate) fn entry(options: &Options, home: Option<Location>) -> Entry {
+    let composer = Composer::new(options.default_cas.clone(), home);
     Entry {
         kind: OwnerKind::ClusterBundle,
         watches: &[DataKind::ConfigMap, DataKind::Secret, DataKind::ClusterTrustBundle],
         chooses_namespaces: true,
-        controller: Box::new(move || {
-            Box::new(Bundler { composer: Composer::new(defaults.clone()), ..Bundler::default() })
-        }),
+        controller: Box::new(move || Box::new(Bundler { composer: composer.clone(), ..Bundler::default() })),
         on_version: None,
     }
 }
@@ -59,7 +59,7 @@ struct Bundler {
 }
 
 impl Bundler {
-    async fn try_plan(&mut self, object: &OwnerObject, inputs: Inputs<'_>) -> Result<Plan, Problem> {
+    async fn try_plan(&mut self, object: &OwnerObject, inputs: &dyn Inputs, now: Timestamp) -> Result<Plan, Problem> {
         self.sources_are_ready = false;
         let (spec, invalid) = match object.spec::<ClusterBundleSpec>() {
             Ok((spec, invalid)) => (&*self.spec.insert(spec), invalid),
@@ -74,8 +74,9 @@ impl Bundler {
             let stands = !refused.is_empty() && known.digest == Some(composed.digest());
             order::content(spec, kind, composed, if stands { refused } else { none })
         };
-        let recipe = Recipe { spec, invalid, order: order::outline(spec, &object.owner), encode: &encode };
-        let outcome = self.composer.plan(recipe, inputs).await;
+        let recipe =
+            Recipe { spec, invalid, order: order::outline(spec, &object.owner, &self.composer), encode: &encode };
+        let outcome = self.composer.plan(recipe, inputs, now).await;
 
         let mut plan = outcome.plan;
         self.sources_are_ready = outcome.sources_are_ready;
@@ -113,8 +114,12 @@ fn summary(composed: &Composed) -> ClusterBundleStatus {
 }
 
 impl Controller for Bundler {
-    fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: Inputs<'a>) -> BoxFuture<'a, Plan> {
-        async move { self.try_plan(object, inputs).await.unwrap_or_else(Plan::from) }.boxed()
+    fn outline(&self, object: &OwnerObject) -> Result<Order, Problem> {
+        Ok(order::outline(&object.field("spec")?, &object.owner, &self.composer))
+    }
+
+    fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: &'a dyn Inputs, now: Timestamp) -> BoxFuture<'a, Plan> {
+        async move { self.try_plan(object, inputs, now).await.unwrap_or_else(Plan::from) }.boxed()
     }
 
     fn status(&self, object: &OwnerObject, problem: Option<&Problem>, report: &Report) -> Value {

@@ -5,30 +5,29 @@ use std::sync::Arc;
 
 use killick_api::ClusterBundleSpec;
 
+use super::composer::Composer;
 use super::plan::{self, Composed};
-use crate::compat;
-use crate::deliver::{Choice, Content, Order, Output, Scope};
-use crate::model::namespaces::Namespace;
+use crate::deliver::{Adoption, Content, Order, Output, Scope};
+use crate::model::location::Location;
 use crate::model::object::DataKind;
 use crate::model::owner::Identity;
 use crate::model::problem::Problem;
 
 /// Every output, with no content yet.
-pub(super) fn outline(spec: &ClusterBundleSpec, owner: &Identity) -> Order {
+pub(super) fn outline(spec: &ClusterBundleSpec, owner: &Identity, composer: &Composer) -> Order {
     let target = &spec.target;
     let name = target.name.as_deref().unwrap_or(&owner.id.name);
-    let selection = target.namespaces.clone().unwrap_or_default();
-    let scope = Scope::Chosen(Arc::new(move |namespace: &Namespace| Choice::by(&selection, namespace)));
-
-    let mut order = Order::new(owner.clone(), target.adopt_existing, target.deletion_policy);
-    order.set_predecessor(compat::predecessor(owner), target.adopt_predecessor);
+    let scope = Scope::selected(target.namespaces.clone().unwrap_or_default());
+    let adoption = Adoption::of(target.adopt_existing, target.adopt_predecessor);
+    let mut order = Order::new(owner.clone(), adoption, target.deletion_policy);
     for (kind, keys) in [(DataKind::ConfigMap, &target.config_map), (DataKind::Secret, &target.secret)] {
         order.outputs.extend(keys.is_some().then(|| Output::new(kind, name, scope.clone(), None)));
     }
     if target.cluster_trust_bundle.is_some() {
         let name = plan::trust_bundle_name(signer(spec), name);
-        order.outputs.push(Output::new(DataKind::ClusterTrustBundle, &name, Scope::Cluster, None));
+        order.outputs.push(Output::new(DataKind::ClusterTrustBundle, &name, Scope::At(Location::Cluster), None));
     }
+    order.outputs.extend(composer.record_output(owner));
     order
 }
 

@@ -8,7 +8,8 @@ use killick_pki::{Bundle, Certificate, Reading, SkipReason};
 
 use super::origins::{Given, Origin, Origins};
 use crate::deliver::marks;
-use crate::inputs::{Inputs, UNREADABLE};
+use crate::inputs::{Inputs, Search, UNREADABLE};
+use crate::model::location::Location;
 use crate::model::object::{DataKind, Key, Object, TRUST_BUNDLE};
 use crate::model::owner::Identity;
 use crate::model::problem::Problem;
@@ -38,10 +39,10 @@ pub(crate) struct Gathered {
 /// A source that is one or more objects.
 struct Selection<'a> {
     kind: DataKind,
-    namespace: &'a str,
+    location: Location,
     name: Option<&'a str>,
     selector: Option<&'a LabelSelector>,
-    signer: &'a str,
+    signer: Option<&'a str>,
     key: &'a str,
     optional: bool,
 }
@@ -53,7 +54,7 @@ pub(super) async fn gather(
     owner: &Identity,
     defaults: Option<&DefaultCas>,
     before: &Origins,
-    inputs: Inputs<'_>,
+    inputs: &dyn Inputs,
 ) -> Gathered {
     let mut gathered = Gathered { objects: named(sources).collect(), ..Gathered::default() };
     let mut has_broken_inline = false;
@@ -95,7 +96,7 @@ pub(super) async fn gather(
 
 /// The objects that sources name, which are never a target even while they are absent.
 pub(super) fn named(sources: &[BundleSource]) -> impl Iterator<Item = Key> {
-    sources.iter().filter_map(Selection::of).filter_map(|it| Some(Key::new(it.kind, it.namespace, it.name?)))
+    sources.iter().filter_map(Selection::of).filter_map(|it| Some(Key::new(it.kind, &it.location, it.name?)))
 }
 
 /// What a key may hold in place of certificates, without being a broken source.
@@ -108,32 +109,43 @@ struct Leniency {
 
 impl<'a> Selection<'a> {
     fn of(source: &'a BundleSource) -> Option<Self> {
-        let new = |kind, namespace, name: &'a Option<String>, selector: &'a Option<LabelSelector>, key| Self {
+        let new = |kind, location, name: &'a Option<String>, selector: &'a Option<LabelSelector>, key| Self {
             kind,
-            namespace,
+            location,
             name: name.as_deref(),
             selector: selector.as_ref(),
-            signer: "",
+            signer: None,
             key,
             optional: source.optional == Some(true),
         };
         if let Some(it) = &source.config_map {
-            Some(new(DataKind::ConfigMap, &it.namespace, &it.name, &it.selector, it.key.as_deref().unwrap_or("*")))
+            Some(new(
+                DataKind::ConfigMap,
+                Location::within(&it.namespace),
+                &it.name,
+                &it.selector,
+                it.key.as_deref().unwrap_or("*"),
+            ))
         } else if let Some(it) = &source.secret {
-            Some(new(DataKind::Secret, &it.namespace, &it.name, &it.selector, &it.key))
+            Some(new(DataKind::Secret, Location::within(&it.namespace), &it.name, &it.selector, &it.key))
         } else {
             let it = source.cluster_trust_bundle.as_ref()?;
-            let signer = it.signer_name.as_deref().unwrap_or_default();
-            Some(Self { signer, ..new(DataKind::ClusterTrustBundle, "", &it.name, &it.selector, TRUST_BUNDLE) })
+            let signer = it.signer_name.as_deref();
+            Some(Self {
+                signer,
+                ..new(DataKind::ClusterTrustBundle, Location::Cluster, &it.name, &it.selector, TRUST_BUNDLE)
+            })
         }
     }
 
-    async fn fetch(&self, inputs: Inputs<'_>) -> Result<Vec<Object>, Problem> {
+    async fn fetch(&self, inputs: &dyn Inputs) -> Result<Vec<Object>, Problem> {
         match self.name {
-            Some(name) => Ok(inputs.get(&Key::new(self.kind, self.namespace, name)).await?.into_iter().collect()),
+            Some(name) => Ok(inputs.get(&Key::new(self.kind, &self.location, name)).await?.into_iter().collect()),
             None => {
                 let selector = self.selector.cloned().unwrap_or_default();
-                let mut objects = inputs.list(self.kind, self.namespace, &selector, self.signer).await?;
+                let search =
+                    Search { kind: self.kind, location: &self.location, selector: &selector, signer: self.signer };
+                let mut objects = inputs.list(&search).await?;
                 // A record also holds the certificates that its bundle's sources have given up.
                 objects.retain(|object| !marks::is_record(&object.metadata));
                 Ok(objects)
@@ -146,9 +158,9 @@ impl<'a> Selection<'a> {
         let labels = self.selector.and_then(|it| selector::to_query(it).ok()).unwrap_or_default();
         let (kind, name) = (self.kind.name(), self.name.unwrap_or_default());
         let parts = [
-            ("namespace", self.namespace),
+            ("namespace", self.location.stored()),
             ("name", name),
-            ("signer", self.signer),
+            ("signer", self.signer.unwrap_or_default()),
             ("selector", &labels),
             ("key", self.key),
         ];
@@ -159,10 +171,10 @@ impl<'a> Selection<'a> {
 
     fn not_found(&self, only_own: bool, owner: &Identity) -> Problem {
         let what = match (self.name, self.kind.name()) {
-            (Some(name), _) if only_own => format!("{} is", Key::new(self.kind, self.namespace, name)),
-            (Some(name), _) => format!("{} does not exist", Key::new(self.kind, self.namespace, name)),
-            (None, kind) if self.signer.is_empty() => format!("no {kind} in {} matches the selector", self.namespace),
-            (None, kind) => format!("no {kind} of signer {} matches", self.signer),
+            (Some(name), _) if only_own => format!("{} is", Key::new(self.kind, &self.location, name)),
+            (Some(name), _) => format!("{} does not exist", Key::new(self.kind, &self.location, name)),
+            (None, kind) if let Some(signer) = self.signer => format!("no {kind} of signer {signer} matches"),
+            (None, kind) => format!("no {kind} in {} matches the selector", self.location.stored()),
         };
         let own = match (only_own, self.name) {
             (false, _) => "",

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use killick_api::ClusterBundleSpec;
+use killick_api::kinds::OwnerKind;
 use killick_pki::{Bundle, Certificate};
 use serde_json::json;
 
@@ -11,6 +12,7 @@ use super::origins::{self, Given, Origin};
 use super::plan::Facts;
 use super::record::{Record, stored};
 use super::sources::Gathered;
+use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
 
 const KEEP: Duration = Duration::from_secs(5);
@@ -113,4 +115,15 @@ fn a_record_that_is_too_large_for_a_config_map_is_packed() {
     let body = stored::encode(&record);
     assert!(body.text.is_empty() && body.entries().map(|(_, value)| value.len()).sum::<usize>() < 1 << 20);
     assert_eq!(stored::decode(&body).unwrap(), record);
+}
+
+#[test]
+fn a_record_keeps_its_stored_name_and_shares_it_with_no_other_owner() {
+    let name = |kind, namespace: &str| {
+        let manifest = json!({"metadata": {"name": "roots"}});
+        stored::name(&OwnerObject::from_manifest(kind, &manifest, namespace).unwrap().owner)
+    };
+    assert_eq!(name(OwnerKind::ClusterBundle, "a"), "killick-retained-a4e3c20a327766600f2e");
+    assert_eq!(name(OwnerKind::TrustManagerBundle, "a"), "killick-retained-b9645db9f259be69ab9e");
+    assert_ne!(name(OwnerKind::SyncedSecret, "a"), name(OwnerKind::SyncedSecret, "b"));
 }

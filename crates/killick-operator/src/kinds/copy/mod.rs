@@ -5,15 +5,16 @@ pub(crate) mod plan;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
+use jiff::Timestamp;
 use killick_api::conditions::{READY, SOURCES_READY};
 use killick_api::kinds::OwnerKind;
 use killick_api::{ClusterSecretSpec, CopiedSecretStatus, SyncedSecretSpec};
+use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 pub(crate) use self::contents::refuse_empty;
 use self::plan::Copying;
-use crate::compat;
-use crate::deliver::Report;
+use crate::deliver::{Order, Report, Rule};
 use crate::engine::conditions::{Conditions, readiness, targets};
 use crate::engine::controller::{Controller, Entry, Plan};
 use crate::inputs::Inputs;
@@ -35,32 +36,42 @@ struct Copier {
 
 impl Copier {
     /// The second value is that of [`OwnerObject::spec`].
-    fn spec(&self, object: &OwnerObject) -> Result<(Copying, Option<Problem>), Problem> {
-        let id = &object.owner.id;
-        if !object.owner.kind.row().namespaced {
-            let (spec, invalid) = object.spec::<ClusterSecretSpec>()?;
-            let source = Key::new(DataKind::Secret, &spec.source.namespace, &spec.source.name);
-            return Ok((
-                Copying { source, keys: spec.source.keys, target: spec.target, needs_consent: false },
-                invalid,
-            ));
-        }
-        let (spec, invalid) = object.spec::<SyncedSecretSpec>()?;
-        if spec.target.namespaces.selector.is_some() && !self.knows_labels {
+    fn checked(&self, object: &OwnerObject) -> Result<(Copying, Option<Problem>), Problem> {
+        let (IgnoredAny, invalid) = object.spec()?;
+        let copying = copying(object)?;
+        if copying.target.namespaces.selector.is_some() && !self.knows_labels {
             let message = "this operator runs with --namespaces, so it cannot read the labels that \
                            target.namespaces.selector needs. Use target.namespaces.names";
             return Err(Problem::new("SelectorUnsupported", message));
         }
-        let source = Key::new(DataKind::Secret, &id.namespace, &spec.source.name);
-        Ok((Copying { source, keys: spec.source.keys, target: spec.target.into(), needs_consent: true }, invalid))
+        Ok((copying, invalid))
     }
 }
 
+fn copying(object: &OwnerObject) -> Result<Copying, Problem> {
+    if object.owner.kind == OwnerKind::ClusterSecret {
+        let ClusterSecretSpec { source, target } = object.field("spec")?;
+        let key = Key::within(DataKind::Secret, &source.namespace, &source.name);
+        return Ok(Copying { source: key, keys: source.keys, target, needs_consent: false });
+    }
+    let SyncedSecretSpec { source, target } = object.field("spec")?;
+    let key = Key::new(DataKind::Secret, &object.owner.id.location, &source.name);
+    Ok(Copying { source: key, keys: source.keys, target: target.into(), needs_consent: true })
+}
+
+fn outline(copying: &Copying, object: &OwnerObject) -> Order {
+    copying.outline(&object.owner, Rule::Selection(copying.target.namespaces.clone()))
+}
+
 impl Controller for Copier {
-    fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: Inputs<'a>) -> BoxFuture<'a, Plan> {
+    fn outline(&self, object: &OwnerObject) -> Result<Order, Problem> {
+        Ok(outline(&copying(object)?, object))
+    }
+
+    fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: &'a dyn Inputs, _: Timestamp) -> BoxFuture<'a, Plan> {
         async move {
             self.source_version = None;
-            let (copying, invalid) = match self.spec(object) {
+            let (copying, invalid) = match self.checked(object) {
                 Ok(spec) => spec,
                 Err(problem) => return problem.into(),
             };
@@ -69,11 +80,8 @@ impl Controller for Copier {
                 None => inputs.get(&copying.source).await,
             };
             let version = source.iter().flatten().next().map(|source| source.version);
-            let mut plan = copying.plan(&object.owner, source);
+            let plan = copying.plan(outline(&copying, object), source);
             self.source_version = version.filter(|_| plan.problem.is_none());
-            if let Some(order) = &mut plan.order {
-                order.set_predecessor(compat::predecessor(&object.owner), copying.target.adopt_predecessor);
-            }
             plan
         }
         .boxed()

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use killick_api::ClusterSecretTarget;
 
 use super::contents::{default_type, refuse_empty};
-use crate::deliver::{Choice, Content, Order, Output, Scope, marks, refuse_token_type};
+use crate::deliver::{Adoption, Chooser, Content, Order, Output, Scope, marks, refuse_token_type};
 use crate::engine::controller::Plan;
 use crate::inputs::UNREADABLE;
-use crate::model::namespaces::Namespace;
+use crate::kinds::copy::Rule;
 use crate::model::object::{Body, DataKind, Key, Object};
 use crate::model::owner::Identity;
 use crate::model::problem::Problem;
@@ -22,30 +22,28 @@ pub(crate) struct Copying {
 }
 
 impl Copying {
-    pub(crate) fn plan(&self, owner: &Identity, source: Result<Option<Object>, Problem>) -> Plan {
+    /// The order with no content. `rule` chooses the namespaces, whatever the target says of them.
+    pub(crate) fn outline(&self, owner: &Identity, rule: Rule) -> Order {
         let name = self.target.name.as_deref().unwrap_or(&owner.id.name);
-        let content = source.and_then(|source| self.content(owner, source));
-        let mut order = Order::new(owner.clone(), self.target.adopt_existing, self.target.deletion_policy);
-        order.outputs.push(Output::new(DataKind::Secret, name, self.scope(name), content.as_ref().ok().cloned()));
+        let home = self.source.location.namespace();
+        let source = home.filter(|_| *self.source.name == *name).cloned();
+        let chooser = Chooser { rule, source, sender: home.filter(|_| self.needs_consent).cloned() };
+        let adoption = Adoption::of(self.target.adopt_existing, self.target.adopt_predecessor);
+        let mut order = Order::new(owner.clone(), adoption, self.target.deletion_policy);
+        order.offers_adoption &= !self.needs_consent;
+        order.outputs.push(Output::new(DataKind::Secret, name, Scope::Chosen(Arc::new(chooser)), None));
         order.sources.insert(self.source.clone());
+        order
+    }
+
+    /// Fills the outline with what was read of the source.
+    pub(crate) fn plan(&self, mut order: Order, source: Result<Option<Object>, Problem>) -> Plan {
+        let content = source.and_then(|source| self.content(&order.owner, source));
+        order.outputs.iter_mut().for_each(|output| output.content = content.as_ref().ok().cloned());
         // Whoever points the spec at a source that is missing must not receive the one that it named before.
         let basis = format!("{} {:?}", self.source, self.keys);
         let inherits = content.as_ref().is_err_and(|problem| problem.reason == UNREADABLE);
         Plan { order: Some(order), inherits, basis, problem: content.err(), ..Plan::default() }
-    }
-
-    fn scope(&self, name: &str) -> Scope {
-        let (selection, home) = (self.target.namespaces.clone(), self.source.namespace.clone());
-        let (is_the_source, needs_consent) = (*self.source.name == *name, self.needs_consent);
-        Scope::Chosen(Arc::new(move |namespace: &Namespace| match Choice::by(&selection, namespace) {
-            Choice::Yes if namespace.name == home && is_the_source => Choice::No,
-            Choice::Yes
-                if namespace.name != home && needs_consent && !killick_api::accepts(&namespace.accept_from, &home) =>
-            {
-                Choice::Declined
-            }
-            choice => choice,
-        }))
     }
 
     fn content(&self, owner: &Identity, source: Option<Object>) -> Result<Arc<Content>, Problem> {

@@ -46,8 +46,9 @@ impl Gathered {
             let namespace = self.expand(&input, "namespace", input.ref_.namespace.as_deref());
             match (name, namespace) {
                 (Ok(name), Ok(namespace)) => {
-                    let namespace = namespace.unwrap_or_else(|| self.owner.namespace.clone());
-                    return Ok(Some(Lookup { input, namespace, name, owner: self.owner.clone(), index: self.done }));
+                    let namespace = namespace.unwrap_or_else(|| self.owner.location.stored().to_owned());
+                    let (account, owner) = (self.spec.service_account_name.clone(), self.owner.clone());
+                    return Ok(Some(Lookup { input, namespace, name, account, owner, index: self.done }));
                 }
                 (Err(Some(failure)), _) | (_, Err(Some(failure))) => return Err(failure),
                 _ => self.set(&input, Value::Null),
@@ -110,7 +111,7 @@ impl Gathered {
             fields.insert("kind".into(), kind.as_str().into());
         }
         if lookup.is_secret() && !object.is_null() {
-            self.secrets.insert(Key::new(DataKind::Secret, &lookup.namespace, name_of(&object)));
+            self.secrets.insert(Key::within(DataKind::Secret, &lookup.namespace, name_of(&object)));
             if self.dialect == Dialect::Native {
                 let text = decoded(&object).filter_map(|(key, bytes)| Some((key, String::from_utf8(bytes).ok()?)));
                 object["stringData"] = text.collect();

@@ -9,8 +9,12 @@ mod templater;
 mod turns;
 pub mod worker;
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
 use futures::FutureExt;
 use futures::future::BoxFuture;
+use jiff::Timestamp;
 use killick_api::conditions::{INPUT_RESOURCES_FOUND, READY, SECRET_CREATED, TEMPLATE_SUCCEEDED};
 use killick_api::kinds::OwnerKind;
 use killick_api::{SecretTemplateSpec, SecretTemplateStatus};
@@ -18,10 +22,10 @@ use killick_template::Dialect;
 use serde_json::{Value, json};
 
 pub use self::check::check;
+pub(crate) use self::plan::order;
 use self::templater::POLL;
 pub(crate) use self::templater::{Commons, Templater};
-use crate::compat;
-use crate::deliver::Report;
+use crate::deliver::{Order, Report};
 use crate::engine::conditions::{Conditions, readiness};
 use crate::engine::controller::{Controller, Entry, Plan};
 use crate::inputs::Inputs;
@@ -33,31 +37,25 @@ use crate::model::problem::Problem;
 /// What an [`Entry`] that uses a [`Templater`] must watch.
 pub(crate) const WATCHES: &[DataKind] = &[DataKind::Secret, DataKind::ConfigMap];
 
-pub(crate) fn entry() -> Entry {
-    let controller = Box::new(|| Box::new(Native(Templater::default())) as _);
+pub(crate) fn entry(commons: Arc<Commons>) -> Entry {
+    let controller = Box::new(move || Box::new(Native(Templater::new(commons.clone()))) as _);
     Entry { kind: OwnerKind::SecretTemplate, watches: WATCHES, chooses_namespaces: false, controller, on_version: None }
 }
 
 struct Native(Templater);
 
 impl Controller for Native {
-    fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: Inputs<'a>) -> BoxFuture<'a, Plan> {
-        async move {
-            let spec = match object.spec::<SecretTemplateSpec>() {
-                Ok((spec, _)) => spec,
-                Err(problem) => {
-                    self.0 = Templater::default();
-                    return problem.into();
-                }
-            };
-            let adopt_predecessor = spec.adopt_predecessor;
-            let mut plan = self.0.plan(&object.owner, spec, Dialect::Native, inputs).await;
-            if let Some(order) = &mut plan.order {
-                order.set_predecessor(compat::predecessor(&object.owner), adopt_predecessor);
-            }
-            plan
-        }
-        .boxed()
+    /// A name that the template computes is known only from status, which has that of the Secret last written.
+    fn outline(&self, object: &OwnerObject) -> Result<Order, Problem> {
+        let (spec, status): (SecretTemplateSpec, SecretTemplateStatus) = (object.field("spec")?, object.status());
+        let written = status.created_secret.as_ref().map(|secret| secret.name.as_str());
+        let given = spec.template.as_ref().and_then(|template| template.metadata.as_ref()?.name.as_deref());
+        let given = (spec.ytt.is_none() || written.is_none()).then(|| given.unwrap_or(&object.owner.id.name));
+        Ok(order(&object.owner, &spec, given.into_iter().chain(written).collect::<BTreeSet<_>>()))
+    }
+
+    fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: &'a dyn Inputs, _: Timestamp) -> BoxFuture<'a, Plan> {
+        self.0.plan(&object.owner, object.spec().map(|(spec, _)| spec), Dialect::Native, inputs).boxed()
     }
 
     fn status(&self, object: &OwnerObject, problem: Option<&Problem>, report: &Report) -> Value {

@@ -3,16 +3,17 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use killick_api::Template;
+use killick_api::{SecretTemplateSpec, Template};
 use serde_json::{Value, json};
 
 use super::check::{check_template, sources};
 use super::gather::Gathered;
 use super::shape::{Misfit, Shaped, shape};
 use super::worker::{self, Job, Reply};
-use crate::deliver::{Content, Order, Output, Scope};
+use crate::deliver::{Adoption, Content, Order, Output, Scope};
 use crate::inputs::failure::{Failure, Stage, path};
 use crate::model::object::{DataKind, Digest, Key};
+use crate::model::owner::Identity;
 
 /// Expansion stops here, which is far enough above a Secret's 1 MiB to say which keys take how much.
 const LARGEST_EXPANSION: usize = 4 << 20;
@@ -30,9 +31,23 @@ pub(crate) struct Secret {
     sources: Vec<Key>,
 }
 
-/// An order that knows nothing keeps the last good Secret.
+/// An order for the Secrets of these names, with no content.
+pub(crate) fn order<'a>(
+    owner: &Identity,
+    spec: &SecretTemplateSpec,
+    names: impl IntoIterator<Item = &'a str>,
+) -> Order {
+    let adoption = Adoption::of(spec.adopt_existing, spec.adopt_predecessor);
+    let output = |name| Output::new(DataKind::Secret, name, Scope::At(owner.id.location.clone()), None);
+    Order {
+        outputs: names.into_iter().map(output).collect(),
+        ..Order::new(owner.clone(), adoption, spec.deletion_policy)
+    }
+}
+
+/// On failure the order is incomplete, so the Secret stays.
 pub(crate) fn fill(order: &mut Order, planned: &Planned) {
-    let scope = Scope::Namespace(order.owner.id.namespace.as_str().into());
+    let scope = Scope::At(order.owner.id.location.clone());
     order.complete = planned.is_ok();
     if let Ok(Secret { name, content, sources }) = planned {
         order.outputs.push(Output::new(DataKind::Secret, name, scope, Some(content.clone())));
@@ -47,11 +62,11 @@ pub(crate) fn plan(inputs: &Gathered) -> Planned {
         (Some(template), _) => evaluate(template, inputs)?,
         (None, template) => expand(template.as_ref().unwrap_or(&Template::default()), inputs)?,
     };
-    let namespace = &inputs.owner.namespace;
+    let location = &inputs.owner.location;
     let Shaped { name, metadata, immutable, body } =
-        shape(&document, namespace).map_err(|misfit| explain(&misfit, inputs))?;
+        shape(&document, location.stored()).map_err(|misfit| explain(&misfit, inputs))?;
     let name = name.unwrap_or_else(|| inputs.owner.name.clone());
-    if inputs.secrets.contains(&Key::new(DataKind::Secret, namespace, &name)) {
+    if inputs.secrets.contains(&Key::new(DataKind::Secret, location, &name)) {
         let message = "the Secret would have the name of one of its inputs, which killick never writes. Set another metadata.name";
         return Err(Stage::Template.fails("TargetIsInput", field(inputs, &["metadata", "name"]), message));
     }

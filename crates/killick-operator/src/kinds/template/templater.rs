@@ -1,5 +1,6 @@
 //! Gathers one template's inputs and runs its plan. It serves any kind whose spec can be spelt as a SecretTemplate's.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use killick_api::SecretTemplateSpec;
@@ -11,13 +12,14 @@ use super::gather::Gathered;
 use super::pace::Pace;
 use super::plan::{self, Planned};
 use super::turns::Turns;
-use crate::deliver::{Order, Report};
+use crate::deliver::Report;
 use crate::engine::controller::Plan;
 use crate::inputs::Inputs;
 use crate::inputs::failure::{Failure, Stage};
-use crate::inputs::live::find::{Connections, Holdings, Reader};
+use crate::model::location::Location;
 use crate::model::object::Digest;
 use crate::model::owner::Identity;
+use crate::model::problem::Problem;
 use crate::model::shared::Shared;
 
 pub(super) const POLL: Duration = Duration::from_secs(30);
@@ -30,21 +32,21 @@ const INPUT_IS_WITHDRAWN: [&str; 4] = ["InputNotFound", "InputKindUnknown", "Inp
 /// A namespace's templates hold inputs above this size one at a time, so that many of them do not add up.
 const LARGE_INPUTS: usize = 256 << 10;
 
-/// What all templates share during one term.
+/// The turns that all templates share, whatever their kind.
 #[derive(Default)]
 pub(crate) struct Commons {
-    connections: Connections,
     /// Apart, so that a JSONPath template never waits for a child process.
     ytt_turns: Turns,
     jsonpath_turns: Turns,
-    large_input_turns: Shared<String, Mutex<()>>,
+    large_input_turns: Shared<Location, Mutex<()>>,
 }
 
 /// What is remembered of one template.
-#[derive(Default)]
 pub(crate) struct Templater {
-    holdings: Holdings,
-    /// The last run, which is not repeated with the same template and inputs. It may have been a bomb.
+    commons: Arc<Commons>,
+    /// The inputs of which no event tells.
+    polled: Vec<String>,
+    /// The last run, by its template and inputs. Cached, so a template that hits its limits runs only once.
     memo: Option<(Digest, Planned)>,
     /// The Secret's name, or the step that failed.
     outcome: Option<Result<String, Stage>>,
@@ -53,79 +55,72 @@ pub(crate) struct Templater {
 }
 
 impl Templater {
+    pub(crate) fn new(commons: Arc<Commons>) -> Self {
+        Self { commons, polled: Vec::new(), memo: None, outcome: None, retries: 0, pace: Pace::default() }
+    }
+
+    /// `spec` is an error where it cannot be read, and the Secret then stays as it is.
     pub(crate) async fn plan(
         &mut self,
         owner: &Identity,
-        spec: SecretTemplateSpec,
+        spec: Result<SecretTemplateSpec, Problem>,
         dialect: Dialect,
-        inputs: Inputs<'_>,
+        inputs: &dyn Inputs,
     ) -> Plan {
-        if matches!(inputs, Inputs::Live(..)) {
-            tokio::time::sleep(self.pace.delay(Instant::now())).await;
+        let spec = match spec {
+            Ok(spec) => spec,
+            Err(problem) => {
+                *self = Self::new(self.commons.clone());
+                return problem.into();
+            }
+        };
+        let delay = self.pace.delay(Instant::now());
+        if !delay.is_zero() {
+            tokio::time::sleep(delay).await;
         }
-        let mut order = Order::new(owner.clone(), spec.adopt_existing, spec.deletion_policy);
-        // The old holdings go only once the new ones are taken, so that tokens and watches carry over.
-        let (mut holdings, mut unwatched) = (Holdings::default(), false);
-        let mut large_input_turn = None;
+        let mut order = plan::order(owner, &spec, []);
+        let (mut polled, mut unwatched, mut large_input_turn) = (Vec::new(), false, None);
         let gathered = async {
             let mut gathered = Gathered::new(spec, dialect, owner.id.clone())?;
             while let Some(lookup) = gathered.next()? {
-                let matches = match inputs {
-                    Inputs::Live(term, subscription) => {
-                        let connections = &term.templates.connections;
-                        let mut reader = Reader { term, subscription, connections, holdings: &mut holdings };
-                        reader.find(&lookup, gathered.spec.service_account_name.as_deref()).await?
-                    }
-                    Inputs::Files(files) => crate::inputs::files::find::find(files, &lookup)?,
-                };
+                let matches = inputs.find(&lookup).await?;
+                polled.extend(matches.unwatched.then(|| lookup.input.name.clone()));
                 unwatched |= matches.unknown_kind
                     || (matches.unwatched && matches.count != 1 && lookup.input.optional != Some(true));
                 gathered.add(&lookup, matches)?;
-                if let Inputs::Live(term, _) = inputs
-                    && gathered.size > LARGE_INPUTS
-                    && large_input_turn.is_none()
-                {
-                    let turns = term.templates.large_input_turns.get(owner.id.namespace.clone(), Mutex::default);
+                if gathered.size > LARGE_INPUTS && large_input_turn.is_none() {
+                    let turns = self.commons.large_input_turns.get(owner.id.location.clone(), Mutex::default);
                     large_input_turn = Some(turns.lock_owned().await);
                 }
             }
             Ok(gathered)
         };
         let planned = match gathered.await {
-            Ok(gathered) => self.run(gathered, inputs).await,
+            Ok(gathered) => self.run(gathered).await,
             Err(failure) => Err(failure),
         };
         drop(large_input_turn);
-        self.holdings = holdings;
+        self.polled = polled;
         self.outcome = Some(planned.as_ref().map(|secret| secret.name.clone()).map_err(|failure| failure.stage));
 
         plan::fill(&mut order, &planned);
         let requeue_after = self.requeue_after(unwatched || planned.as_ref().is_err_and(|failure| failure.transient));
         let mut plan = Plan { order: Some(order), requeue_after, ..Plan::default() };
         if let Err(failure) = planned {
-            let Failure { mut problem, detail, path, line, .. } = *failure;
-            if let (Inputs::Files(_), Some(detail)) = (inputs, detail) {
-                problem.message = detail;
-            }
+            let Failure { problem, detail, path, line, .. } = *failure;
             plan.inherits = !INPUT_IS_WITHDRAWN.contains(&problem.reason);
-            (plan.problem, plan.place) = (Some(problem), (path, line));
+            (plan.problem, plan.detail, plan.place) = (Some(problem), detail, (path, line));
         }
         plan
     }
 
-    async fn run(&mut self, gathered: Gathered, inputs: Inputs<'_>) -> Planned {
+    async fn run(&mut self, gathered: Gathered) -> Planned {
         let fingerprint = plan::fingerprint(&gathered);
         if let Some((_, planned)) = self.memo.as_ref().filter(|(last, _)| *last == fingerprint) {
             return planned.clone();
         }
-        let turn = match inputs {
-            Inputs::Live(term, _) => {
-                let Commons { ytt_turns, jsonpath_turns, .. } = &term.templates;
-                let turns = if gathered.spec.ytt.is_some() { ytt_turns } else { jsonpath_turns };
-                Some(turns.take(&gathered.owner.namespace, matches!(self.memo, Some((_, Ok(_))))).await)
-            }
-            Inputs::Files(_) => None,
-        };
+        let turns = if gathered.spec.ytt.is_some() { &self.commons.ytt_turns } else { &self.commons.jsonpath_turns };
+        let turn = turns.take(gathered.owner.location.stored(), matches!(self.memo, Some((_, Ok(_))))).await;
         // The turn goes with the thread, which runs on even if this task is dropped.
         let planned = tokio::task::spawn_blocking(move || (plan::plan(&gathered), turn).0).await.unwrap_or_else(|_| {
             Err(Stage::Template.fails("WorkerFailed", Vec::new(), "the evaluation was cut short").transient())
@@ -140,7 +135,7 @@ impl Templater {
             self.retries = retries.saturating_add(1);
             return Some(backoff::delay(retries, PAUSES.0, PAUSES.1));
         }
-        (!self.holdings.polled.is_empty()).then(|| backoff::delay(0, POLL, POLL))
+        (!self.polled.is_empty()).then(|| backoff::delay(0, POLL, POLL))
     }
 
     /// The step at which the last plan failed.
@@ -155,6 +150,6 @@ impl Templater {
 
     /// The inputs that the account may not watch.
     pub(crate) fn polled(&self) -> &[String] {
-        &self.holdings.polled
+        &self.polled
     }
 }

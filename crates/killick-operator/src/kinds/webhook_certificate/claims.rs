@@ -1,12 +1,12 @@
 //! The operator's rules of ownership, applied to a certificate's two Secrets.
 
 use k8s_openapi::api::core::v1::Secret;
-use killick_api::{DeletionPolicy, WebhookCertificateSpec, annotations, labels};
+use killick_api::{WebhookCertificateSpec, annotations, labels};
 use killick_keeper::{Claimed, Owner, Problem};
 use kube::api::ObjectMeta;
 use serde_json::json;
 
-use super::spec::KIND;
+use super::spec::{self, KIND};
 use crate::deliver::{Adoption, Claim, Order, claim, marks};
 use crate::engine::replica::Replica;
 use crate::model::object::{DataKind, Key, Object};
@@ -28,20 +28,12 @@ impl<'a> Claims<'a> {
         spec: &WebhookCertificateSpec,
         leading: bool,
     ) -> Self {
-        // A CA's key cannot be made again, and an ownerReference would also have it deleted after a restore.
-        let policy = spec.deletion_policy.unwrap_or(DeletionPolicy::Retain);
-        Self { replica, object, order: Order::new(object.owner.clone(), spec.adopt_existing, Some(policy)), leading }
-    }
-
-    /// With `Retain`, the order that takes the ownerReference off the Secrets of an earlier `secretName`. It leaves
-    /// the `current` ones to the keeper.
-    pub(super) fn into_order_for_earlier_names(self, current: [Key; 2]) -> Option<Order> {
-        self.order.retain.then(|| Order { complete: false, sources: current.into(), ..self.order })
+        Self { replica, object, order: spec::order(object, spec), leading }
     }
 
     async fn metadata(&self, name: &str, existing: Option<&Secret>, may_adopt: bool) -> Result<ObjectMeta, Problem> {
         let owner = &self.object.owner;
-        let key = Key::new(DataKind::Secret, &owner.id.namespace, name);
+        let key = Key::new(DataKind::Secret, &owner.id.location, name);
         // A Secret that is not killick's gives an event when it changes, but the end of its owner gives none.
         let conflict = |message| Problem::transient("TargetConflict", message);
         let mut metadata = existing.map(|secret| secret.metadata.clone()).unwrap_or_default();
@@ -84,7 +76,7 @@ impl<'a> Claims<'a> {
     }
 
     async fn read(&self, id: &OwnerId) -> Result<Option<Object>, Problem> {
-        let read = self.replica.api.get(Resource::of(KIND).object(&id.namespace, &id.name)).await;
+        let read = self.replica.api.get(Resource::of(KIND).object(&id.location, &id.name)).await;
         read.map_err(|error| Problem::transient("RequestFailed", format!("cannot read {id}: {error}")))
     }
 }

@@ -12,6 +12,7 @@ use crate::client::query::Query;
 use crate::client::requests;
 use crate::client::watch::{Detail, Event, Watch};
 use crate::engine::replica::Replica;
+use crate::model::location::{Extent, Location};
 use crate::model::locked::Locked;
 use crate::model::object::Object;
 use crate::model::owner::OwnerId;
@@ -60,7 +61,8 @@ impl Index {
 
     async fn follow_kind(&self, replica: &Replica, kind: Kind, leading: bool) {
         let resource = kind.resource();
-        let path = Resource { api_version: resource.api_version.into(), plural: resource.plural.into() }.collection("");
+        let path = Resource { api_version: resource.api_version.into(), plural: resource.plural.into() }
+            .collection(&Extent::Everywhere);
         let health = if leading { replica.health.of_watch(&path) } else { WatchHealth::default() };
         let mut unlisted = BTreeSet::new();
         let mut take = |event: Event<'_>| match event {
@@ -101,5 +103,8 @@ impl Index {
 
 fn asked_by(object: &Object) -> Option<OwnerId> {
     let (namespace, name) = object.metadata.annotation(annotations::INJECT_CA_FROM)?.split_once('/')?;
-    [namespace, name].into_iter().all(syntax::is_object_name).then(|| OwnerId::new(KIND, namespace, name))
+    [namespace, name]
+        .into_iter()
+        .all(syntax::is_object_name)
+        .then(|| OwnerId::new(KIND, &Location::within(namespace), name))
 }

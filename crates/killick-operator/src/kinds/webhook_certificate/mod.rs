@@ -8,19 +8,22 @@ mod standby;
 mod status;
 
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use futures::future::BoxFuture;
+use jiff::Timestamp;
+use killick_api::WebhookCertificateSpec;
 use killick_keeper as keeper;
-use killick_keeper::Keeper;
+use killick_keeper::{Job, Keeper};
 use killick_pki::rotation::Exception;
 use serde_json::Value;
 
 use self::claims::Claims;
 use self::index::Index;
-use self::spec::{KIND, read};
+use self::spec::{KIND, order, read, secrets};
 pub(crate) use self::standby::stand_by;
-use crate::deliver::Report;
-use crate::engine::controller::{Controller, Entry, Plan};
+use crate::deliver::{Order, Output, Report, Scope};
+use crate::engine::controller::{Acting, Controller, Entry, Plan};
 use crate::engine::events::{Severity, emit};
 use crate::engine::term::Term;
 use crate::inputs::Inputs;
@@ -35,7 +38,9 @@ pub(crate) fn entry() -> Entry {
         kind: KIND,
         watches: &[DataKind::Secret],
         chooses_namespaces: false,
-        controller: Box::new(move || Box::new(Certificate { index: index.clone(), keeper: None, report: None })),
+        controller: Box::new(move || {
+            Box::new(Certificate { index: index.clone(), due: None, keeper: None, report: None })
+        }),
         on_version: None,
     }
 }
@@ -43,23 +48,34 @@ pub(crate) fn entry() -> Entry {
 struct Certificate {
     /// Started by the first object, so a cluster with none has no watch on the four kinds of target.
     index: Arc<OnceLock<Arc<Index>>>,
+    /// What the last plan has left for `act` to do.
+    due: Option<Box<(WebhookCertificateSpec, Job)>>,
     keeper: Option<Keeper>,
     report: Option<keeper::Report>,
 }
 
 impl Controller for Certificate {
-    fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: Inputs<'a>) -> BoxFuture<'a, Plan> {
-        Box::pin(async move {
-            self.report = None;
-            match inputs {
-                Inputs::Live(term, subscription) => self.keep(object, term, subscription).await,
-                Inputs::Files(_) => read(object).map(|_| Plan {
-                    notes: vec!["its keys are made in the cluster, so there is nothing to print".into()],
-                    ..Plan::default()
-                }),
-            }
-            .unwrap_or_else(Plan::from)
-        })
+    fn outline(&self, object: &OwnerObject) -> Result<Order, Problem> {
+        let (spec, job) = read(object)?;
+        let output = |key: Key| Output::new(key.kind, &key.name, Scope::At(key.location), None);
+        Ok(Order { outputs: secrets(&job).map(output).into(), ..order(object, &spec) })
+    }
+
+    fn plan<'a>(&'a mut self, object: &'a OwnerObject, _: &'a dyn Inputs, _: Timestamp) -> BoxFuture<'a, Plan> {
+        self.report = None;
+        let plan = read(object).map_or_else(Plan::from, |(spec, job)| {
+            // With `Retain`, delivery takes the ownerReference off the Secrets of an earlier `secretName`. As sources,
+            // the current ones are left to the keeper.
+            let order = Order { complete: false, sources: secrets(&job).into(), ..order(object, &spec) };
+            self.due = Some(Box::new((spec, job)));
+            let notes = vec!["its keys are made in the cluster, so there is nothing to print".into()];
+            Plan { order: order.retain.then_some(order), notes, ..Plan::default() }
+        });
+        Box::pin(std::future::ready(plan))
+    }
+
+    fn act<'a>(&'a mut self, object: &'a OwnerObject, term: &'a Arc<Term>, wakes: &'a Subscription) -> Acting<'a> {
+        Box::pin(self.keep(object, term, wakes))
     }
 
     fn status(&self, object: &OwnerObject, problem: Option<&Problem>, _: &Report) -> Value {
@@ -73,18 +89,16 @@ impl Certificate {
         object: &OwnerObject,
         term: &Arc<Term>,
         subscription: &Subscription,
-    ) -> Result<Plan, Problem> {
-        let (spec, mut job) = read(object)?;
+    ) -> Result<Option<Duration>, Problem> {
+        let Some((spec, mut job)) = self.due.take().map(|due| *due) else { return Ok(None) };
         let replica = &term.replica;
         let index = self.index.get_or_init(|| {
             let index = Arc::new(Index::default());
             term.spawn(index.clone().follow(replica.clone(), true));
             index
         });
-        term.deliverer.availability(DataKind::Secret, &job.namespace).await?;
-        let secrets =
-            [&job.secret, &job.authority_secret()].map(|name| Key::new(DataKind::Secret, &job.namespace, name));
-        secrets.iter().for_each(|key| subscription.object(key.clone()));
+        term.deliverer.availability(DataKind::Secret, &object.owner.id.location).await?;
+        secrets(&job).into_iter().for_each(|key| subscription.object(key));
         index.subscribe(&object.owner.id, &subscription.wake);
         job.targets = index.targets(&object.owner.id).await;
 
@@ -102,10 +116,6 @@ impl Certificate {
         for warning in &report.replaced {
             emit(replica, &object.owner, Severity::Warning, "Replaced", warning).await;
         }
-        Ok(Plan {
-            order: claims.into_order_for_earlier_names(secrets),
-            requeue_after: Some(report.again),
-            ..Plan::default()
-        })
+        Ok(Some(report.again))
     }
 }

@@ -1,10 +1,12 @@
 //! From a WebhookCertificate's spec to the keeper's job.
 
-use killick_api::WebhookCertificateSpec;
 use killick_api::kinds::OwnerKind;
+use killick_api::{DeletionPolicy, WebhookCertificateSpec};
 use killick_keeper::Job;
 use killick_pki::rotation::Lifetimes;
 
+use crate::deliver::{Adoption, Order};
+use crate::model::object::{DataKind, Key};
 use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
 
@@ -18,9 +20,9 @@ pub(super) fn read(object: &OwnerObject) -> Result<(WebhookCertificateSpec, Job)
     let lifetimes = Lifetimes::new(times.certificate(), times.authority(), times.settle(), times.drain())
         .map_err(|error| invalid(format!("spec.lifetimes: {error}")))?;
     let id = &object.owner.id;
-    let of_service = spec.service.iter().flat_map(|service| Job::service_names(&id.namespace, &service.name));
+    let of_service = spec.service.iter().flat_map(|service| Job::service_names(id.location.stored(), &service.name));
     let job = Job {
-        namespace: id.namespace.clone(),
+        namespace: id.location.stored().to_owned(),
         secret: spec.secret_name.clone().unwrap_or_else(|| id.name.clone()),
         names: of_service.chain(spec.dns_names.iter().chain(&spec.ip_addresses).cloned()).collect(),
         shared: false,
@@ -33,4 +35,16 @@ pub(super) fn read(object: &OwnerObject) -> Result<(WebhookCertificateSpec, Job)
         ));
     }
     Ok((spec, job))
+}
+
+/// The rules of ownership for the two Secrets. It has no outputs, since the keeper writes them.
+pub(super) fn order(object: &OwnerObject, spec: &WebhookCertificateSpec) -> Order {
+    // A CA's key cannot be made again, and an ownerReference would also have it deleted after a restore.
+    let policy = spec.deletion_policy.unwrap_or(DeletionPolicy::Retain);
+    Order::new(object.owner.clone(), Adoption::of(spec.adopt_existing, None), Some(policy))
+}
+
+/// The serving Secret and the authority Secret.
+pub(super) fn secrets(job: &Job) -> [Key; 2] {
+    [&job.secret, &job.authority_secret()].map(|name| Key::within(DataKind::Secret, &job.namespace, name))
 }

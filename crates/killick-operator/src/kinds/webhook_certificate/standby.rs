@@ -56,7 +56,7 @@ async fn restore(
 ) -> Option<Duration> {
     // The keeper remembers fights, and is dropped with its certificate or its last target.
     let mut keeper = keepers.remove(id).unwrap_or_else(|| Keeper::new(replica.client.clone()));
-    let Ok(json) = replica.api.get::<Box<RawValue>>(Resource::of(KIND).object(&id.namespace, &id.name)).await else {
+    let Ok(json) = replica.api.get::<Box<RawValue>>(Resource::of(KIND).object(&id.location, &id.name)).await else {
         return Some(RETRY);
     };
     let object = OwnerObject::parse(KIND, json?.get().as_bytes()).ok()?;

@@ -22,7 +22,7 @@ fn play(seed: u64) -> World {
     fastrand::seed(seed);
     let (mut random, mut world) = (Rng::with_seed(seed), World::new(&NAMESPACES));
     for _ in 0..300 {
-        let key = Key::new(DataKind::Secret, NAMESPACES[random.usize(..4)], NAMES[random.usize(..2)]);
+        let key = Key::within(DataKind::Secret, NAMESPACES[random.usize(..4)], NAMES[random.usize(..2)]);
         let owner = OWNERS[random.usize(..2)];
         world.now += Duration::from_millis(random.u64(..100));
         match (random.u8(..80), world.objects.get(&key).cloned()) {
@@ -53,10 +53,10 @@ fn check_served_owner(world: &World, owner: &str, seed: u64) {
     let (output, mut synced, mut blocked) = (&order.outputs[0], 0, 0);
     let is_own = |key: &Key| world.holder(key).as_ref() == Some(&order.owner.id);
     for namespace in NAMESPACES {
-        let key = Key::new(DataKind::Secret, namespace, &output.name);
+        let key = Key::within(DataKind::Secret, namespace, &output.name);
         let has_old_name =
-            NAMES.iter().any(|name| **name != *key.name && is_own(&Key::new(DataKind::Secret, namespace, name)));
-        match (output.choice(&key.namespace, Some(&Namespace::declared(namespace, ""))), is_own(&key)) {
+            NAMES.iter().any(|name| **name != *key.name && is_own(&Key::within(DataKind::Secret, namespace, name)));
+        match (output.choice(&key.location, Some(&Namespace::declared(namespace, ""))), is_own(&key)) {
             (Choice::Yes, true) => {
                 let is_current = world.objects[&key].body == output.content.as_ref().unwrap().body;
                 assert!(is_current && !has_old_name, "seed {seed}: {key} is stale, or its old name is left");

@@ -6,14 +6,18 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
-use killick_api::TargetMetadata;
 use killick_api::kinds::OwnerKind;
+use killick_api::{NamespaceSelection, TargetMetadata};
+use serde_json::Value;
 use tokio::sync::Notify;
 
+use crate::deliver::change::{self, Change, Decision};
 use crate::deliver::ledger::copies::CachedCopy;
 use crate::deliver::ledger::job::{Fate, Job, Learned, Outcome, Task, Trouble};
 use crate::deliver::ledger::{Departure, Ledger, Sighting, Work};
-use crate::deliver::{Choice, Claim, Content, Order, Output, Scope, claim, marks};
+use crate::deliver::managers::Existing;
+use crate::deliver::{Adoption, Content, Order, Output, Scope, marks};
+use crate::model::location::{Extent, Location};
 use crate::model::namespaces::Namespace;
 use crate::model::object::{Body, DataKind, Key, Object};
 use crate::model::owner::{Identity, OwnerId};
@@ -57,7 +61,7 @@ pub(super) enum Ending {
 
 /// Every owner is in a namespace of its own, so killick removes its copies and no garbage collector is needed.
 fn id(owner: &str) -> OwnerId {
-    OwnerId::new(KIND, "home", owner)
+    OwnerId::new(KIND, &Location::within("home"), owner)
 }
 
 impl World {
@@ -94,10 +98,8 @@ impl World {
         let identity = Identity { kind: KIND, id: id(owner), uid, generation, fields_hash: 0, instance: None };
         let body = Body { binary: [("key".into(), generation.to_string().into())].into(), ..Body::default() };
         let content = Content::new(DataKind::Secret, TargetMetadata::default(), None, body).unwrap();
-        let chosen = wish.namespaces.clone();
-        let choose = move |at: &Namespace| if chosen.contains(&at.name.to_string()) { Choice::Yes } else { Choice::No };
-        let scope = Scope::Chosen(Arc::new(choose));
-        let mut order = Order::new(identity, Some(wish.adopts), None);
+        let scope = Scope::selected(NamespaceSelection { names: Some(wish.namespaces.clone()), ..Default::default() });
+        let mut order = Order::new(identity, Adoption::of(Some(wish.adopts), None), None);
         order.outputs.push(Output::new(DataKind::Secret, &wish.name, scope, Some(content)));
         self.give(order);
     }
@@ -147,7 +149,13 @@ impl World {
             self.ledger.see(key, object, Sighting::Listed, self.now);
             listed.insert(key.clone());
         }
-        self.ledger.complete_list(DataKind::Secret, "", Ok(Resource::new("v1", "secrets")), &listed, self.now);
+        self.ledger.complete_list(
+            DataKind::Secret,
+            &Extent::Everywhere,
+            Ok(Resource::new("v1", "secrets")),
+            &listed,
+            self.now,
+        );
     }
 
     pub(super) fn put(&mut self, key: &Key, mut object: Object) {
@@ -189,7 +197,7 @@ impl World {
     pub(super) fn fail_a_job(&mut self) {
         if let Some((_, outcome @ None)) = self.running.last_mut() {
             let result = Err(Problem::new("TargetUnreachable", "").into());
-            *outcome = Some(Outcome { learned: Learned::Nothing, result, wrote: false });
+            *outcome = Some(Outcome { learned: Learned::Nothing, result, change: None });
         }
     }
 
@@ -227,38 +235,30 @@ impl World {
                 };
                 let cached = |object: &Object| CachedCopy::new(object, Some((object.body.digest(), false)));
                 let learned = self.objects.get(&job.key).map(cached).map_or(Learned::Absent, Learned::Present);
-                self.running.push((job, Some(Outcome { learned, result, wrote: false })));
+                self.running.push((job, Some(Outcome { learned, result, change: None })));
             }
         }
     }
 
     fn write(&mut self, key: &Key, order: &Order, output: Option<&Output>) -> Result<(), Trouble> {
-        let existing = self.objects.get(key).cloned();
-        let claim = existing.as_ref().map(|existing| claim(key, &existing.metadata, order));
-        match &claim {
-            Some(Claim::Foreign(problem)) => return Err(problem.clone().into()),
-            Some(Claim::AdoptIfGone(other)) if self.served.contains_key(&other.name) => {
-                return Err(claim::held_by(key, other).into());
-            }
-            _ => {}
-        }
-        let content = output.and_then(|output| output.content.as_ref());
-        if content.is_none() && claim != Some(Claim::Own) {
+        let existing = self.objects.get(key).cloned().map(|object| Existing { object, managed_fields: Value::Null });
+        let old = existing.as_ref().map(|existing| &existing.object);
+        let rival = old.and_then(|old| change::rival(key, &old.metadata, order));
+        let is_gone = rival.is_some_and(|rival| !self.served.contains_key(&rival.name));
+        let Decision::Write(write) = change::decide(key, existing.as_ref(), order, output, is_gone)? else {
             return Ok(());
-        }
-        let old = existing.unwrap_or_default();
-        let metadata = marks::wanted(&old.metadata, key, order, output);
-        let body = content.map_or_else(|| old.body.clone(), |content| content.body.clone());
-        if claim.is_some() && marks::ties(&old.metadata, &metadata) && !self.exists(order) {
+        };
+        if old.is_some_and(|old| marks::ties(&old.metadata, &write.metadata)) && !self.exists(order) {
             return Err(Trouble::default());
         }
-        if claim.is_some_and(|claim| claim != Claim::Own) {
-            assert!(order.adoption.takes_any(), "{key} is someone else's");
+        if old.is_some() && self.holder(key).as_ref() != Some(&order.owner.id) {
+            assert!(order.adoption.takes_any() && write.change == Change::Adopt, "{key} is someone else's");
             self.history.push(format!("adopt {key}"));
         }
-        if metadata != old.metadata || body != old.body {
-            self.put(key, Object { metadata, body, ..old });
-        }
+        self.put(
+            key,
+            Object { metadata: write.metadata, body: write.body.into_owned(), ..old.cloned().unwrap_or_default() },
+        );
         Ok(())
     }
 
@@ -267,8 +267,7 @@ impl World {
             return Err(Trouble::default());
         }
         let (key, output) = (&job.key, &order.outputs[0]);
-        let choice = output.choice(&key.namespace, Some(&Namespace::declared(&key.namespace, "")));
-        assert!(output.name != key.name || choice == Choice::No, "{key} is wanted");
+        assert!(!output.wants(key, Some(&Namespace::declared(key.location.stored(), ""))), "{key} is wanted");
         self.delete_cached(job, "remove")
     }
 

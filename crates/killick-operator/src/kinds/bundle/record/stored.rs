@@ -7,6 +7,7 @@ use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 use jiff::Timestamp;
+use killick_api::kinds::OwnerKind;
 use killick_pki::Certificate;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -46,7 +47,9 @@ struct StoredOrigin {
 /// A bundle's name may be as long as a ConfigMap's, so it cannot be part of this one.
 pub(crate) fn name(owner: &Identity) -> String {
     let id = &owner.id;
-    let hashed = if owner.kind.is_native() { id.name.clone() } else { format!("{}/{}", id.kind, id.name) };
+    let name = id.location.qualify(&id.name);
+    // ClusterBundle's records are stored under the name alone. Every other kind's must not collide with them.
+    let hashed = if owner.kind == OwnerKind::ClusterBundle { name } else { format!("{}/{name}", id.kind) };
     format!("{RECORD_PREFIX}{:.20}", killick_pki::sha256_hex(hashed.as_bytes()))
 }
 

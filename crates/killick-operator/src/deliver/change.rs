@@ -1,0 +1,127 @@
+//! The one write, if any, that makes a copy right. The operator sends it, and `render` prints its result.
+
+use std::borrow::Cow;
+
+use super::claim::{self, Claim};
+use super::managers::Existing;
+use super::marks;
+use super::order::{Adoption, Order, Output};
+use crate::model::object::{Body, Key, Metadata, Object};
+use crate::model::owner::OwnerId;
+use crate::model::problem::Problem;
+
+/// What a write does to a copy.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Change {
+    Create,
+    Update,
+    /// The server would refuse an update, so the object is deleted and made anew.
+    Replace,
+    /// An update of an object that was not the owner's before.
+    Adopt,
+    /// The object is deleted, or keeps only what others have put in it.
+    Remove,
+}
+
+pub(crate) enum Decision<'a> {
+    /// The owner's successor holds the copy.
+    Yield,
+    /// The object, or its absence, stays as it is.
+    Keep,
+    Write(Write<'a>),
+}
+
+/// A change, and the object that it leaves.
+pub(crate) struct Write<'a> {
+    pub(crate) change: Change,
+    pub(crate) metadata: Metadata,
+    pub(crate) body: Cow<'a, Body>,
+    pub(crate) immutable: bool,
+}
+
+/// The other owner whose mark the object bears, if the decision depends on whether that owner still exists.
+pub(crate) fn rival(key: &Key, existing: &Metadata, order: &Order) -> Option<OwnerId> {
+    match claim::claim(key, existing, order) {
+        Claim::AdoptIfGone(other) => Some(other),
+        _ => None,
+    }
+}
+
+/// What to do at `key`, which `output` wants. With no output, or one with no content, only the marks are kept current.
+pub(crate) fn decide<'a>(
+    key: &Key,
+    existing: Option<&'a Existing>,
+    order: &Order,
+    output: Option<&'a Output>,
+    rival_is_gone: bool,
+) -> Result<Decision<'a>, Problem> {
+    let Some(existing @ Existing { object, .. }) = existing else { return create(key, order, output) };
+    let is_own = match claim::claim(key, &object.metadata, order) {
+        Claim::Own => true,
+        Claim::Adopt => false,
+        Claim::AdoptIfGone(_) if rival_is_gone => false,
+        Claim::AdoptIfGone(other) if order.successor.as_ref() != Some(&other) => {
+            return Err(claim::held_by(key, &other));
+        }
+        Claim::AdoptIfGone(_) | Claim::TakenBySuccessor => return Ok(Decision::Yield),
+        Claim::Foreign(problem) => return Err(problem),
+    };
+    let metadata = marks::wanted(&object.metadata, key, order, output);
+    let Some(Output { content: Some(content), bookkeeping, .. }) = output else {
+        // Adopting with no content would leave someone else's data in an object that is deleted with the owner.
+        return Ok(if is_own { remark(object, metadata) } else { Decision::Keep });
+    };
+    if !is_own {
+        claim::refuse_others_keys(key, existing, &content.body, order)?;
+    }
+    let body = match order.shared_keys.as_ref().filter(|_| !bookkeeping) {
+        Some(shared_keys) => Cow::Owned(shared_keys.merge(existing, content)),
+        None => Cow::Borrowed(&content.body),
+    };
+    let is_held = *body == object.body && content.immutable.is_none_or(|wanted| wanted == object.immutable);
+    if is_held && metadata == object.metadata {
+        return Ok(Decision::Keep);
+    }
+    let can_update = is_held || (!object.immutable && body.type_or_signer == object.body.type_or_signer);
+    let change = match (can_update, is_own) {
+        (true, true) => Change::Update,
+        (true, false) => Change::Adopt,
+        (false, _) if is_own || order.adoption == Adoption::Replacing => Change::Replace,
+        (false, _) => {
+            let why = if object.immutable { "it is immutable" } else { "its type differs, which no update can change" };
+            let message = format!("{key} cannot be adopted in place: {why}. Delete it, or deliver under another name");
+            return Err(claim::conflict(message));
+        }
+    };
+    let immutable = if is_held { object.immutable } else { content.immutable == Some(true) };
+    Ok(Decision::Write(Write { change, metadata, body, immutable }))
+}
+
+fn create<'a>(key: &Key, order: &Order, output: Option<&'a Output>) -> Result<Decision<'a>, Problem> {
+    let Some(Output { content: Some(content), creates: true, .. }) = output else { return Ok(Decision::Keep) };
+    if let Some(problem) = claim::source_conflict(key, order) {
+        return Err(problem);
+    }
+    Ok(Decision::Write(Write {
+        change: Change::Create,
+        metadata: marks::wanted(&Metadata::default(), key, order, output),
+        body: Cow::Borrowed(&content.body),
+        immutable: content.immutable == Some(true),
+    }))
+}
+
+/// Changes the metadata and nothing else.
+pub(super) fn remark(object: &Object, metadata: Metadata) -> Decision<'_> {
+    if metadata == object.metadata {
+        return Decision::Keep;
+    }
+    let body = Cow::Borrowed(&object.body);
+    Decision::Write(Write { change: Change::Update, metadata, body, immutable: object.immutable })
+}
+
+/// For a copy that is no longer wanted: the write that leaves only others' keys in it. With `None` it is deleted.
+pub(super) fn give_up(key: &Key, existing: &Existing, order: &Order) -> Option<Write<'static>> {
+    let body = Cow::Owned(order.shared_keys.as_ref()?.leftover(existing)?);
+    let metadata = marks::disowned(&existing.object.metadata, key, &order.owner.id);
+    Some(Write { change: Change::Remove, metadata, body, immutable: existing.object.immutable })
+}

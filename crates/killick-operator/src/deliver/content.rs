@@ -1,0 +1,72 @@
+//! What the copies of one output hold.
+
+use std::sync::Arc;
+
+use killick_api::{FORBIDDEN_SECRET_TYPES, TargetMetadata};
+
+use super::wire;
+use crate::model::object::{Body, DataKind, Digest, Strings};
+use crate::model::problem::Problem;
+
+/// Kubernetes' limit on the values of one Secret or ConfigMap, and on a ClusterTrustBundle's text.
+pub(crate) const LARGEST_BODY: usize = 1 << 20;
+
+/// The same for every copy of an output, and encoded once.
+pub(crate) struct Content {
+    pub(crate) labels: Strings,
+    pub(crate) annotations: Strings,
+    /// `None` makes copies mutable, but does not replace one only because someone has frozen it.
+    pub(crate) immutable: Option<bool>,
+    pub(crate) body: Body,
+    pub(super) digest: Digest,
+    pub(super) encoded: Vec<u8>,
+}
+
+impl Content {
+    /// Refuses what no copy may hold: too much, or a credential that Kubernetes itself would honour.
+    pub(crate) fn new(
+        kind: DataKind,
+        metadata: TargetMetadata,
+        immutable: Option<bool>,
+        body: Body,
+    ) -> Result<Arc<Self>, Problem> {
+        if kind == DataKind::Secret {
+            refuse_token_type(&body.type_or_signer)?;
+        }
+        let mut sizes: Vec<_> = body.entries().map(|(key, value)| (value.len(), key)).collect();
+        let total: usize = sizes.iter().map(|(size, _)| size).sum();
+        if total > LARGEST_BODY {
+            sizes.sort_by(|a, b| b.cmp(a));
+            let largest: Vec<_> = sizes.iter().take(10).map(|(size, key)| format!("{key} takes {size}")).collect();
+            let message = format!(
+                "the {} would hold {total} bytes, above Kubernetes' limit of 1 MiB ({LARGEST_BODY}): {}. \
+                 Remove a key or make its content smaller",
+                kind.name(),
+                largest.join(", ")
+            );
+            return Err(Problem::new("OutputTooLarge", message));
+        }
+        let (digest, encoded) = (body.digest(), wire::body(kind, &body, immutable == Some(true)));
+        let TargetMetadata { labels, annotations } = metadata;
+        Ok(Arc::new(Self { labels, annotations, immutable, body, digest, encoded }))
+    }
+
+    pub(super) fn is_held_by(&self, digest: &Digest, immutable: bool) -> bool {
+        self.digest == *digest && self.immutable.is_none_or(|wanted| wanted == immutable)
+    }
+}
+
+impl PartialEq for Content {
+    fn eq(&self, other: &Self) -> bool {
+        (self.digest, self.immutable, &self.labels, &self.annotations)
+            == (other.digest, other.immutable, &other.labels, &other.annotations)
+    }
+}
+
+pub(crate) fn refuse_token_type(secret_type: &str) -> Result<(), Problem> {
+    if FORBIDDEN_SECRET_TYPES.contains(&secret_type) {
+        let message = format!("killick neither copies nor writes Secrets of type {secret_type}: they are identities");
+        return Err(Problem::new("ForbiddenSecretType", message));
+    }
+    Ok(())
+}

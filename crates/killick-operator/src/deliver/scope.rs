@@ -1,0 +1,71 @@
+//! Where the copies of one output go.
+
+use std::sync::Arc;
+
+use killick_api::NamespaceSelection;
+
+use crate::model::location::Location;
+use crate::model::namespaces::Namespace;
+use crate::model::object::Strings;
+use crate::model::patterns::Patterns;
+
+#[derive(Clone, PartialEq)]
+pub(crate) enum Scope {
+    /// One object.
+    At(Location),
+    /// A copy in each namespace that is chosen.
+    Chosen(Arc<Chooser>),
+}
+
+#[derive(PartialEq)]
+pub(crate) struct Chooser {
+    pub(crate) rule: Rule,
+    /// The namespace that is left out because the source has the copies' name there.
+    pub(crate) source: Option<Arc<str>>,
+    /// The namespace that the copies come from, if every other one must consent to it.
+    pub(crate) sender: Option<Arc<str>>,
+}
+
+#[derive(PartialEq)]
+pub(crate) enum Rule {
+    Selection(NamespaceSelection),
+    Patterns(Patterns),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Choice {
+    Yes,
+    No,
+    /// Selected, but it does not consent.
+    Declined,
+    /// It cannot be told, so no copy is made there and none removed.
+    Unknown,
+}
+
+impl Scope {
+    /// Every namespace that `selection` matches.
+    pub(crate) fn selected(selection: NamespaceSelection) -> Self {
+        Self::Chosen(Arc::new(Chooser { rule: Rule::Selection(selection), source: None, sender: None }))
+    }
+}
+
+impl Chooser {
+    pub(crate) fn choose(&self, namespace: &Namespace) -> Choice {
+        let is_selected = match &self.rule {
+            Rule::Selection(selection) => {
+                let labels = if selection.selector.is_some() { namespace.labels() } else { Strings::new() };
+                Some(selection.matches(&namespace.name, &labels))
+            }
+            Rule::Patterns(patterns) => patterns.select(&namespace.name),
+        };
+        let declines =
+            |sender: &Arc<str>| *sender != namespace.name && !killick_api::accepts(&namespace.accept_from, sender);
+        match is_selected {
+            None => Choice::Unknown,
+            Some(false) => Choice::No,
+            Some(true) if self.source.as_ref() == Some(&namespace.name) => Choice::No,
+            Some(true) if self.sender.as_ref().is_some_and(declines) => Choice::Declined,
+            Some(true) => Choice::Yes,
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! What the reads of all owners share during one term.
+
+use std::sync::Arc;
+
+use tokio_util::sync::CancellationToken;
+
+use super::account::Account;
+use super::discovery::Discovery;
+use super::watcher::Watcher;
+use crate::client::requests::ApiClient;
+use crate::deliver::Deliverer;
+use crate::inputs::triggers::Triggers;
+use crate::model::location::Extent;
+use crate::model::shared::Shared;
+
+pub(crate) struct Handles {
+    /// With the operator's own rights.
+    pub(super) api: ApiClient,
+    /// It knows when the operator's own watches have caught up.
+    pub(super) deliverer: Arc<Deliverer>,
+    /// Fired by the operator's own watches.
+    pub(crate) triggers: Arc<Triggers>,
+    /// What those watches cover.
+    pub(super) watched: Vec<Extent>,
+    /// Cancelled when the term ends.
+    pub(super) ended: CancellationToken,
+    /// By namespace and name.
+    pub(super) accounts: Shared<[String; 2], Account>,
+    /// By `apiVersion`.
+    pub(super) discoveries: Shared<String, Discovery>,
+    /// By the account's namespace and name, and the URL.
+    pub(super) watchers: Shared<[String; 3], Watcher>,
+}
+
+impl Handles {
+    pub(crate) fn new(
+        api: ApiClient,
+        deliverer: Arc<Deliverer>,
+        watched: Vec<Extent>,
+        ended: CancellationToken,
+    ) -> Self {
+        let (accounts, discoveries, watchers) = Default::default();
+        Self { api, deliverer, triggers: Arc::default(), watched, ended, accounts, discoveries, watchers }
+    }
+}

@@ -1,0 +1,49 @@
+//! What a status says of its object, in whichever way its kind spells that. Events, metrics and `status` all ask here.
+
+use killick_api::kinds::OwnerKind;
+use serde_json::Value;
+
+/// One condition's verdict.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Readiness {
+    /// Whether it holds.
+    pub state: State,
+    /// The condition's reason, or its type if it has none.
+    pub reason: String,
+    /// The condition's message.
+    pub message: String,
+}
+
+/// Whether a condition holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum State {
+    /// It does.
+    Ready,
+    /// Not yet, and nothing has failed.
+    Waiting,
+    /// Something has failed.
+    Failing,
+}
+
+impl Readiness {
+    /// Of the object as a whole. `None` if its status has no verdict.
+    pub fn of(kind: OwnerKind, status: &Value) -> Option<Self> {
+        match kind.row().failed_condition.and_then(|failed| Self::of_condition(failed, status)) {
+            Some(failed) => Some(Self { state: State::Failing, ..failed }),
+            None => Self::of_condition(kind.row().ready_condition, status),
+        }
+    }
+
+    /// Of the condition of this type.
+    pub fn of_condition(type_: &str, status: &Value) -> Option<Self> {
+        let condition = status["conditions"].as_array()?.iter().find(|condition| condition["type"] == type_)?;
+        let text = |field: &str| condition[field].as_str().filter(|text| !text.is_empty());
+        let state = match text("status") {
+            Some("True") => State::Ready,
+            Some("False") if text("reason") != Some("Delivering") => State::Failing,
+            _ => State::Waiting,
+        };
+        let (reason, message) = (text("reason").unwrap_or(type_), text("message").unwrap_or_default());
+        Some(Self { state, reason: reason.to_owned(), message: message.to_owned() })
+    }
+}

@@ -1,0 +1,180 @@
+//! What one owner has to do with one Secret or ConfigMap, by its controller's outline and the rules of delivery.
+
+use killick_api::kinds::OwnerKind;
+use killick_api::{Mismatch, selector};
+use serde_json::Value;
+
+use crate::deliver::{Choice, Chooser, Claim, Order, Output, Rule, Scope, claim, held_by, marks};
+use crate::model::location::Location;
+use crate::model::namespaces::Namespace;
+use crate::model::object::{DataKind, Key, Metadata, Object};
+use crate::model::owner_object::OwnerObject;
+use crate::registry::Registry;
+use crate::settings::Options;
+
+/// The object that the user asks about.
+pub struct Target {
+    key: Key,
+    /// `None` if it does not exist.
+    metadata: Option<Metadata>,
+    /// `None` if it cannot be read.
+    namespace: Option<Namespace>,
+}
+
+/// What an owner has to do with a target.
+pub struct Relation {
+    /// Why the owner makes objects of the target's kind and name, here or elsewhere. `None` if it makes none.
+    pub role: Option<Role>,
+    /// Why it makes none here.
+    pub exclusion: Option<Exclusion>,
+    /// Whether the target exists, and is marked as the owner's by killick or by the tool that it stands in for.
+    pub holds: bool,
+    /// Why the owner does not write the object that exists.
+    pub obstacle: Option<Obstacle>,
+}
+
+/// What an object is to its owner.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// One of its targets.
+    Copy,
+    /// The record of a bundle's certificates.
+    Record,
+}
+
+/// Why an owner leaves a namespace out.
+pub enum Exclusion {
+    /// The target is what the copies are made from.
+    Source,
+    /// The spec does not select the namespace.
+    NotSelected {
+        /// Names the field that leaves it out.
+        message: String,
+        /// What would let it in.
+        remedy: &'static str,
+    },
+    /// The namespace does not accept copies from the owner's.
+    NoConsent {
+        /// The owner's namespace.
+        sender: String,
+        /// The namespace's annotation, which is empty if it has none.
+        accepted: String,
+    },
+}
+
+/// Why an owner does not write an object that exists.
+pub enum Obstacle {
+    /// killick's own object of the same name has taken it over.
+    HandedOver,
+    /// It is someone else's. The message holds the remedy.
+    Conflict(String),
+}
+
+impl Target {
+    /// Each `metadata` is that of an object as the server gave it.
+    pub fn new(
+        kind: DataKind,
+        namespace: &str,
+        name: &str,
+        metadata: Option<&Value>,
+        namespace_metadata: Option<&Value>,
+    ) -> serde_json::Result<Self> {
+        let read = |metadata: Option<&Value>| metadata.map(|it| Object::from_metadata(&it.to_string())).transpose();
+        Ok(Self {
+            key: Key::within(kind, namespace, name),
+            metadata: read(metadata)?.map(|object| object.metadata),
+            namespace: read(namespace_metadata)?.as_ref().map(Namespace::from),
+        })
+    }
+
+    /// The owner that its mark names, as `Kind NAME` or `Kind NAMESPACE/NAME`.
+    pub fn marked_owner(&self) -> Option<String> {
+        marks::owner_of(&self.key.name, self.metadata.as_ref()?).map(|owner| owner.to_string())
+    }
+
+    /// What `owner`, an object of `kind` as the server gave it, has to do with this target.
+    pub fn relation(&self, kind: OwnerKind, owner: &Value) -> serde_json::Result<Relation> {
+        let object = OwnerObject::parse(kind, owner.to_string().as_bytes())?;
+        // The command line is not told the operator's namespace, but a record is always in it.
+        let home = self.metadata.as_ref().is_some_and(marks::is_record).then(|| self.key.location.clone());
+        let entry = Registry::new(&Options::default(), home, true).entry(kind);
+        let marked = self.metadata.as_ref().and_then(|metadata| marks::owner_of(&self.key.name, metadata));
+        let is_marked = marked.as_ref() == Some(&object.owner.id);
+
+        let Ok(mut order) = (entry.controller)().outline(&object) else {
+            // Its status says what is wrong with its spec. Until then, it may well mean a copy under its own name.
+            let id = &object.owner.id;
+            let may_mean_it = entry.watches.contains(&self.key.kind)
+                && *self.key.name == id.name
+                && id.can_own_at(&self.key.location);
+            let role = (is_marked || may_mean_it).then_some(Role::Copy);
+            return Ok(Relation { role, exclusion: None, holds: is_marked, obstacle: None });
+        };
+        // A source is told apart below, and is no conflict to report.
+        order.sources.clear();
+        let claim = self.metadata.as_ref().map(|metadata| claim(&self.key, metadata, &order));
+        let output = order.outputs.iter().find(|output| self.is_named_by(output));
+        Ok(Relation {
+            role: output.map(|output| if output.bookkeeping { Role::Record } else { Role::Copy }),
+            exclusion: output.and_then(|output| self.exclusion(kind, output)),
+            holds: is_marked || claim == Some(Claim::Own),
+            obstacle: claim.and_then(|claim| self.obstacle(claim, &order)),
+        })
+    }
+
+    fn is_named_by(&self, output: &Output) -> bool {
+        output.key(output.fixed_location().unwrap_or(&self.key.location)) == self.key
+    }
+
+    fn exclusion(&self, kind: OwnerKind, output: &Output) -> Option<Exclusion> {
+        let Scope::Chosen(chooser) = &output.scope else { return None };
+        if chooser.source.clone().map(Location::Namespace).as_ref() == Some(&self.key.location) {
+            return Some(Exclusion::Source);
+        }
+        let namespace = self.namespace.as_ref()?;
+        match chooser.choose(namespace) {
+            Choice::Yes | Choice::Unknown => None,
+            Choice::No => Some(not_selected(kind, chooser, namespace)),
+            Choice::Declined => Some(Exclusion::NoConsent {
+                sender: chooser.sender.as_deref()?.to_owned(),
+                accepted: namespace.accept_from.to_string(),
+            }),
+        }
+    }
+
+    fn obstacle(&self, claim: Claim, order: &Order) -> Option<Obstacle> {
+        match claim {
+            Claim::Own | Claim::Adopt => None,
+            Claim::AdoptIfGone(other) if order.successor.as_ref() != Some(&other) => {
+                Some(Obstacle::Conflict(held_by(&self.key, &other).message))
+            }
+            Claim::AdoptIfGone(_) | Claim::TakenBySuccessor => Some(Obstacle::HandedOver),
+            Claim::Foreign(problem) => Some(Obstacle::Conflict(problem.message)),
+        }
+    }
+}
+
+fn not_selected(kind: OwnerKind, chooser: &Chooser, namespace: &Namespace) -> Exclusion {
+    let here = &namespace.name;
+    let leaves_out = |fields: &str| (format!("its {fields} leaves {here} out"), "change that, or the namespace");
+    let (message, remedy) = match &chooser.rule {
+        Rule::Patterns(_) => leaves_out("matchNamespace or avoidNamespaces"),
+        Rule::Selection(_) if kind == OwnerKind::TrustManagerBundle => leaves_out("target.namespaceSelector"),
+        Rule::Selection(selection) => match selection.mismatch(here, &namespace.labels()) {
+            Some(Mismatch::Excluded(glob)) => {
+                (format!("{here} matches {glob:?} in target.namespaces.exclude"), "take it out of that list")
+            }
+            Some(Mismatch::Selector(selector)) => {
+                let query = selector::to_query(selector).unwrap_or_default();
+                (
+                    format!("the labels of {here} do not match target.namespaces.selector: {query}"),
+                    "label the namespace",
+                )
+            }
+            Some(Mismatch::Names) | None => {
+                (format!("{here} matches nothing in target.namespaces.names"), "add it to that list")
+            }
+        },
+    };
+    Exclusion::NotSelected { message, remedy }
+}
