@@ -13,6 +13,7 @@ mod marks;
 mod nulls;
 mod owner;
 mod patterns;
+pub mod reasons;
 mod rules;
 mod schema;
 mod secret_template;

@@ -189,7 +189,7 @@ impl Walk {
             (Some("array"), Value::Array(items)) => self.array(items, schema),
             (Some("string"), Value::String(text)) => self.string(text, schema),
             (Some("integer"), Value::Number(number)) if let Some(number) = number.as_i64() => {
-                self.integer(number, schema)
+                self.integer(number, schema);
             }
             (Some("integer"), _) => return self.report("must be a whole number, with no quotes"),
             (Some("string"), Value::Bool(_) | Value::Number(_)) => return self.report("must be a string: quote it"),

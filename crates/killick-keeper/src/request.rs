@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use killick_api::reasons;
 use killick_retry::refusal::{Admission, is_race};
 use kube::api::PostParams;
 
@@ -38,7 +39,7 @@ impl Problem {
             "{object}: another writer keeps changing {what}, so killick now waits longer before each repair. \
              Look in metadata.managedFields for that writer, and make it leave the field alone"
         );
-        Self::lasting("Contested", message)
+        Self::lasting(reasons::CONTESTED, message)
     }
 }
 
@@ -53,7 +54,7 @@ pub enum Failure {
 impl From<Failure> for Problem {
     fn from(failure: Failure) -> Self {
         match failure {
-            Failure::Raced => Self::transient("RequestFailed", "an object changed while it was in use".into()),
+            Failure::Raced => Self::transient(reasons::REQUEST_FAILED, "an object changed while it was in use".into()),
             Failure::Refused(problem) => problem,
         }
     }
@@ -81,23 +82,23 @@ fn failure(verb: &str, object: &str, error: Option<kube::Error>) -> Failure {
             Some(Admission::Unreachable(name)) => {
                 let remedy = "repair it, or leave this namespace out of its namespaceSelector";
                 (
-                    "BlockedByWebhook",
+                    reasons::BLOCKED_BY_WEBHOOK,
                     format!("the admission webhook {name:?} cannot be called and fails closed: {remedy}"),
                 )
             }
-            Some(Admission::Denied(name)) => ("Denied", format!("the admission webhook {name:?} denied it")),
+            Some(Admission::Denied(name)) => (reasons::DENIED, format!("the admission webhook {name:?} denied it")),
             _ if is_race(status.code, &status.message) || (status.code == 404 && verb != "create") => {
                 return Failure::Raced;
             }
             Some(Admission::Policy) | None => {
-                let reason = if status.code == 403 { "Forbidden" } else { "RequestFailed" };
+                let reason = if status.code == 403 { reasons::FORBIDDEN } else { reasons::REQUEST_FAILED };
                 let detail = if secret { "check RBAC, quotas and admission policies" } else { &status.message };
                 (reason, format!("{} {}: {detail}", status.code, status.reason))
             }
         },
-        Some(kube::Error::SerdeError(_)) => ("RequestFailed", "the reply cannot be read".into()),
-        Some(error) => ("RequestFailed", error.to_string()),
-        None => ("RequestFailed", "the request timed out".into()),
+        Some(kube::Error::SerdeError(_)) => (reasons::REQUEST_FAILED, "the reply cannot be read".into()),
+        Some(error) => (reasons::REQUEST_FAILED, error.to_string()),
+        None => (reasons::REQUEST_FAILED, "the request timed out".into()),
     };
     Failure::Refused(Problem::transient(reason, format!("cannot {verb} {object}: {cause}")))
 }

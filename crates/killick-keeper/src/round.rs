@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use futures::StreamExt;
 use jiff::Timestamp;
+use killick_api::reasons;
 use killick_pki::rotation::{self, Authority, Change, Exception, Policy, Serving, Write};
 use killick_retry::backoff;
 use tokio::time::Instant;
@@ -132,7 +133,7 @@ impl Keeper {
         let policy = policy.rotating(owner.rotate(&serving.metadata()).as_deref());
         let data = serving.serving();
         let step = rotation::step(&policy, &seen, &data, authority.as_ref(), now)
-            .map_err(|error| Problem::transient("IssueFailed", error.to_string()))?;
+            .map_err(|error| Problem::transient(reasons::ISSUE_FAILED, error.to_string()))?;
         report.serving = step.leaf_expiry.filter(|_| serving_metadata.is_ok()).map(|end| (data, end));
         report.authority.clone_from(&authority);
         if let Err(problem) = &serving_metadata {

@@ -6,6 +6,7 @@ use std::fmt;
 use http_body_util::BodyExt;
 use k8s_openapi::ByteString;
 use k8s_openapi::api::core::v1::Secret;
+use killick_api::reasons;
 use killick_pki::rotation::{Authority, Serving};
 use kube::Resource;
 use kube::api::{GetParams, ObjectMeta};
@@ -53,7 +54,7 @@ impl Stored {
     /// The authority in it, and the metadata to write it with.
     pub(crate) async fn claim_authority(&self, owner: &dyn Owner) -> Result<(Option<Authority>, ObjectMeta), Problem> {
         let authority = Authority::from_data(|key| self.get(key))
-            .map_err(|error| Problem::lasting("NewerFormat", format!("{self}: {error}")))?;
+            .map_err(|error| Problem::lasting(reasons::NEWER_FORMAT, format!("{self}: {error}")))?;
         // NAME-ca is a common name for another tool's CA, whose key an adoption would erase.
         let may_adopt = authority.is_some() || self.data().values().all(|value| value.0.is_empty());
         Ok((authority, self.claim(owner, may_adopt, &[OPAQUE]).await?))
@@ -85,7 +86,7 @@ impl Stored {
             _ => return Ok(metadata),
         };
         Err(Problem::transient(
-            "TargetConflict",
+            reasons::TARGET_CONFLICT,
             format!("{self} cannot be used, since {flaw}: delete it, or choose another name"),
         ))
     }

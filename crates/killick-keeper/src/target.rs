@@ -4,6 +4,7 @@ use std::fmt;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use killick_api::reasons;
 use killick_pki::rotation::{self, Authority, Policy};
 use kube::api::{Api, ApiResource, DynamicObject, GroupVersionKind, Patch, PatchParams};
 use serde_json::{Value, json};
@@ -123,11 +124,11 @@ impl Live {
         let slots: Vec<Slot> = parents.into_iter().filter_map(slot).collect();
         let unusable = slots.is_empty().then(|| match insecure {
             true => Problem::lasting(
-                "InsecureSkipTLSVerify",
+                reasons::INSECURE_SKIP_TLS_VERIFY,
                 format!("{target} takes no caBundle: remove its insecureSkipTLSVerify"),
             ),
             false => Problem::lasting(
-                "NoMatchingEntry",
+                reasons::NO_MATCHING_ENTRY,
                 format!(
                     "{target} calls no Service or URL that the certificate is for: correct the name on either side"
                 ),

@@ -7,6 +7,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use k8s_openapi::api::core::v1::{Namespace, Service};
 use k8s_openapi::api::discovery::v1::EndpointSlice;
+use killick_api::reasons;
 use killick_keeper::{Damper, Failure, MANAGER, Problem, Report, Target, call, post_params};
 use kube::api::{Api, DynamicObject, ListParams, Patch, PatchParams};
 use kube::{Resource, ResourceExt};
@@ -76,7 +77,7 @@ impl<'a> Configurer<'a> {
             names => {
                 let message =
                     format!("{target} has no entry {names} that calls the Service: add it to what you install");
-                Err(Failure::Refused(Problem::lasting("NoMatchingEntry", message)))
+                Err(Failure::Refused(Problem::lasting(reasons::NO_MATCHING_ENTRY, message)))
             }
         }
     }
@@ -90,7 +91,7 @@ impl<'a> Configurer<'a> {
             None => {
                 let message =
                     format!("{target} is not created until the Service {} has a ready endpoint", settings.service);
-                return Err(Failure::Refused(Problem::transient("NoEndpoint", message)));
+                return Err(Failure::Refused(Problem::transient(reasons::NO_ENDPOINT, message)));
             }
         };
         let may_take = settings.adopt || object.metadata.uid.is_none();

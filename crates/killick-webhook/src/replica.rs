@@ -7,6 +7,7 @@ use std::time::Duration;
 use futures::StreamExt;
 use k8s_openapi::api::core::v1::Secret;
 use killick_api::annotations::{OWNER, ROTATE};
+use killick_api::reasons;
 use killick_keeper::{Claimed, Keeper, Owner, Problem};
 use killick_lease::Election;
 use killick_retry::backoff;
@@ -71,7 +72,7 @@ async fn keep(
                 Some(problem) if !idle => problems.extend(problem.clone()),
                 None if !idle && !ours_to_create && report.problem.is_none() => {
                     problems.push(Problem::lasting(
-                        "NotFound",
+                        reasons::NOT_FOUND,
                         format!("{target} does not exist: it gets the CA once it does"),
                     ));
                 }
@@ -153,7 +154,7 @@ pub(crate) fn mark(metadata: &mut ObjectMeta, object: &str, namespace: &str, may
             return Ok(());
         }
     };
-    Err(Problem::lasting("TargetConflict", format!("{object} is left alone, since {obstacle}")))
+    Err(Problem::lasting(reasons::TARGET_CONFLICT, format!("{object} is left alone, since {obstacle}")))
 }
 
 impl Owner for Plan {

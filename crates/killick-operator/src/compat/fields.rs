@@ -1,13 +1,13 @@
 //! Reading the fields of another tool's object.
 
-use killick_api::without_nulls;
+use killick_api::{reasons, without_nulls};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::model::problem::Problem;
 
 pub(super) fn invalid(message: String) -> Problem {
-    Problem::new("InvalidSpec", message)
+    Problem::new(reasons::INVALID_SPEC, message)
 }
 
 /// Reads a field as the API server would have stored it, which is without nulls.

@@ -1,6 +1,6 @@
 //! Whether an object that exists may be written for an owner.
 
-use killick_api::annotations;
+use killick_api::{annotations, reasons};
 
 use super::managers::Existing;
 use super::order::{Adoption, Order};
@@ -86,7 +86,5 @@ pub(crate) fn held_by(key: &Key, holder: &dyn std::fmt::Display) -> Problem {
 }
 
 pub(super) fn conflict(message: String) -> Problem {
-    Problem::new(CONFLICT, message)
+    Problem::new(reasons::TARGET_CONFLICT, message)
 }
-
-pub(super) const CONFLICT: &str = "TargetConflict";

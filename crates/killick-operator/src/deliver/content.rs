@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use killick_api::{FORBIDDEN_SECRET_TYPES, TargetMetadata};
+use killick_api::{FORBIDDEN_SECRET_TYPES, TargetMetadata, reasons};
 
 use super::wire;
 use crate::model::object::{Body, DataKind, Digest, Strings};
@@ -44,7 +44,7 @@ impl Content {
                 kind.name(),
                 largest.join(", ")
             );
-            return Err(Problem::new("OutputTooLarge", message));
+            return Err(Problem::new(reasons::OUTPUT_TOO_LARGE, message));
         }
         let (digest, encoded) = (body.digest(), wire::body(kind, &body, immutable == Some(true)));
         let TargetMetadata { labels, annotations } = metadata;
@@ -66,7 +66,7 @@ impl PartialEq for Content {
 pub(crate) fn refuse_token_type(secret_type: &str) -> Result<(), Problem> {
     if FORBIDDEN_SECRET_TYPES.contains(&secret_type) {
         let message = format!("killick neither copies nor writes Secrets of type {secret_type}: they are identities");
-        return Err(Problem::new("ForbiddenSecretType", message));
+        return Err(Problem::new(reasons::FORBIDDEN_SECRET_TYPE, message));
     }
     Ok(())
 }

@@ -110,7 +110,7 @@ impl Deliverer {
                 match outcome.result.as_ref().map_err(|trouble| &trouble.problem) {
                     Err(Some(problem)) => tracing::debug!(owner = %job.owner, problem.reason, problem.message),
                     _ if let Some(change) = outcome.change => {
-                        tracing::debug!(owner = %job.owner, target = %job.key, ?change, "wrote")
+                        tracing::debug!(owner = %job.owner, target = %job.key, ?change, "wrote");
                     }
                     _ => {}
                 }

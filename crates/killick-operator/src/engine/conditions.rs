@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
-use killick_api::{TargetFailure, Targets};
+use killick_api::{TargetFailure, Targets, reasons};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -62,7 +62,7 @@ pub(crate) fn readiness(problem: Option<&Problem>, report: &Report) -> Result<St
             Err(Problem::new(first.reason, format!("{failed} targets fail. {}", first.message)))
         }
         _ if report.pending > 0 || synced < desired => {
-            Err(Problem::new("Delivering", format!("{synced} of {desired} targets are up to date")))
+            Err(Problem::new(reasons::DELIVERING, format!("{synced} of {desired} targets are up to date")))
         }
         _ => Ok(match desired {
             0 => "no namespace is to get a copy".to_owned(),

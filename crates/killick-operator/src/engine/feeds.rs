@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use killick_api::reasons;
 use tokio_util::sync::CancellationToken;
 
 use super::term::Term;
@@ -65,7 +66,7 @@ impl<'a> Feed<'a> {
                 self.kind.plural(),
             );
             tracing::warn!("{message}");
-            let problem = Problem::new("TargetForbidden", message);
+            let problem = Problem::new(reasons::TARGET_FORBIDDEN, message);
             self.term.deliverer.complete_list(self.kind, self.extent, Err(problem), &HashSet::new());
         }
     }

@@ -75,7 +75,7 @@ impl Roster {
                     Ok(object) if matches!(event, Event::Deleted(_)) => self.remove(&object),
                     Ok(object) => self.update(Arc::new(object)),
                     Err(_) => {
-                        tracing::warn!(kind = self.entry.kind.row().name, "passed over an object with bad metadata")
+                        tracing::warn!(kind = self.entry.kind.row().name, "passed over an object with bad metadata");
                     }
                 }
             }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use killick_api::reasons;
 use killick_retry::backoff;
 use serde_json::Value;
 use tokio::sync::watch;
@@ -13,7 +14,6 @@ use super::controller::{Controller, Plan};
 use super::status::Reporter;
 use super::term::Term;
 use crate::deliver::{Order, Ticket};
-use crate::inputs::UNREADABLE;
 use crate::inputs::live::LiveInputs;
 use crate::model::owner_object::OwnerObject;
 
@@ -49,7 +49,7 @@ pub(super) async fn run(
             last.insert((basis, Arc::new(order))).1.clone()
         });
         term.deliverer.order(&ticket, order, was_served);
-        if problem.as_ref().is_some_and(|problem| problem.reason == UNREADABLE) {
+        if problem.as_ref().is_some_and(|problem| problem.reason == reasons::SOURCE_UNREADABLE) {
             let pause = backoff::delay(failed_reads, Duration::from_millis(500), Duration::from_secs(30));
             requeue_after = requeue_after.into_iter().chain([pause]).min();
             failed_reads += 1;

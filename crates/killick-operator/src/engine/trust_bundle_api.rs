@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::APIResourceList;
+use killick_api::reasons;
 
 use super::feeds::Feed;
 use super::term::Term;
@@ -76,7 +77,7 @@ fn newest(lists: &[APIResourceList]) -> Availability {
         .map(|api_version| Resource::new(api_version, KIND.plural()))
         .ok_or_else(|| {
             Problem::new(
-                "ClusterTrustBundleUnavailable",
+                reasons::CLUSTER_TRUST_BUNDLE_UNAVAILABLE,
                 "the cluster does not serve ClusterTrustBundle. Start the API server with \
              --feature-gates=ClusterTrustBundle=true and --runtime-config=certificates.k8s.io/v1beta1=true \
              (v1alpha1 before Kubernetes 1.33)",

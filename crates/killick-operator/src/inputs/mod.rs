@@ -7,6 +7,7 @@ pub(crate) mod lookup;
 pub(crate) mod triggers;
 
 use futures::future::BoxFuture;
+use killick_api::reasons;
 use killick_api::selector::{self, LabelSelector};
 
 use self::failure::Failure;
@@ -14,9 +15,6 @@ use self::lookup::{Lookup, Matches};
 use crate::model::location::Location;
 use crate::model::object::{DataKind, Key, Object};
 use crate::model::problem::Problem;
-
-/// A plan with this reason is tried again on a timer, since no event tells when a read would succeed.
-pub(crate) const UNREADABLE: &str = "SourceUnreadable";
 
 /// Where a plan reads. On a cluster, a change to anything that was read makes the owner plan again.
 pub(crate) trait Inputs: Sync {
@@ -41,6 +39,6 @@ pub(crate) struct Search<'a> {
 
 impl Search<'_> {
     fn label_query(&self) -> Result<String, Problem> {
-        selector::to_query(self.selector).map_err(|error| Problem::new("InvalidSpec", error.to_string()))
+        selector::to_query(self.selector).map_err(|error| Problem::new(reasons::INVALID_SPEC, error.to_string()))
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use killick_api::kinds::{OwnerKind, Row};
-use killick_api::labels;
+use killick_api::{labels, reasons};
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
@@ -62,7 +62,7 @@ impl OwnerObject {
     pub(crate) fn field<T: DeserializeOwned>(&self, name: &str) -> Result<T, Problem> {
         let json = self.fields.iter().find(|(field, _)| field == name).map_or("null", |(_, json)| json.get());
         serde_json::from_str(json)
-            .map_err(|error| Problem::new("InvalidSpec", format!("{name} cannot be read: {error}")))
+            .map_err(|error| Problem::new(reasons::INVALID_SPEC, format!("{name} cannot be read: {error}")))
     }
 
     /// The spec of one of killick's own kinds. With the policies off, the server stores fields that it does not know,

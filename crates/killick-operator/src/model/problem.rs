@@ -1,5 +1,7 @@
 //! Why something is not ready, as a condition states it.
 
+use killick_api::reasons;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Problem {
     /// CamelCase.
@@ -16,6 +18,6 @@ impl Problem {
     /// What the schema should have refused, and did not because the object is older than it or is only in a file.
     pub(crate) fn check(problems: &[killick_api::Problem]) -> Result<(), Self> {
         let messages: Vec<_> = problems.iter().take(5).map(ToString::to_string).collect();
-        if messages.is_empty() { Ok(()) } else { Err(Self::new("InvalidSpec", messages.join("; "))) }
+        if messages.is_empty() { Ok(()) } else { Err(Self::new(reasons::INVALID_SPEC, messages.join("; "))) }
     }
 }

@@ -1,6 +1,7 @@
 //! What a status says of its object, in whichever way its kind spells that. Events, metrics and `status` all ask here.
 
 use killick_api::kinds::OwnerKind;
+use killick_api::reasons;
 use serde_json::Value;
 
 /// One condition's verdict.
@@ -40,7 +41,7 @@ impl Readiness {
         let text = |field: &str| condition[field].as_str().filter(|text| !text.is_empty());
         let state = match text("status") {
             Some("True") => State::Ready,
-            Some("False") if text("reason") != Some("Delivering") => State::Failing,
+            Some("False") if text("reason") != Some(reasons::DELIVERING) => State::Failing,
             _ => State::Waiting,
         };
         let (reason, message) = (text("reason").unwrap_or(type_), text("message").unwrap_or_default());

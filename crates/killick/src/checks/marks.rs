@@ -1,9 +1,9 @@
 //! killick's annotations on other kinds. No schema covers them, so a misplaced one would do nothing, in silence.
 
-use killick_api::Problem;
 use killick_api::annotations::{ACCEPT_FROM, INJECT_CA_FROM};
 use killick_api::labels::INSTANCE;
 use killick_api::syntax::is_object_name;
+use killick_api::{Problem, reasons};
 use serde_json::Value;
 
 use super::ca_bundles;
@@ -13,7 +13,7 @@ pub(crate) fn check(object: &Value) -> Vec<Finding> {
     let mut findings = Vec::new();
     let mut report = |map: &str, key: &str, message: &str| {
         let problem = Problem::new(vec!["metadata".into(), map.into(), key.into()], message);
-        findings.push(Finding::at_field(Severity::Error, "InvalidAnnotation", problem));
+        findings.push(Finding::at_field(Severity::Error, reasons::INVALID_ANNOTATION, problem));
     };
     let (labels, annotations) = (&object["metadata"]["labels"], &object["metadata"]["annotations"]);
     for key in [ACCEPT_FROM, INJECT_CA_FROM].into_iter().filter(|key| !labels[key].is_null()) {

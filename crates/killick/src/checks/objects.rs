@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use killick_api::kinds::OwnerKind;
-use killick_api::{Problem, without_nulls};
+use killick_api::{Problem, reasons, without_nulls};
 use killick_operator::compat;
 use killick_operator::kinds::template;
 use serde_json::Value;
@@ -14,7 +14,7 @@ use crate::output::{Finding, Severity};
 
 /// What the API server would refuse.
 pub(crate) fn refusals(problems: Vec<Problem>) -> Vec<Finding> {
-    problems.into_iter().map(|problem| Finding::at_field(Severity::Error, "InvalidObject", problem)).collect()
+    problems.into_iter().map(|problem| Finding::at_field(Severity::Error, reasons::INVALID_OBJECT, problem)).collect()
 }
 
 /// Gives each finding its object, file and line, and puts them in the file's order.
@@ -30,7 +30,7 @@ pub(crate) fn place(manifest: &Manifest, mut findings: Vec<Finding>) -> Vec<Find
 
 impl From<Fault> for Finding {
     fn from(Fault { file, line, message }: Fault) -> Self {
-        Self { file: Some(file.to_string()), line, ..Self::new(Severity::Error, "InvalidFile", message) }
+        Self { file: Some(file.to_string()), line, ..Self::new(Severity::Error, reasons::INVALID_FILE, message) }
     }
 }
 
@@ -55,7 +55,8 @@ fn inline_sources(bundle: &Value) -> Vec<Finding> {
         let error = killick_pki::read(source["inline"].as_str()?.as_bytes()).err();
         let error = error.filter(|error| !(error.is_blank() && source["optional"] == true))?;
         let path = vec!["spec".into(), "sources".into(), index.into(), "inline".into()];
-        let finding = Finding::at_field(Severity::Error, "InvalidSource", Problem::new(path, error.to_string()));
+        let finding =
+            Finding::at_field(Severity::Error, reasons::INVALID_SOURCE, Problem::new(path, error.to_string()));
         Some(Finding { line: error.line(), ..finding })
     };
     sources.filter_map(check).collect()
@@ -64,12 +65,12 @@ fn inline_sources(bundle: &Value) -> Vec<Finding> {
 fn expressions(template: &Value) -> Vec<Finding> {
     // A spec that cannot be read has been reported already.
     let Ok(spec) = serde_json::from_value(without_nulls(template["spec"].clone())) else { return Vec::new() };
-    let invalid = |problem| Finding::at_field(Severity::Error, "InvalidTemplate", problem);
+    let invalid = |problem| Finding::at_field(Severity::Error, reasons::INVALID_TEMPLATE, problem);
     template::check(&spec).into_iter().map(invalid).collect()
 }
 
 fn ytt_syntax(template: &Value) -> Option<Finding> {
     let error = killick_ytt::check(template["spec"]["ytt"].as_str()?).err()?;
     let problem = Problem::new(vec!["spec".into(), "ytt".into()], error.to_string());
-    Some(Finding { line: error.line(), ..Finding::at_field(Severity::Error, "InvalidTemplate", problem) })
+    Some(Finding { line: error.line(), ..Finding::at_field(Severity::Error, reasons::INVALID_TEMPLATE, problem) })
 }

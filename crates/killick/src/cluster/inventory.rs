@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::{SignedDuration, Timestamp};
 use killick_api::kinds::OwnerKind;
-use killick_api::{Targets, labels};
+use killick_api::{Targets, labels, reasons};
 use killick_operator::{Readiness, State};
 use serde::Deserialize;
 use serde_json::Value;
@@ -87,15 +87,15 @@ impl Inventory {
                 None => ("without --instance".into(), "install killick, or see why its Pods do not run".into()),
             };
             let message = format!("no operator {who} is running: nobody holds a Lease named {}", owner.lease());
-            return Some(Health::new(Tone::Bad, "NotServed", message).with_remedy(remedy));
+            return Some(Health::new(Tone::Bad, reasons::NOT_SERVED, message).with_remedy(remedy));
         }
         if owner.is_observed() {
             return None;
         }
         let health = if owner.last_change().is_some_and(|time| self.now.duration_since(time) < PATIENCE) {
-            Health::new(Tone::Warning, "Pending", "it has just changed, and no operator has answered yet")
+            Health::new(Tone::Warning, reasons::PENDING, "it has just changed, and no operator has answered yet")
         } else {
-            Health::new(Tone::Bad, "NotServed", "no operator has answered its last change")
+            Health::new(Tone::Bad, reasons::NOT_SERVED, "no operator has answered its last change")
         };
         let remedy =
             format!("check the operator's log, its --namespaces, and the chart value {}", owner.kind.row().switch);
@@ -134,14 +134,14 @@ impl Owner {
     pub(crate) fn reported(&self) -> Health {
         match (Readiness::of(self.kind, &self.object["status"]), self.synced_namespaces()) {
             (Some(Readiness { state, reason, message }), _) => match state {
-                State::Ready => Health::new(Tone::Good, "Ready", message),
+                State::Ready => Health::new(Tone::Good, reasons::READY, message),
                 State::Waiting => Health::new(Tone::Warning, &reason, message),
                 State::Failing => Health::new(Tone::Bad, &reason, message),
             },
             (None, Some(synced)) => {
-                Health::new(Tone::Good, "Ready", format!("namespaces with a copy: {}", synced.len()))
+                Health::new(Tone::Good, reasons::READY, format!("namespaces with a copy: {}", synced.len()))
             }
-            (None, None) => Health::new(Tone::Warning, "Pending", "its status has no verdict yet"),
+            (None, None) => Health::new(Tone::Warning, reasons::PENDING, "its status has no verdict yet"),
         }
     }
 

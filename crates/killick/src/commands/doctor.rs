@@ -6,6 +6,7 @@ mod webhooks;
 
 use jiff::{SignedDuration, Timestamp};
 use killick_api::kinds::OwnerKind;
+use killick_api::reasons;
 use serde_json::json;
 
 use self::report::Report;
@@ -75,7 +76,7 @@ fn examine(owner: &Owner, health: Health, now: Timestamp) -> Vec<Finding> {
         }
     }
     let refusals = upgrade::refusals(owner);
-    if health.tone != Tone::Good && (refusals.is_empty() || health.reason != "InvalidSpec") {
+    if health.tone != Tone::Good && (refusals.is_empty() || health.reason != reasons::INVALID_SPEC) {
         findings.insert(0, Finding { remedy: health.remedy, ..Finding::new(severity, &health.reason, health.message) });
     }
     findings.extend(refusals.into_iter().chain(upgrade::hazard(owner)).chain(expiry(owner, now)));
@@ -85,7 +86,8 @@ fn examine(owner: &Owner, health: Health, now: Timestamp) -> Vec<Finding> {
 fn expiry(owner: &Owner, now: Timestamp) -> Option<Finding> {
     let end = owner.expiry()?;
     if owner.kind == OwnerKind::WebhookCertificate {
-        let finding = Finding::new(Severity::Error, "CertificateExpired", format!("its certificate expired at {end}"));
+        let finding =
+            Finding::new(Severity::Error, reasons::CERTIFICATE_EXPIRED, format!("its certificate expired at {end}"));
         return (end < now)
             .then(|| finding.with_remedy("a running operator renews it; see what else is reported here"));
     }
@@ -96,8 +98,11 @@ fn expiry(owner: &Owner, now: Timestamp) -> Option<Finding> {
     if public || planned_for || end.duration_since(now) > NOTICE {
         return None;
     }
-    let (reason, verb) =
-        if end < now { ("CertificateExpired", "expired") } else { ("CertificateExpiresSoon", "expires") };
+    let (reason, verb) = if end < now {
+        (reasons::CERTIFICATE_EXPIRED, "expired")
+    } else {
+        (reasons::CERTIFICATE_EXPIRES_SOON, "expires")
+    };
     let finding = Finding::new(Severity::Warning, reason, format!("one of its certificates {verb} at {end}"));
     Some(finding.with_remedy("add its successor to the sources; then remove it, or set drop.expired"))
 }
@@ -117,7 +122,7 @@ fn left_by_secretgen(cluster: &Cluster, namespace: Option<&str>, report: &mut Re
         for object in objects {
             let message = "killick does not serve this kind, and no Deployment named secretgen-controller runs";
             let remedy = "its Secret stays as it is; to have it kept current, run secretgen-controller again";
-            let finding = Finding::new(Severity::Warning, "UnsupportedKind", message).with_remedy(remedy);
+            let finding = Finding::new(Severity::Warning, reasons::UNSUPPORTED_KIND, message).with_remedy(remedy);
             report.add(&output::object_name(&object), [finding]);
         }
     }

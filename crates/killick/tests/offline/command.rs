@@ -54,6 +54,8 @@ fn wrong_use_and_no_cluster_exit_with_2() {
         (&["lint", "-f", "absent.yaml"], "cannot read absent.yaml"),
         (&["lint", "-f", "-"], "found no objects in <stdin>"),
         (&["render", "-f", "-", "-o", "xml"], "possible values: yaml, json"),
+        (&["render", "-f", "-", "--trust-namespace", ""], "expected the name of a namespace"),
+        (&["run", "--trust-namespace", ""], "expected the name of a namespace"),
         (&["why", "pod/a"], "expected secret/NAME or configmap/NAME"),
         (&["why", "secret/a"], "found no cluster"),
         (&["status"], "found no cluster"),

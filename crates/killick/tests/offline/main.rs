@@ -3,6 +3,8 @@
 
 mod command;
 mod docs;
+mod kinds;
+mod layers;
 mod lint;
 mod migrate;
 mod render;

@@ -129,3 +129,38 @@ fn takes_a_drop_in_object_with_its_tools_flags() {
     ]});
     assert_eq!(items(&["--trust-namespace", "pki"], &list.to_string())[0]["data"]["c"], pem.trim_end());
 }
+
+#[test]
+fn it_decides_each_write_as_the_operator_does() {
+    let files = |existing: &str| {
+        format!(
+            "{{apiVersion: v1, kind: Namespace, metadata: {{name: a}}}}
+---
+{{apiVersion: v1, kind: Secret, metadata: {{name: source}}, stringData: {{token: abc}}}}
+---
+{{apiVersion: v1, kind: Secret, metadata: {{name: copy, namespace: a}}, {existing}}}
+---
+apiVersion: killick.dev/v1alpha1
+kind: ClusterSecret
+metadata: {{name: copy}}
+spec: {{source: {{namespace: default, name: source}}, target: {{namespaces: {{names: [a]}}, adoptExisting: true}}}}"
+        )
+    };
+    assert_eq!(items(&[], &files("type: Opaque"))[0]["data"], json!({"token": "YWJj"}));
+    for (existing, why) in [("immutable: true", "it is immutable"), ("type: example.com/other", "its type differs")] {
+        let output = killick(&["render", "-f", "-"], files(existing));
+        assert!(output.code == 1 && output.stdout.is_empty() && output.stderr.contains(why), "{output:?}");
+    }
+}
+
+#[test]
+fn a_star_in_target_namespaces_is_no_glob() {
+    let files = "{apiVersion: v1, kind: Namespace, metadata: {name: team-a}}
+---
+apiVersion: trust.cert-manager.io/v1alpha1
+kind: Bundle
+metadata: {name: roots}
+spec: {sources: [{useDefaultCAs: true}], target: {configMap: {key: ca.crt}}}";
+    assert_eq!(items(&["--target-namespaces=team-a"], files).len(), 1);
+    assert_eq!(items(&["--target-namespaces=team-*"], files).len(), 0);
+}

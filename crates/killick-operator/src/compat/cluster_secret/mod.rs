@@ -9,9 +9,9 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 use http::Method;
 use jiff::Timestamp;
-use killick_api::ClusterSecretTarget;
 use killick_api::conditions::READY;
 use killick_api::kinds::{CopyMark, Origin, OwnerKind};
+use killick_api::{ClusterSecretTarget, reasons};
 use killick_retry::backoff;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
@@ -123,7 +123,8 @@ impl Controller for Adapter {
             return stored;
         }
         // The old status has no place for a failure, so a condition is added to it.
-        let mut conditions = Conditions::of(object).with(READY, "Synced", readiness(problem, report)).into_list();
+        let mut conditions =
+            Conditions::of(object).with(READY, reasons::SYNCED, readiness(problem, report)).into_list();
         // Writing status raises this kind's generation, so a status that named it would never be current.
         conditions.iter_mut().for_each(|condition| condition.observed_generation = None);
         let last_good = stored["create_fn"].get("syncedns").filter(|_| problem.is_some()).cloned();

@@ -9,7 +9,7 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 use jiff::Timestamp;
 use killick_api::kinds::OwnerKind;
-use killick_api::{BundleSource, ClusterBundleSpec, without_nulls};
+use killick_api::{BundleSource, ClusterBundleSpec, reasons, without_nulls};
 use serde_json::{Value, json};
 
 use self::spec::Spec;
@@ -133,12 +133,14 @@ impl Controller for Adapter {
                 Some(left_out @ [first, ..]) => format!("{message}. Left out: {}; {first}", left_out.len()),
                 _ => message,
             }),
-            (Err(cause), Some("SourceNotFound" | "SourceKeyNotFound" | "EmptyBundle"), _) => {
-                Err(("SourceNotFound", cause))
-            }
-            (Err(cause), Some(_), _) => Err(("SourceBuildError", cause)),
-            (Err(cause), None, Some(DataKind::Secret)) => Err(("SyncSecretTargetFailed", cause)),
-            (Err(cause), None, Some(_)) => Err(("SyncConfigMapTargetFailed", cause)),
+            (
+                Err(cause),
+                Some(reasons::SOURCE_NOT_FOUND | reasons::SOURCE_KEY_NOT_FOUND | reasons::EMPTY_BUNDLE),
+                _,
+            ) => Err((reasons::SOURCE_NOT_FOUND, cause)),
+            (Err(cause), Some(_), _) => Err((reasons::SOURCE_BUILD_ERROR, cause)),
+            (Err(cause), None, Some(DataKind::Secret)) => Err((reasons::SYNC_SECRET_TARGET_FAILED, cause)),
+            (Err(cause), None, Some(_)) => Err((reasons::SYNC_CONFIG_MAP_TARGET_FAILED, cause)),
             // The kind has no word for a delivery that is under way.
             (Err(_), None, None) => return stored,
         };
@@ -148,7 +150,7 @@ impl Controller for Adapter {
             .as_ref()
             .map_or_else(|| stored["defaultCAVersion"].clone(), |it| json!(it.default_ca_version));
         let conditions =
-            Conditions::of(object).with(object.owner.kind.row().ready_condition, "Synced", state).into_list();
+            Conditions::of(object).with(object.owner.kind.row().ready_condition, reasons::SYNCED, state).into_list();
         without_nulls(json!({"conditions": conditions, "defaultCAVersion": version}))
     }
 }

@@ -3,9 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use killick_api::reasons;
+
 use super::copies::CachedCopy;
+use crate::deliver::Order;
 use crate::deliver::change::Change;
-use crate::deliver::{Order, claim};
 use crate::model::object::Key;
 use crate::model::owner::OwnerId;
 use crate::model::problem::Problem;
@@ -71,7 +73,7 @@ pub(crate) struct Trouble {
 impl Trouble {
     /// A conflict lasts until an event says otherwise, so trying again on a timer would only cost requests.
     pub(crate) fn is_conflict(&self) -> bool {
-        self.problem.as_ref().is_some_and(|problem| problem.reason == claim::CONFLICT)
+        self.problem.as_ref().is_some_and(|problem| problem.reason == reasons::TARGET_CONFLICT)
     }
 }
 

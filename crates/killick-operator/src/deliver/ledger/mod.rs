@@ -17,6 +17,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use killick_api::reasons;
+
 use self::copies::{CachedCopy, SharedMetadata};
 pub(crate) use self::events::Sighting;
 pub(super) use self::jobs::Work;
@@ -140,7 +142,7 @@ impl Ledger {
             (State::Queued { is_retry: false, .. }, _) if lane == Lane::Bulk => {}
             (_, Some((LONGEST_STREAK.., last))) if now < last + STREAK_PAUSE => {
                 let message = format!("{key} keeps changing. Stop whatever else writes it");
-                slot.trouble.get_or_insert_with(|| Box::new(Problem::new("TargetContested", message).into()));
+                slot.trouble.get_or_insert_with(|| Box::new(Problem::new(reasons::TARGET_CONTESTED, message).into()));
                 slot.state = State::Waiting(last + STREAK_PAUSE);
                 queue.set_timer(last + STREAK_PAUSE, owner, Some(key));
             }

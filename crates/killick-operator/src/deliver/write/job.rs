@@ -2,6 +2,7 @@
 
 use http::Method;
 use jiff::Timestamp;
+use killick_api::reasons;
 use killick_retry::backoff;
 use serde_json::{Value, json};
 
@@ -140,7 +141,7 @@ impl Run<'_> {
                     self.job.key,
                     existing.metadata.finalizers.join(", ")
                 );
-                Err(Problem::new("TargetTerminating", message).into())
+                Err(Problem::new(reasons::TARGET_TERMINATING, message).into())
             }
             result => Ok(result),
         }
@@ -262,7 +263,7 @@ impl Run<'_> {
                     != object.metadata =>
             {
                 let message = "a mutating webhook changes the labels or annotations that killick sets. Exempt it";
-                Err(Problem::new("TargetAltered", format!("{}: {message}", self.job.key)).into())
+                Err(Problem::new(reasons::TARGET_ALTERED, format!("{}: {message}", self.job.key)).into())
             }
             _ => Ok(()),
         }

@@ -1,5 +1,6 @@
 //! Turns a refused request into a failure that is safe to show.
 
+use killick_api::reasons;
 use killick_retry::refusal::Admission;
 
 use crate::client::error::ApiError;
@@ -28,17 +29,19 @@ pub(super) fn explain(key: &Key, error: &ApiError, sent: Sent) -> Trouble {
     let said = &error.message;
     let from_admission = matches!(Admission::of(said), Some(Admission::Denied(_) | Admission::Policy));
     let (reason, remedy) = match error.code {
-        _ if from_admission => ("TargetRefused", "Change the rule or leave the namespace out"),
-        403 if said.contains("exceeded quota") => ("QuotaExceeded", "Raise the quota or leave the namespace out"),
-        403 if key.kind == DataKind::ClusterTrustBundle && said.contains("attest") => {
-            ("SignerNotGranted", "Add the signer to the chart's value `signers`, which grants `attest`")
+        _ if from_admission => (reasons::TARGET_REFUSED, "Change the rule or leave the namespace out"),
+        403 if said.contains("exceeded quota") => {
+            (reasons::QUOTA_EXCEEDED, "Raise the quota or leave the namespace out")
         }
-        403 => ("TargetForbidden", "Check the operator's RBAC"),
-        400 | 413 | 422 => ("TargetInvalid", "Correct the source or the target"),
-        _ => ("TargetUnreachable", "It is tried again"),
+        403 if key.kind == DataKind::ClusterTrustBundle && said.contains("attest") => {
+            (reasons::SIGNER_NOT_GRANTED, "Add the signer to the chart's value `signers`, which grants `attest`")
+        }
+        403 => (reasons::TARGET_FORBIDDEN, "Check the operator's RBAC"),
+        400 | 413 | 422 => (reasons::TARGET_INVALID, "Correct the source or the target"),
+        _ => (reasons::TARGET_UNREACHABLE, "It is tried again"),
     };
     let mut said = match sent {
-        _ if key.kind != DataKind::Secret || reason == "QuotaExceeded" => said.clone(),
+        _ if key.kind != DataKind::Secret || reason == reasons::QUOTA_EXCEEDED => said.clone(),
         Sent::Nothing | Sent::Change(_) if from_admission => {
             let who = said.split(" denied").next().unwrap_or_default();
             format!("{who} denied the request. Its words are left out, since they could quote the Secret as it was")

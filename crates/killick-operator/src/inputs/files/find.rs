@@ -1,6 +1,6 @@
 //! Looks inputs up in manifests, for `render`.
 
-use killick_api::selector;
+use killick_api::{reasons, selector};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -13,7 +13,7 @@ use crate::model::object::{DataKind, Key, Strings};
 pub(super) fn find(files: &Files, lookup: &Lookup) -> Result<Matches, Box<Failure>> {
     let reference = &lookup.input.ref_;
     let terms = terms(reference.field_selector.as_deref().unwrap_or_default()).ok_or_else(|| {
-        lookup.fails("InvalidSpec", "each term of fieldSelector must be FIELD=VALUE or FIELD!=VALUE".into())
+        lookup.fails(reasons::INVALID_SPEC, "each term of fieldSelector must be FIELD=VALUE or FIELD!=VALUE".into())
     })?;
     let mut matches = Matches::default();
     for manifest in files.manifests(&reference.api_version, &reference.kind, &Location::within(&lookup.namespace)) {
@@ -27,7 +27,7 @@ pub(super) fn find(files: &Files, lookup: &Lookup) -> Result<Matches, Box<Failur
         if lookup.is_secret() {
             // One that the server would refuse.
             let key = Key::within(DataKind::Secret, &lookup.namespace, name_of(manifest));
-            files.object(&key).map_err(|problem| lookup.fails("InputUnreadable", problem.message))?;
+            files.object(&key).map_err(|problem| lookup.fails(reasons::INPUT_UNREADABLE, problem.message))?;
         }
         matches.push(lookup, manifest.clone());
     }

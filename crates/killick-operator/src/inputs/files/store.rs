@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use killick_api::kinds::group;
+use killick_api::reasons;
 use killick_api::selector::{self, LabelSelector};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -109,7 +110,7 @@ fn store_secret(secret: &mut Value) {
 }
 
 fn object(key: &Key, manifest: &Value) -> Result<Object, Problem> {
-    let invalid = |what: String| Problem::new("InvalidSource", format!("{key}: {what}"));
+    let invalid = |what: String| Problem::new(reasons::INVALID_SOURCE, format!("{key}: {what}"));
     let mut manifest = manifest.clone();
     for (field, is_base64) in [("data", key.kind == DataKind::Secret), ("binaryData", true)] {
         for (name, value) in manifest[field].as_object_mut().into_iter().flatten() {

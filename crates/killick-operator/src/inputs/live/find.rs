@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use killick_api::{InputRef, selector};
+use killick_api::{InputRef, reasons, selector};
 use serde_json::Value;
 
 use super::account::Account;
@@ -52,7 +52,7 @@ impl Reader<'_> {
         let Some(account) = account else {
             // The spec's checks have refused this already. It is here too because the operator can read every Secret.
             if !lookup.is_secret() || place.location != *home {
-                return Err(lookup.fails("InvalidSpec", "this input needs serviceAccountName".into()));
+                return Err(lookup.fails(reasons::INVALID_SPEC, "this input needs serviceAccountName".into()));
             }
             let _ = self.handles.deliverer.availability(DataKind::Secret, home).await;
             let found = place.read(operator, &[self.subscription], DataKind::Secret).await;
@@ -92,7 +92,7 @@ impl Reader<'_> {
                 let discovery = self.hold(self.handles.discoveries.get(api_version.clone(), Discovery::default));
                 discovery.find(&self.handles.api, api_version, kind).await.map_err(|error| {
                     lookup
-                        .fails("InputUnreadable", format!("cannot learn the kinds of {api_version}: {error}"))
+                        .fails(reasons::INPUT_UNREADABLE, format!("cannot learn the kinds of {api_version}: {error}"))
                         .transient()
                 })?
             }
@@ -190,16 +190,19 @@ impl Place<'_> {
         let verb = if self.lookup.is_search() { "list" } else { "get" };
         let (reason, why) = match account {
             Some(Account { name, .. }) if error.code == 403 => (
-                "InputForbidden",
+                reasons::INPUT_FORBIDDEN,
                 format!(
                     "reading {described} is forbidden to ServiceAccount {name}. Grant it {verb} on {}",
                     self.resource.plural
                 ),
             ),
             _ if self.lookup.is_literal() || error.code == 0 => {
-                ("InputUnreadable", format!("cannot {verb} {described}: {error}"))
+                (reasons::INPUT_UNREADABLE, format!("cannot {verb} {described}: {error}"))
             }
-            _ => ("InputUnreadable", format!("cannot {verb} {described}: the API server answered {}", error.code)),
+            _ => (
+                reasons::INPUT_UNREADABLE,
+                format!("cannot {verb} {described}: the API server answered {}", error.code),
+            ),
         };
         self.lookup.fails(reason, why).transient()
     }
@@ -214,10 +217,10 @@ fn no_token(lookup: &Lookup, account: &Account, error: &ApiError) -> Box<Failure
     let name = &account.name;
     let failure = match error.code {
         404 => lookup.fails(
-            "ServiceAccountNotFound",
+            reasons::SERVICE_ACCOUNT_NOT_FOUND,
             format!("ServiceAccount {name} was not found. Create it, or correct serviceAccountName"),
         ),
-        _ => lookup.fails("TokenRefused", format!("cannot get a token of ServiceAccount {name}: {error}")),
+        _ => lookup.fails(reasons::TOKEN_REFUSED, format!("cannot get a token of ServiceAccount {name}: {error}")),
     };
     failure.transient()
 }

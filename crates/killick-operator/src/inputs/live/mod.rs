@@ -10,13 +10,14 @@ use std::any::Any;
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
+use killick_api::reasons;
 
 use self::find::{Holdings, Reader};
 use self::handles::Handles;
 use super::failure::Failure;
 use super::lookup::{Lookup, Matches};
 use super::triggers::Subscription;
-use super::{Inputs, Search, UNREADABLE};
+use super::{Inputs, Search};
 use crate::client::error::ApiError;
 use crate::client::query::Query;
 use crate::client::requests::{self, JSON};
@@ -82,5 +83,5 @@ impl Inputs for LiveInputs {
 }
 
 fn unreadable(what: &dyn std::fmt::Display, error: &ApiError) -> Problem {
-    Problem::new(UNREADABLE, format!("cannot read {what}: {error}. It is tried again"))
+    Problem::new(reasons::SOURCE_UNREADABLE, format!("cannot read {what}: {error}. It is tried again"))
 }

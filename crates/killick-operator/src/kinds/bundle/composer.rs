@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use killick_api::{ClusterBundleSpec, TargetMetadata, annotations};
+use killick_api::{ClusterBundleSpec, TargetMetadata, annotations, reasons};
 use killick_retry::backoff;
 
 use super::plan::{self, Composed, Facts};
@@ -111,7 +111,7 @@ impl Composer {
         let found = found.filter(|it| marks::owner_of(&it.name, &it.metadata).as_ref() == Some(&order.owner.id));
         found.map_or_else(|| Ok(Record::default()), |found| stored::decode(&found.body)).map_err(|why| {
             let remedy = "Restore it, or delete it to let any retained certificates go";
-            Problem::new("RetainedUnreadable", format!("{key} is this bundle's record, and {why}. {remedy}"))
+            Problem::new(reasons::RETAINED_UNREADABLE, format!("{key} is this bundle's record, and {why}. {remedy}"))
         })
     }
 }

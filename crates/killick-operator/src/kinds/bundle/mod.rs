@@ -17,7 +17,7 @@ use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use killick_api::conditions::{READY, SOURCES_READY};
 use killick_api::kinds::OwnerKind;
-use killick_api::{ClusterBundleSpec, ClusterBundleStatus};
+use killick_api::{ClusterBundleSpec, ClusterBundleStatus, reasons};
 use killick_pki::{Bundle, Certificate};
 use serde_json::{Value, json};
 
@@ -91,7 +91,7 @@ impl Bundler {
         if spec.target.cluster_trust_bundle.is_some() && self.anchors.is_empty() {
             let message = "a ClusterTrustBundle can hold none of the certificates, and an empty one is never written. \
                            status.skipped says why";
-            plan.problem.get_or_insert(Problem::new("EmptyBundle", message));
+            plan.problem.get_or_insert(Problem::new(reasons::EMPTY_BUNDLE, message));
         }
         Ok(plan)
     }
@@ -128,8 +128,12 @@ impl Controller for Bundler {
         status.targets = Some(targets(report));
         let broken = problem.filter(|_| !self.sources_are_ready).cloned();
         status.conditions = Conditions::of(object)
-            .with(READY, "Synced", readiness(problem, report))
-            .with(SOURCES_READY, "SourcesRead", broken.map_or_else(|| Ok("every source can be read".to_owned()), Err))
+            .with(READY, reasons::SYNCED, readiness(problem, report))
+            .with(
+                SOURCES_READY,
+                reasons::SOURCES_READ,
+                broken.map_or_else(|| Ok("every source can be read".to_owned()), Err),
+            )
             .into_list();
         json!(status)
     }

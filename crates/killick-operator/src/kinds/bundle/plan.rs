@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
-use killick_api::{BundleKey, ClusterBundleSpec, Format, Pkcs12Profile, RetainedCertificate, SkippedCertificate};
+use killick_api::{
+    BundleKey, ClusterBundleSpec, Format, Pkcs12Profile, RetainedCertificate, SkippedCertificate, reasons,
+};
 use killick_pki::{Bundle, Certificate, Profile};
 
 use super::origins::{self, Origin, Origins};
@@ -48,7 +50,7 @@ impl Facts<'_> {
             let cause = composed.skipped.first().map_or_else(String::new, |first| format!(" ({})", describe(first)));
             let message =
                 format!("the sources give no certificate{cause}, and an empty bundle is never written. Add one");
-            return Err(Problem::new("EmptyBundle", message));
+            return Err(Problem::new(reasons::EMPTY_BUNDLE, message));
         }
         Ok(composed)
     }
@@ -212,7 +214,7 @@ pub(crate) fn body(kind: DataKind, keys: &[BundleKey], bundle: &Bundle) -> Resul
                 "Java can parse none of the certificates, and an empty store is never written. Remove the key {}",
                 key.key
             );
-            return Err(Problem::new("EmptyBundle", message));
+            return Err(Problem::new(reasons::EMPTY_BUNDLE, message));
         }
         let password = key.password.as_deref();
         let profile = match key.profile.unwrap_or_default() {

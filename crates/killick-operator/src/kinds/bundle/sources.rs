@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use killick_api::selector::{self, LabelSelector};
-use killick_api::{BundleSource, SkippedCertificate, glob_matches};
+use killick_api::{BundleSource, SkippedCertificate, glob_matches, reasons};
 use killick_pki::{Bundle, Certificate, Reading, SkipReason};
 
 use super::origins::{Given, Origin, Origins};
 use crate::deliver::marks;
-use crate::inputs::{Inputs, Search, UNREADABLE};
+use crate::inputs::{Inputs, Search};
 use crate::model::location::Location;
 use crate::model::object::{DataKind, Key, Object, TRUST_BUNDLE};
 use crate::model::owner::Identity;
@@ -75,7 +75,7 @@ pub(super) async fn gather(
                 Err(problem)
                     if selection.optional
                         && selection.kind == DataKind::ClusterTrustBundle
-                        && problem.reason != UNREADABLE =>
+                        && problem.reason != reasons::SOURCE_UNREADABLE =>
                 {
                     Ok(())
                 }
@@ -181,7 +181,7 @@ impl<'a> Selection<'a> {
             (true, Some(_)) => " this bundle's own target, which is never read",
             (true, None) => ", but for this bundle's own targets, which are never read",
         };
-        Problem::new("SourceNotFound", format!("{what}{own}. Create it{}", other_remedies(owner)))
+        Problem::new(reasons::SOURCE_NOT_FOUND, format!("{what}{own}. Create it{}", other_remedies(owner)))
     }
 }
 
@@ -228,7 +228,7 @@ impl Gathered {
             if is_pattern && object.body.type_or_signer == "kubernetes.io/tls" {
                 let message =
                     format!("{place} is of type kubernetes.io/tls, so its keys include a private one. Name a key");
-                result = result.and(Err(Problem::new("InvalidSource", message)));
+                result = result.and(Err(Problem::new(reasons::INVALID_SOURCE, message)));
                 continue;
             }
             match has_key(object) {
@@ -238,7 +238,7 @@ impl Gathered {
                 }
                 false => {
                     let message = format!("{place} has no key {}. Add it{}", source.key, other_remedies(owner));
-                    result = result.and(Err(Problem::new("SourceKeyNotFound", message)));
+                    result = result.and(Err(Problem::new(reasons::SOURCE_KEY_NOT_FOUND, message)));
                 }
             }
             for (key, bytes) in object.body.entries().filter(|(key, _)| glob_matches(source.key, key)) {
@@ -264,7 +264,7 @@ impl Gathered {
             {
                 self.skipped.push(skipped(None, &origin, &error.to_string()));
             }
-            Err(error) => return Err(Problem::new("InvalidSource", format!("{origin}: {error}"))),
+            Err(error) => return Err(Problem::new(reasons::INVALID_SOURCE, format!("{origin}: {error}"))),
         }
         Ok(())
     }

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use killick_api::ClusterBundleSpec;
 use killick_api::kinds::OwnerKind;
+use killick_api::{ClusterBundleSpec, reasons};
 use killick_pki::{Bundle, Certificate};
 use serde_json::json;
 
@@ -32,7 +32,7 @@ fn gathered(sources: &[Option<Bundle>], rejected: &Bundle) -> Gathered {
             Some(certificates) => {
                 drop(gathered.origins.insert(Origin::new(index, "ca"), Given { source, certificates }));
             }
-            None => gathered.problem = Some(Problem::new("InvalidSource", "")),
+            None => gathered.problem = Some(Problem::new(reasons::INVALID_SOURCE, "")),
         }
     }
     gathered

@@ -8,7 +8,7 @@ use futures::future::BoxFuture;
 use jiff::Timestamp;
 use killick_api::conditions::{READY, SOURCES_READY};
 use killick_api::kinds::OwnerKind;
-use killick_api::{ClusterSecretSpec, CopiedSecretStatus, SyncedSecretSpec};
+use killick_api::{ClusterSecretSpec, CopiedSecretStatus, SyncedSecretSpec, reasons};
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
@@ -42,7 +42,7 @@ impl Copier {
         if copying.target.namespaces.selector.is_some() && !self.knows_labels {
             let message = "this operator runs with --namespaces, so it cannot read the labels that \
                            target.namespaces.selector needs. Use target.namespaces.names";
-            return Err(Problem::new("SelectorUnsupported", message));
+            return Err(Problem::new(reasons::SELECTOR_UNSUPPORTED, message));
         }
         Ok((copying, invalid))
     }
@@ -94,8 +94,8 @@ impl Controller for Copier {
         status.targets.insert(targets(report)).declined = object.owner.kind.row().namespaced.then_some(report.declined);
         let source = problem.cloned().map_or_else(|| Ok("the source can be copied".to_owned()), Err);
         status.conditions = Conditions::of(object)
-            .with(READY, "Synced", readiness(problem, report))
-            .with(SOURCES_READY, "SourcesRead", source)
+            .with(READY, reasons::SYNCED, readiness(problem, report))
+            .with(SOURCES_READY, reasons::SOURCES_READ, source)
             .into_list();
         json!(status)
     }

@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use killick_api::ClusterSecretTarget;
+use killick_api::{ClusterSecretTarget, reasons};
 
 use super::contents::{default_type, refuse_empty};
 use crate::deliver::{Adoption, Chooser, Content, Order, Output, Scope, marks, refuse_token_type};
 use crate::engine::controller::Plan;
-use crate::inputs::UNREADABLE;
 use crate::kinds::copy::Rule;
 use crate::model::object::{Body, DataKind, Key, Object};
 use crate::model::owner::Identity;
@@ -42,7 +41,7 @@ impl Copying {
         order.outputs.iter_mut().for_each(|output| output.content = content.as_ref().ok().cloned());
         // Whoever points the spec at a source that is missing must not receive the one that it named before.
         let basis = format!("{} {:?}", self.source, self.keys);
-        let inherits = content.as_ref().is_err_and(|problem| problem.reason == UNREADABLE);
+        let inherits = content.as_ref().is_err_and(|problem| problem.reason == reasons::SOURCE_UNREADABLE);
         Plan { order: Some(order), inherits, basis, problem: content.err(), ..Plan::default() }
     }
 
@@ -50,14 +49,14 @@ impl Copying {
         let key = &self.source;
         let Some(Object { body: Body { type_or_signer, mut binary, .. }, metadata, name, .. }) = source else {
             let message = format!("{key} does not exist. Create it, or correct spec.source. Existing copies stay");
-            return Err(Problem::new("SourceNotFound", message));
+            return Err(Problem::new(reasons::SOURCE_NOT_FOUND, message));
         };
         if marks::owner_of(&name, &metadata).as_ref() == Some(&owner.id) {
             let message = format!(
                 "{key} is one of this object's own copies. To make it the source, remove its ownerReference and its \
                  annotations under killick.dev/"
             );
-            return Err(Problem::new("SourceIsCopy", message));
+            return Err(Problem::new(reasons::SOURCE_IS_COPY, message));
         }
         refuse_token_type(&type_or_signer)
             .map_err(|problem| Problem::new(problem.reason, format!("{key}: {}", problem.message)))?;
@@ -65,14 +64,14 @@ impl Copying {
             let missing: Vec<_> = keys.iter().map(String::as_str).filter(|key| !binary.contains_key(*key)).collect();
             if !missing.is_empty() {
                 let message = format!("{key} has no key {}. Add it, or correct spec.source.keys", missing.join(", "));
-                return Err(Problem::new("SourceKeyNotFound", message));
+                return Err(Problem::new(reasons::SOURCE_KEY_NOT_FOUND, message));
             }
             binary.retain(|key, _| keys.contains(key));
         }
         let chosen = self.target.type_.as_deref().filter(|chosen| !chosen.is_empty());
         let copy_type = chosen.unwrap_or_else(|| default_type(&type_or_signer, &binary));
         refuse_empty(&binary, &[&type_or_signer, copy_type]).map_err(|what| {
-            Problem::new("SourceEmpty", format!("{key}: {what}. Fill it in. Existing copies stay as they are"))
+            Problem::new(reasons::SOURCE_EMPTY, format!("{key}: {what}. Fill it in. Existing copies stay as they are"))
         })?;
         let body = Body { type_or_signer: copy_type.to_owned(), binary, ..Body::default() };
         Content::new(DataKind::Secret, self.target.metadata.clone().unwrap_or_default(), None, body)

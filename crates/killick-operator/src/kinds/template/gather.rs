@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use killick_api::kinds::OwnerKind;
-use killick_api::{InputRef, InputResource, SecretTemplateSpec};
+use killick_api::{InputRef, InputResource, SecretTemplateSpec, reasons};
 use killick_template::{Dialect, Template};
 use serde_json::{Map, Value};
 
@@ -72,12 +72,12 @@ impl Gathered {
         match Template::parse(source, self.dialect).and_then(|template| template.render(&self.values)) {
             Ok(text) if is_segment(&text) => Ok(Some(text)),
             Ok(_) => fail(
-                "InvalidReference",
+                reasons::INVALID_REFERENCE,
                 format!("{source} is not one name: it is empty, too long, '.' or '..', or has '/' or '%'"),
             ),
             Err(error) if error.absent_input().is_some() && input.optional == Some(true) => Err(None),
-            Err(error) if error.absent_input().is_some() => fail("InputNotFound", error.to_string()),
-            Err(error) => fail("InvalidReference", error.to_string()),
+            Err(error) if error.absent_input().is_some() => fail(reasons::INPUT_NOT_FOUND, error.to_string()),
+            Err(error) => fail(reasons::INVALID_REFERENCE, error.to_string()),
         }
     }
 
@@ -89,20 +89,21 @@ impl Gathered {
             Some(_) => {
                 let message =
                     format!("{} objects match {described}, and exactly one must. Narrow the selector", matches.count);
-                return Err(lookup.fails("InputAmbiguous", message));
+                return Err(lookup.fails(reasons::INPUT_AMBIGUOUS, message));
             }
             None if lookup.input.optional == Some(true) => Value::Null,
             None if matches.unknown_kind => {
                 let message =
                     format!("the cluster has no kind {kind} in {api_version}. Install its CRD or correct the ref");
-                return Err(lookup.fails("InputKindUnknown", message));
+                return Err(lookup.fails(reasons::INPUT_KIND_UNKNOWN, message));
             }
             None if lookup.is_search() => {
-                return Err(lookup.fails("InputNotFound", format!("0 objects match {described}, and exactly one must")));
+                return Err(lookup
+                    .fails(reasons::INPUT_NOT_FOUND, format!("0 objects match {described}, and exactly one must")));
             }
             None => {
                 let message = format!("{described} was not found. Create it or make the input optional");
-                return Err(lookup.fails("InputNotFound", message));
+                return Err(lookup.fails(reasons::INPUT_NOT_FOUND, message));
             }
         };
         if let Some(fields) = object.as_object_mut() {
@@ -120,7 +121,7 @@ impl Gathered {
         self.size += object.to_string().len();
         if self.size > LARGEST_INPUTS {
             let message = format!("the inputs up to this one take {} bytes, above the limit of 8 MiB", self.size);
-            return Err(lookup.fails("InputsTooLarge", message));
+            return Err(lookup.fails(reasons::INPUTS_TOO_LARGE, message));
         }
         self.set(&lookup.input, object);
         Ok(())

@@ -17,7 +17,7 @@ use futures::future::BoxFuture;
 use jiff::Timestamp;
 use killick_api::conditions::{INPUT_RESOURCES_FOUND, READY, SECRET_CREATED, TEMPLATE_SUCCEEDED};
 use killick_api::kinds::OwnerKind;
-use killick_api::{SecretTemplateSpec, SecretTemplateStatus};
+use killick_api::{SecretTemplateSpec, SecretTemplateStatus, reasons};
 use killick_template::Dialect;
 use serde_json::{Value, json};
 
@@ -74,9 +74,9 @@ impl Controller for Native {
             ),
         };
         let steps = [
-            (INPUT_RESOURCES_FOUND, "InputsRead", Some(Stage::Inputs), found),
-            (TEMPLATE_SUCCEEDED, "Evaluated", Some(Stage::Template), "the template yields a Secret".to_owned()),
-            (SECRET_CREATED, "Synced", None, "the Secret is up to date".to_owned()),
+            (INPUT_RESOURCES_FOUND, reasons::INPUTS_READ, Some(Stage::Inputs), found),
+            (TEMPLATE_SUCCEEDED, reasons::EVALUATED, Some(Stage::Template), "the template yields a Secret".to_owned()),
+            (SECRET_CREATED, reasons::SYNCED, None, "the Secret is up to date".to_owned()),
         ];
         let (mut conditions, mut reached) = (Conditions::of(object), true);
         for (type_, reason, stage, message) in steps {
@@ -86,13 +86,13 @@ impl Controller for Native {
                 false => conditions.with_status(
                     type_,
                     "Unknown",
-                    "NotReached",
+                    reasons::NOT_REACHED,
                     "an earlier step fails. Any Secret stays as it is",
                 ),
             };
             reached &= !is_last;
         }
-        status.conditions = conditions.with(READY, "Synced", ready).into_list();
+        status.conditions = conditions.with(READY, reasons::SYNCED, ready).into_list();
         json!(status)
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use killick_api::{SecretTemplateSpec, Template};
+use killick_api::{SecretTemplateSpec, Template, reasons};
 use serde_json::{Value, json};
 
 use super::check::{check_template, sources};
@@ -68,7 +68,7 @@ pub(crate) fn plan(inputs: &Gathered) -> Planned {
     let name = name.unwrap_or_else(|| inputs.owner.name.clone());
     if inputs.secrets.contains(&Key::new(DataKind::Secret, location, &name)) {
         let message = "the Secret would have the name of one of its inputs, which killick never writes. Set another metadata.name";
-        return Err(Stage::Template.fails("TargetIsInput", field(inputs, &["metadata", "name"]), message));
+        return Err(Stage::Template.fails(reasons::TARGET_IS_INPUT, field(inputs, &["metadata", "name"]), message));
     }
     let content = Content::new(DataKind::Secret, metadata, immutable, body).map_err(|problem| {
         // It names keys, which ytt can compute.
@@ -100,20 +100,20 @@ fn expand(template: &Template, inputs: &Gathered) -> Result<Value, Box<Failure>>
         };
         let parsed = killick_template::Template::parse(source, inputs.dialect);
         let text = parsed.and_then(|parsed| parsed.render(&inputs.values)).map_err(|error| {
-            let mut failure = fail("TemplateFailed", error.to_string());
+            let mut failure = fail(reasons::TEMPLATE_FAILED, error.to_string());
             failure.line = source.contains('\n').then_some(error.line());
             failure
         })?;
         size += text.len();
         if size > LARGEST_EXPANSION {
             return Err(fail(
-                "OutputTooLarge",
+                reasons::OUTPUT_TOO_LARGE,
                 format!("the keys up to this one take {size} bytes, above Kubernetes' limit of 1 MiB"),
             ));
         }
         if started.elapsed() > LONGEST_EXPANSION {
             return Err(fail(
-                "TemplateFailed",
+                reasons::TEMPLATE_FAILED,
                 format!("the keys up to this one took more than {LONGEST_EXPANSION:?}"),
             ));
         }
@@ -125,23 +125,23 @@ fn expand(template: &Template, inputs: &Gathered) -> Result<Value, Box<Failure>>
 fn evaluate(template: &str, inputs: &Gathered) -> Result<Value, Box<Failure>> {
     let fail = |reason, message: String| Stage::Template.fails(reason, path(&["ytt"]), message);
     let reply = worker::run(&Job::Data { template: template.to_owned(), values: inputs.values.clone() });
-    match reply.map_err(|error| fail("WorkerFailed", format!("ytt's process failed: {error}")).transient())? {
+    match reply.map_err(|error| fail(reasons::WORKER_FAILED, format!("ytt's process failed: {error}")).transient())? {
         Reply::Documents(documents) => {
             <[Value; 1]>::try_from(documents).map(|[document]| document).map_err(|documents| {
                 fail(
-                    "InvalidOutput",
+                    reasons::INVALID_OUTPUT,
                     format!("ytt yields {} documents that are not empty, and must yield one", documents.len()),
                 )
             })
         }
-        Reply::Text { .. } => Err(fail("WorkerFailed", "ytt's process gave the wrong reply".into())),
+        Reply::Text { .. } => Err(fail(reasons::WORKER_FAILED, "ytt's process gave the wrong reply".into())),
         Reply::Failed { line, cause, detail, raised } => {
             let place = line.map_or_else(|| "ytt".to_owned(), |line| format!("ytt line {line}"));
             let cause = raised.map_or(cause, |raised| {
                 // Words that the author wrote out are no value, whatever a value has in common with them.
                 inputs.mask(&raised, if template.contains(&raised) { usize::MAX } else { SHORTEST_PART })
             });
-            let mut failure = fail("TemplateFailed", format!("{place}: {cause}"));
+            let mut failure = fail(reasons::TEMPLATE_FAILED, format!("{place}: {cause}"));
             (failure.line, failure.detail) = (line, Some(format!("{place}: {detail}")));
             Err(failure)
         }
@@ -158,7 +158,7 @@ fn explain(misfit: &Misfit, inputs: &Gathered) -> Box<Failure> {
     // A key that the template does not spell out was computed, perhaps from a value.
     let is_written = |field: &str| inputs.spec.ytt.as_ref().is_none_or(|template| template.contains(field));
     let shown: Vec<_> = fields.iter().map(|field| if is_written(field) { field } else { "(a computed key)" }).collect();
-    let mut failure = Stage::Template.fails("InvalidOutput", field(inputs, &fields), message(&shown));
+    let mut failure = Stage::Template.fails(reasons::INVALID_OUTPUT, field(inputs, &fields), message(&shown));
     failure.detail = Some(message(&fields));
     failure
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use killick_api::SecretTemplateSpec;
+use killick_api::{SecretTemplateSpec, reasons};
 use killick_retry::backoff;
 use killick_template::Dialect;
 use tokio::sync::Mutex;
@@ -27,7 +27,12 @@ pub(super) const POLL: Duration = Duration::from_secs(30);
 const PAUSES: (Duration, Duration) = (Duration::from_millis(250), Duration::from_secs(15));
 
 /// Failures after which the last good Secret stays, but is not made again.
-const INPUT_IS_WITHDRAWN: [&str; 4] = ["InputNotFound", "InputKindUnknown", "InputForbidden", "ServiceAccountNotFound"];
+const INPUT_IS_WITHDRAWN: [&str; 4] = [
+    reasons::INPUT_NOT_FOUND,
+    reasons::INPUT_KIND_UNKNOWN,
+    reasons::INPUT_FORBIDDEN,
+    reasons::SERVICE_ACCOUNT_NOT_FOUND,
+];
 
 /// A namespace's templates hold inputs above this size one at a time, so that many of them do not add up.
 const LARGE_INPUTS: usize = 256 << 10;
@@ -123,7 +128,7 @@ impl Templater {
         let turn = turns.take(gathered.owner.location.stored(), matches!(self.memo, Some((_, Ok(_))))).await;
         // The turn goes with the thread, which runs on even if this task is dropped.
         let planned = tokio::task::spawn_blocking(move || (plan::plan(&gathered), turn).0).await.unwrap_or_else(|_| {
-            Err(Stage::Template.fails("WorkerFailed", Vec::new(), "the evaluation was cut short").transient())
+            Err(Stage::Template.fails(reasons::WORKER_FAILED, Vec::new(), "the evaluation was cut short").transient())
         });
         self.memo = (!planned.as_ref().is_err_and(|failure| failure.transient)).then(|| (fingerprint, planned.clone()));
         planned

@@ -1,7 +1,7 @@
 //! The operator's rules of ownership, applied to a certificate's two Secrets.
 
 use k8s_openapi::api::core::v1::Secret;
-use killick_api::{WebhookCertificateSpec, annotations, labels};
+use killick_api::{WebhookCertificateSpec, annotations, labels, reasons};
 use killick_keeper::{Claimed, Owner, Problem};
 use kube::api::ObjectMeta;
 use serde_json::json;
@@ -35,7 +35,7 @@ impl<'a> Claims<'a> {
         let owner = &self.object.owner;
         let key = Key::new(DataKind::Secret, &owner.id.location, name);
         // A Secret that is not killick's gives an event when it changes, but the end of its owner gives none.
-        let conflict = |message| Problem::transient("TargetConflict", message);
+        let conflict = |message| Problem::transient(reasons::TARGET_CONFLICT, message);
         let mut metadata = existing.map(|secret| secret.metadata.clone()).unwrap_or_default();
         let before = Object::from_metadata(&json!(metadata).to_string())
             .map_err(|error| conflict(format!("{key}: {error}")))?
@@ -66,7 +66,10 @@ impl<'a> Claims<'a> {
                 && live.metadata.label(labels::INSTANCE) == owner.instance.as_deref()
         };
         if !self.read(&owner.id).await?.is_some_and(serves) {
-            return Err(Problem::transient("Delivering", format!("{} is being deleted or handed over", owner.id)));
+            return Err(Problem::transient(
+                reasons::DELIVERING,
+                format!("{} is being deleted or handed over", owner.id),
+            ));
         }
         metadata.labels = Some(after.labels);
         metadata.annotations = Some(after.annotations);
@@ -77,7 +80,7 @@ impl<'a> Claims<'a> {
 
     async fn read(&self, id: &OwnerId) -> Result<Option<Object>, Problem> {
         let read = self.replica.api.get(Resource::of(KIND).object(&id.location, &id.name)).await;
-        read.map_err(|error| Problem::transient("RequestFailed", format!("cannot read {id}: {error}")))
+        read.map_err(|error| Problem::transient(reasons::REQUEST_FAILED, format!("cannot read {id}: {error}")))
     }
 }
 

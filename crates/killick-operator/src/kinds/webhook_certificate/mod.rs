@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use futures::future::BoxFuture;
 use jiff::Timestamp;
-use killick_api::WebhookCertificateSpec;
+use killick_api::{WebhookCertificateSpec, reasons};
 use killick_keeper as keeper;
 use killick_keeper::{Job, Keeper};
 use killick_pki::rotation::Exception;
@@ -107,14 +107,14 @@ impl Certificate {
         let report = self.report.insert(keeper.round(&job, &claims).await);
         for exception in &report.exceptions {
             let reason = match exception {
-                Exception::Forced => "Forced",
-                Exception::Expired => "Expired",
-                Exception::Unusable => "Unusable",
+                Exception::Forced => reasons::FORCED,
+                Exception::Expired => reasons::EXPIRED,
+                Exception::Unusable => reasons::UNUSABLE,
             };
             emit(replica, &object.owner, Severity::Warning, reason, &exception.to_string()).await;
         }
         for warning in &report.replaced {
-            emit(replica, &object.owner, Severity::Warning, "Replaced", warning).await;
+            emit(replica, &object.owner, Severity::Warning, reasons::REPLACED, warning).await;
         }
         Ok(Some(report.again))
     }

@@ -1,7 +1,7 @@
 //! From a WebhookCertificate's spec to the keeper's job.
 
 use killick_api::kinds::OwnerKind;
-use killick_api::{DeletionPolicy, WebhookCertificateSpec};
+use killick_api::{DeletionPolicy, WebhookCertificateSpec, reasons};
 use killick_keeper::Job;
 use killick_pki::rotation::Lifetimes;
 
@@ -15,7 +15,7 @@ pub(super) const KIND: OwnerKind = OwnerKind::WebhookCertificate;
 /// The spec, and the job that it describes but for its targets.
 pub(super) fn read(object: &OwnerObject) -> Result<(WebhookCertificateSpec, Job), Problem> {
     let (spec, _) = object.spec::<WebhookCertificateSpec>()?;
-    let invalid = |message: String| Problem::new("InvalidSpec", message);
+    let invalid = |message: String| Problem::new(reasons::INVALID_SPEC, message);
     let times = spec.lifetimes.clone().unwrap_or_default();
     let lifetimes = Lifetimes::new(times.certificate(), times.authority(), times.settle(), times.drain())
         .map_err(|error| invalid(format!("spec.lifetimes: {error}")))?;

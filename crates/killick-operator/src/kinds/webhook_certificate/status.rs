@@ -1,7 +1,7 @@
 //! A keeper's report as a status.
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
-use killick_api::{Phase, TargetFailure, Targets, WebhookCertificateStatus, annotations, conditions};
+use killick_api::{Phase, TargetFailure, Targets, WebhookCertificateStatus, annotations, conditions, reasons};
 use killick_keeper::{self as keeper, Report};
 use killick_pki::rotation;
 use serde_json::{Value, json};
@@ -30,7 +30,7 @@ pub(super) fn of(object: &OwnerObject, problem: Option<&Problem>, report: Option
         (None, Some(report)) => readiness(report),
         _ => Err(problem.cloned().unwrap_or_else(not_issued)),
     };
-    status.conditions = Conditions::of(object).with(conditions::READY, "Issued", state).into_list();
+    status.conditions = Conditions::of(object).with(conditions::READY, reasons::ISSUED, state).into_list();
     json!(status)
 }
 
@@ -51,7 +51,7 @@ fn readiness(report: &Report) -> Result<String, Problem> {
 }
 
 fn not_issued() -> Problem {
-    Problem::new("Delivering", "the certificate is not issued yet")
+    Problem::new(reasons::DELIVERING, "the certificate is not issued yet")
 }
 
 fn targets(report: &Report) -> Targets {

@@ -1,5 +1,7 @@
 //! What `doctor` has checked and found so far.
 
+use killick_api::reasons;
+
 use crate::output::{Finding, Severity};
 
 #[derive(Default)]
@@ -15,7 +17,7 @@ impl Report {
     }
 
     pub(super) fn not_checked(&mut self, what: &str) {
-        let finding = Finding::new(Severity::Warning, "NotChecked", format!("you may not list {what}"));
+        let finding = Finding::new(Severity::Warning, reasons::NOT_CHECKED, format!("you may not list {what}"));
         self.findings.push(finding.with_remedy("run doctor as a user who may"));
     }
 }

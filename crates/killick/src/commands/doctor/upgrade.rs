@@ -1,7 +1,7 @@
 //! The stored objects that a step of `CHANGELOG.md` concerns. This works before an upgrade and after it.
 
-use killick_api::Format;
 use killick_api::kinds::OwnerKind;
+use killick_api::{Format, reasons};
 use serde_json::Value;
 
 use crate::cluster::inventory::Owner;
@@ -22,7 +22,7 @@ pub(super) fn is_before_upgrade(cluster: &Cluster) -> anyhow::Result<bool> {
 /// What the API server holds although it would not accept it now.
 pub(super) fn refusals(owner: &Owner) -> Vec<Finding> {
     let finding = |problem: killick_api::Problem| {
-        let reason = if problem.is_empty_selector() { "EmptySelector" } else { "InvalidSpec" };
+        let reason = if problem.is_empty_selector() { reasons::EMPTY_SELECTOR } else { reasons::INVALID_SPEC };
         Finding::new(Severity::Error, reason, problem.to_string())
             .with_remedy("correct it. Until then its copies stay, and it gets no other")
     };
@@ -35,13 +35,13 @@ pub(super) fn hazard(owner: &Owner) -> Option<Finding> {
     if owner.kind == OwnerKind::WebhookCertificate {
         let message =
             "with deletionPolicy: Delete, its CA's key is lost when it is deleted, or restored from a back-up";
-        let finding = Finding::new(Severity::Warning, "AuthorityNotRetained", message);
+        let finding = Finding::new(Severity::Warning, reasons::AUTHORITY_NOT_RETAINED, message);
         return (spec["deletionPolicy"] == "Delete").then(|| finding.with_remedy("remove spec.deletionPolicy"));
     }
     let message = "it has adoptExisting, so it overwrites whatever anyone creates under its copies' name";
     let remedy = "remove adoptExisting once it is Ready. To take only another tool's copies, set adoptPredecessor";
     (owner.kind.is_native() && (spec["adoptExisting"] == true || spec["target"]["adoptExisting"] == true))
-        .then(|| Finding::new(Severity::Warning, "AdoptExisting", message).with_remedy(remedy))
+        .then(|| Finding::new(Severity::Warning, reasons::ADOPT_EXISTING, message).with_remedy(remedy))
 }
 
 /// The keys of a bundle that hold PEM until the upgrade, and a truststore from then on.
@@ -52,7 +52,10 @@ pub(super) fn changing_formats(owner: &Owner) -> Vec<Finding> {
         let name =
             key["key"].as_str().filter(|name| key["format"].is_null() && Format::implied_by(name) != Format::Pem)?;
         let message = format!("the key {name} has no format, so the upgrade turns it from PEM into a truststore");
-        Some(Finding::new(Severity::Warning, "FormatChanges", message).with_remedy("to keep PEM, set format: pem"))
+        Some(
+            Finding::new(Severity::Warning, reasons::FORMAT_CHANGES, message)
+                .with_remedy("to keep PEM, set format: pem"),
+        )
     };
     keys.filter_map(finding).collect()
 }

@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use killick_api::annotations::INJECT_CA_FROM;
 use killick_api::kinds::OwnerKind;
 use killick_api::labels::{MANAGED_BY, MANAGED_BY_VALUE};
+use killick_api::reasons;
 use killick_api::selector::{self, LabelSelector};
 use killick_api::syntax::is_object_name;
 use serde::Deserialize;
@@ -78,7 +79,7 @@ fn missing_bundle(client: &Client<'_>) -> Option<Finding> {
     (missing && !config["service"].is_null() && config["insecureSkipTLSVerify"] != true).then(|| {
         let message = "is empty, so calls fail unless the API server's own roots include the Service's CA";
         let remedy = format!("check its injector, or set the annotation {INJECT_CA_FROM} to a WebhookCertificate");
-        client.finding(Severity::Warning, "MissingCABundle", message).with_remedy(remedy)
+        client.finding(Severity::Warning, reasons::MISSING_CA_BUNDLE, message).with_remedy(remedy)
     })
 }
 
@@ -88,7 +89,8 @@ fn dangling(cluster: &Cluster, namespace: &str, name: &str) -> anyhow::Result<Op
     let certificates = Collection::new(kind.api_version, kind.plural, Some(namespace));
     Ok(matches!(cluster.metadata(&certificates, name)?, Answer::Absent).then(|| {
         let message = format!("{INJECT_CA_FROM} names WebhookCertificate {namespace}/{name}, which does not exist");
-        Finding::new(Severity::Error, "DanglingAnnotation", message).with_remedy("create it, or correct the annotation")
+        Finding::new(Severity::Error, reasons::DANGLING_ANNOTATION, message)
+            .with_remedy("create it, or correct the annotation")
     }))
 }
 
@@ -122,7 +124,7 @@ fn blocks_own_secret(
         let name = webhook["name"].as_str().unwrap_or_default();
         let message = format!("{name} fails closed on writes to {secret}, so a bad certificate cannot be replaced");
         let remedy = format!("add to its namespaceSelector: kubernetes.io/metadata.name NotIn [{home}]");
-        Finding::new(Severity::Warning, "WebhookBlocksOwnSecret", message).with_remedy(remedy)
+        Finding::new(Severity::Warning, reasons::WEBHOOK_BLOCKS_OWN_SECRET, message).with_remedy(remedy)
     }))
 }
 

@@ -1,8 +1,8 @@
 //! Puts what each owner has to do with the object, and what its status says, into one verdict.
 
-use killick_api::Targets;
 use killick_api::annotations::ACCEPT_FROM;
 use killick_api::conditions::SOURCES_READY;
+use killick_api::{Targets, reasons};
 use killick_operator::preview::explain::{Exclusion, Obstacle, Relation, Role, Target};
 use killick_operator::{DataKind, Readiness, State};
 use serde_json::Value;
@@ -50,10 +50,10 @@ pub(super) fn of(question: &Question<'_>, inventory: &Inventory) -> serde_json::
             left_behind(others.iter().find(|(_, relation)| relation.holds).map(|(owner, _)| *owner), inventory)
         }
         (None, Some(_)) if !is_wanted => {
-            Health::new(Tone::Good, "NotManaged", "killick did not write it, and leaves it alone")
+            Health::new(Tone::Good, reasons::NOT_MANAGED, "killick did not write it, and leaves it alone")
         }
         (None, None) if first.is_none() => {
-            Health::new(Tone::Bad, "NoOwner", "no object that killick serves has it as a target")
+            Health::new(Tone::Bad, reasons::NO_OWNER, "no object that killick serves has it as a target")
                 .with_remedy("check the name and the namespace; killick status lists every object")
         }
         (None, _) => return Ok(verdicts),
@@ -68,15 +68,19 @@ fn left_behind(holder: Option<&Owner>, inventory: &Inventory) -> Health {
         Some(owner) => inventory.unserved(owner).unwrap_or_else(|| {
             Health::new(
                 Tone::Warning,
-                "Superseded",
+                reasons::SUPERSEDED,
                 "its owner no longer asks for it; it goes once its successor exists",
             )
         }),
         None if inventory.forbidden.is_empty() => {
-            Health::new(Tone::Warning, "Orphaned", "its owner is gone, so nothing keeps it current")
+            Health::new(Tone::Warning, reasons::ORPHANED, "its owner is gone, so nothing keeps it current")
                 .with_remedy("create the owner again to have it kept, or delete it")
         }
-        None => Health::new(Tone::Warning, "OwnerNotVisible", "killick wrote it, for an owner that you may not list"),
+        None => Health::new(
+            Tone::Warning,
+            reasons::OWNER_NOT_VISIBLE,
+            "killick wrote it, for an owner that you may not list",
+        ),
     }
 }
 
@@ -96,18 +100,18 @@ fn judge(question: &Question<'_>, owner: &Owner, relation: &Relation, inventory:
     });
     match (failure, &relation.obstacle, relation.role) {
         (Some(failure), ..) => return Health::new(Tone::Bad, &failure.reason, &failure.message),
-        (_, Some(Obstacle::Conflict(message)), _) => return Health::new(Tone::Bad, "TargetConflict", message),
+        (_, Some(Obstacle::Conflict(message)), _) => return Health::new(Tone::Bad, reasons::TARGET_CONFLICT, message),
         (_, Some(Obstacle::HandedOver), _) => {
             return Health::new(
                 Tone::Good,
-                "HandedOver",
+                reasons::HANDED_OVER,
                 "killick's own object of the same name has taken this copy over",
             );
         }
         (.., Some(Role::Record)) => {
             return Health::new(
                 Tone::Good,
-                "Record",
+                reasons::RECORD,
                 "killick remembers the bundle's certificates in it, so leave it alone",
             );
         }
@@ -120,9 +124,13 @@ fn judge(question: &Question<'_>, owner: &Owner, relation: &Relation, inventory:
         && (1..Targets::MAX_FAILURES).contains(&targets.failures.len())
         && targets.synced + targets.failures.len() >= targets.desired;
     match (relation.holds, reported.tone == Tone::Good || others_fail) {
-        (true, true) => Health::new(Tone::Good, "Current", "its owner reports that it holds the current content"),
-        (false, true) => Health::new(Tone::Warning, "Pending", "it is due, and its owner reports no failure for it")
-            .with_remedy("ask again in a moment; if it stays away, check the operator's log and its --namespaces"),
+        (true, true) => {
+            Health::new(Tone::Good, reasons::CURRENT, "its owner reports that it holds the current content")
+        }
+        (false, true) => {
+            Health::new(Tone::Warning, reasons::PENDING, "it is due, and its owner reports no failure for it")
+                .with_remedy("ask again in a moment; if it stays away, check the operator's log and its --namespaces")
+        }
         (true, false) => Health { message: format!("it may be stale: {}", reported.message), ..reported },
         (false, false) => reported,
     }
@@ -135,21 +143,23 @@ impl Question<'_> {
         Some(match (&relation.exclusion, &self.namespace_metadata) {
             (Some(Exclusion::Source), _) => {
                 let tone = if self.metadata.is_some() { Tone::Good } else { Tone::Bad };
-                Health::new(tone, "Source", "this is the source of the copies, which killick never writes")
+                Health::new(tone, reasons::SOURCE, "this is the source of the copies, which killick never writes")
             }
-            (_, Answer::Absent) => Health::new(Tone::Bad, "NoNamespace", format!("there is no namespace {here}")),
+            (_, Answer::Absent) => {
+                Health::new(Tone::Bad, reasons::NO_NAMESPACE, format!("there is no namespace {here}"))
+            }
             (_, Answer::Found(metadata)) if !metadata["deletionTimestamp"].is_null() => {
-                Health::new(Tone::Bad, "NamespaceTerminating", "its namespace is being deleted")
+                Health::new(Tone::Bad, reasons::NAMESPACE_TERMINATING, "its namespace is being deleted")
             }
             (Some(Exclusion::NotSelected { message, remedy }), _) => {
-                Health::new(Tone::Bad, "NotSelected", message).with_remedy(*remedy)
+                Health::new(Tone::Bad, reasons::NOT_SELECTED, message).with_remedy(*remedy)
             }
             (Some(Exclusion::NoConsent { sender, accepted }), _) => {
                 let list = if accepted.trim().is_empty() { sender.clone() } else { format!("{accepted},{sender}") };
                 let flag = format!("an operator with --namespaces needs --accept-from {here}={sender}");
                 Health::new(
                     Tone::Bad,
-                    "NoConsent",
+                    reasons::NO_CONSENT,
                     format!("the namespace {here} does not accept Secrets from {sender}"),
                 )
                 .with_remedy(format!("set its annotation {ACCEPT_FROM} to {list:?}; {flag}"))

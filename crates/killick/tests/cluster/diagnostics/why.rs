@@ -11,7 +11,7 @@ fn why(user: &Api, object: &str, namespace: &str) -> String {
     let report = output.json();
     let reasons: Vec<_> =
         report["verdicts"].as_array().unwrap().iter().map(|one| one["reason"].as_str().unwrap()).collect();
-    let fine = ["Current", "Source", "NotManaged"].contains(&reasons[0]) && report["exists"] == true;
+    let fine = ["Current", "Source", "Record", "NotManaged"].contains(&reasons[0]) && report["exists"] == true;
     assert_eq!(output.code, i32::from(!fine), "{output:?}");
     reasons.join(" ")
 }
@@ -194,4 +194,32 @@ fn knows_the_drop_in_kinds() {
     );
     s.wait_ready("ClusterBundle $ID");
     assert_eq!(why(&s, "configmap/$ID", "$ID-in"), "Current HandedOver");
+}
+
+#[test]
+fn a_bundles_record_is_called_a_record() {
+    let s = Scenario::with(json!({"compat": {"trustManager": true}}));
+    let _operator = s.start();
+    s.apply(
+        "
+        apiVersion: killick.dev/v1alpha1
+        kind: ClusterBundle
+        metadata: {name: native-$ID}
+        spec: {sources: [{defaultCAs: {}}], target: {namespaces: {names: [none]}, configMap: [{key: a}]}}
+        ---
+        apiVersion: trust.cert-manager.io/v1alpha1
+        kind: Bundle
+        metadata: {name: $ID}
+        spec: {sources: [{useDefaultCAs: true}], target: {configMap: {key: a}, namespaceSelector: {matchLabels: {tier: $ID}}}}
+        ",
+    );
+    s.wait_ready("ClusterBundle native-$ID");
+    s.wait_condition("trust.cert-manager.io/v1alpha1/Bundle $ID", "Synced", "True");
+    let mut records = s.list("ConfigMap");
+    records
+        .retain(|it| it["metadata"]["namespace"] == s.id && it["metadata"]["labels"]["killick.dev/record"] == "true");
+    assert_eq!(records.len(), 2);
+    for record in records {
+        assert_eq!(why(&s, &format!("configmap/{}", record["metadata"]["name"].as_str().unwrap()), "$ID"), "Record");
+    }
 }

@@ -2,11 +2,13 @@
 
 use std::net::TcpListener;
 
+use base64::prelude::*;
 use serde_json::{Value, json};
 
-use crate::fixtures::{assert_mentions, message, root};
+use crate::fixtures::{assert_mentions, message, root, uid};
 use crate::harness::*;
 use crate::proxy::Proxy;
+use crate::webhook_certificates::backend::Backend;
 
 #[test]
 fn p4_a_quota_a_refusal_and_a_slow_namespace_delay_no_other() {
@@ -192,4 +194,62 @@ fn p9_a_malformed_object_stalls_nothing_and_p8_a_restart_brings_the_missing_api(
     s.wait_ready("ClusterBundle roots");
     assert!(s.object("ClusterTrustBundle roots")["spec"]["trustBundle"].is_string());
     assert_eq!(operator.http("/healthz").0, 200);
+}
+
+#[test]
+fn a_webhooks_409_is_reported_as_a_refusal() {
+    let s = Scenario::new();
+    let _operator = s.start();
+    s.tenants("a");
+    s.set_source("one");
+    s.cluster_secret("$ID", json!({}));
+    let copy = s.wait_token("$ID-a/copy", "one");
+
+    let (backend, issued) = (Backend::start(), rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap());
+    let pair = [issued.cert.pem(), issued.signing_key.serialize_pem()].map(String::into_bytes);
+    let (port, ca_bundle) = (backend.port, BASE64_STANDARD.encode(&pair[0]));
+    backend.follow_pem(move || Some(pair.clone()));
+    s.apply(format!(
+        "
+        apiVersion: admissionregistration.k8s.io/v1
+        kind: ValidatingWebhookConfiguration
+        metadata: {{name: $ID}}
+        webhooks:
+          - name: frozen.example.com
+            clientConfig: {{url: 'https://127.0.0.1:{port}/conflict', caBundle: {ca_bundle}}}
+            namespaceSelector: {{matchLabels: {{kubernetes.io/metadata.name: $ID-a}}}}
+            rules: [{{apiGroups: [''], apiVersions: [v1], operations: [UPDATE], resources: [secrets]}}]
+            sideEffects: None
+            admissionReviewVersions: [v1]
+        "
+    ));
+    eventually("the webhook to be called", || s.send("PUT", "Secret $ID-a/copy", &copy).is_err());
+    s.set_source("two");
+    let owner = s.wait_until("ClusterSecret $ID", |owner| condition(owner, "Ready")["reason"] == "TargetRefused");
+    assert_mentions(message(&owner, "Ready"), &["frozen.example.com"]);
+    s.delete("ValidatingWebhookConfiguration $ID");
+    assert_eq!(uid(&s.wait_token("$ID-a/copy", "two")), uid(&copy));
+}
+
+#[test]
+fn a_kind_with_no_crd_leaves_the_operator_healthy_and_is_served_once_it_has_one() {
+    let s = Scenario::on(&Cluster::with_crds(|_| {}), json!({}));
+    let mut crd = s.object("CustomResourceDefinition syncedsecrets.killick.dev");
+    s.delete("CustomResourceDefinition syncedsecrets.killick.dev");
+    s.wait_gone("CustomResourceDefinition syncedsecrets.killick.dev");
+    let operator = s.start();
+    operator.wait_log("its CRD is not installed");
+    // A watch that counts as failing keeps a leader from being ready at once, and fails `/healthz` a minute later.
+    eventually("the leader to be ready", || operator.http("/readyz").0 == 200);
+    s.tenants("a");
+    s.set_source("one");
+    s.cluster_secret("$ID", json!({}));
+    s.wait_token("$ID-a/copy", "one");
+
+    crd["metadata"] = json!({"name": crd["metadata"]["name"]});
+    s.apply(crd);
+    s.wait_condition("CustomResourceDefinition syncedsecrets.killick.dev", "Established", "True");
+    s.synced_secret("late", json!({"name": "late", "namespaces": {"names": ["$ID"]}}));
+    s.wait_token("$ID/late", "one");
+    assert_eq!((operator.http("/healthz").0, operator.log().matches("its CRD is not installed").count()), (200, 1));
 }

@@ -103,6 +103,9 @@ fn reply(path: &str, mut review: Value) -> (u16, Value) {
         let patch = json!([{"op": "add", "path": "/data", "value": {"mutated": "yes"}}]);
         review["response"]["patchType"] = "JSONPatch".into();
         review["response"]["patch"] = BASE64_STANDARD.encode(patch.to_string()).into();
+    } else if path == "/conflict" {
+        review["response"]["allowed"] = false.into();
+        review["response"]["status"] = json!({"code": 409, "message": "frozen"});
     } else if path == "/convert" {
         let mut objects = request["objects"].take();
         objects

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 use killick_api::kinds::OwnerKind;
-use killick_api::{NamespaceSelection, TargetMetadata};
+use killick_api::{NamespaceSelection, TargetMetadata, reasons};
 use serde_json::Value;
 use tokio::sync::Notify;
 
@@ -196,7 +196,7 @@ impl World {
 
     pub(super) fn fail_a_job(&mut self) {
         if let Some((_, outcome @ None)) = self.running.last_mut() {
-            let result = Err(Problem::new("TargetUnreachable", "").into());
+            let result = Err(Problem::new(reasons::TARGET_UNREACHABLE, "").into());
             *outcome = Some(Outcome { learned: Learned::Nothing, result, change: None });
         }
     }
