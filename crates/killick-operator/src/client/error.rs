@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-/// `message` and `causes` are the server's words. After a write they can quote what was written.
+/// `message` and `causes` come from the API server's `Status`. After a write they can quote the Secret that was sent.
 #[derive(Clone, Debug, Default, Deserialize, thiserror::Error)]
 #[serde(default)]
 #[error("{message}")]

@@ -1,9 +1,9 @@
 //! Splits a JSON list into its items while it arrives.
 
-/// Relies on `items` being the only array among a list's own fields.
+/// Takes any top-level array for `items`, which is safe because a Kubernetes list has no other.
 #[derive(Default)]
 pub(super) struct Items {
-    /// The list with no items.
+    /// The list's JSON without its items. It holds the resourceVersion and the continue token.
     envelope: Vec<u8>,
     item: Vec<u8>,
     depth: usize,

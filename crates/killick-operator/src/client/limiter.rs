@@ -1,13 +1,14 @@
-//! A limit on requests in flight that a few slow ones cannot use up.
+//! Limits the requests in flight. A slow request stops counting towards the limit, so a few cannot block all others.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-/// A request that takes longer is waiting for something of its own, such as one namespace's webhook.
+/// After this long a request stops counting. It is probably held up by something that affects it alone, such as one
+/// namespace's admission webhook.
 const SLOW: Duration = Duration::from_millis(500);
-/// With the slow ones, this many times the limit may be in flight.
+/// Slow requests included, at most this many times the limit are in flight.
 const OVERFLOW: usize = 4;
 
 pub(crate) struct Limiter {
@@ -32,6 +33,7 @@ impl Limiter {
 }
 
 impl Pass {
+    /// Runs `work`. If it takes longer than [`SLOW`], gives up its `brisk` permit so that another request can start.
     pub(crate) async fn during<T>(mut self, work: impl Future<Output = T>) -> T {
         let mut work = std::pin::pin!(work);
         if let Ok(result) = tokio::time::timeout(SLOW, &mut work).await {

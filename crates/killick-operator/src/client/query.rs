@@ -1,4 +1,4 @@
-//! URL queries, in which users' text stays text.
+//! Builds URL query strings. Values are escaped, so that one from a user's spec cannot add a parameter.
 
 use std::fmt::Write;
 

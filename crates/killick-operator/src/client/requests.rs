@@ -1,4 +1,4 @@
-//! Requests to the API server: bounded in time, polite under 429, and never a write without the Lease.
+//! Requests to the API server. Each has a timeout and is retried after a 429, and no write is sent without the Lease.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -19,7 +19,8 @@ use super::limiter::Limiter;
 use super::query::Query;
 use crate::telemetry::metrics::Metrics;
 
-/// Above the 30 s that an admission webhook may take, so that its refusal is what gets reported.
+/// The request timeout. It is above the 30 s that an admission webhook may take, so that the webhook's failure is
+/// reported and not this timeout.
 const PATIENCE: Duration = Duration::from_secs(35);
 const TRIES_WHEN_BUSY: u32 = 3;
 
@@ -56,15 +57,17 @@ impl Request {
 #[derive(Clone)]
 pub(crate) struct ApiClient {
     client: kube::Client,
-    /// Has none of the operator's credentials, so that a request made for a ServiceAccount cannot borrow them.
+    /// A client with no credentials, for requests with a ServiceAccount's token. They must not be able to authenticate
+    /// as the operator, as they would with its client certificate.
     anonymous: kube::Client,
     token: Option<Arc<str>>,
     leadership: Leadership,
-    /// Each request in flight is a connection, so a thousand objects must not all read at once.
+    /// Each request in flight takes a connection, so a thousand owners must not all read at once.
     limiter: Option<Arc<Limiter>>,
 }
 
-/// A client that counts its requests and leaves retries to its caller, who checks the Lease before each.
+/// Builds a kube client that counts its requests. kube's own retries are off, since [`ApiClient`] must check the Lease
+/// before each attempt at a write.
 pub(crate) fn client(mut config: kube::Config, metrics: &Metrics) -> Result<kube::Client, kube::Error> {
     config.default_retry = false;
     Ok(kube::client::ClientBuilder::try_from(config)?.with_layer(&metrics.request_counter()).build())
@@ -80,17 +83,17 @@ impl ApiClient {
         Self { client, anonymous, token: None, leadership, limiter: Some(Arc::new(Limiter::new(concurrency))) }
     }
 
-    /// For a caller that limits its requests itself.
+    /// The same client without its [`Limiter`], for a caller that has one of its own.
     pub(crate) fn unmetered(&self) -> Self {
         Self { limiter: None, ..self.clone() }
     }
 
-    /// The same server, reached with a ServiceAccount's token and nothing else.
+    /// A client for the same API server that authenticates with this ServiceAccount token alone.
     pub(crate) fn with_token(&self, token: &str) -> Self {
         Self { client: self.anonymous.clone(), token: Some(token.into()), ..self.clone() }
     }
 
-    /// Reads one object. `None` is the server's word that there is none.
+    /// Reads one object. `None` means that the API server answered 404.
     pub(crate) async fn get<T: DeserializeOwned>(&self, path: String) -> Result<Option<T>, ApiError> {
         self.find(Request::new(Method::GET, path)).await
     }
@@ -136,7 +139,7 @@ impl ApiClient {
     pub(crate) async fn open(&self, request: &Request) -> Result<Body, ApiError> {
         let mut tries = 1;
         loop {
-            // Boxed, since every object's task would otherwise carry the space for it while it rests.
+            // Boxed, or this large future would be part of every owner's task and take memory while the task is idle.
             let attempt = Box::pin(self.open_once(request));
             let result = match &self.limiter {
                 Some(limiter) => limiter.enter().await.during(attempt).await,

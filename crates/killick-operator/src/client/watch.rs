@@ -1,7 +1,7 @@
-//! Lists a collection, follows it, and catches up after any break. It stores nothing.
+//! Lists a collection, watches it, and resumes or lists again after a failure. It caches no objects.
 //!
-//! kube's watcher cannot list with a selector and then watch without one, nor read a page an item at a time. Those two
-//! keep memory independent of what else the cluster holds.
+//! kube's watcher cannot list with a selector and then watch without one, nor parse a page one item at a time. killick
+//! needs both, so that its memory does not grow with the cluster's unrelated Secrets and ConfigMaps.
 
 use std::time::Duration;
 
@@ -16,11 +16,13 @@ use super::query::Query;
 use super::requests::{self, ApiClient, JSON, METADATA, METADATA_LIST, Request};
 use crate::telemetry::health::WatchHealth;
 
-/// The server ends each watch after this long, so a longer silence is a dead connection.
+/// The `timeoutSeconds` of a watch. The API server ends it then, so a longer silence means a dead connection.
 const WATCH_SECONDS: u64 = 45;
-/// Starts from wherever the server's cache is, which is never ahead of a later read.
+/// The resourceVersion that starts a watch at the current state of the API server's watch cache. That is never ahead of
+/// a later read, so no change after such a read is missed.
 const ANY_VERSION: &str = "0";
-/// A watch can be refused in its first event, after headers that say it is open.
+/// The API server can answer a watch with 200 and then refuse it with an `ERROR` event. This is how long to wait for
+/// one.
 const TIME_TO_REFUSE: Duration = Duration::from_millis(100);
 const SILENCE: Duration = Duration::from_secs(WATCH_SECONDS + 5);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
@@ -28,10 +30,10 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 /// Objects come as JSON, and the receiver parses each by itself: one that is malformed affects no other.
 #[derive(Clone, Copy)]
 pub(crate) enum Event<'a> {
-    /// A list begins. It may never complete, and then another begins.
+    /// A list begins. If it fails, another `Listing` follows with no `Complete` between them.
     Listing,
     Listed(&'a [u8]),
-    /// Whatever was not `Listed` since `Listing` is gone.
+    /// The list has ended. Any object that was not `Listed` since the last `Listing` is gone.
     Complete,
     Changed(&'a [u8]),
     /// Deleted, or no longer selected.
@@ -57,12 +59,13 @@ pub(crate) struct Watch {
     /// What to log at the first 404.
     warning: Option<&'static str>,
     only_changes: bool,
-    /// The next stream to open is the first since changes may have been missed.
+    /// With `only_changes`: changes may have been missed, so send `Complete` once the next watch request is accepted.
     owes_complete: bool,
-    /// Whether the server is taken to know `sendInitialEvents`, until it says otherwise.
+    /// Whether to send the parameter `sendInitialEvents`. True until the API server refuses it with 422.
     has_watch_list: bool,
     version: Option<String>,
     failures: u32,
+    /// The last watch request timed out in silence.
     stalled: bool,
 }
 
@@ -85,12 +88,12 @@ impl Watch {
         }
     }
 
-    /// Lists less than it watches, where other objects matter only when they change.
+    /// Lists with this narrower query. For when the other objects matter only once they change.
     pub(crate) fn listing_only(self, listed: Query) -> Self {
         Self { listed, ..self }
     }
 
-    /// With these statuses the collection counts as empty, and is picked up when it appears.
+    /// Treats these HTTP statuses as an empty collection and not as a failure, and polls until the collection appears.
     pub(crate) fn absent_on(self, absent_on: &'static [u16]) -> Self {
         Self { absent_on, ..self }
     }
@@ -100,7 +103,8 @@ impl Watch {
         Self { warning: Some(warning), ..self }
     }
 
-    /// Tells of changes alone, and needs no right to list. `Complete` says that the watch is open.
+    /// Reports only changes and no existing objects, so it works without the verb `list`. `Complete` then means that
+    /// the watch is open, and that earlier changes may have been missed.
     pub(crate) fn only_changes(self) -> Self {
         Self { only_changes: true, ..self }
     }
@@ -121,7 +125,8 @@ impl Watch {
         }
     }
 
-    /// Waits before looking again for a collection whose absence is no fault of the operator's.
+    /// Waits before listing an absent collection again, as when its CRD is not installed. The watch counts as healthy
+    /// meanwhile, since a restart would not help.
     pub(crate) async fn await_return(&mut self, health: &WatchHealth) {
         self.version = None;
         health.current();
@@ -178,7 +183,8 @@ impl Watch {
         Ok(())
     }
 
-    /// A list gives a version to resume from. Without one, a watch that has had no event must start anew each time.
+    /// Opens an `only_changes` watch. It lists only to get a resourceVersion to resume from. If RBAC forbids that, the
+    /// watch starts at [`ANY_VERSION`], and has to start over after each request until an event gives it a version.
     async fn start(&mut self, api: &ApiClient, health: &WatchHealth, sink: &mut Sink<'_>) -> Result<(), ApiError> {
         self.owes_complete = true;
         self.version = match api.list(&self.path, &self.listed, METADATA_LIST, 500, &mut |_| ()).await {
@@ -199,7 +205,7 @@ impl Watch {
         let query = self.watched.clone().with("watch", "true").with("allowWatchBookmarks", "true");
         let mut query = query.with("resourceVersion", from).with("timeoutSeconds", &WATCH_SECONDS.to_string());
         if self.version.is_none() && self.has_watch_list {
-            // The default there is a streaming list, which fails with an older etcd.
+            // From resourceVersion 0 the API server defaults to a streaming list, which fails with an older etcd.
             query = query.with("sendInitialEvents", "false").with("resourceVersionMatch", "NotOlderThan");
         }
         let accept = if self.detail == Detail::Whole { JSON } else { METADATA };
@@ -215,7 +221,8 @@ impl Watch {
                 sink(Event::Complete);
             }
         }
-        // Whatever swallowed the last stream may well let this one's headers through too.
+        // After a stall, headers alone do not show that the watch works: whatever dropped the last request's events,
+        // such as a proxy, may do so again. Wait for an event before reporting health.
         if !self.stalled {
             health.current();
         }

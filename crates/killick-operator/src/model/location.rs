@@ -24,7 +24,7 @@ impl Location {
         Self::Namespace(namespace.into())
     }
 
-    /// From an object's `metadata.namespace` or an owner mark, where an empty name does mean none.
+    /// From an object's `metadata.namespace` or the owner annotation. In both, an empty string means cluster-scoped.
     pub(crate) fn from_stored(namespace: &str) -> Self {
         if namespace.is_empty() { Self::Cluster } else { Self::within(namespace) }
     }
@@ -41,7 +41,7 @@ impl Location {
         }
     }
 
-    /// The narrowest list that shows the objects here. A cluster-scoped kind has only one.
+    /// The narrowest extent that covers this location. A cluster-scoped kind can only be listed cluster-wide.
     pub(crate) fn extent(&self) -> Extent {
         self.namespace().cloned().map_or(Extent::Everywhere, Extent::Namespace)
     }

@@ -1,11 +1,12 @@
-//! Takes Secrets' values out of a message that someone else wrote.
+//! Masks Secret values in a message that killick did not write, such as an admission webhook's or a template's.
 
 use std::collections::HashMap;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
-/// Hides each value, plain or in base64 and in either case, and any part of one that is `run` bytes long.
+/// Replaces each of `values` in `message` with `***`, whether plain or in base64, ignoring ASCII case. Any `run`
+/// consecutive bytes of a value are masked wherever they appear. A shorter value is masked only as a whole word.
 pub(crate) fn mask(message: &str, values: &[&[u8]], run: usize) -> String {
     let bytes = message.as_bytes().to_ascii_lowercase();
     let mut runs: HashMap<&[u8], Vec<usize>> = HashMap::new();
@@ -15,10 +16,12 @@ pub(crate) fn mask(message: &str, values: &[&[u8]], run: usize) -> String {
     let mut hidden = vec![false; bytes.len()];
     let is_edge = |index: Option<usize>| index.and_then(|i| bytes.get(i)).is_none_or(|b| !b.is_ascii_alphanumeric());
     for value in values.iter().filter(|value| !value.is_empty()) {
-        // Encoded as a part of something longer, such as `user:password`, it has one of three alignments.
+        // Base64 encodes three bytes at a time, so a value inside a longer text, such as `user:password`, has one of
+        // three encodings, depending on its offset.
         let encoded = (0..value.len().min(3)).map(|skipped| STANDARD.encode(&value[skipped..]).into_bytes());
         for value in encoded.chain([value.to_vec()]).map(|form| form.to_ascii_lowercase()) {
-            // Each run is taken out, or a value that repeats itself would cost its length times the message's.
+            // Remove each run from the index once it is found. Otherwise a repetitive value, such as `aaaa...`, would
+            // take time in proportion to its length times the message's.
             for start in value.windows(run).filter_map(|part| runs.remove(part)).flatten() {
                 hidden[start..start + run].fill(true);
             }

@@ -12,7 +12,7 @@ pub(crate) struct Namespace {
     pub(crate) name: Arc<str>,
     /// A list and not a map, which for the usual single label would take ten times the memory.
     labels: Box<[(Box<str>, Box<str>)]>,
-    /// The senders whose SyncedSecrets it accepts, as in the annotation.
+    /// The namespaces that it accepts SyncedSecrets from, in the syntax of the annotation `killick.dev/accept-from`.
     pub(crate) accept_from: Box<str>,
     pub(crate) terminating: bool,
 }
@@ -20,7 +20,7 @@ pub(crate) struct Namespace {
 const NAME_LABEL: &str = "kubernetes.io/metadata.name";
 
 impl Namespace {
-    /// A namespace that the operator may not read, as its flags describe it.
+    /// A namespace from `--namespaces`. The operator may not read Namespaces then, so it knows only what the flags say.
     pub(crate) fn declared(name: &str, accept_from: &str) -> Self {
         Self { name: name.into(), accept_from: accept_from.into(), ..Self::default() }
     }
@@ -29,7 +29,7 @@ impl Namespace {
         Location::Namespace(self.name.clone())
     }
 
-    /// With the name label that the server adds, which a manifest usually lacks.
+    /// Its labels, always with `kubernetes.io/metadata.name`, which the API server adds and a manifest usually lacks.
     pub(crate) fn labels(&self) -> Strings {
         let labels = self.labels.iter().map(|(key, value)| (&**key, &**value)).chain([(NAME_LABEL, &*self.name)]);
         labels.map(|(key, value)| (key.to_owned(), value.to_owned())).collect()

@@ -16,7 +16,7 @@ pub(crate) type Strings = BTreeMap<String, String>;
 
 /// The one key of a ClusterTrustBundle's [`Body::text`].
 pub(crate) const TRUST_BUNDLE: &str = "trustBundle";
-/// Holds a whole object, data and all, so it is never cached.
+/// `kubectl apply` stores the whole object in this annotation, a Secret's data included, so it is never cached.
 pub(crate) const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 /// A kind of object that killick writes copies as.
@@ -50,7 +50,7 @@ impl DataKind {
     }
 }
 
-/// Where an object is, or would be. Ordered so that a namespace's keys are neighbours.
+/// Names an object, which need not exist. Keys sort by location first, so one namespace's keys form a range in a map.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Key {
     pub(crate) location: Location,
@@ -74,7 +74,7 @@ impl fmt::Display for Key {
     }
 }
 
-/// The metadata that writers control. Copies of one owner mostly have the same.
+/// The parts of `metadata` that clients set. They are usually the same for all copies of one owner.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Metadata {
     pub(crate) labels: Strings,
@@ -108,10 +108,10 @@ impl Metadata {
     }
 }
 
-/// Everything but metadata. It has no `Debug`, so that it cannot reach a log.
+/// An object's data, with its type or signer. It has no `Debug`, so that Secret values cannot reach a log.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub(crate) struct Body {
-    /// What the server never lets change: a Secret's type, or a ClusterTrustBundle's signer.
+    /// A Secret's `type`, or a ClusterTrustBundle's `signerName`. The API server refuses an update that changes either.
     pub(crate) type_or_signer: String,
     /// A ConfigMap's `data`, or [`TRUST_BUNDLE`].
     pub(crate) text: Strings,
@@ -119,7 +119,8 @@ pub(crate) struct Body {
     pub(crate) binary: BTreeMap<String, Vec<u8>>,
 }
 
-/// Stands in for a [`Body`] in memory. It must never be stored in the cluster, where it would let values be guessed.
+/// The SHA-256 of a [`Body`], which is cached in place of the data. Never store it in the cluster: whoever could read
+/// it could test guesses of a Secret's values against it.
 pub(crate) type Digest = [u8; 32];
 
 impl Body {
@@ -204,7 +205,7 @@ fn without_empty_fields(mut object: Value) -> Value {
 #[serde(default, rename_all = "camelCase")]
 struct Wire {
     metadata: WireMetadata,
-    /// The items of a list have no `kind`, so a type is what tells a Secret, whose `data` is base64.
+    /// Only a Secret has a `type`, so this shows that `data` is base64. `kind` cannot, since list items have none.
     #[serde(rename = "type")]
     secret_type: Option<String>,
     immutable: Option<bool>,

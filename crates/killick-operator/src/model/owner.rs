@@ -1,4 +1,4 @@
-//! The objects that killick serves, as their copies and its requests name them.
+//! How an owner is identified: in the marks on its copies, and in request paths.
 
 use std::fmt;
 
@@ -9,10 +9,10 @@ use super::location::Location;
 use super::object::OwnerReference;
 use super::resource::Resource;
 
-/// An owner by name, which outlasts its UID across a restore from backup.
+/// An owner's kind, namespace and name. Unlike its UID, these stay the same across a restore from backup.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct OwnerId {
-    /// As [`OwnerKind::marked`].
+    /// As the owner annotation spells it: see [`OwnerKind::marked`].
     pub(crate) kind: String,
     pub(crate) location: Location,
     pub(crate) name: String,
@@ -23,11 +23,13 @@ impl OwnerId {
         Self { kind: kind.marked(), location: location.clone(), name: name.to_owned() }
     }
 
+    /// The value of the owner annotation on this owner's copy named `target`.
     pub(crate) fn mark(&self, target: &str) -> String {
         Owner::new(&self.kind, self.location.stored(), &self.name, target).to_string()
     }
 
-    /// Whether an object at `location` can have an ownerReference to this owner: none leads to another namespace.
+    /// Whether an object at `location` can have an ownerReference to this owner. Kubernetes allows one only to a
+    /// cluster-scoped owner, or to one in the same namespace.
     pub(crate) fn can_own_at(&self, location: &Location) -> bool {
         self.location == Location::Cluster || self.location == *location
     }
@@ -52,17 +54,19 @@ impl fmt::Display for OwnerId {
     }
 }
 
-/// One incarnation of an owner, at one generation.
+/// An owner with its UID and generation, so it differs once the owner is recreated or its spec is edited.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Identity {
     pub(crate) kind: OwnerKind,
     pub(crate) id: OwnerId,
     /// Empty for an object that is only in a file.
     pub(crate) uid: String,
-    /// 0 for a kind with no status subresource, where writing the status raises it too.
+    /// Always 0 for a kind with no status subresource, where each status write raises `metadata.generation` too.
     pub(crate) generation: i64,
-    /// Stands in for the generation of such a kind. It can be a hash of Secret data, so it is never stored.
+    /// For such a kind, a hash of the top-level fields but `metadata` and `status`, which shows an edit as the
+    /// generation would. Those fields can hold Secret data, so the hash is never stored in the cluster.
     pub(crate) fields_hash: u64,
+    /// The value of its label `killick.dev/instance`.
     pub(crate) instance: Option<String>,
 }
 

@@ -15,10 +15,11 @@ use super::owner::Identity;
 use super::problem::Problem;
 use crate::model::owner::OwnerId;
 
-/// Its fields stay text until they are asked for, which keeps thousands of them small, and a malformed one harmless.
+/// The top-level fields stay raw JSON until they are asked for. That keeps thousands of owners small in memory, and a
+/// malformed spec fails only its own plan and not the watch.
 pub(crate) struct OwnerObject {
     pub(crate) owner: Identity,
-    /// Its body is empty.
+    /// The owner's `metadata`. The `body` of this `Object` is empty.
     pub(crate) header: Object,
     fields: Vec<(String, Box<RawValue>)>,
 }
@@ -28,7 +29,7 @@ impl OwnerObject {
         let mut fields: BTreeMap<String, &RawValue> = serde_json::from_slice(json)?;
         let mut header = Object::from_metadata(fields.remove("metadata").map_or("{}", RawValue::get))?;
         if header.metadata.annotations.remove(crate::model::object::LAST_APPLIED).is_some() {
-            // A map keeps its allocation when it is emptied.
+            // Rebuild the map to free its memory: a `BTreeMap` keeps its node when the last entry is removed.
             header.metadata.annotations = std::mem::take(&mut header.metadata.annotations).into_iter().collect();
         }
         let mut hasher = DefaultHasher::new();
@@ -47,7 +48,7 @@ impl OwnerObject {
         Ok(Self { owner, header, fields: fields.map(|(name, value)| (name, value.to_owned())).collect() })
     }
 
-    /// `namespace` is for a manifest that needs one and names none.
+    /// Parses a manifest from a file. `namespace` is the default, for a namespaced kind whose manifest names none.
     pub(crate) fn from_manifest(kind: OwnerKind, manifest: &Value, namespace: &str) -> serde_json::Result<Self> {
         let mut object = Self::parse(kind, manifest.to_string().as_bytes())?;
         if !kind.row().namespaced || object.header.location == Location::Cluster {
@@ -65,9 +66,11 @@ impl OwnerObject {
             .map_err(|error| Problem::new(reasons::INVALID_SPEC, format!("{name} cannot be read: {error}")))
     }
 
-    /// The spec of one of killick's own kinds. With the policies off, the server stores fields that it does not know,
-    /// so this refuses them. A selector with no term is only reported, as the second value: such a spec delivers
-    /// nothing, but still says which copies are no longer wanted.
+    /// Validates and parses the spec of one of killick's own kinds. Unknown fields are refused here, because the API
+    /// server stores them when the chart's admission policies are off.
+    ///
+    /// An empty label selector is returned beside the spec and not as an error: such a spec delivers nothing, but still
+    /// says which copies are no longer wanted.
     pub(crate) fn spec<T: DeserializeOwned>(&self) -> Result<(T, Option<Problem>), Problem> {
         let Row { api_version, name: kind, .. } = self.owner.kind.row();
         let mut manifest = self.fields()?;
@@ -90,7 +93,7 @@ impl OwnerObject {
         self.field("status").unwrap_or_default()
     }
 
-    /// Whether nothing differs that a plan may depend on.
+    /// Whether a plan would see both versions as the same: they differ in neither UID, spec nor [`Object::metadata`].
     pub(crate) fn asks_the_same_as(&self, other: &Self) -> bool {
         self.owner == other.owner && self.header.metadata == other.header.metadata
     }

@@ -2,7 +2,8 @@
 
 use fancy_regex::{Regex, RegexBuilder};
 
-/// Ample for a name of 63 characters. A pattern runs on every namespace, and other objects wait meanwhile.
+/// The backtracking limit of one match, ample for a namespace name of 63 characters. Patterns run on every namespace
+/// while the ledger is locked, so a slow one would hold up all other owners.
 const MOST_BACKTRACKING: usize = 20_000;
 
 /// `matchNamespace` and `avoidNamespaces`. Each pattern is anchored at the start only.
@@ -17,10 +18,11 @@ impl Patterns {
         RegexBuilder::new(pattern).backtrack_limit(MOST_BACKTRACKING).build().map_err(|error| error.to_string())
     }
 
-    /// `None` if a pattern backtracks too much to tell.
+    /// Whether the namespace is selected. `None` if a pattern hits the backtracking limit.
     pub(crate) fn select(&self, namespace: &str) -> Option<bool> {
         let any_matches = |patterns: &[Regex]| {
-            // The leftmost match starts at 0 if any does. Wrapping the pattern in ^( ) would change what `a)(b` means.
+            // Anchor by position: if any match starts at 0, the leftmost does. Wrapping the pattern in `^( )` instead
+            // would change what `a)(b` means.
             let at_start = |pattern: &Regex| Some(pattern.find(namespace).ok()?.is_some_and(|it| it.start() == 0));
             patterns.iter().try_fold(false, |found, pattern| Some(found || at_start(pattern)?))
         };

@@ -4,7 +4,7 @@ use killick_api::reasons;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Problem {
-    /// CamelCase.
+    /// The condition's `reason`: one of the constants in [`reasons`].
     pub(crate) reason: &'static str,
     /// Names the object, the key and the remedy, and never a Secret's value.
     pub(crate) message: String,
@@ -15,7 +15,8 @@ impl Problem {
         Self { reason, message: message.into() }
     }
 
-    /// What the schema should have refused, and did not because the object is older than it or is only in a file.
+    /// Turns the first five validation errors into one `InvalidSpec`. The API server normally refuses such a spec, but
+    /// not if the object was stored before the rule existed, or is only in a file.
     pub(crate) fn check(problems: &[killick_api::Problem]) -> Result<(), Self> {
         let messages: Vec<_> = problems.iter().take(5).map(ToString::to_string).collect();
         if messages.is_empty() { Ok(()) } else { Err(Self::new(reasons::INVALID_SPEC, messages.join("; "))) }

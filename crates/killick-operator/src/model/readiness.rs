@@ -1,4 +1,5 @@
-//! What a status says of its object, in whichever way its kind spells that. Events, metrics and `status` all ask here.
+//! Reads from an owner's status whether it is ready, using the condition types of its kind. Events, metrics and
+//! `killick status` all use this, so they agree.
 
 use killick_api::kinds::OwnerKind;
 use killick_api::reasons;
@@ -27,7 +28,7 @@ pub enum State {
 }
 
 impl Readiness {
-    /// Of the object as a whole. `None` if its status has no verdict.
+    /// The readiness of the whole owner. `None` if its status has neither its kind's ready nor its failed condition.
     pub fn of(kind: OwnerKind, status: &Value) -> Option<Self> {
         match kind.row().failed_condition.and_then(|failed| Self::of_condition(failed, status)) {
             Some(failed) => Some(Self { state: State::Failing, ..failed }),
@@ -35,7 +36,7 @@ impl Readiness {
         }
     }
 
-    /// Of the condition of this type.
+    /// The verdict of the condition of this type. `None` if the status has no such condition.
     pub fn of_condition(type_: &str, status: &Value) -> Option<Self> {
         let condition = status["conditions"].as_array()?.iter().find(|condition| condition["type"] == type_)?;
         let text = |field: &str| condition[field].as_str().filter(|text| !text.is_empty());

@@ -1,4 +1,4 @@
-//! URL paths, in which users' text stays text.
+//! Builds API server paths. Names are escaped, so that one from a user's spec cannot address another object.
 
 use std::borrow::Cow;
 
@@ -48,8 +48,9 @@ impl Resource {
     }
 }
 
-/// The server decodes a path before it splits it, so one round of escaping would let `a/b`, `..` or an empty name
-/// address something else. Those are escaped twice, which makes a name that no object can have.
+/// Escapes one path segment. The API server decodes a path before it splits it, so with ordinary escaping `a/b`, `..`
+/// or an empty name would still address something else. These are given a `%` that survives the decoding, and no
+/// object's name can contain one.
 fn segment(text: &str) -> String {
     match text {
         "" | "." | ".." => format!("%25{text}"),

@@ -1,4 +1,5 @@
-//! A map whose values last as long as someone else holds them.
+//! A map of weak references: callers with the same key share one value, which is dropped when the last of them drops
+//! it.
 
 use std::collections::HashMap;
 use std::hash::Hash;
@@ -18,7 +19,7 @@ impl<K: Eq + Hash, V> Shared<K, V> {
     pub(crate) fn get(&self, key: K, make: impl FnOnce() -> V) -> Arc<V> {
         let mut all = self.0.lock();
         all.get(&key).and_then(Weak::upgrade).unwrap_or_else(|| {
-            // Only when the map would grow, which keeps the cost of an insertion constant on average.
+            // Sweep out dead entries only when the map is full, which keeps an insertion's cost constant on average.
             if all.len() == all.capacity() {
                 all.retain(|_, value| value.strong_count() > 0);
             }

@@ -13,7 +13,8 @@ pub struct DefaultCas {
 }
 
 impl DefaultCas {
-    /// Reads a file's content, in any form that a source may have. Its version is the start of its digest.
+    /// Reads a file in any format that a bundle's source may have. The version is a prefix of the SHA-256 of its
+    /// certificates.
     pub fn read(bytes: &[u8]) -> Result<Self, killick_pki::ReadError> {
         let reading = killick_pki::read(bytes)?;
         for skipped in &reading.skipped {
@@ -36,7 +37,7 @@ impl DefaultCas {
             SettingsError(format!("expected JSON with name, version and bundle (line {})", error.line()))
         })?;
         let roots = Self::read(bundle.as_bytes()).map_err(|error| SettingsError(format!("bundle: {error}")))?;
-        // As trust-manager names it, so that a Bundle's status stays the same.
+        // Build the version as trust-manager does, so that a Bundle's status does not change when killick takes over.
         let version = format!("{name}-{version}-{:.16}", killick_pki::sha256_hex(bundle.as_bytes()));
         Ok(Self { version, ..roots })
     }

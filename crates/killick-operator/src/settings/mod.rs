@@ -1,4 +1,4 @@
-//! How an operator is set up: the flags of `killick run`, but for those that name a file.
+//! The operator's settings: the flags of `killick run`. The binary has those for the connection, logs and files.
 
 mod default_cas;
 mod error;
@@ -61,14 +61,14 @@ impl Settings {
         self.instance.as_deref().filter(|name| !name.is_empty())
     }
 
-    /// What to watch.
+    /// What the watches cover: each namespace of `--namespaces`, or else the whole cluster.
     pub(crate) fn extents(&self) -> Vec<Extent> {
         let namespaces: BTreeSet<_> =
             self.namespaces.iter().map(|name| Extent::Namespace(name.as_str().into())).collect();
         if namespaces.is_empty() { vec![Extent::Everywhere] } else { namespaces.into_iter().collect() }
     }
 
-    /// What the namespace's annotation would say.
+    /// The senders that `--accept-from` allows for this namespace, in the syntax of the annotation that it replaces.
     pub(crate) fn senders_to(&self, namespace: &str) -> String {
         let consents =
             self.accept_from.iter().filter(|consent| killick_api::glob_matches(&consent.receiver, namespace));
@@ -91,8 +91,8 @@ impl Settings {
     }
 
     fn check_names(&self) -> Result<(), String> {
-        // The instance is a label's value, and part of the Lease's name. A blank namespace is refused and not dropped,
-        // which could widen the operator to the whole cluster.
+        // The instance must be a DNS label, since it is a label value and part of the Lease's name. A blank namespace
+        // is refused and not dropped: dropping it could empty the list, which means the whole cluster.
         let namespaces = self.namespaces.iter().map(|name| ("--namespaces", name.as_str()));
         let mut names = self.instance().map(|name| ("--instance", name)).into_iter().chain(namespaces);
         if let Some((flag, name)) = names.find(|(_, name)| !is_dns_label(name)) {
@@ -113,8 +113,8 @@ impl Settings {
     }
 }
 
-/// killick's own kinds or other tools', by the names in a flag. `ClusterBundle` and `clusterBundle`, as the kind and
-/// the chart spell it, do for `cluster-bundle`.
+/// The kinds that a flag's values name: killick's own if `native`, and otherwise other tools'. Case and dashes are
+/// ignored, so the kind `ClusterBundle` and the chart's `clusterBundle` both mean `cluster-bundle`.
 fn named(flag: &str, names: &[String], native: bool) -> Result<Vec<OwnerKind>, SettingsError> {
     let is_named = |kind: OwnerKind, name: &str| {
         kind.is_native() == native && kind.flag_value().replace('-', "").eq_ignore_ascii_case(&name.replace('-', ""))

@@ -1,4 +1,5 @@
-//! The settings that plans depend on. The flags of other tools keep their own names, and apply to their objects alone.
+//! The settings that plans depend on. Flags taken from other tools keep their names, and affect only those tools'
+//! kinds.
 
 use clap::ArgAction;
 

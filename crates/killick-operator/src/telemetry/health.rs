@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use crate::model::locked::Locked;
 
-/// Longer than one watch lasts, so that a watch that has recovered has had its next bookmark.
+/// How long a watch may keep failing before `/healthz` fails. It is longer than one watch request lasts, so a watch
+/// that has recovered has had a bookmark by then, even if nothing changed.
 const LONGEST_LAG: Duration = Duration::from_secs(60);
 
 #[derive(Default)]
@@ -13,7 +14,8 @@ pub(crate) struct Health {
     watches: Locked<Vec<(String, Weak<Locked<Progress>>)>>,
 }
 
-/// One watch's report on itself. It counts until it is dropped; a default one never counts.
+/// The handle through which one watch reports its state. The probes consider it until it is dropped. One made with
+/// `default()` is not registered, so it never affects them.
 #[derive(Default)]
 pub(crate) struct WatchHealth(Arc<Locked<Progress>>);
 

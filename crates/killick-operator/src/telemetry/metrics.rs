@@ -1,4 +1,4 @@
-//! Prometheus metrics. Labels name served objects and never copies, so the series do not grow with the cluster.
+//! Prometheus metrics. Labels name owners and never copies, so the number of series does not grow with the namespaces.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -26,7 +26,8 @@ pub(crate) struct Metrics(Arc<Shared>);
 struct Shared {
     requests: Family<Labels, Counter>,
     queue_delay: Histogram,
-    /// By a serial number, since an object's next task may start before its last has ended.
+    /// The key includes a serial number because a recreated owner's task can start before the old task is dropped, and
+    /// that drop must not remove the new task's series.
     objects: Locked<std::collections::BTreeMap<(OwnerId, u64), Facts>>,
     serial: AtomicU64,
 }
@@ -38,7 +39,7 @@ struct Facts {
     phase: Option<String>,
 }
 
-/// One object's series, which go when it is dropped.
+/// One owner's series. Dropping it removes them.
 pub(crate) struct ObjectMetrics {
     metrics: Metrics,
     key: (OwnerId, u64),
@@ -122,7 +123,8 @@ impl Drop for ObjectMetrics {
     }
 }
 
-/// Counts at the client, so that the Lease's and the webhook library's requests count too.
+/// A tower layer that counts requests. It is in kube's client and not in `ApiClient`, so that the requests of leader
+/// election and of the webhook keeper count too.
 pub(crate) struct RequestCounter(Family<Labels, Counter>);
 
 type Client<B> = BoxService<http::Request<kube::client::Body>, http::Response<B>, tower::BoxError>;

@@ -13,25 +13,25 @@ use tokio::net::TcpListener;
 
 /// A process that Kubernetes probes. Each error is the text of a 503.
 pub trait Probed: Send + Sync {
-    /// Whether it should be left running.
+    /// The liveness probe, `/healthz`. An error makes the kubelet restart the container.
     fn health(&self) -> Result<(), String> {
         Ok(())
     }
 
-    /// Whether it has started its work.
+    /// The readiness probe, `/readyz`: whether the process has started its work.
     fn readiness(&self) -> Result<(), String>;
 
-    /// In Prometheus' text format, if it has any.
+    /// The body of `/metrics`, in Prometheus' text format. With `None` that path answers 404.
     fn metrics(&self) -> Option<String> {
         None
     }
 }
 
-/// Answers on `listener` until it is dropped.
+/// Serves the three paths on `listener` until the future is dropped.
 pub async fn serve(listener: TcpListener, probed: Arc<dyn Probed>) {
     loop {
         let Ok((stream, _)) = listener.accept().await else {
-            // Out of file descriptors, most likely, which trying at once does not cure.
+            // The process is most likely out of file descriptors, so an immediate retry would only spin.
             tokio::time::sleep(Duration::from_millis(100)).await;
             continue;
         };
@@ -39,7 +39,7 @@ pub async fn serve(listener: TcpListener, probed: Arc<dyn Probed>) {
         let service = service_fn(move |request: http::Request<_>| {
             std::future::ready(Ok::<_, Infallible>(answer(request.uri().path(), &*probed)))
         });
-        // With a timer, a client that sends no request is cut off.
+        // hyper needs a timer for its header read timeout, which disconnects a client that sends no request.
         tokio::spawn(http1::Builder::new().timer(TokioTimer::new()).serve_connection(TokioIo::new(stream), service));
     }
 }
