@@ -1,4 +1,4 @@
-//! The one write, if any, that makes a copy right. The operator sends it, and `render` prints its result.
+//! Decides which write, if any, brings a copy up to date. The operator sends it, and `render` prints its result.
 
 use std::borrow::Cow;
 
@@ -31,7 +31,7 @@ pub(crate) enum Decision<'a> {
     Write(Write<'a>),
 }
 
-/// A change, and the object that it leaves.
+/// A change, and what the object holds after it.
 pub(crate) struct Write<'a> {
     pub(crate) change: Change,
     pub(crate) metadata: Metadata,
@@ -47,7 +47,8 @@ pub(crate) fn rival(key: &Key, existing: &Metadata, order: &Order) -> Option<Own
     }
 }
 
-/// What to do at `key`, which `output` wants. With no output, or one with no content, only the marks are kept current.
+/// Decides what to do with the object at `key`, given the `output` that wants it. With no output, or one with no
+/// content, only the marks are updated. `rival_is_gone` says that the owner which [`rival`] returned no longer exists.
 pub(crate) fn decide<'a>(
     key: &Key,
     existing: Option<&'a Existing>,
@@ -110,7 +111,7 @@ fn create<'a>(key: &Key, order: &Order, output: Option<&'a Output>) -> Result<De
     }))
 }
 
-/// Changes the metadata and nothing else.
+/// Updates the metadata if it differs, and leaves the data as it is.
 pub(super) fn remark(object: &Object, metadata: Metadata) -> Decision<'_> {
     if metadata == object.metadata {
         return Decision::Keep;
@@ -119,7 +120,8 @@ pub(super) fn remark(object: &Object, metadata: Metadata) -> Decision<'_> {
     Decision::Write(Write { change: Change::Update, metadata, body, immutable: object.immutable })
 }
 
-/// For a copy that is no longer wanted: the write that leaves only others' keys in it. With `None` it is deleted.
+/// For a copy that is no longer wanted but in which others keep keys: the update that removes the owner's keys and
+/// marks. `None` means that there is nothing to keep, and the copy should be deleted.
 pub(super) fn give_up(key: &Key, existing: &Existing, order: &Order) -> Option<Write<'static>> {
     let body = Cow::Owned(order.shared_keys.as_ref()?.leftover(existing)?);
     let metadata = marks::disowned(&existing.object.metadata, key, &order.owner.id);

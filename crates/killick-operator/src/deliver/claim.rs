@@ -13,14 +13,14 @@ use crate::model::problem::Problem;
 pub(crate) enum Claim {
     Own,
     Adopt,
-    /// It has no controller, but another owner's mark.
+    /// It has another owner's mark but no controller ownerReference. It may be adopted if that owner no longer exists.
     AdoptIfGone(OwnerId),
     /// This owner's successor has taken it over.
     TakenBySuccessor,
     Foreign(Problem),
 }
 
-/// For an object at a key that the order wants.
+/// Judges whose the existing object at `key` is, for an order that wants a copy there.
 pub(crate) fn claim(key: &Key, existing: &Metadata, order: &Order) -> Claim {
     if let Some(problem) = source_conflict(key, order) {
         return Claim::Foreign(problem);
@@ -31,7 +31,7 @@ pub(crate) fn claim(key: &Key, existing: &Metadata, order: &Order) -> Claim {
     let marked = marks::owner_of(&key.name, existing);
     let controller = existing.controller();
     if let Some(successor) = order.successor.as_ref().filter(|successor| marked.as_ref() == Some(successor)) {
-        // With no controller, the successor may have been deleted on the way back to the other tool.
+        // With no controller ownerReference, the successor may have been deleted in order to go back to the drop-in.
         return if controller.is_some() { Claim::TakenBySuccessor } else { Claim::AdoptIfGone(successor.clone()) };
     }
     let is_controller = |id: &OwnerId| controller.is_some_and(|reference| id.is_named_by(reference, &key.location));
@@ -42,7 +42,7 @@ pub(crate) fn claim(key: &Key, existing: &Metadata, order: &Order) -> Claim {
     let is_clone = marked.is_none() && existing.annotation(annotations::OWNER).is_some_and(|mark| mark.contains('/'));
     match marked {
         Some(marked) if marked == owner.id => Claim::Own,
-        // Someone has wiped or overwritten the mark, but the reference proves whose it is.
+        // The owner annotation was removed or overwritten, but the controller ownerReference has this owner's UID.
         _ if !is_clone && controller.is_some_and(|reference| reference.uid == owner.uid) => Claim::Own,
         Some(marked) if predecessor.is_some_and(|it| it.owner == marked) => Claim::Adopt,
         Some(marked) if adopts => Claim::AdoptIfGone(marked),
@@ -60,7 +60,7 @@ pub(crate) fn claim(key: &Key, existing: &Metadata, order: &Order) -> Claim {
     }
 }
 
-/// Writing `wanted` over a predecessor's copy would erase the keys that others keep in it.
+/// Refuses to adopt a predecessor's copy if writing `wanted` would erase a key that someone else keeps in it.
 pub(super) fn refuse_others_keys(key: &Key, existing: &Existing, wanted: &Body, order: &Order) -> Result<(), Problem> {
     let Some(predecessor) = order.predecessor.as_ref().filter(|_| order.adoption == Adoption::OfPredecessor) else {
         return Ok(());

@@ -15,7 +15,7 @@ pub(crate) const LARGEST_BODY: usize = 1 << 20;
 pub(crate) struct Content {
     pub(crate) labels: Strings,
     pub(crate) annotations: Strings,
-    /// `None` makes copies mutable, but does not replace one only because someone has frozen it.
+    /// `None` writes mutable copies, but does not replace a copy only because someone has made it immutable.
     pub(crate) immutable: Option<bool>,
     pub(crate) body: Body,
     pub(super) digest: Digest,
@@ -23,7 +23,7 @@ pub(crate) struct Content {
 }
 
 impl Content {
-    /// Refuses what no copy may hold: too much, or a credential that Kubernetes itself would honour.
+    /// Refuses data above Kubernetes' size limit, and the Secret types whose tokens authenticate to the API server.
     pub(crate) fn new(
         kind: DataKind,
         metadata: TargetMetadata,

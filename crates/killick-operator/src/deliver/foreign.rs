@@ -14,13 +14,15 @@ pub(crate) struct ForeignCopies {
 }
 
 impl ForeignCopies {
-    /// Those of the object of `kind` that has the name and location of `like`. `None` for one of killick's own kinds.
+    /// The copies of the `kind` object that has the same name and location as `like`. `None` if `kind` is killick's
+    /// own.
     pub(super) fn of(kind: OwnerKind, like: &OwnerId) -> Option<Self> {
         let Origin::Other { copy_mark, field_manager, .. } = kind.row().origin else { return None };
         Some(Self { owner: OwnerId::new(kind, &like.location, &like.name), mark: copy_mark, field_manager })
     }
 
-    /// Whether the object at `key` is one of them. Ask only where no other owner claims it.
+    /// Whether the object at `key` is one of these copies, going by its name and the other tool's mark. It does not
+    /// look for another owner's claim, so the caller must rule that out first.
     pub(super) fn include(&self, key: &Key, metadata: &Metadata) -> bool {
         *key.name == self.owner.name
             && match self.mark {

@@ -11,11 +11,11 @@ pub(crate) const KILLICK: &str = "killick";
 #[derive(Clone)]
 pub(crate) struct Existing {
     pub(crate) object: Object,
-    /// Null where it is not known, and then every key counts as someone else's.
+    /// `metadata.managedFields`. Null if it was not kept, and then every key counts as someone else's.
     pub(crate) managed_fields: Value,
 }
 
-/// The `managedFields` of an object into which killick alone has written, and just these keys.
+/// The `managedFields` that an object would have if killick had written the keys of `body`, and nobody else anything.
 pub(crate) fn written_by_killick(body: &Body) -> Value {
     let keys: Value = body.entries().map(|(key, _)| (format!("f:{key}"), json!({}))).collect();
     json!([{"manager": KILLICK, "fieldsV1": {"f:data": keys}}])
@@ -32,7 +32,7 @@ pub(super) fn keys_of_others(existing: &Existing, managers: &[&str]) -> Body {
     body
 }
 
-/// The entries that hold a key of the data.
+/// The entries of `managedFields` that manage `key` in `data` or `binaryData`.
 pub(super) fn writers<'a>(key: &str, managed_fields: &'a Value) -> impl Iterator<Item = &'a Value> + use<'a> {
     let field = format!("f:{key}");
     let holds =

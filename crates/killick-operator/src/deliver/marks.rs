@@ -8,21 +8,24 @@ use super::order::{Order, Output};
 use crate::model::object::{Key, Metadata, Strings};
 use crate::model::owner::OwnerId;
 
-/// The keys that the spec put on a copy, so that they can go when they leave the spec, and others' can stay.
+/// This annotation and the next list the label and annotation keys that came from the spec. With them killick can
+/// remove a key that has left the spec, and keep the keys that others added.
 const SPEC_LABELS: &str = "killick.dev/labels";
 const SPEC_ANNOTATIONS: &str = "killick.dev/annotations";
-/// On a copy that should go with its owner and cannot have an ownerReference. killick removes no orphan without it.
+/// Marks a copy that should be deleted with its owner but cannot have an ownerReference, being in another namespace.
+/// When an owner is gone, killick deletes only the copies that have this, and a bundle's record.
 const COLLECT: &str = "killick.dev/collect";
 /// How the name of a bundle's record starts.
 pub(crate) const RECORD_PREFIX: &str = "killick-retained-";
 
-/// Whose copy the object says it is. A clone under another name carries the original's mark, and is nobody's.
+/// The owner that the object's owner annotation names. The annotation also holds the copy's name, so a duplicate that
+/// someone made under another name has no owner.
 pub(crate) fn owner_of(name: &str, metadata: &Metadata) -> Option<OwnerId> {
     let owner: Owner = metadata.annotation(annotations::OWNER)?.parse().ok()?;
     (owner.target == name).then(|| owner.into())
 }
 
-/// Selects the objects, or the copies, of one instance.
+/// The label selector for the owners, or the copies, of one instance.
 pub(crate) fn instance_selector(instance: Option<&str>) -> String {
     instance.map_or_else(|| format!("!{}", labels::INSTANCE), |name| format!("{}={name}", labels::INSTANCE))
 }
@@ -42,7 +45,7 @@ pub(super) fn is_collected(metadata: &Metadata) -> bool {
 
 /// Whether it is a bundle's record, which killick removes once the bundle is gone, whatever its `deletionPolicy`.
 pub(crate) fn is_record(metadata: &Metadata) -> bool {
-    // The label alone would let a tenant pass their copy off as one.
+    // Check the name too: a tenant can set labels on their copies, and could pass one off as a record.
     let name = metadata.annotation(annotations::OWNER).and_then(|mark| mark.rsplit('/').next());
     metadata.labels.contains_key(labels::RECORD) && name.is_some_and(|name| name.starts_with(RECORD_PREFIX))
 }
@@ -52,7 +55,8 @@ pub(super) fn retained_until(metadata: &Metadata) -> Option<Timestamp> {
     metadata.annotation(annotations::RETAINED_UNTIL).filter(|_| is_record(metadata))?.parse().ok()
 }
 
-/// The marks that the copy at `key` should have, keeping what others put among its `existing` ones.
+/// The metadata that the copy at `key` should have: killick's marks and the spec's labels and annotations, with
+/// whatever others added to `existing`.
 pub(crate) fn wanted(existing: &Metadata, key: &Key, order: &Order, output: Option<&Output>) -> Metadata {
     let owner = &order.owner;
     let mut metadata = handed_to(existing, owner.instance.as_deref());
@@ -62,7 +66,8 @@ pub(crate) fn wanted(existing: &Metadata, key: &Key, order: &Order, output: Opti
             replace(&mut metadata.annotations, existing.annotation(SPEC_ANNOTATIONS), &content.annotations);
         set(&mut metadata.annotations, SPEC_LABELS, labels.as_deref());
         set(&mut metadata.annotations, SPEC_ANNOTATIONS, annotations.as_deref());
-        // Again, since another tool's object may hand its own instance label down to its copies.
+        // Set the instance label again: a drop-in can pass its own labels on to its copies, so `replace` may just have
+        // changed or removed it.
         set(&mut metadata.labels, labels::INSTANCE, owner.instance.as_deref());
     }
     set(&mut metadata.labels, labels::MANAGED_BY, Some(labels::MANAGED_BY_VALUE));
@@ -71,7 +76,8 @@ pub(crate) fn wanted(existing: &Metadata, key: &Key, order: &Order, output: Opti
     if output.is_some_and(|output| output.bookkeeping) {
         set(&mut metadata.labels, labels::RECORD, Some("true"));
     }
-    // A record cannot be made again, and after a restore an ownerReference would name a UID that is gone.
+    // A record gets no ownerReference. After a restore from backup the owner has a new UID, so the garbage collector
+    // would delete the record, and its retained certificates cannot be recovered.
     let goes_with_owner = !order.retain && !is_record(&metadata);
     let can_refer = owner.id.can_own_at(&key.location);
     set(&mut metadata.annotations, COLLECT, (goes_with_owner && !can_refer).then_some("true"));
@@ -86,8 +92,10 @@ pub(crate) fn wanted(existing: &Metadata, key: &Key, order: &Order, output: Opti
     metadata
 }
 
-/// Whether going from `old` to `new` ties the copy to its owner's life or to this instance. Either may have been undone
-/// on purpose, by a deletion that orphans or by a handover, before the owner's own watch has told of it.
+/// Whether going from `old` to `new` adds a controller ownerReference or [`COLLECT`], or changes the instance label.
+///
+/// Such a write needs a fresh read of the owner first. The mark may have been changed on purpose, by a deletion with
+/// `--cascade=orphan` or a move to another instance, which the watch on the owner has not reported yet.
 pub(super) fn ties(old: &Metadata, new: &Metadata) -> bool {
     new.controller().is_some_and(|controller| old.controller() != Some(controller))
         || (is_collected(new) && !is_collected(old))
@@ -100,7 +108,7 @@ pub(super) fn handed_to(existing: &Metadata, instance: Option<&str>) -> Metadata
     metadata
 }
 
-/// Without anything that killick put there for `owner`.
+/// `existing` without the labels, annotations and ownerReference that killick added for `owner`.
 pub(super) fn disowned(existing: &Metadata, key: &Key, owner: &OwnerId) -> Metadata {
     let mut metadata = handed_to(existing, None);
     replace(&mut metadata.labels, existing.annotation(SPEC_LABELS), &Strings::new());
@@ -119,13 +127,13 @@ pub(super) fn released(existing: &Metadata) -> Metadata {
     metadata
 }
 
-/// Whether the value of this annotation decides anything, however long it is.
+/// Whether killick reads or compares this annotation's value, so that the cache must keep it however long it is.
 pub(super) fn is_own_annotation(key: &str, metadata: &Metadata) -> bool {
     let from_spec = metadata.annotation(SPEC_ANNOTATIONS).is_some_and(|keys| keys.split(',').any(|own| own == key));
     from_spec || [annotations::OWNER, SPEC_LABELS, SPEC_ANNOTATIONS].contains(&key)
 }
 
-/// Returns the new list of keys.
+/// Removes the comma-separated `old_keys` from `map` and adds `new`. Returns the keys of `new` in the same form.
 fn replace(map: &mut Strings, old_keys: Option<&str>, new: &Strings) -> Option<String> {
     for key in old_keys.unwrap_or_default().split(',') {
         map.remove(key);

@@ -1,6 +1,6 @@
 //! The one module that writes Secrets, ConfigMaps and ClusterTrustBundles. `docs/delivery.md` has its promises.
 //!
-//! Controllers give [`Order`]s and watches give events. The ledger turns both into jobs, and this file runs them.
+//! Controllers submit [`Order`]s, and watches submit events. The ledger turns both into jobs, and this file runs them.
 
 pub(crate) mod change;
 mod claim;
@@ -48,7 +48,8 @@ pub(crate) struct Deliverer {
     concurrency: usize,
 }
 
-/// The right to order for one incarnation of an owner.
+/// What an owner's task needs to submit orders. It lapses when the owner departs or is recreated, so a late order from
+/// the old task is ignored.
 pub(crate) struct Ticket {
     owner: OwnerId,
     news: Arc<Notify>,
@@ -133,7 +134,8 @@ impl Deliverer {
         Ticket { owner: owner.clone(), news: self.change(|ledger, now| ledger.arrive(owner, now)) }
     }
 
-    /// `None` leaves every copy as it is. `look_first` reads before each create, for an owner that was served before.
+    /// Replaces the owner's order. `None` leaves every copy as it is. `look_first` reads each target before creating
+    /// it, for an owner that was served before and whose copies may exist without being in the cache.
     pub(crate) fn order(&self, ticket: &Ticket, order: Option<Arc<Order>>, look_first: bool) {
         self.change(|ledger, now| ledger.order(&ticket.owner, &ticket.news, order, look_first, now));
     }
@@ -147,7 +149,7 @@ impl Deliverer {
         self.ledger.lock().owner_state(&ticket.owner).map(ledger::owner_state::OwnerState::report).unwrap_or_default()
     }
 
-    /// Whether any outcome is pending, and whether anything was written since the owner arrived.
+    /// Whether any of the owner's targets is still pending, and whether any job has written for the owner.
     pub(crate) fn progress(&self, ticket: &Ticket) -> (bool, bool) {
         let ledger = self.ledger.lock();
         ledger
@@ -156,7 +158,7 @@ impl Deliverer {
             .unwrap_or_default()
     }
 
-    /// Waits for the kind's first list, from which on no change to an object there goes unnoticed.
+    /// Waits for the first list of `kind` that covers `location`. From then on the watch misses no change there.
     pub(crate) async fn availability(&self, kind: DataKind, location: &Location) -> Availability {
         loop {
             let listed = self.has_listed.notified();

@@ -14,12 +14,13 @@ use crate::model::namespaces::Namespace;
 use crate::model::object::{DataKind, Key};
 use crate::model::owner::{Identity, OwnerId};
 
-/// The ledger passes over an order that equals the last one, so all that delivery depends on must be a field here.
+/// The ledger ignores an order that equals the previous one, so everything that delivery depends on must be a field
+/// here.
 #[derive(Clone, PartialEq)]
 pub(crate) struct Order {
     pub(crate) owner: Identity,
     pub(crate) outputs: Vec<Output>,
-    /// False where not even the outputs' names are known. Then no copy is removed.
+    /// False if the plan failed before it knew which outputs there are. No copy is removed then.
     pub(crate) complete: bool,
     pub(crate) adoption: Adoption,
     /// Whether the kind has the field `adoptExisting`, which a conflict's message can then suggest.
@@ -28,27 +29,29 @@ pub(crate) struct Order {
     pub(crate) retain: bool,
     /// What the plan reads. These are never written or removed, whatever marks they bear.
     pub(crate) sources: BTreeSet<Key>,
-    /// For one of killick's own kinds: the copies of the other tool's object that it replaces, which it may adopt.
+    /// For one of killick's own kinds: recognises the copies of the same-named drop-in object, which it may adopt.
     pub(crate) predecessor: Option<ForeignCopies>,
-    /// For another tool's kind: the copies that the tool wrote for this owner. They are its own with no mark of killick's.
+    /// For a drop-in: recognises the copies that the other tool wrote for this owner. They count as the owner's
+    /// although they lack killick's marks.
     pub(crate) foreign: Option<ForeignCopies>,
-    /// For another tool's kind: the owner that may take the copies over. One that it has taken counts as delivered.
+    /// For a drop-in: the same-named owner of killick's own kind, which may take the copies over. A copy that it has
+    /// taken counts as delivered.
     pub(crate) successor: Option<OwnerId>,
     /// Set if others may keep keys in the copies. Each is then read before it is written or removed.
     pub(crate) shared_keys: Option<SharedKeys>,
-    /// Whether the report lists every namespace whose copy is right.
+    /// Whether the report lists every namespace whose copy is up to date.
     pub(crate) lists_namespaces: bool,
 }
 
-/// What happens to a same-named object that nothing else claims.
+/// Whether an owner takes over an existing object that has a copy's name and belongs to no other owner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Adoption {
     Never,
-    /// Only a copy of the predecessor's, where it can keep its UID and nobody else keeps a key in it.
+    /// Only a copy of the predecessor's, if an update can make it right and would erase no key that someone else wrote.
     OfPredecessor,
-    /// Only where it can keep its UID.
+    /// Any such object that an update can make right, so that it keeps its UID.
     InPlace,
-    /// Also where it must be deleted and made anew.
+    /// Any such object, even one that must be deleted and recreated because it is immutable or of another type.
     Replacing,
 }
 
@@ -58,11 +61,12 @@ pub(crate) struct Output {
     pub(crate) kind: DataKind,
     pub(crate) name: Arc<str>,
     pub(crate) scope: Scope,
-    /// `None` where it is not known: existing copies keep theirs, and no new one is made.
+    /// `None` if the plan could not work it out. Existing copies then keep their data, and no new copy is created.
     pub(crate) content: Option<Arc<Content>>,
-    /// Without this, copies that exist are kept current and no other is made.
+    /// If false, existing copies are kept up to date but no new one is created.
     pub(crate) creates: bool,
-    /// killick's own record and not a copy: it is not counted or rendered, and killick itself removes it.
+    /// Set for a bundle's record, which is not a copy: status does not count it, `render` does not print it, and
+    /// killick removes it without the garbage collector.
     pub(crate) bookkeeping: bool,
 }
 
@@ -76,7 +80,7 @@ impl Adoption {
         }
     }
 
-    /// Whether it also takes what is not the predecessor's.
+    /// Whether it adopts more than the predecessor's copies.
     pub(super) fn takes_any(self) -> bool {
         matches!(self, Self::InPlace | Self::Replacing)
     }
@@ -102,7 +106,7 @@ impl Order {
         }
     }
 
-    /// Takes what this order does not know from the one before it.
+    /// Fills in what a failed plan left unknown, the outputs or their content, from the previous order.
     pub(crate) fn inherit(&mut self, last: &Self) {
         if !self.complete {
             (self.outputs, self.complete) = (last.outputs.clone(), last.complete);
@@ -114,7 +118,7 @@ impl Order {
         }
     }
 
-    /// Whether the owner's copies of this kind come and go with what namespaces say.
+    /// Whether an output of this kind selects its namespaces, so that a change to a Namespace can add or remove a copy.
     pub(super) fn chooses_namespaces(&self, kind: DataKind) -> bool {
         self.outputs.iter().any(|output| output.kind == kind && matches!(output.scope, Scope::Chosen(_)))
     }
@@ -134,7 +138,8 @@ impl Output {
         Key { location: location.clone(), kind: self.kind, name: self.name.clone() }
     }
 
-    /// Whether it belongs at `location`. `known` is the namespace there, if there is one and it has been seen.
+    /// Whether this output wants a copy at `location`. `known` is the Namespace there, or `None` if the location is
+    /// cluster-scoped or the Namespace has not been seen.
     pub(crate) fn choice(&self, location: &Location, known: Option<&Namespace>) -> Choice {
         match (&self.scope, known) {
             (_, Some(known)) if known.terminating => Choice::No,
@@ -149,7 +154,7 @@ impl Output {
         (self.kind, &self.name) == (key.kind, &key.name) && self.choice(&key.location, known) == Choice::Yes
     }
 
-    /// The one place that it belongs in, whatever namespaces there are.
+    /// The location of an output that is a single object. `None` for one that selects namespaces.
     pub(crate) fn fixed_location(&self) -> Option<&Location> {
         match &self.scope {
             Scope::At(location) => Some(location),

@@ -20,9 +20,10 @@ pub(crate) enum Scope {
 #[derive(PartialEq)]
 pub(crate) struct Chooser {
     pub(crate) rule: Rule,
-    /// The namespace that is left out because the source has the copies' name there.
+    /// The source's namespace, if the copies have the source's name. It is skipped, or a copy would overwrite the
+    /// source.
     pub(crate) source: Option<Arc<str>>,
-    /// The namespace that the copies come from, if every other one must consent to it.
+    /// For a SyncedSecret, its own namespace. Any other namespace gets a copy only if it accepts this sender.
     pub(crate) sender: Option<Arc<str>>,
 }
 
@@ -36,9 +37,9 @@ pub(crate) enum Rule {
 pub(crate) enum Choice {
     Yes,
     No,
-    /// Selected, but it does not consent.
+    /// The namespace is selected, but does not accept the sender.
     Declined,
-    /// It cannot be told, so no copy is made there and none removed.
+    /// A pattern hit its backtracking limit on this namespace, so no copy is created or removed there.
     Unknown,
 }
 

@@ -1,4 +1,4 @@
-//! Copies in which others may keep keys of their own, as they may in trust-manager's. `managedFields` tells them apart.
+//! Copies in which others may keep keys of their own, as trust-manager allows. `managedFields` says whose each key is.
 
 use serde_json::Value;
 
@@ -32,7 +32,9 @@ impl SharedKeys {
         let has_same_hash =
             object.metadata.annotations.get(self.hash_annotation) == wanted.annotations.get(self.hash_annotation);
         for (key, ours) in &wanted.body.binary {
-            // The other tool's truststores have random salts, so only its hash can say that one is right.
+            // The other tool salts its JKS and PKCS#12 truststores at random, so their bytes never equal killick's.
+            // Keep such a store if the hash annotation shows that it was made from the same input. PEM is never kept
+            // this way, and the first byte tells the two store formats apart.
             let is_same_store = |theirs: &&Vec<u8>| {
                 has_same_hash
                     && !ours.starts_with(b"-----")
@@ -44,12 +46,13 @@ impl SharedKeys {
         body
     }
 
-    /// What others keep in a copy, if they keep anything.
+    /// The keys that others keep in a copy. `None` if there are none.
     pub(super) fn leftover(&self, existing: &Existing) -> Option<Body> {
         Some(keys_of_others(existing, &self.managers)).filter(|body| body.entries().next().is_some())
     }
 
-    /// Whoever edits a store becomes its field manager, and the hash then no longer describes it.
+    /// Whether one field manager, other than killick, wrote both `key` and the hash annotation. Whoever edits a
+    /// truststore later becomes its manager, and the hash then no longer describes it.
     fn was_written_with_the_hash(&self, key: &str, managed_fields: &Value) -> bool {
         let field = format!("f:{}", self.hash_annotation);
         let wrote_hash = |entry: &Value| entry["fieldsV1"]["f:metadata"]["f:annotations"].get(&field).is_some();

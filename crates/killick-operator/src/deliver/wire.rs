@@ -1,7 +1,7 @@
-//! Request bodies in Kubernetes' protobuf, which costs the server least.
+//! Request bodies in Kubernetes' protobuf encoding, which is the cheapest for the API server to decode.
 //!
-//! A protobuf message is its fields one after another, so a body that is encoded once can follow each copy's own
-//! metadata as it is. Field numbers are those of `k8s.io/api` and `k8s.io/apimachinery`.
+//! A protobuf message is just its fields one after another. So an output's data is encoded once, and those bytes are
+//! appended to each copy's own metadata. Field numbers are those of `k8s.io/api` and `k8s.io/apimachinery`.
 
 use prost::encoding::{WireType, bool as boolean, encode_key, encode_varint};
 
@@ -116,7 +116,8 @@ mod tests {
     use super::*;
     use crate::model::location::Location;
 
-    /// No test server has v1, so its bytes are spelled out from the field numbers.
+    /// No API server in the tests serves ClusterTrustBundle v1, so the expected bytes are derived from the field
+    /// numbers.
     #[test]
     fn a_v1_trust_bundle_has_these_bytes() {
         let (kind, text) = (DataKind::ClusterTrustBundle, [(TRUST_BUNDLE.into(), "PEM".into())].into());

@@ -1,4 +1,4 @@
-//! What is remembered of each copy: never its data.
+//! What the ledger caches of each copy: its metadata and a digest, and never its data.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -7,7 +7,8 @@ use crate::deliver::marks;
 use crate::deliver::order::{Order, Output};
 use crate::model::object::{Digest, Key, LAST_APPLIED, Metadata, Object};
 
-/// Others' annotations are kept up to this length, so that an update needs no read.
+/// Annotations that others added are cached if their values are at most this long. An update must send them back, so a
+/// copy with a longer one is read first.
 const LONGEST_KEPT: usize = 256;
 
 #[derive(Clone)]
@@ -16,9 +17,10 @@ pub(crate) struct CachedCopy {
     pub(crate) version: u64,
     pub(crate) deleting: bool,
     pub(crate) metadata: Arc<Metadata>,
-    /// Some annotations were left out of `marks`, so an update that is built on them would lose those.
+    /// Some annotations were left out of `metadata`, so an update that is built from it would erase them.
     pub(crate) abridged: bool,
-    /// Its content and whether it is immutable. Known only of a version that killick has written or read.
+    /// The digest of its data, and whether it is immutable. Watches show only metadata, so this is known only for a
+    /// resourceVersion that killick has written or read whole.
     pub(crate) holds: Option<(Digest, bool)>,
 }
 
@@ -38,7 +40,7 @@ impl CachedCopy {
         }
     }
 
-    /// Whether it is known to be all that the order asks.
+    /// Whether the cache shows that the copy has the content and the metadata that the order asks for.
     pub(crate) fn is_right(&self, key: &Key, order: &Order, output: Option<&Output>) -> bool {
         let content = output.and_then(|output| output.content.as_deref());
         content.is_none_or(|content| self.holds.is_some_and(|(digest, frozen)| content.is_held_by(&digest, frozen)))
@@ -46,7 +48,7 @@ impl CachedCopy {
     }
 }
 
-/// Lets all copies with the same marks share them.
+/// Interns `Metadata`, so that all copies with the same metadata share one allocation.
 #[derive(Default)]
 pub(crate) struct SharedMetadata {
     known: HashSet<Arc<Metadata>>,

@@ -53,7 +53,7 @@ impl Ledger {
             }
             others.extend(owner_state.at(&location).map(|(key, _)| (owner.clone(), key.clone())));
         }
-        // The owners come in no fixed order, and a seed of the simulation must always give the same run.
+        // Sort, because a `HashMap`'s order is random and a seed of the simulation must always give the same run.
         wanted.sort();
         others.sort();
         for (owner, key) in wanted.iter().chain(&others) {
@@ -67,11 +67,11 @@ impl Ledger {
         }
     }
 
-    /// Takes any object of the kind, whoever's it is, and keeps only this instance's copies.
+    /// Takes a watch's report of any object of the kind. Only this instance's copies are cached.
     pub(in crate::deliver) fn see(&mut self, key: &Key, object: &Object, sighting: Sighting, now: Instant) {
         let cached = self.places.get(key).and_then(|place| place.copy.as_ref()).map(|copy| copy.version);
         let is_stale = match sighting {
-            // A list is believed even if it goes back in time, as it does after etcd is restored.
+            // Accept a listed object even with an older resourceVersion: versions go back when etcd is restored.
             Sighting::ListedWhole | Sighting::Listed => cached == Some(object.version),
             Sighting::Changed => cached >= Some(object.version),
             Sighting::Deleted => cached > Some(object.version),
@@ -109,13 +109,14 @@ impl Ledger {
         }
     }
 
-    /// Since `version` there is no copy of this instance's at `key`. `taken` says that something else may be there.
+    /// Records that as of resourceVersion `version` there is no copy of this instance's at `key`. `taken` says that
+    /// another object may have the name, so the next job reads before it creates.
     fn lose(&mut self, key: &Key, version: u64, taken: bool, now: Instant) {
         let Some(place) = self.places.get(key) else { return };
         for owner in &place.owners {
             let Some(owner_state) = self.owners.get_mut(owner) else { continue };
             owner_state.update(key, |slot| {
-                // A first list shows nothing new about a place that was waiting for it.
+                // Missing from the first list is normal for a copy that was never created, and no reason to read first.
                 if slot.state != State::Cold {
                     slot.look_first = taken;
                 }
@@ -127,7 +128,7 @@ impl Ledger {
         self.store(key, None, None, now);
     }
 
-    /// Reviews the place for every account but `except`.
+    /// Caches `copy`, or its absence, at `key`, and reviews the place for every owner but `except`.
     pub(super) fn store(
         &mut self,
         key: &Key,

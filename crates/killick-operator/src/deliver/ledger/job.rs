@@ -19,20 +19,20 @@ pub(crate) struct Job {
     pub(crate) resource: Resource,
     pub(crate) task: Task,
     pub(crate) cached: Option<CachedCopy>,
-    /// Something may well be there that is not in the cache, so a create would be a wasted write.
+    /// Read before creating: an object that is not in the cache may well have this name, and the create would fail.
     pub(crate) look_first: bool,
     pub(crate) is_retry: bool,
 }
 
 #[derive(Clone)]
 pub(crate) enum Task {
-    /// Make it the order's output of this index. With none, only keep its marks current.
+    /// Write the copy as the order's output of this index says. With no index, update only its marks.
     Write(Arc<Order>, Option<usize>),
     /// Remove a copy that the order does not want.
     Remove(Arc<Order>),
     /// Remove a copy whose owner is gone, or its record once the retained certificates have run out.
     Collect,
-    /// Let a copy outlive its owner.
+    /// Remove the annotation `killick.dev/collect`, so that the copy outlives its owner.
     Release,
     /// Pass a copy to the instance that now serves its owner.
     HandOver(Option<String>),
@@ -51,27 +51,29 @@ pub(crate) enum Learned {
     Present(CachedCopy),
 }
 
+/// What a read from the API server says of an owner that a copy's mark names.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Fate {
     Gone,
-    /// With this instance label.
+    /// It exists, with this value of the instance label.
     Exists(Option<String>),
-    /// The operator has no right to know.
+    /// The operator does not serve the owner's kind, or the API server refuses the read.
     Unknown,
 }
 
 /// Why a target is not as it should be.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Trouble {
-    /// `None` where the caches are only a moment behind, which status need not show.
+    /// `None` for a passing failure that status need not show, such as a lost race or a stale cache.
     pub(crate) problem: Option<Problem>,
-    /// The certificates that the server refuses in a ClusterTrustBundle, by position.
+    /// The positions of the certificates that the API server refuses in a ClusterTrustBundle.
     pub(crate) refused_entries: Vec<usize>,
     pub(crate) retry_after: Option<Duration>,
 }
 
 impl Trouble {
-    /// A conflict lasts until an event says otherwise, so trying again on a timer would only cost requests.
+    /// Whether the name is taken by an object that the owner may not write. That lasts until a watch reports a change
+    /// to the object, so retrying on a timer would only waste requests.
     pub(crate) fn is_conflict(&self) -> bool {
         self.problem.as_ref().is_some_and(|problem| problem.reason == reasons::TARGET_CONFLICT)
     }

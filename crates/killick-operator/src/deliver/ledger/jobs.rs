@@ -18,9 +18,9 @@ const FIRST_RETRY: Duration = Duration::from_millis(250);
 const LONGEST_RETRY: Duration = Duration::from_secs(60);
 
 pub(in crate::deliver) enum Work {
-    /// With how long it was queued.
+    /// A job, and how long it waited in the queue.
     Job(Box<Job>, Duration),
-    /// A live read of an owner that nobody here serves.
+    /// A read from the API server of an owner that this instance does not serve, to learn whether it still exists.
     Inquiry(Arc<OwnerId>),
 }
 
@@ -29,7 +29,8 @@ impl Ledger {
         self.queue.next_timer()
     }
 
-    /// At most `most_retries` jobs at a time are retries, so that slow failures cannot take every lane.
+    /// The next work that is due. At most `most_retries` running jobs are retries, so that targets that fail slowly
+    /// cannot use up the `Limiter`.
     pub(in crate::deliver) fn next(&mut self, most_retries: usize, now: Instant) -> Option<Work> {
         while let Some((at, owner, key)) = self.queue.pop_timer(now) {
             let Some(owner_state) = self.owners.get_mut(&owner) else { continue };
@@ -86,7 +87,8 @@ impl Ledger {
         match (outcome.result, &job.task) {
             _ if again || !is_current => self.review(owner, key, Lane::Repair, now),
             (Err(trouble), _) => self.fail(job, trouble, now),
-            // Not by review, which cannot see a copy that a successor holds under another instance.
+            // Set the state directly. A copy that a successor holds under another instance is not in this cache, so
+            // `review` would find it missing and queue the job again.
             (Ok(()), Task::Write(order, Some(index))) if order.outputs[*index].content.is_some() => {
                 self.rest(owner, key, State::Right, None, now);
             }
@@ -94,7 +96,8 @@ impl Ledger {
         }
     }
 
-    /// Stores what a job learned, unless a watch has told of something newer meanwhile. Says whether it had not.
+    /// Caches what a job learned of its object. Returns false, and stores nothing, if a watch has reported something
+    /// newer.
     fn learn(&mut self, job: &Job, learned: Learned, gone_at: u64, now: Instant) -> bool {
         let cached = self.places.get(&job.key).and_then(|place| place.copy.as_ref()).map(|copy| copy.version);
         let copy = match learned {
@@ -108,7 +111,8 @@ impl Ledger {
             Learned::Present(copy) if copy.version <= gone_at => return false,
             Learned::Present(copy) => Some(copy),
         };
-        // Two owners that both find nothing new must not keep waking each other.
+        // `store` reviews the place for its other owners, so call it only for news. Otherwise two owners that want the
+        // same key would queue each other's jobs for ever.
         if copy.is_some() || cached.is_some() {
             let is_news = cached != copy.as_ref().map(|copy| copy.version);
             match self.places.get_mut(&job.key).and_then(|place| place.copy.as_mut()).zip(copy.as_ref()) {
@@ -121,7 +125,8 @@ impl Ledger {
 
     fn fail(&mut self, job: &Job, trouble: Trouble, now: Instant) {
         let Some(owner_state) = self.owners.get_mut(&job.owner) else { return };
-        // What stops an adoption may be another owner, whose deletion is no event at this place.
+        // A conflict normally waits for a watch event. An owner that adopts retries on a timer too: it may be blocked
+        // by another owner, whose deletion causes no event on this object.
         let adopts = owner_state.order.as_ref().is_some_and(|order| order.adoption.takes_any());
         let queue = &mut self.queue;
         owner_state.update(&job.key, |slot| {

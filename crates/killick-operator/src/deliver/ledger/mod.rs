@@ -1,6 +1,7 @@
 //! Everything that delivery knows, as a state machine with no I/O: orders and events go in, jobs come out.
 //!
-//! Each input ends in [`Ledger::review`] of the places that it can affect, and of no others.
+//! A *place* is a key at which a copy exists or is wanted. An owner has a *slot* for each of its places, which holds
+//! the state of its work there. Each input calls [`Ledger::review`] on the places that it can affect, and no others.
 
 pub(super) mod copies;
 mod events;
@@ -33,11 +34,12 @@ use crate::model::owner::OwnerId;
 use crate::model::problem::Problem;
 use crate::model::resource::Resource;
 
-/// After this many jobs in quick succession someone else is undoing them, and the next waits a moment.
+/// After this many jobs in quick succession on one copy, another writer is taken to be undoing them. Each further job
+/// then waits for [`STREAK_PAUSE`], and status reports `TargetContested`.
 const LONGEST_STREAK: u32 = 30;
 const STREAK_PAUSE: Duration = Duration::from_secs(1);
 
-/// Where a kind is served, or why it is not.
+/// The resource under which the API server serves a kind, or why the operator cannot use the kind.
 pub(crate) type Availability = Result<Resource, Problem>;
 
 #[derive(Default)]
@@ -45,7 +47,7 @@ pub(super) struct Ledger {
     instance: Option<String>,
     orphan_grace: Duration,
     namespaces: BTreeMap<Arc<str>, Namespace>,
-    /// The lists that are complete.
+    /// The kinds and extents whose first list has ended.
     listed: HashMap<DataKind, HashMap<Extent, Availability>>,
     places: HashMap<Key, Place>,
     owners: HashMap<Arc<OwnerId>, OwnerState>,
@@ -59,7 +61,7 @@ struct Place {
     copy: Option<CachedCopy>,
     /// Whose mark the copy bears.
     owner: Option<Arc<OwnerId>>,
-    /// Those that have a slot for this place.
+    /// The owners that have a slot for this place.
     owners: Vec<Arc<OwnerId>>,
 }
 
@@ -78,7 +80,7 @@ impl Ledger {
         self.owners.get(owner)
     }
 
-    /// Brings one owner's slot for `key` in line with what is known: makes it, drops it, or queues its job.
+    /// Brings one owner's slot for `key` in line with its order and the cache: creates it, drops it, or queues its job.
     fn review(&mut self, owner: &Arc<OwnerId>, key: &Key, lane: Lane, now: Instant) {
         let Some(owner_state) = self.owners.get_mut(owner) else { return };
         let namespace = key.location.namespace().and_then(|name| self.namespaces.get(name));
@@ -113,7 +115,7 @@ impl Ledger {
         }
     }
 
-    /// `None` while the cache is cold.
+    /// What the owner's slot for `key` needs. `None` until the kind has been listed there.
     fn need(&self, owner: &OwnerId, key: &Key) -> Option<Need> {
         if let Err(problem) = self.availability(key.kind, &key.location)? {
             return Some(Need::Blocked(problem.clone()));
@@ -164,7 +166,8 @@ impl Ledger {
         }
     }
 
-    /// Copies under an earlier name wait for the one at `key`.
+    /// After a target is renamed, the old copy is removed only once the new one is up to date. This reviews the old
+    /// copies that may have been waiting for the one at `key`.
     fn review_old_names(&mut self, owner: &Arc<OwnerId>, key: &Key, now: Instant) {
         let Some(owner_state) = self.owners.get(owner) else { return };
         let waiting = owner_state
@@ -203,7 +206,8 @@ impl Ledger {
         }
     }
 
-    /// The account's own copy of its key, which every slot and queue entry shares. The account is made if need be.
+    /// Returns the owner's ID as the one `Arc` that all places and queue entries share. Creates its `OwnerState` if
+    /// needed.
     fn open_owner(&mut self, owner: &OwnerId) -> Arc<OwnerId> {
         if let Some((shared, _)) = self.owners.get_key_value(owner) {
             return shared.clone();

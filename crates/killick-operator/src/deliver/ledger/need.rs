@@ -34,15 +34,16 @@ pub(super) fn wanted(key: &Key, copy: Option<&CachedCopy>, order: &Arc<Order>, i
         Claim::Foreign(problem) => Need::Blocked(problem),
         Claim::TakenBySuccessor => Need::Right,
         Claim::Own if !copy.is_right(key, order, Some(output)) => write(),
-        // Also where the content is not known, or a restart would report every intact copy as out of date.
+        // This includes an output with no content. Otherwise a restart while the source is broken would report every
+        // intact copy as out of date.
         Claim::Own => Need::Right,
         _ if creates => write(),
         _ => Need::Idle,
     }
 }
 
-/// For a copy that bears the owner's mark and that no output wants. `replaced` says that whatever the order wants of
-/// this kind in this namespace exists.
+/// For a copy that bears the owner's mark and that no output wants. `replaced` says that every copy of this kind that
+/// the order does want in this namespace is up to date, so a renamed target leaves no gap.
 pub(super) fn unwanted(
     key: &Key,
     copy: &CachedCopy,
@@ -65,7 +66,7 @@ pub(super) fn unwanted(
     }
 }
 
-/// For a copy whose owner has been deleted or has moved.
+/// For a copy whose owner has been deleted, or has moved to another instance.
 pub(super) fn orphaned(copy: &CachedCopy, ending: &Task) -> Need {
     let is_record = marks::is_record(&copy.metadata) && matches!(ending, Task::Collect);
     let collectable = (is_record || marks::is_collected(&copy.metadata)) && copy.metadata.controller().is_none();

@@ -20,18 +20,19 @@ const INQUIRY_RETRY: Duration = Duration::from_secs(5);
 /// Why an owner is no longer served.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Departure {
-    /// It is being deleted, and finalizers hold it.
+    /// It has a `deletionTimestamp`, and finalizers still hold it.
     Deleting,
-    /// It is deleted, or being deleted, in a way that keeps its copies.
+    /// It is deleted, or being deleted, with `--cascade=orphan` or `deletionPolicy: Retain`, so its copies stay.
     Orphaning,
-    /// Its watch said so: it is deleted, or labelled for another instance.
+    /// Its watch sent `DELETED`: it was deleted, or labelled for another instance.
     Seen,
-    /// A new list lacks it.
+    /// It is missing from a new list, so it went while its watch was down.
     Missed,
 }
 
 impl Ledger {
-    /// Starts serving an owner, with no order yet. The result is told of every change, and must accompany each order.
+    /// Starts serving an owner, with no order yet. The returned `Notify` fires whenever the owner's report may have
+    /// changed. Each order must pass it back, which shows that it comes from the owner's current task.
     pub(in crate::deliver) fn arrive(&mut self, owner: &OwnerId, now: Instant) -> Arc<Notify> {
         let (owner, subscriber) = (self.open_owner(owner), Arc::new(Notify::new()));
         self.reset(&owner, Some(subscriber.clone()), now);
@@ -47,7 +48,7 @@ impl Ledger {
         look_first: bool,
         now: Instant,
     ) {
-        // A plan can finish after its object has gone.
+        // Ignore an order from an old task: a plan can finish after its owner was deleted or recreated.
         let is_current = |current: &Arc<Notify>| Arc::ptr_eq(current, subscriber);
         let Some(owner_state) = self.owners.get_mut(owner).filter(|a| a.subscriber.as_ref().is_some_and(is_current))
         else {
@@ -56,7 +57,7 @@ impl Ledger {
         if order.is_some() && owner_state.order == order {
             return;
         }
-        // Another tool's copies lack the label by which the cache would show them.
+        // Copies that another tool wrote lack killick's `managed-by` label, so they are not in the cache.
         let look_first = look_first || order.as_ref().is_some_and(|order| order.foreign.is_some());
         owner_state.order.clone_from(&order);
         owner_state.declined.clear();
@@ -78,7 +79,8 @@ impl Ledger {
                 .update(key, |slot| (slot.output, slot.trouble, slot.failures, slot.streak) = (None, None, 0, None));
         }
         let owner = self.open_owner(owner);
-        // What is wanted comes first, so that an old name's copy knows what it waits for.
+        // Review the wanted keys first. A copy under an old name stays until its replacement is up to date, and would
+        // be removed at once if the replacement had no slot yet.
         wanted.sort();
         earlier.retain(|key| wanted.binary_search(key).is_err());
         self.want(&owner, &wanted, look_first, now);
@@ -106,7 +108,7 @@ impl Ledger {
             Departure::Deleting => {}
             Departure::Orphaning => {
                 self.set_ending(&owner, Some(&Task::Release), now);
-                // It may only have moved to another instance.
+                // A `DELETED` event can also mean that the owner was labelled for another instance, so read it.
                 self.inquire_at(&owner, now);
             }
             Departure::Seen => self.inquire_at(&owner, now),
@@ -115,7 +117,7 @@ impl Ledger {
         self.forget_owner_if_empty(&owner);
     }
 
-    /// Takes the result of a live read of an owner that nobody here serves, `None` if the read failed.
+    /// Takes the result of an inquiry into an owner that this instance does not serve. `None` if the read failed.
     pub(in crate::deliver) fn learn_fate(&mut self, owner: &Arc<OwnerId>, fate: Option<Fate>, now: Instant) {
         let Some(owner_state) = self.owners.get_mut(owner).filter(|owner_state| owner_state.subscriber.is_none())
         else {
@@ -129,12 +131,13 @@ impl Ledger {
                     copy.is_some_and(|copy| marks::is_record(&copy.metadata))
                 };
                 let (records, copies): (Vec<Key>, Vec<Key>) = owner_state.keys().cloned().partition(is_record);
-                // A copy that was being created as the owner went has missed the first release.
+                // Release again: a copy whose create was in flight when the owner departed missed the first release.
                 self.set_ending_of(owner, &copies, Some(&Task::Release), now);
                 self.set_ending_of(owner, &records, Some(&Task::Collect), now);
             }
             Some(Fate::Gone) => self.set_ending(owner, Some(&Task::Collect), now),
-            // The new instance takes the copies that it wants. Those that it has never heard of are passed on later.
+            // The new instance relabels the copies that it wants, and cannot see the others. After the grace time, hand
+            // over those that are left, so that it can remove them.
             Some(Fate::Exists(instance)) if instance != self.instance => {
                 if std::mem::replace(&mut owner_state.has_moved, true) {
                     self.set_ending(owner, Some(&Task::HandOver(instance)), now);
@@ -161,7 +164,8 @@ impl Ledger {
         self.set_ending(owner, None, now);
     }
 
-    /// Applies to the copies that are known now. One that turns up later, as from a backup, gets its own grace time.
+    /// Sets what happens to the copies that are known now. One that appears later, as in a restore from backup, waits
+    /// for a new grace time, since its owner may be restored too.
     fn set_ending(&mut self, owner: &Arc<OwnerId>, ending: Option<&Task>, now: Instant) {
         let keys: Vec<Key> = self.owners.get(owner).into_iter().flat_map(OwnerState::keys).cloned().collect();
         self.set_ending_of(owner, &keys, ending, now);

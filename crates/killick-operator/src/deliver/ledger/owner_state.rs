@@ -1,4 +1,4 @@
-//! One owner's places, and how each stands.
+//! What the ledger knows of one owner: its order, and the state of each of its copies.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -17,14 +17,15 @@ use crate::model::problem::Problem;
 pub(crate) struct OwnerState {
     /// `None` leaves every copy as it is.
     pub(crate) order: Option<Arc<Order>>,
-    /// Set while this instance serves the owner, and told of every change.
+    /// Wakes the owner's task whenever its report may have changed. Set only while this instance serves the owner.
     pub(crate) subscriber: Option<Arc<Notify>>,
-    /// When to find out what has become of an owner that nobody here serves.
+    /// For an owner that this instance does not serve: when to read it from the API server, to learn whether it exists.
     pub(crate) inquiry: Option<Instant>,
     /// The owner departed in a way that keeps its copies.
     pub(crate) keeps_copies: bool,
-    /// An earlier inquiry found the owner with another instance.
+    /// An earlier inquiry found the owner labelled for another instance.
     pub(crate) has_moved: bool,
+    /// The selected namespaces that do not accept the owner's namespace as a sender.
     pub(crate) declined: BTreeSet<Arc<str>>,
     pub(crate) wrote: bool,
     /// Every key that the order wants, and every copy with the owner's mark.
@@ -38,15 +39,17 @@ pub(crate) struct Slot {
     pub(crate) output: Option<usize>,
     pub(crate) state: State,
     pub(crate) trouble: Option<Box<Trouble>>,
+    /// What to do with the copy now that its owner has departed: collect it, release it or hand it over.
     pub(crate) ending: Option<Task>,
     pub(crate) look_first: bool,
     pub(crate) failures: u32,
-    /// Jobs in quick succession, and when the last one ended.
+    /// How many jobs have run in quick succession, and when the last one ended.
     pub(crate) streak: Option<(u32, Instant)>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum State {
+    /// The copy is up to date.
     Right,
     #[default]
     Idle,
@@ -58,11 +61,13 @@ pub(crate) enum State {
     },
     Running {
         is_retry: bool,
-        /// Something has changed since the job began.
+        /// The order or the object has changed since the job began, so the slot is reviewed again when it ends.
         again: bool,
-        /// What the job learns of a version up to this one is already out of date.
+        /// The resourceVersion at which a watch saw the copy go while the job ran. What the job learns of that version,
+        /// or of an older one, is stale.
         gone_at: u64,
     },
+    /// Backing off until this time.
     Waiting(Instant),
 }
 
@@ -77,7 +82,7 @@ pub(crate) struct Report {
     pub(crate) failed: usize,
     /// The first few of those that failed.
     pub(crate) failures: Vec<(Key, Problem)>,
-    /// The certificates that the server refuses in the ClusterTrustBundle as it is now ordered, by position.
+    /// The positions of the certificates that the API server refuses in the current order's ClusterTrustBundle.
     pub(crate) refused_entries: Vec<usize>,
     /// Where the synced copies are, if the order asks for that list.
     pub(crate) synced_namespaces: Vec<Arc<str>>,
@@ -116,7 +121,8 @@ impl OwnerState {
         self.slots.range(first..).take_while(move |(key, _)| key.location == *location)
     }
 
-    /// Whether every copy that could be the one at `key` under a new name exists.
+    /// Whether every copy of the same kind that the order wants at `key`'s location is up to date. Until then the copy
+    /// at `key` must stay, since one of them may be its replacement under a new name.
     pub(crate) fn has_replaced(&self, key: &Key) -> bool {
         self.at(&key.location)
             .filter(|(other, _)| other.kind == key.kind)

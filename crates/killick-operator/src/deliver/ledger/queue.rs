@@ -1,7 +1,8 @@
-//! Whose turn it is.
+//! The queue of jobs, and the timers for retries and inquiries.
 //!
-//! Owners take turns, so a large fan-out holds up no other owner. Three lanes take turns above that, so it holds up
-//! neither a new namespace nor a retry, and many failures hold up nothing else.
+//! Three lanes are served round-robin: changes to Namespaces, bulk delivery, and retries. So a large fan-out delays
+//! neither a new namespace nor a retry, and many failures delay nothing else. Within a lane the owners are served
+//! round-robin too, so one owner's fan-out does not delay another's.
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::sync::Arc;
@@ -15,18 +16,18 @@ pub(super) type Entry = (Arc<OwnerId>, Key);
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Lane {
     Bulk,
-    /// With the bulk, but ahead of the same owner's.
+    /// Shares the bulk lane, but goes ahead of the same owner's other jobs there.
     Repair,
     Namespace,
     Retry,
 }
 
-/// Entries are never taken out early. Whoever pops one checks that it still applies.
+/// Entries and timers are never cancelled, so whoever pops one must check that it still applies.
 #[derive(Default)]
 pub(super) struct Queue {
     lanes: [Turns; 3],
     next_lane: usize,
-    /// With no key, an inquiry after the owner.
+    /// A timer with a key retries that copy. One with none starts an inquiry into whether the owner still exists.
     timers: BTreeSet<(Instant, Arc<OwnerId>, Option<Key>)>,
 }
 

@@ -1,4 +1,5 @@
-//! The requests that put one copy right. Every write names the version that it was decided on.
+//! Sends the requests of one job. Every update and delete has the UID and resourceVersion that it was decided on as
+//! preconditions.
 
 use http::Method;
 use jiff::Timestamp;
@@ -52,7 +53,8 @@ impl Run<'_> {
     async fn write(&mut self, order: &Order, output: Option<&Output>) -> Result<(), Trouble> {
         let Job { key, cached, .. } = self.job;
         let content = output.and_then(|output| output.content.as_deref());
-        // A quota answers 403 before the server looks whether the name is taken.
+        // A full ResourceQuota answers a create with 403 even if the name is taken. So read the object, and report the
+        // 403 only if there is none.
         let refused_create = match self.write_unread(order, output).await {
             Some(Err(error)) if cached.is_none() && error.code == 403 => Some(error),
             Some(Err(error)) if error.is_race() || (cached.is_some() && matches!(error.code, 404 | 422)) => None,
@@ -79,13 +81,14 @@ impl Run<'_> {
                 self.holds(found, content);
                 Ok(())
             }
-            // It has just been deleted, and may not be made again. Success would count it as delivered.
+            // The copy has just been deleted, and the output creates none. `Ok` would count it as delivered.
             (Decision::Keep, None) if content.is_some() => Err(Trouble::default()),
             (Decision::Keep | Decision::Yield, _) => Ok(()),
         }
     }
 
-    /// The usual create or update, in one request that trusts the cache. Where the cache is wrong, the server refuses.
+    /// The fast path: one create or update based on the cache, with no read first. If the cache is stale, the API
+    /// server refuses it. `None` if the fast path does not apply, and nothing was sent.
     async fn write_unread(&mut self, order: &Order, output: Option<&Output>) -> Option<Result<Object, ApiError>> {
         let Job { key, cached, look_first, .. } = self.job;
         let body = &output?.content.as_ref()?.encoded;
@@ -105,7 +108,7 @@ impl Run<'_> {
         }
     }
 
-    /// `content` is what the copy then counts as holding. With none, the write leaves its data as it was.
+    /// Sends `write`, and records that the copy now holds `content`. `None` is for a write that changes only metadata.
     async fn apply(
         &mut self,
         write: &Write<'_>,
@@ -126,8 +129,9 @@ impl Run<'_> {
 
     /// Deletes `existing`, and returns the reply to the create that follows.
     async fn replace(&mut self, write: &Write<'_>, existing: &Object) -> Result<Result<Object, ApiError>, Trouble> {
-        // A dry run first. The name is taken, so "already exists" is the only answer that says the new copy is valid.
-        // A full quota says nothing either way, and would leave the namespace with no copy until it is recounted.
+        // Dry-run the create before deleting anything. The name is taken, so a valid copy is answered with 409. A full
+        // ResourceQuota answers 403 first, and that stops the replacement too: after a delete, the namespace would have
+        // no copy until the quota's usage is recalculated.
         let body = wire::body(self.job.key.kind, &write.body, write.immutable);
         match self.put(None, None, &write.metadata, &body).await {
             Err(error) if !error.is_race() => return Err(self.failed(Some(&write.body))(error)),
@@ -147,7 +151,8 @@ impl Run<'_> {
         }
     }
 
-    /// Two watches feed the decision, and either may be behind the other. So both facts are read again.
+    /// Removes a copy that the order does not want. That was decided from the watches on the owner and on Namespaces,
+    /// and either may be stale, so both objects are read from the API server first.
     async fn remove(&mut self, order: &Order) -> Result<(), Trouble> {
         let key = &self.job.key;
         if self.confirm_owner(order).await? != order.owner {
@@ -174,7 +179,7 @@ impl Run<'_> {
         }
         let Some(write) = change::give_up(key, &existing, order) else { return self.delete_cached().await };
         self.send(&write, Some(&existing.object)).await.map_err(self.failed(Some(&write.body)))?;
-        // It is no copy any more.
+        // The object still exists, but without killick's marks it is no longer a copy.
         self.learned = Learned::Absent;
         Ok(())
     }
@@ -196,7 +201,8 @@ impl Run<'_> {
         }
     }
 
-    /// Fails quietly unless the owner is still there, and still this instance's.
+    /// Reads the owner from the API server. Fails, with no problem for status, if it is gone, being deleted, recreated
+    /// or labelled for another instance.
     async fn confirm_owner(&self, order: &Order) -> Result<Identity, Trouble> {
         let live = read_owner(self.api, &order.owner).await.map_err(self.failed(None))?;
         let live = live.filter(|live| !live.header.deleting).map(|live| live.owner);
@@ -223,14 +229,15 @@ impl Run<'_> {
         Ok(Some(Existing { object, managed_fields }))
     }
 
-    /// Updates `existing`, or with none creates.
+    /// Updates `existing`, or creates the object if that is `None`.
     async fn send(&mut self, write: &Write<'_>, existing: Option<&Object>) -> Result<Object, ApiError> {
         let at = existing.map(|object| (object.uid.as_str(), object.version));
         let body = wire::body(self.job.key.kind, &write.body, write.immutable);
         self.put(Some(write.change), at, &write.metadata, &body).await
     }
 
-    /// Updates the version `at`, or with none creates. With no `change` it is a dry run.
+    /// Updates the object with `at` as its precondition, or creates it if `at` is `None`. With no `change` it is a dry
+    /// run.
     async fn put(
         &mut self,
         change: Option<Change>,
@@ -269,7 +276,7 @@ impl Run<'_> {
         }
     }
 
-    /// Records that this version counts as holding `content`.
+    /// Records that this resourceVersion holds `content`, so that the ledger does not read or write it again.
     fn holds(&mut self, object: &Object, content: Option<&Content>) {
         if let Some(content) = content {
             let holds = (content.digest, content.immutable.unwrap_or_default());
@@ -284,7 +291,8 @@ impl Run<'_> {
         }
     }
 
-    /// The version is a precondition too: whoever has just taken killick's marks off has made the object theirs.
+    /// The resourceVersion is a precondition as well as the UID: if someone has just removed killick's marks, the
+    /// object is theirs and must not be deleted.
     async fn delete(&mut self, uid: &str, version: u64) -> Result<(), Trouble> {
         let options = json!({"preconditions": {"uid": uid, "resourceVersion": version.to_string()}});
         let path = self.job.resource.object(&self.job.key.location, &self.job.key.name);
@@ -294,7 +302,8 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// A lost race is no failure to report: the event of the other write is on its way, and brings a new job.
+    /// Turns a request's error into a `Trouble`. A 409 from a lost race is not reported in status: the watch event for
+    /// the other write is on its way, and queues a new job.
     fn failed<'a>(&self, sent: Option<&'a Body>) -> impl Fn(ApiError) -> Trouble + use<'a> {
         let key = self.job.key.clone();
         let sent = sent.map_or(Sent::Nothing, if self.is_update { Sent::Change } else { Sent::New });

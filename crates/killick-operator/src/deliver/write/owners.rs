@@ -1,4 +1,4 @@
-//! Live reads of the owner that a copy's mark names.
+//! Reads from the API server, and not from a cache, the owner that a copy's mark names.
 
 use http::Method;
 use killick_api::kinds::OwnerKind;
@@ -40,7 +40,7 @@ pub(crate) async fn read_metadata(api: &ApiClient, path: String) -> Result<Optio
     api.find(Request::new(Method::GET, path).accept(METADATA)).await
 }
 
-/// Reads as much of an owner as its [`Identity`] is made of.
+/// Reads enough of an owner to build its [`Identity`]: the metadata, or all of it if it has no status subresource.
 pub(crate) async fn read_owner(api: &ApiClient, owner: &Identity) -> Result<Option<OwnerObject>, ApiError> {
     let accept = if owner.kind.row().status_subresource { METADATA } else { JSON };
     let json: Option<Box<serde_json::value::RawValue>> =

@@ -1,4 +1,4 @@
-//! Turns a refused request into a failure that is safe to show.
+//! Turns the API server's refusal into a failure for status and Events, with no Secret value in its message.
 
 use killick_api::reasons;
 use killick_retry::refusal::Admission;
@@ -10,7 +10,7 @@ use crate::model::object::{Body, DataKind, Key};
 use crate::model::problem::Problem;
 
 const LONGEST_MESSAGE: usize = 600;
-/// A run of this many bytes of a value is masked. Shorter runs would match the message's own words.
+/// Any this many consecutive bytes of a value are masked. Fewer would also match ordinary words of the message.
 const RUN: usize = 8;
 
 /// What a request held, which a webhook or a policy may quote in its answer.
@@ -18,7 +18,7 @@ const RUN: usize = 8;
 pub(super) enum Sent<'a> {
     Nothing,
     New(&'a Body),
-    /// In place of data that may never have been read.
+    /// An update. The answer may also quote the old data, which killick may never have read and so cannot mask.
     Change(&'a Body),
 }
 
@@ -47,10 +47,11 @@ pub(super) fn explain(key: &Key, error: &ApiError, sent: Sent) -> Trouble {
             format!("{who} denied the request. Its words are left out, since they could quote the Secret as it was")
         }
         Sent::New(body) | Sent::Change(body) => {
-            // What follows this phrase is a parser's complaint, which quotes a character of the value.
+            // After this phrase the API server appends a parser's error, which quotes a character of the value.
             let said = said.split_inclusive("<secret contents redacted>").next().unwrap_or_default();
             let values: Vec<_> = body.entries().map(|(_, value)| value).collect();
-            // A cut can leave a part too short to be recognised, so the final one comes after this.
+            // This generous cut only bounds the work. The final one comes after masking, since a cut through a value
+            // can leave a piece that is too short to be recognised.
             mask(&said[..said.floor_char_boundary(LONGEST_MESSAGE * 8)], &values, RUN)
         }
         Sent::Nothing => said.clone(),

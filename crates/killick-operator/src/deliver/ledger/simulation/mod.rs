@@ -18,7 +18,7 @@ const OWNERS: [&str; 2] = ["p", "q"];
 
 /// Plays 300 random steps, and then lets everything come to rest.
 fn play(seed: u64) -> World {
-    // The jitter of a back-off comes from the thread's own generator.
+    // Back-off takes its jitter from fastrand's thread-local generator, so seed that too.
     fastrand::seed(seed);
     let (mut random, mut world) = (Rng::with_seed(seed), World::new(&NAMESPACES));
     for _ in 0..300 {
@@ -76,7 +76,7 @@ fn check_served_owner(world: &World, owner: &str, seed: u64) {
     assert_eq!((report.desired, report.synced, report.failed, report.pending), expected, "seed {seed}");
 }
 
-/// Each copy of a departed owner is either deleted, or has lost the mark that would have it deleted.
+/// Each copy of a departed owner must be deleted, or released: without the annotation `killick.dev/collect`.
 fn check_departed_owner(world: &World, owner: &str, seed: u64) {
     for (key, object) in &world.objects {
         let is_its = world.holder(key).is_some_and(|holder| holder.name == owner);

@@ -1,5 +1,5 @@
-//! A cluster for the simulation: a map with versions, and a writer that checks each job against it. What the real
-//! server does with each request is tested against that server.
+//! A fake cluster for the simulation: a map of objects with resourceVersions, and a writer that runs each job against
+//! it and asserts that the job is allowed. The cluster tests cover what a real API server does with each request.
 
 use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::sync::Arc;
@@ -36,10 +36,10 @@ pub(super) struct World {
     version: u64,
     /// The owners that exist, by name.
     served: BTreeMap<String, (Arc<Notify>, Arc<Order>)>,
-    /// How each of the others went.
+    /// How each owner that no longer exists was deleted.
     departed: BTreeMap<String, Ending>,
     unseen: VecDeque<(Key, Object, Sighting)>,
-    /// With the outcome, once the job has made its requests.
+    /// The running jobs. Each has its outcome once it has made its requests, and until it reports to the ledger.
     running: Vec<(Box<Job>, Option<Outcome>)>,
 }
 
@@ -59,7 +59,8 @@ pub(super) enum Ending {
     Orphaned,
 }
 
-/// Every owner is in a namespace of its own, so killick removes its copies and no garbage collector is needed.
+/// Owners are in a namespace that gets no copy. So copies have no ownerReference, killick itself removes them, and the
+/// simulation needs no garbage collector.
 fn id(owner: &str) -> OwnerId {
     OwnerId::new(KIND, &Location::within("home"), owner)
 }
@@ -104,7 +105,7 @@ impl World {
         self.give(order);
     }
 
-    /// Orders as a plan does whose source cannot be read. It may not even know its targets.
+    /// Submits the order of a plan that cannot read its source: with no content, and unless `knows_targets` no outputs.
     pub(super) fn fail_to_plan(&mut self, owner: &str, knows_targets: bool) {
         let Some(last) = self.order_of(owner).cloned() else { return };
         let mut order = Order::clone(&last);
@@ -207,7 +208,8 @@ impl World {
         }
     }
 
-    /// An owner that adopts tries a conflict again for ever, so rest means that ten minutes pass.
+    /// Runs until nothing is left to do in the next ten simulated minutes. It cannot wait for the last timer, since an
+    /// owner that adopts retries a conflict for ever.
     pub(super) fn settle(&mut self) {
         let end = self.now + Duration::from_secs(600);
         for _ in 0..10_000 {
@@ -286,7 +288,7 @@ impl World {
         Ok(())
     }
 
-    /// As the real deletion does, it holds only for the version that the ledger decided on.
+    /// Deletes the copy only if it still has the cached resourceVersion, as the real request's precondition demands.
     fn delete_cached(&mut self, job: &Job, verb: &str) -> Result<(), Trouble> {
         let Some(existing) = self.objects.get(&job.key) else { return Ok(()) };
         if job.cached.as_ref().unwrap().version != existing.version {
