@@ -12,7 +12,8 @@ use crate::model::problem::Problem;
 
 const LONGEST_MESSAGE: usize = 4096;
 
-/// Builds an object's conditions. One whose status stays keeps its time, so an unchanged status compares equal.
+/// Builds an owner's conditions. A condition whose `status` has not changed keeps its `lastTransitionTime`, so an
+/// unchanged status compares equal to the stored one and is not written again.
 pub(crate) struct Conditions {
     before: Vec<Condition>,
     generation: i64,
@@ -25,7 +26,7 @@ impl Conditions {
         Self { before, generation: object.owner.generation, list: Vec::new() }
     }
 
-    /// True with `reason` and the message in `Ok`, or False with the problem.
+    /// Adds a condition: True with `reason` and the message if `state` is `Ok`, and otherwise False with the problem.
     pub(crate) fn with(self, type_: &str, reason: &str, state: Result<String, Problem>) -> Self {
         match state {
             Ok(message) => self.with_status(type_, "True", reason, &message),
@@ -52,7 +53,7 @@ impl Conditions {
     }
 }
 
-/// Whether every target holds what the plan says, and if not the first cause.
+/// The state of the Ready condition: `Ok` with a message if every target is up to date, and otherwise the first cause.
 pub(crate) fn readiness(problem: Option<&Problem>, report: &Report) -> Result<String, Problem> {
     let Report { desired, synced, failed, .. } = report;
     match (problem, report.failures.first()) {

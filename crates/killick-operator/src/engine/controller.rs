@@ -16,39 +16,43 @@ use crate::model::object::DataKind;
 use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
 
-/// One kind, as the loop and `render` need it. It is made anew for each term.
+/// Describes one kind to the engine and to `render`. It is built anew for each term.
 pub(crate) struct Entry {
     pub(crate) kind: OwnerKind,
-    /// What it writes, or reads through [`Inputs`].
+    /// The kinds that it writes, or reads through [`Inputs`]. The engine starts a watch on each.
     pub(crate) watches: &'static [DataKind],
     pub(crate) chooses_namespaces: bool,
-    /// Makes the controller of one object.
+    /// Makes the controller of one owner.
     pub(crate) controller: Box<dyn Fn() -> Box<dyn Controller> + Send + Sync>,
-    /// Runs on each version of each object, also of one that is being deleted.
+    /// Runs on each version of each owner that the watch reports, even of one that is being deleted and has no task.
     pub(crate) on_version: Option<OnVersion>,
 }
 
 pub(crate) type Acting<'a> = BoxFuture<'a, Result<Option<Duration>, Problem>>;
 pub(crate) type OnVersion = fn(&Arc<Term>, &OwnerObject);
 
-/// Serves one object for as long as it has its UID, and may remember things between plans.
+/// Serves one owner, and may keep state between plans. An owner that is recreated with a new UID gets a new controller.
 pub(crate) trait Controller: Send {
-    /// The targets that the spec names, with no content. It reads no input, so `why` can ask it for any user.
+    /// The targets that the spec names, with no content. It reads no input, so `killick why` can call it for a user who
+    /// may not read the sources.
     fn outline(&self, object: &OwnerObject) -> Result<Order, Problem>;
 
     /// What should exist at `now`. It never writes, so `render` can run it. It is called again when the object, or
     /// anything that the last call read, has changed.
     fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: &'a dyn Inputs, now: Timestamp) -> BoxFuture<'a, Plan>;
 
-    /// Makes the writes that are not copies, after a plan that had no problem. Returns when to plan again at the latest.
+    /// Makes the writes that are not copies, after a plan that had no problem. Returns the longest wait before the next
+    /// plan.
     fn act<'a>(&'a mut self, _object: &'a OwnerObject, _term: &'a Arc<Term>, _wakes: &'a Subscription) -> Acting<'a> {
         Box::pin(async { Ok(None) })
     }
 
-    /// The whole status after the last plan, which had `problem`. It is written only if it differs.
+    /// Builds the whole status from the last plan's `problem` and delivery's `report`. It is written only if it has
+    /// changed.
     fn status(&self, object: &OwnerObject, problem: Option<&Problem>, report: &Report) -> Value;
 
-    /// Whether the report shows something that a new plan would take into account.
+    /// Shows the controller delivery's report before status is written. Returns true to plan again, as a bundle does
+    /// when the API server has refused one of its certificates.
     fn learn(&mut self, _report: &Report) -> bool {
         false
     }
@@ -58,14 +62,16 @@ pub(crate) trait Controller: Send {
 pub(crate) struct Plan {
     /// `None` leaves every copy as it is.
     pub(crate) order: Option<Order>,
-    /// What the order does not know is taken from the last one, if that had the same `basis`. Not for a source that is
-    /// known to be gone: whoever deletes a credential does not want it to reach any more namespaces.
+    /// Whether outputs or content that the order lacks are taken from the previous order, if that had the same `basis`.
+    /// False for a source that is known to be gone: whoever deletes a credential does not want it to reach more
+    /// namespaces.
     pub(crate) inherits: bool,
-    /// What the content is made of, where a later author might not have the right to what an earlier one named.
+    /// Identifies what the content comes from, such as the source's name and keys. Content is inherited only while this
+    /// stays the same: whoever points the spec at another source may have no right to read the earlier one.
     pub(crate) basis: String,
     pub(crate) problem: Option<Problem>,
-    /// The problem's message with nothing masked, where that differs. It may quote a Secret, so it is only for someone
-    /// who has the inputs in their own files.
+    /// The problem's unmasked message, if it differs. It can quote a Secret, so show it only to a user whose own files
+    /// are the inputs.
     pub(crate) detail: Option<String>,
     /// The field at fault, and the line within its text, for `render` to point at.
     pub(crate) place: (Vec<killick_api::Step>, Option<usize>),

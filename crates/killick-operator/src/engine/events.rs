@@ -1,4 +1,4 @@
-//! Events about served objects.
+//! Kubernetes Events about owners.
 
 use http::Method;
 use jiff::Timestamp;
@@ -19,7 +19,7 @@ pub(crate) enum Severity {
     Warning,
 }
 
-/// Logs it too. An Event that cannot be written is not tried again: status has the same news.
+/// Creates an Event and logs it. A failed create is not retried, since the status says the same.
 pub(crate) async fn emit(replica: &Replica, about: &Identity, severity: Severity, reason: &str, note: &str) {
     let id = &about.id;
     match severity {
@@ -42,7 +42,7 @@ pub(crate) async fn emit(replica: &Replica, about: &Identity, severity: Severity
             "namespace": id.location.stored(), "name": id.name, "uid": about.uid,
         },
     });
-    // Where the server wants the Events of a cluster-scoped object.
+    // The API server expects the Events of a cluster-scoped object in the namespace `default`.
     let extent = Extent::Namespace(id.location.namespace().cloned().unwrap_or_else(|| "default".into()));
     let request = Request::new(Method::POST, EVENTS.collection(&extent)).json(&event);
     if let Err(error) = replica.api.send::<serde::de::IgnoredAny>(&request).await {

@@ -26,7 +26,8 @@ pub(crate) fn objects(term: Arc<Term>, kind: DataKind, extent: Extent) -> impl F
         let mut watch = feed.watch(&resource);
         loop {
             let error = watch.follow(&term.replica.api, &health, &mut |event| feed.take(event)).await;
-            // One namespace that is deleted, and its Role with it, must not make the whole operator unhealthy.
+            // With `--namespaces`, deleting a namespace deletes the operator's Role there, and the watch gets 403. That
+            // must not make the whole operator unhealthy.
             if let (403, Extent::Namespace(namespace)) = (error.code, &extent) {
                 feed.lose_access(namespace);
                 watch.await_return(&health).await;
@@ -37,7 +38,8 @@ pub(crate) fn objects(term: Arc<Term>, kind: DataKind, extent: Extent) -> impl F
     }
 }
 
-/// One watch serves both purposes. Copies go to the ledger, and any other object is only a trigger.
+/// Routes the events of one watch to both its users: the ledger, which caches the copies, and the triggers, which wake
+/// the owners that read the object.
 pub(crate) struct Feed<'a> {
     term: &'a Term,
     kind: DataKind,
@@ -53,7 +55,8 @@ impl<'a> Feed<'a> {
         Self { term, kind, extent, availability, listed: HashSet::new(), has_listed: false, has_access: true }
     }
 
-    /// Metadata cannot show an edit that was made while nobody watched, so the first list has the data.
+    /// Lists only this instance's copies, but watches every object, since any may be a source. The first list includes
+    /// the data, because metadata cannot show whether a copy was edited while killick was not watching.
     pub(crate) fn watch(&self, resource: &Resource) -> Watch {
         let copies = Query::labels(&marks::copies_selector(self.term.replica.settings.instance()));
         Watch::new(resource.collection(self.extent), Query::default(), Detail::WholeOnce).listing_only(copies)
@@ -76,7 +79,7 @@ impl<'a> Feed<'a> {
         let (json, sighting) = match event {
             Event::Listing => return self.listed.clear(),
             Event::Complete => {
-                // Before the deliverer lets the first readers go, who have missed nothing.
+                // Fire first: `complete_list` unblocks readers that need no wake-up.
                 triggers.fire_all(self.kind, self.extent);
                 let listed = std::mem::take(&mut self.listed);
                 deliverer.complete_list(self.kind, self.extent, self.availability.clone(), &listed);
@@ -97,7 +100,7 @@ impl<'a> Feed<'a> {
     }
 }
 
-/// Cancels `listed` once every namespace is known.
+/// Tells the ledger of namespaces, from a watch or from `--namespaces`. Cancels `listed` once all of them are known.
 pub(crate) fn namespaces(term: Arc<Term>, listed: CancellationToken) -> impl Future<Output = ()> {
     let path = Resource::NAMESPACES.collection(&Extent::Everywhere);
     let health = term.replica.health.of_watch(&path);

@@ -12,9 +12,9 @@ use crate::telemetry::probes::Probed;
 
 pub(crate) struct Replica {
     pub(crate) settings: Settings,
-    /// The operator's own.
+    /// The namespace that the operator runs in.
     pub(crate) namespace: String,
-    /// For libraries. It does not check the Lease before a write, as `server` does.
+    /// For libraries that need kube's own client. Unlike `api`, it does not check the Lease before a write.
     pub(crate) client: kube::Client,
     pub(crate) api: ApiClient,
     pub(crate) leadership: Leadership,

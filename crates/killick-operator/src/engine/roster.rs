@@ -20,15 +20,16 @@ use crate::model::owner::OwnerId;
 use crate::model::owner_object::OwnerObject;
 use crate::model::resource::Resource;
 
-/// Serves the kind for the rest of the term, starting once `after` is cancelled.
+/// Serves the kind for the rest of the term. If `after` is given, the watch starts only once that token is cancelled.
 pub(crate) fn serve(term: &Arc<Term>, entry: Entry, after: Option<CancellationToken>) {
     let (entry, settings) = (Arc::new(entry), &term.replica.settings);
     for extent in settings.extents() {
         let path = Resource::of(entry.kind).collection(&extent);
         let health = term.replica.health.of_watch(&path);
         let ours = Query::labels(&marks::instance_selector(settings.instance()));
-        // A CRD need not be installed, and a namespace takes its Role with it when it is deleted. Neither is a reason
-        // to fail `/healthz`, which would restart the controllers of all other kinds.
+        // 404 means that the CRD is not installed. With `--namespaces`, 403 can mean that the namespace was deleted,
+        // and the operator's Role with it. Neither may fail `/healthz`, which would restart the controllers of all
+        // other kinds.
         let absent_on: &[u16] = if extent == Extent::Everywhere { &[404] } else { &[403, 404] };
         let mut watch = Watch::new(path, ours, Detail::Whole).absent_on(absent_on);
         if entry.kind.is_native() {
@@ -117,7 +118,8 @@ impl Roster {
     }
 }
 
-/// The policy is asked too, since it may have been set only a moment ago, and not have reached the copies.
+/// Whether the copies outlive this owner: it is being deleted with `--cascade=orphan`, or has `deletionPolicy: Retain`.
+/// The copies' marks cannot be relied on for the policy, which may have been set just before the deletion.
 fn keeps_copies(object: &OwnerObject) -> bool {
     (object.header.deleting && object.header.metadata.finalizers.iter().any(|finalizer| finalizer == "orphan"))
         || object.field::<Value>("spec").is_ok_and(|spec| spec["target"]["deletionPolicy"] == "Retain")

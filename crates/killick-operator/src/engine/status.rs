@@ -1,4 +1,4 @@
-//! Writes an object's status: only when it differs, and not more often than is useful.
+//! Writes an owner's status when it differs from the stored one, and spaces the writes out while it keeps changing.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -19,9 +19,9 @@ use crate::model::owner_object::OwnerObject;
 use crate::model::readiness::{Readiness, State};
 use crate::telemetry::metrics::ObjectMetrics;
 
-/// A delivery that takes longer than this shows its progress.
+/// A delivery that takes longer than this is reported as `Delivering`. A faster one writes only its final status.
 const PROGRESS_AFTER: Duration = Duration::from_secs(2);
-/// While status keeps changing, the gap between writes doubles from the first to the second.
+/// The shortest and the longest gap between status writes. The gap doubles while status keeps changing.
 const GAPS: (Duration, Duration) = (Duration::from_millis(50), Duration::from_secs(3));
 
 pub(super) struct Reporter {
@@ -32,9 +32,10 @@ pub(super) struct Reporter {
     not_before: Instant,
     writes_in_a_row: u32,
     failures: u32,
-    /// The generation that the stored status speaks of.
+    /// The generation that the stored status describes.
     reported: Option<i64>,
-    /// What was last sent, and the version that it made, where the server's schema dropped a part of it.
+    /// Set if the CRD's schema pruned a part of the last write: the status that was sent, and the resulting
+    /// resourceVersion. The stored status can never equal that one, so without this it would be written again for ever.
     pruned: Option<(String, u64)>,
 }
 
@@ -58,13 +59,13 @@ impl Reporter {
         &self.object
     }
 
-    /// Takes a version from the watch, and says whether it needs a new plan.
+    /// Takes a version of the owner from the watch. Returns whether it needs a new plan.
     pub(super) fn see(&mut self, object: Arc<OwnerObject>) -> bool {
         let differs = !object.asks_the_same_as(&self.object);
         if differs {
             (self.not_before, self.writes_in_a_row) = (Instant::now(), 0);
         }
-        // The watch may still be echoing a version from before the last write.
+        // Ignore an older resourceVersion: the watch can lag behind the reply to the last status write.
         if differs || object.header.version > self.object.header.version {
             self.object = object;
             self.mark_stale();
@@ -76,7 +77,7 @@ impl Reporter {
         self.stale_since.get_or_insert_with(Instant::now);
     }
 
-    /// When to look at the status next.
+    /// When to build the status next, if at all. The argument is the result of `Deliverer::progress`.
     pub(super) fn due(&self, (is_pending, has_written): (bool, bool)) -> Option<Instant> {
         let since = self.stale_since?;
         match is_pending {
@@ -116,7 +117,7 @@ impl Reporter {
                 }
             }
             Err(error) => {
-                // With 404 or 409, the watch is about to say why.
+                // 404 or 409 means that the owner was deleted or changed. The watch will report that, so do not warn.
                 if error.code != 404 && !error.is_race() {
                     tracing::warn!(object = %self.object.owner.id, %error, "cannot write the status");
                 }

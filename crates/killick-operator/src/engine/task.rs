@@ -1,4 +1,4 @@
-//! One object's life: plan, order, and report until something changes.
+//! The task of one owner: it plans, submits the order, and keeps status up to date until a change calls for a new plan.
 
 use std::sync::Arc;
 use std::time::Duration;

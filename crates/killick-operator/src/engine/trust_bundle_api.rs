@@ -26,7 +26,8 @@ pub(crate) fn follow(term: Arc<Term>) -> impl Future<Output = ()> {
         let api = &term.replica.api;
         let mut current: Option<(Availability, Feed, Option<Watch>)> = None;
         loop {
-            // What is served changes only when an API server restarts, which also breaks the watch.
+            // The served versions change only when an API server restarts. That breaks the watch too, so it is enough
+            // to run discovery again after each failure.
             let found = match discover(api).await {
                 Ok(found) => found,
                 Err(error) => {
@@ -64,7 +65,8 @@ async fn discover(api: &ApiClient) -> Result<Availability, ApiError> {
     Ok(newest(&lists))
 }
 
-/// Goes by resource, since the group's v1 has always existed for CertificateSigningRequest.
+/// The newest version that lists the resource `clustertrustbundles`. That a version exists is not enough: every cluster
+/// serves `certificates.k8s.io/v1`, for CertificateSigningRequest.
 fn newest(lists: &[APIResourceList]) -> Availability {
     let serves = |api_version: &&str| {
         let mut resources =

@@ -11,19 +11,20 @@ pub(crate) enum Stage {
     Template,
 }
 
-/// It has no `Debug`, because of `detail`.
+/// It has no `Debug`, because `detail` can quote a Secret and must not reach a log.
 #[derive(Clone)]
 pub(crate) struct Failure {
     pub(crate) stage: Stage,
-    /// Holds no value of any input.
+    /// Safe for status and Events: it quotes no value of any input.
     pub(crate) problem: Problem,
-    /// The message with nothing left out, where that is another. Only for someone who has the inputs in their own files.
+    /// The unmasked message, if it differs. It can quote a Secret, so show it only to a user whose own files are the
+    /// inputs.
     pub(crate) detail: Option<String>,
     /// The field at fault.
     pub(crate) path: Vec<Step>,
     /// The line within that field's text, counted from 1.
     pub(crate) line: Option<usize>,
-    /// It may pass with no change to the spec or to anything that is watched.
+    /// The failure may end with no change to the spec or to any watched object, so the plan is retried on a timer.
     pub(crate) transient: bool,
 }
 

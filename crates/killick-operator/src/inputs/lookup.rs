@@ -9,7 +9,7 @@ use crate::model::owner::OwnerId;
 /// One input, with its expressions expanded. It has no `Debug`, since the name and namespace may come from a Secret.
 pub(crate) struct Lookup {
     pub(crate) input: InputResource,
-    /// Means nothing for a cluster-scoped kind.
+    /// Ignored for a cluster-scoped kind.
     pub(crate) namespace: String,
     pub(crate) name: Option<String>,
     /// The ServiceAccount, in the owner's namespace, whose rights read it.
@@ -23,7 +23,7 @@ pub(crate) struct Lookup {
 pub(crate) struct Matches {
     pub(crate) first: Option<Value>,
     pub(crate) count: usize,
-    /// No event will tell when they change.
+    /// No working watch covers them, so the template must poll for changes.
     pub(crate) unwatched: bool,
     /// The cluster does not have the kind.
     pub(crate) unknown_kind: bool,
@@ -35,18 +35,19 @@ impl Lookup {
         is_secret(&self.input.ref_)
     }
 
-    /// Whether it takes a list, and not a get.
+    /// Whether it has a selector, and so needs the verb `list` and not `get`.
     pub(crate) fn is_search(&self) -> bool {
         self.input.ref_.selector.is_some() || self.input.ref_.field_selector.is_some()
     }
 
-    /// Whether the name and the namespace are the spec's own words, which a message may then quote.
+    /// Whether the name and the namespace are written out in the spec, and do not come from another input through an
+    /// expression. Only then may a message quote them.
     pub(crate) fn is_literal(&self) -> bool {
         let InputRef { name, namespace, .. } = &self.input.ref_;
         *name == self.name && namespace.as_ref().is_none_or(|written| *written == self.namespace)
     }
 
-    /// The input as the spec spells it, since what an expression yields is a value of another input.
+    /// Describes the input for a message, with its expressions unexpanded: their results could be a Secret's values.
     pub(crate) fn describe(&self, cluster_scoped: bool) -> String {
         let InputRef { kind, namespace, name, selector, field_selector, .. } = &self.input.ref_;
         let labels = selector.as_ref().and_then(|selector| killick_api::selector::to_query(selector).ok());
@@ -72,8 +73,8 @@ impl Lookup {
 }
 
 impl Matches {
-    /// Counts an object that fits the lookup. A selector passes over the template's own Secret, which may well have
-    /// the labels of its input.
+    /// Counts an object that matches the lookup. A lookup with no name skips the Secret that the template itself
+    /// writes, which may well have the same labels as its input.
     pub(crate) fn push(&mut self, lookup: &Lookup, object: Value) {
         let mark = object["metadata"]["annotations"][annotations::OWNER].as_str();
         if !(lookup.is_secret() && lookup.name.is_none() && mark == Some(&lookup.owner.mark(name_of(&object)))) {

@@ -33,7 +33,7 @@ pub(crate) struct Search<'a> {
     pub(crate) kind: DataKind,
     pub(crate) location: &'a Location,
     pub(crate) selector: &'a LabelSelector,
-    /// Narrows ClusterTrustBundles.
+    /// For ClusterTrustBundles: only those with this `signerName`.
     pub(crate) signer: Option<&'a str>,
 }
 

@@ -1,4 +1,5 @@
-//! Wakes an object's task when a Secret, ConfigMap or ClusterTrustBundle that it read changes. No object is stored.
+//! Wakes an owner's task when an object that its plan read changes. Only names and selectors are stored, and no
+//! objects.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -23,12 +24,12 @@ struct Interest {
     selectors: Vec<LabelSelector>,
 }
 
-/// What one object has read. Subscribe before reading, and no change is missed.
+/// What one owner's plan has read. Subscribe before each read, or a change between the two is missed.
 pub(crate) struct Subscription {
     triggers: Arc<Triggers>,
     id: u64,
     keys: Locked<Vec<Key>>,
-    /// Notifying it makes the object plan again.
+    /// Notifying it makes the owner plan again.
     pub(crate) wake: Arc<Notify>,
 }
 
@@ -48,7 +49,7 @@ impl Triggers {
         }
     }
 
-    /// For when changes may have been missed in `extent`.
+    /// Wakes everyone who read this kind in `extent`. For after a gap in a watch, when changes may have been missed.
     pub(crate) fn fire_all(&self, kind: DataKind, extent: &Extent) {
         let interests = self.interests.lock();
         let covered = interests.iter().filter(|(key, _)| key.kind == kind && extent.covers(&key.location));
@@ -61,10 +62,10 @@ impl Subscription {
         self.add(key, LabelSelector::default());
     }
 
-    /// Subscribes to a selection around `list`, which reads it and returns it with its objects' names.
+    /// Subscribes to the objects that `selector` matches, and awaits `list`, which returns its result and their names.
     ///
-    /// An event shows only an object's new labels, so one that leaves the selection is noticed by name. Until the names
-    /// are known, any change in the namespace counts.
+    /// A watch event has only an object's new labels, so the selector misses an object that stops matching. Each listed
+    /// object is therefore subscribed to by name too. While `list` runs, any change in the namespace wakes the owner.
     pub(crate) async fn selection<T, E>(
         &self,
         kind: DataKind,

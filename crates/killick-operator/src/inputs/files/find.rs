@@ -25,7 +25,7 @@ pub(super) fn find(files: &Files, lookup: &Lookup) -> Result<Matches, Box<Failur
             continue;
         }
         if lookup.is_secret() {
-            // One that the server would refuse.
+            // Fail on a Secret that the API server would refuse, such as one whose `data` is not base64.
             let key = Key::within(DataKind::Secret, &lookup.namespace, name_of(manifest));
             files.object(&key).map_err(|problem| lookup.fails(reasons::INPUT_UNREADABLE, problem.message))?;
         }
@@ -34,7 +34,8 @@ pub(super) fn find(files: &Files, lookup: &Lookup) -> Result<Matches, Box<Failur
     Ok(matches)
 }
 
-/// A term of a field selector. The server knows only a few fields of each kind, and files do not say which.
+/// A term of a field selector. The API server supports only a few fields of each kind. Files do not say which, so any
+/// field is accepted here.
 struct Term {
     field: String,
     equal: bool,

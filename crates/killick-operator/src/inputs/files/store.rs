@@ -85,7 +85,8 @@ pub(crate) fn api_version(kind: DataKind) -> &'static str {
     if kind == DataKind::ClusterTrustBundle { crate::model::resource::TRUST_BUNDLE_VERSIONS[1] } else { "v1" }
 }
 
-/// What the server does to a Secret: `stringData` moves into `data`, base64 loses its line breaks, and it has a type.
+/// Normalises a Secret as the API server does: `stringData` moves into `data`, base64 loses its line breaks, and `type`
+/// defaults to `Opaque`.
 fn store_secret(secret: &mut Value) {
     if secret["type"].as_str().is_none_or(str::is_empty) {
         secret["type"] = "Opaque".into();
@@ -102,7 +103,7 @@ fn store_secret(secret: &mut Value) {
         }
         let plain = secret.as_object_mut().and_then(|secret| secret.remove("stringData"));
         for (key, value) in plain.iter().filter_map(Value::as_object).flatten() {
-            // What is no string stays as it is, to be refused by name when it is read.
+            // Keep a value that is not a string, so that `object` refuses it later and names its key.
             data.insert(key.clone(), value.as_str().map_or_else(|| value.clone(), |text| STANDARD.encode(text).into()));
         }
     }

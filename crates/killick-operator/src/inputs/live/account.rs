@@ -21,11 +21,11 @@ pub(super) struct Account {
     pub(super) namespace: String,
     pub(super) name: String,
     operator: ApiClient,
-    /// Locked across the request for a token, so that all of an account's templates wait for one.
+    /// Locked while a TokenRequest is in flight, so that all templates that use the ServiceAccount share one request.
     session: Mutex<Option<Session>>,
 }
 
-/// One token. It has no `Debug`.
+/// A client with one ServiceAccount token. It has no `Debug`, so that the token cannot reach a log.
 #[derive(Clone)]
 pub(super) struct Session {
     pub(super) api: ApiClient,
@@ -61,7 +61,8 @@ impl Account {
         )
         .json(&json!({"apiVersion": "authentication.k8s.io/v1", "kind": "TokenRequest", "spec": spec}));
         let TokenRequest { status } = self.operator.send(&request).await?;
-        // The server may grant less than was asked, and its clock may differ from ours.
+        // The API server may grant a shorter lifetime than was asked for. Clamp it, since its clock may differ from
+        // ours.
         let granted = status.expiration_timestamp.as_second() - Timestamp::now().as_second();
         let lifetime = Duration::from_secs(granted.clamp(60, TOKEN_SECONDS as i64) as u64);
         let session =
@@ -69,7 +70,8 @@ impl Account {
         Ok(current.insert(session).clone())
     }
 
-    /// For a token that the server no longer takes, as after the account was deleted and made anew.
+    /// Drops a token that got a 401, as after the ServiceAccount was recreated. If another template has already
+    /// replaced it, the new token stays.
     pub(super) async fn forget(&self, refused: &Session) {
         self.session.lock().await.take_if(|current| current.renew_at == refused.renew_at);
     }

@@ -1,4 +1,4 @@
-//! Which resource serves a kind.
+//! API discovery, with a cache: finds the resource that serves a kind.
 
 use std::time::Duration;
 
@@ -11,7 +11,7 @@ use crate::client::requests::ApiClient;
 use crate::model::location::Extent;
 use crate::model::resource::Resource;
 
-/// How long a kind that was found is trusted to stay, and one that was not to stay away.
+/// How long cached discovery is trusted if it has the wanted kind. If not, it is soon read again, to find a new CRD.
 const KNOWN_FOR: Duration = Duration::from_secs(60);
 const UNKNOWN_FOR: Duration = Duration::from_secs(1);
 
@@ -42,7 +42,7 @@ impl Discovery {
         let resource =
             |plural: &str| Resource { api_version: api_version.to_owned().into(), plural: plural.to_owned().into() };
         let pick = |all: &[Listed]| {
-            // A subresource can have its parent's kind.
+            // Skip subresources, such as `pods/status`, which discovery lists with their parent's kind.
             let listed = all.iter().find(|listed| listed.kind == kind && !listed.name.contains('/'))?;
             Some((resource(&listed.name), listed.namespaced))
         };

@@ -1,4 +1,4 @@
-//! Looks inputs up in the cluster, and follows them.
+//! Reads a template's inputs from the cluster, and watches them for changes.
 
 use std::any::Any;
 use std::sync::Arc;
@@ -21,12 +21,12 @@ use crate::model::locked::Locked;
 use crate::model::object::{DataKind, Key};
 use crate::model::resource::Resource;
 
-/// The tokens, watches and discoveries that one plan has used. Each lasts as long as some plan holds it.
+/// Keeps alive the tokens, watches and discovery results that one plan used. Each is dropped once no plan holds it.
 pub(super) type Holdings = Locked<Vec<Arc<dyn Any + Send + Sync>>>;
 
 pub(super) struct Reader<'a> {
     pub(super) handles: &'a Handles,
-    /// To the operator's own watches.
+    /// The owner's subscription to the operator's own watches.
     pub(super) subscription: &'a Subscription,
     pub(super) holdings: &'a Holdings,
 }
@@ -50,7 +50,8 @@ impl Reader<'_> {
         };
         let followed = self.followed_kind(&place);
         let Some(account) = account else {
-            // The spec's checks have refused this already. It is here too because the operator can read every Secret.
+            // With no ServiceAccount, a template may read only Secrets in its own namespace. Validation enforces that
+            // already. It is checked again because this read uses the operator's rights, which cover every Secret.
             if !lookup.is_secret() || place.location != *home {
                 return Err(lookup.fails(reasons::INVALID_SPEC, "this input needs serviceAccountName".into()));
             }
@@ -73,7 +74,8 @@ impl Reader<'_> {
             session = account.session().await.map_err(|error| no_token(lookup, &account, &error))?;
             found = place.read(&session.api, &subscriptions, kind).await;
         }
-        // A refused read lets go of its watches, so that they are asked for anew once the right is granted.
+        // A failed read returns before its watches are held. They are dropped, so once RBAC allows the read, new ones
+        // start at once and do not wait out a back-off.
         let matches = found.map_err(|error| place.unreadable(&error, Some(&account)))?;
         self.hold(Arc::new((watchers, own)));
         Ok(Matches { unwatched: !works, ..matches })
@@ -101,12 +103,15 @@ impl Reader<'_> {
         Ok(found.map(|(resource, namespaced)| Place { lookup, resource, location: location(namespaced) }))
     }
 
-    /// The kind, if the operator's own watch shows changes there.
+    /// The input's kind, if it is a Secret or ConfigMap that the operator's own watches cover. It then needs no other
+    /// watch.
     fn followed_kind(&self, place: &Place<'_>) -> Option<DataKind> {
         core_kind(place.lookup).filter(|_| self.handles.watched.iter().any(|extent| extent.covers(&place.location)))
     }
 
-    /// One watch on the namespace serves all of an account's templates. RBAC may allow only one on a name.
+    /// Starts or reuses watches with the ServiceAccount's rights, and says whether one works. It tries the whole
+    /// collection first, since all of the account's templates can share that watch. Then it tries the input's name
+    /// alone, which is all that a Role with `resourceNames` allows.
     async fn watchers(&self, account: &Arc<Account>, place: &Place<'_>) -> (Vec<Arc<Watcher>>, bool) {
         let collection = place.resource.collection(&place.location.extent());
         let by_name = place.name_selector().map(|name| Query::default().with("fieldSelector", &name));
@@ -132,7 +137,8 @@ impl Reader<'_> {
 }
 
 impl Place<'_> {
-    /// Only the last of `subscriptions` can be to a watch that works. The others wake the template if theirs starts to.
+    /// Subscribes to the input and reads it. Of `subscriptions`, only the last can belong to a working watch. The
+    /// others are for watches that failed, and wake the template if one of those starts to work.
     async fn read(
         &self,
         api: &ApiClient,
@@ -158,7 +164,8 @@ impl Place<'_> {
         Ok(matches)
     }
 
-    /// Gives the names of all that match.
+    /// Lists the input into `matches`. Returns the names of all listed objects, as [`Subscription::selection`] needs
+    /// them.
     async fn list(&self, api: &ApiClient, matches: &mut Matches) -> Result<((), Vec<String>), ApiError> {
         let InputRef { selector, field_selector, .. } = &self.lookup.input.ref_;
         let labels = selector.as_ref().map(selector::to_query).transpose().map_err(ApiError::unanswered)?;
@@ -184,7 +191,8 @@ impl Place<'_> {
         Some(format!("metadata.name={escaped}"))
     }
 
-    /// The server's own words quote the name and the namespace, which may be an input's value.
+    /// Explains a failed read. The API server's message quotes the name and the namespace, so it is left out if an
+    /// expression computed either from another input.
     fn unreadable(&self, error: &ApiError, account: Option<&Account>) -> Box<Failure> {
         let described = self.lookup.describe(self.location == Location::Cluster);
         let verb = if self.lookup.is_search() { "list" } else { "get" };

@@ -16,7 +16,7 @@ use crate::model::shared::Shared;
 pub(crate) struct Handles {
     /// With the operator's own rights.
     pub(super) api: ApiClient,
-    /// It knows when the operator's own watches have caught up.
+    /// Readers wait on it for the first list of the operator's own watches.
     pub(super) deliverer: Arc<Deliverer>,
     /// Fired by the operator's own watches.
     pub(crate) triggers: Arc<Triggers>,
@@ -28,7 +28,7 @@ pub(crate) struct Handles {
     pub(super) accounts: Shared<[String; 2], Account>,
     /// By `apiVersion`.
     pub(super) discoveries: Shared<String, Discovery>,
-    /// By the account's namespace and name, and the URL.
+    /// By the ServiceAccount's namespace and name, and the watch's URL.
     pub(super) watchers: Shared<[String; 3], Watcher>,
 }
 

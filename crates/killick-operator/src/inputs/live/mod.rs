@@ -24,10 +24,10 @@ use crate::client::requests::{self, JSON};
 use crate::model::object::{Key, Object};
 use crate::model::problem::Problem;
 
-/// One owner's reads.
+/// Reads the cluster for one owner's plans, and subscribes to what they read.
 pub(crate) struct LiveInputs {
     handles: Arc<Handles>,
-    /// To the operator's own watches.
+    /// Wakes the owner when the operator's own watches see a change to something that it read.
     pub(crate) subscription: Subscription,
     holdings: Holdings,
 }
@@ -37,8 +37,8 @@ impl LiveInputs {
         Self { handles: handles.clone(), subscription: handles.triggers.subscribe(), holdings: Holdings::default() }
     }
 
-    /// Forgets what the last plan read. Keep the result until the next plan has ended: it holds the tokens and watches
-    /// of the last one, which the next then takes over in place of asking for new ones.
+    /// Unsubscribes from what the last plan read. Keep the result until the next plan has ended: it keeps the last
+    /// plan's ServiceAccount tokens and watches alive, so the next plan reuses them and requests no new ones.
     pub(crate) fn forget(&self) -> impl Any + Send {
         self.subscription.clear();
         std::mem::take(&mut *self.holdings.lock())
@@ -48,7 +48,8 @@ impl LiveInputs {
 impl Inputs for LiveInputs {
     fn get<'a>(&'a self, key: &'a Key) -> BoxFuture<'a, Result<Option<Object>, Problem>> {
         Box::pin(async move {
-            // Subscribed only after the wait, or the first list would wake every reader for nothing.
+            // Subscribe after the wait: the end of the first list wakes all subscribers, and this one has missed
+            // nothing.
             let resource = self.handles.deliverer.availability(key.kind, &key.location).await;
             self.subscription.object(key.clone());
             let path = resource?.object(&key.location, &key.name);

@@ -1,4 +1,4 @@
-//! A watch with a ServiceAccount's rights, which only wakes the templates that read what changed.
+//! A watch with a ServiceAccount's rights. It caches nothing, and only wakes the templates that read a changed object.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -18,14 +18,16 @@ use crate::model::location::Extent;
 use crate::model::object::{DataKind, Object};
 use crate::telemetry::health::WatchHealth;
 
-/// Each watcher has triggers of its own, so the kind in their keys tells nothing apart.
+/// A placeholder for the kind in a trigger's key. Each watcher has its own `Triggers` for one resource, so any will do.
 pub(super) const ANY_KIND: DataKind = DataKind::ConfigMap;
-/// A right that is applied with the template takes a moment to hold. One that is missing after that mostly stays so.
+/// The first and the longest pause after a refusal. A RoleBinding that is applied with the template takes a moment to
+/// take effect, so the first is short. A right that is still missing then usually stays missing.
 const PAUSES_WHEN_REFUSED: (Duration, Duration) = (Duration::from_secs(1), Duration::from_secs(120));
 const PAUSES_WHEN_BROKEN: (Duration, Duration) = (Duration::from_millis(100), Duration::from_secs(5));
-/// About half a minute of them, which an API server's restart does not take.
+/// After this many failures in a row the watch counts as not working, and templates poll. They take about half a
+/// minute, which is longer than an API server's restart.
 const BREAKS_TO_BEAR: u32 = 12;
-/// A watch that lasted this long was no failure.
+/// A watch that ran for this long resets the count of failures.
 const LASTED: Duration = Duration::from_secs(10);
 
 /// The watch ends when this is dropped.
@@ -49,13 +51,14 @@ impl Watcher {
         Self { triggers, works, _task: AbortOnDropHandle::new(task) }
     }
 
-    /// Waits for the first answer. After a yes, no change goes unnoticed.
+    /// Whether the watch works, after waiting for its first attempt. Once this returns true, no change is missed.
     pub(super) async fn works(&self) -> bool {
         self.works.clone().wait_for(Option::is_some).await.is_ok_and(|works| *works == Some(true))
     }
 }
 
-/// Logs nothing and has no say in health: the path may hold an input's value, and a tenant's RBAC is not our failure.
+/// Keeps the watch running. It logs nothing, since the path may hold a value from a Secret. It does not affect
+/// `/healthz`, since a tenant's missing RBAC is no reason to restart the operator.
 async fn follow(
     collection: String,
     query: Query,
@@ -63,7 +66,8 @@ async fn follow(
     triggers: Arc<Triggers>,
     works: watch::Sender<Option<bool>>,
 ) {
-    // The list is only for its version, and the server answers one for a single name without a scan.
+    // Only the list's resourceVersion is needed, so ask for one arbitrary name, which the API server answers without a
+    // scan.
     let listed = if query == Query::default() {
         query.clone().with("fieldSelector", "metadata.name=none")
     } else {
@@ -76,7 +80,7 @@ async fn follow(
         let began = Instant::now();
         let mut sink = |event: Event<'_>| match event {
             Event::Complete => {
-                // Before any template that waits for the answer subscribes, since that one has missed nothing.
+                // Fire first: setting `works` unblocks templates that have yet to read, and so need no wake-up.
                 triggers.fire_all(ANY_KIND, &Extent::Everywhere);
                 works.send_replace(Some(true));
             }
@@ -102,7 +106,9 @@ async fn follow(
             failures = 0;
         }
         let refused = matches!(error.code, 400 | 403..=405);
-        // A break is resumed with nothing missed, but after many, templates had better poll. A first 401 is only a stale token.
+        // A broken watch resumes with nothing missed, so templates are told to poll only if it is refused, keeps
+        // failing or has never opened. A first 401 does not count: the token was stale, and the next attempt has a new
+        // one.
         if refused || failures >= BREAKS_TO_BEAR || (works.borrow().is_none() && (error.code != 401 || failures > 0)) {
             watch = anew();
             if works.send_replace(Some(false)) == Some(true) {
