@@ -11,7 +11,8 @@ use crate::kinds::{bundle, copy, template, webhook_certificate};
 use crate::model::location::Location;
 use crate::settings::Options;
 
-/// Makes entries that share what must be shared between kinds. One lasts for a term, or for one command.
+/// Builds each kind's [`Entry`], and holds the state that kinds share, such as the templates' concurrency limits. It
+/// lives for one term, or for one CLI command.
 pub(crate) struct Registry<'a> {
     options: &'a Options,
     /// Where bundles keep their records. `None` where there is no cluster, and so no record.

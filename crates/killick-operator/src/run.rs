@@ -81,7 +81,8 @@ pub async fn run(config: kube::Config, settings: Settings, stop: impl Future<Out
     Ok(())
 }
 
-/// Nothing outlives a term, so a replica that leads again trusts nothing that it knew before.
+/// Alternates between standing by and leading. Every watch and cache ends with its term, so a replica that regains the
+/// Lease never acts on state from before another replica led.
 async fn serve_terms(replica: &Arc<Replica>, kinds: &[OwnerKind]) {
     loop {
         let certificates = kinds.contains(&OwnerKind::WebhookCertificate);
@@ -121,7 +122,7 @@ fn begin_term(replica: &Arc<Replica>, kinds: &[OwnerKind]) -> DropGuard {
         term.spawn(feeds::namespaces(term.clone(), namespaces_listed.clone()));
     }
     for entry in entries {
-        // Wait for the namespaces, or status says Ready with 0 targets.
+        // Start a kind that selects namespaces only once they are listed, or its status would say Ready with 0 targets.
         let after = entry.chooses_namespaces.then(|| namespaces_listed.clone());
         roster::serve(&term, entry, after);
     }

@@ -15,7 +15,8 @@ pub(super) fn parse<T: DeserializeOwned>(field: &str, value: &Value) -> Result<T
     serde_json::from_value(without_nulls(value.clone())).map_err(|error| format!("{field}: {error}"))
 }
 
-/// For a manifest in a file, or one whose CRD keeps fields that it does not know. `at` is empty or ends in a dot.
+/// Refuses a field that is not in `known`. The API server has not pruned such fields from a file, or from an object
+/// whose CRD preserves unknown fields. `at` is the path for the message, and is empty or ends in a dot.
 pub(super) fn refuse_unknown_fields(at: &str, value: &Value, known: &[&str]) -> Result<(), String> {
     let unknown = value.as_object().into_iter().flatten().find(|(field, _)| !known.contains(&field.as_str()));
     unknown.map_or(Ok(()), |(field, _)| {

@@ -12,7 +12,8 @@ use serde_json::Value;
 
 pub use self::migrate::{Migrated, migrate};
 
-/// What is wrong with another tool's manifest whatever its inputs hold, as its status would say. Any other passes.
+/// Checks a manifest of a drop-in kind without reading its inputs. The error is what its status would say. Every other
+/// kind passes.
 pub fn check(object: &Value) -> Result<(), String> {
     match OwnerKind::of(object) {
         Some(OwnerKind::TrustManagerBundle) => trust_manager::check(object),

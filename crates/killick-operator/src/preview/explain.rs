@@ -1,4 +1,5 @@
-//! What one owner has to do with one Secret or ConfigMap, by its controller's outline and the rules of delivery.
+//! For `killick why`: how one owner relates to one Secret or ConfigMap. It uses the controller's `outline` and
+//! delivery's rules of ownership, so that the answer matches what the operator does.
 
 use killick_api::kinds::OwnerKind;
 use killick_api::{Mismatch, selector};
@@ -44,7 +45,7 @@ pub enum Role {
 
 /// Why an owner leaves a namespace out.
 pub enum Exclusion {
-    /// The target is what the copies are made from.
+    /// The target is the source Secret, which is never overwritten with a copy.
     Source,
     /// The spec does not select the namespace.
     NotSelected {
@@ -57,7 +58,7 @@ pub enum Exclusion {
     NoConsent {
         /// The owner's namespace.
         sender: String,
-        /// The namespace's annotation, which is empty if it has none.
+        /// The namespace's annotation `killick.dev/accept-from`, or empty if it has none.
         accepted: String,
     },
 }
@@ -71,7 +72,7 @@ pub enum Obstacle {
 }
 
 impl Target {
-    /// Each `metadata` is that of an object as the server gave it.
+    /// `metadata` is the target's and `namespace_metadata` its Namespace's, both as the API server returned them.
     pub fn new(
         kind: DataKind,
         namespace: &str,
@@ -95,14 +96,16 @@ impl Target {
     /// What `owner`, an object of `kind` as the server gave it, has to do with this target.
     pub fn relation(&self, kind: OwnerKind, owner: &Value) -> serde_json::Result<Relation> {
         let object = OwnerObject::parse(kind, owner.to_string().as_bytes())?;
-        // The command line is not told the operator's namespace, but a record is always in it.
+        // The CLI does not know the operator's namespace. If the target is a record, its own namespace must be that
+        // one.
         let home = self.metadata.as_ref().is_some_and(marks::is_record).then(|| self.key.location.clone());
         let entry = Registry::new(&Options::default(), home, true).entry(kind);
         let marked = self.metadata.as_ref().and_then(|metadata| marks::owner_of(&self.key.name, metadata));
         let is_marked = marked.as_ref() == Some(&object.owner.id);
 
         let Ok(mut order) = (entry.controller)().outline(&object) else {
-            // Its status says what is wrong with its spec. Until then, it may well mean a copy under its own name.
+            // The spec is invalid, so its targets are unknown. Assume the default, a copy with the owner's name, so
+            // that `why` shows this owner and the error in its status.
             let id = &object.owner.id;
             let may_mean_it = entry.watches.contains(&self.key.kind)
                 && *self.key.name == id.name
@@ -110,7 +113,7 @@ impl Target {
             let role = (is_marked || may_mean_it).then_some(Role::Copy);
             return Ok(Relation { role, exclusion: None, holds: is_marked, obstacle: None });
         };
-        // A source is told apart below, and is no conflict to report.
+        // `claim` would report a source as a conflict. `exclusion` reports it as the source instead.
         order.sources.clear();
         let claim = self.metadata.as_ref().map(|metadata| claim(&self.key, metadata, &order));
         let output = order.outputs.iter().find(|output| self.is_named_by(output));

@@ -18,7 +18,7 @@ use crate::model::owner_object::OwnerObject;
 use crate::registry::Registry;
 use crate::settings::Options;
 
-/// One object's output can be another's input. A chain is followed this far.
+/// One owner's output can be another's input, so planning is repeated until nothing changes, at most this many times.
 const LONGEST_CHAIN: usize = 8;
 
 /// What the operator would write.
@@ -47,7 +47,8 @@ pub struct Remark {
 
 /// Plans for each manifest of a kind that killick can serve, with the others as its inputs and Namespaces.
 ///
-/// `namespace` is that of manifests which name none. Instance labels are carried over and select nothing.
+/// `namespace` is the default for manifests that name none. Every owner is rendered whatever its label
+/// `killick.dev/instance` says, and its copies get that label.
 pub async fn render(manifests: &[Value], namespace: &str, options: &Options) -> Rendered {
     let given = Files::new(manifests, namespace);
     let namespaces = given.manifests("v1", "Namespace", &Location::Cluster).into_iter();
@@ -143,7 +144,8 @@ impl Pass<'_> {
             Existing { object, managed_fields: managed_fields.unwrap_or_default() }
         });
         let existing = self.written.get(key).or(given.as_ref());
-        // Another owner exists if it has just written here. One that only a manifest's mark names is taken to be gone.
+        // If the object is marked as another owner's, that owner counts as existing only if it wrote the object in this
+        // pass. One that is named only by a mark in the files counts as deleted.
         let decision = change::decide(key, existing, order, Some(output), !self.written.contains_key(key));
         let object = match (decision.map_err(|problem| format!("{}: {}", problem.reason, problem.message))?, existing) {
             (Decision::Write(write), _) => Object {

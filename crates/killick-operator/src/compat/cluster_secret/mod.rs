@@ -1,4 +1,4 @@
-//! clustersecret.io's ClusterSecret, on the plan of killick's own.
+//! Serves clustersecret.io's ClusterSecret with the plan of killick's own ClusterSecret.
 
 pub(super) mod spec;
 
@@ -61,7 +61,7 @@ struct Adapter {
     adoption: Adoption,
 }
 
-/// An object as a native ClusterSecret would ask for it.
+/// A clustersecret.io object, translated into the terms of killick's own ClusterSecret.
 struct Translated {
     copying: Copying,
     data: Data,
@@ -77,7 +77,7 @@ impl Adapter {
         let (patterns, data) = (spec::patterns(&object).map_err(invalid)?, spec::data(&object).map_err(invalid)?);
         let source = match &data {
             Data::From(SecretKeyRef { namespace, name, .. }) => Key::within(DataKind::Secret, namespace, name),
-            // The object is its own source, in no namespace.
+            // Inline data has no source Secret. Use a key with no namespace, which no real Secret can have.
             Data::Inline(_) => Key::new(DataKind::Secret, &Location::Cluster, &owner.header.name),
         };
         let mut metadata = spec::inherited_metadata(&object);
@@ -100,7 +100,7 @@ impl Adapter {
                 (None, Ok(Some(Object { body: Body { binary, ..Body::default() }, ..Object::default() })))
             }
         };
-        // This kind passes over a key that the source lacks, where the native one fails.
+        // This kind ignores a listed key that the source lacks. `Copying::keys` would fail on it, so filter here.
         if let (Ok(Some(source)), Some(keys)) = (&mut source, &keys) {
             source.body.binary.retain(|key, _| keys.contains(key));
         }
@@ -122,10 +122,11 @@ impl Controller for Adapter {
         if problem.is_none() && report.pending > 0 {
             return stored;
         }
-        // The old status has no place for a failure, so a condition is added to it.
+        // clustersecret.io's status has no field for a failure, so killick adds a Ready condition.
         let mut conditions =
             Conditions::of(object).with(READY, reasons::SYNCED, readiness(problem, report)).into_list();
-        // Writing status raises this kind's generation, so a status that named it would never be current.
+        // This CRD has no status subresource, so each status write raises `metadata.generation`. An
+        // `observedGeneration` would always be one behind.
         conditions.iter_mut().for_each(|condition| condition.observed_generation = None);
         let last_good = stored["create_fn"].get("syncedns").filter(|_| problem.is_some()).cloned();
         let mut status = stored.as_object().cloned().unwrap_or_default();
@@ -138,7 +139,8 @@ impl Controller for Adapter {
     }
 }
 
-/// With the old controller gone, its finalizer would hold up the object's deletion for ever.
+/// Removes the finalizer of clustersecret.io's operator. With that operator gone, it would block the object's deletion
+/// for ever.
 fn remove_finalizer(term: &Arc<Term>, object: &OwnerObject) {
     let finalizers = &object.header.metadata.finalizers;
     let others: Vec<_> = finalizers.iter().filter(|finalizer| *finalizer != FINALIZER).collect();
@@ -152,7 +154,7 @@ fn remove_finalizer(term: &Arc<Term>, object: &OwnerObject) {
     term.spawn(async move {
         for failures in 0.. {
             match api.send::<IgnoredAny>(&request).await {
-                // After a 409 this runs again, on the newer version.
+                // A 409 needs no retry here: the watch delivers the newer version, and this function runs again for it.
                 Err(error) if error.code != 404 && !error.is_race() => {
                     tracing::warn!(object = %id, %error, "cannot remove the old controller's finalizer");
                     tokio::time::sleep(backoff::delay(failures, Duration::from_secs(1), Duration::from_secs(300)))

@@ -1,4 +1,4 @@
-//! A ClusterSecret's fields. It has no `spec`, and any field may be null.
+//! The fields of clustersecret.io's ClusterSecret. It has no `spec`, and any field may be null.
 
 use std::collections::BTreeMap;
 
@@ -31,7 +31,7 @@ pub(crate) struct SecretKeyRef {
     pub(crate) keys: Option<Vec<String>>,
 }
 
-/// A misspelt `matchNamespace` would mean every namespace.
+/// Refuses unknown fields. A misspelt `matchNamespace` would otherwise copy the Secret to every namespace.
 pub(crate) fn check_fields(object: &Value) -> Result<(), String> {
     refuse_unknown_fields("", object, &[&FIELDS[..], &["apiVersion", "kind", "metadata", "status"]].concat())?;
     let reference = &object["data"]["valueFrom"]["secretKeyRef"];
@@ -51,7 +51,7 @@ pub(crate) fn data(object: &Value) -> Result<Data, String> {
         return reference.map(Data::From).ok_or(wrong.into());
     }
     let decode = |(key, value): (&String, &Value)| {
-        // Go's decoder, and so the API server, passes over line breaks, which `base64` writes.
+        // The `base64` command wraps its output. Ignore the line breaks, as Go's decoder in the API server does.
         let bytes = value.as_str().and_then(|text| STANDARD.decode(text.replace(['\r', '\n'], "")).ok());
         let bytes = bytes.or(value.is_null().then(Vec::new));
         Ok((key.clone(), bytes.ok_or_else(|| format!("data: the value of {key:?} is not base64"))?))

@@ -1,4 +1,4 @@
-//! A Bundle as a ClusterBundle.
+//! Converts trust-manager's Bundle to a ClusterBundle.
 
 use killick_api::selector::lacks_term;
 use serde_json::{Value, json};

@@ -1,4 +1,4 @@
-//! cert-manager's self-signed webhook certificates, as kubebuilder scaffolds them.
+//! Converts cert-manager's self-signed webhook certificates, as kubebuilder scaffolds them, to WebhookCertificates.
 
 use killick_api::annotations;
 use serde_json::{Value, json};
@@ -81,7 +81,8 @@ fn is_carried(field: &str, spec: &Value) -> bool {
     }
 }
 
-/// Any other object is kept, and one that asks cert-manager for a CA now asks killick.
+/// Returns the object unchanged, unless it has `cert-manager.io/inject-ca-from`. That annotation is replaced with
+/// killick's, and each `caBundle` is removed.
 pub(super) fn reannotate(object: &Value, index: &Index<'_>) -> Result<Migrated, String> {
     let old = &object["metadata"]["annotations"];
     if let Some(other) = OTHER_INJECTIONS.iter().find(|key| old.get(key).is_some()) {
@@ -90,7 +91,7 @@ pub(super) fn reannotate(object: &Value, index: &Index<'_>) -> Result<Migrated, 
     let mut object = object.clone();
     if let Some(reference) = old[INJECT_CA_FROM].as_str() {
         let (namespace, name) = reference.split_once('/').unwrap_or_default();
-        // kustomize or `kubectl -n` may still have to give the Certificate its namespace.
+        // Also accept a Certificate with no namespace, since kustomize or `kubectl -n` may set it later.
         if [namespace, ""].iter().all(|namespace| index.find([GROUP, "Certificate", namespace, name]).is_none()) {
             return Err(format!("{INJECT_CA_FROM}: the files hold no Certificate {reference}"));
         }

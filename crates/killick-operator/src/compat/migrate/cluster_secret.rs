@@ -1,4 +1,4 @@
-//! clustersecret.io's ClusterSecret as killick's.
+//! Converts clustersecret.io's ClusterSecret to killick's.
 
 use fancy_regex::Regex;
 use serde_json::{Value, json};
@@ -20,7 +20,7 @@ pub(super) fn migrate(object: &Value, index: &Index<'_>, source_namespace: Optio
                 "data: it must become a Secret. Name its namespace with -n, and not killick's own, which an uninstall \
                  deletes",
             )?;
-            // Under its own name, the source would stand where a copy should be.
+            // Add a suffix, or the source would take the name of the copy in its own namespace.
             let name = format!("{}-source", name(object));
             if name.len() > 253 || index.find(["", "Secret", source_namespace, &name]).is_some() {
                 return Err(format!(
@@ -45,7 +45,8 @@ pub(super) fn migrate(object: &Value, index: &Index<'_>, source_namespace: Optio
     Ok(migrated)
 }
 
-/// The old kind ignores a key that the source lacks, and the native one fails.
+/// Converts a `secretKeyRef`. clustersecret.io ignores a listed key that the source lacks, but killick's kind fails on
+/// it, so the keys are checked here if the source is among the manifests.
 fn existing_source(reference: &SecretKeyRef, index: &Index<'_>, notes: &mut Vec<String>) -> Result<Value, String> {
     let SecretKeyRef { name, namespace, keys } = reference;
     match (keys, index.find(["", "Secret", namespace, name])) {
@@ -90,7 +91,7 @@ fn glob(pattern: &str) -> Option<String> {
     let is_literal = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
     let whole = match pattern.strip_suffix('$') {
         Some(whole) => whole.to_owned(),
-        // Anything may follow, so a last `x*` adds nothing: `team-*` also matches `teams`.
+        // With no `$`, the pattern matches any suffix, so a final `x*` can be dropped: `team-*` also matches `teams`.
         None => {
             format!("{}.*", pattern.strip_suffix('*').and_then(|it| it.strip_suffix(is_literal)).unwrap_or(&pattern))
         }

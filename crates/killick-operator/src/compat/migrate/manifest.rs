@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 /// What becomes of one manifest.
 #[derive(Debug, Default)]
 pub struct Migrated {
-    /// Its replacements: itself if it is none of the other tools', and nothing if killick has no need of it.
+    /// The manifests that replace it. An unrelated object is passed through, and one that killick does not need, such
+    /// as a self-signed Issuer, has no replacement.
     pub objects: Vec<Value>,
     /// What will behave differently.
     pub notes: Vec<String>,

@@ -1,4 +1,4 @@
-//! Other tools' manifests as killick's. What cannot be carried over exactly is an error, never a guess.
+//! Converts other tools' manifests to killick's. What cannot be carried over exactly is an error, never a guess.
 
 mod bundle;
 mod cert_manager;
@@ -13,7 +13,8 @@ pub use self::manifest::Migrated;
 use self::manifest::{Index, group};
 use crate::settings::BundleOptions;
 
-/// An object of these groups that is left over would be served by nothing.
+/// The API groups of the tools that killick replaces. An object of one that cannot be converted is an error, because no
+/// controller would serve it after the migration.
 const REPLACED_GROUPS: [&str; 5] =
     ["trust.cert-manager.io", "trust-manager.io", "secretgen.carvel.dev", "secretgen.k14s.io", "clustersecret.io"];
 

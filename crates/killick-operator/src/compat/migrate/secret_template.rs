@@ -1,4 +1,4 @@
-//! secretgen's SecretTemplate as killick's.
+//! Converts secretgen's SecretTemplate to killick's.
 
 use killick_template::{Dialect, Template};
 use serde_json::{Value, json};

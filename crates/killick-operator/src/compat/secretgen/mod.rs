@@ -1,4 +1,4 @@
-//! secretgen-controller's SecretTemplate, on the controller of killick's own.
+//! Serves secretgen-controller's SecretTemplate with the code of killick's own SecretTemplate.
 
 pub(super) mod spec;
 
@@ -72,7 +72,7 @@ impl Controller for Adapter {
                 "conditions": [{"type": ready_condition, "status": "True"}],
                 "secret": {"name": object.owner.id.name},
             }),
-            // The kind has no word for a delivery that is under way.
+            // secretgen's status has no state for a write in progress, so keep the stored status until the write ends.
             Err(_) if problem.is_none() && report.failures.is_empty() => stored,
             Err(Problem { message, .. }) => without_nulls(json!({
                 "observedGeneration": generation,

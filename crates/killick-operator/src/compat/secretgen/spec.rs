@@ -1,4 +1,5 @@
-//! secretgen's SecretTemplate is a subset of the native one, in another dialect.
+//! Translates the spec of secretgen's SecretTemplate. Its fields are a subset of the native kind's, and its expressions
+//! are in another dialect.
 
 use killick_api::SecretTemplateSpec;
 use serde_json::{Value, json};
@@ -17,8 +18,8 @@ fn check_fields(spec: &Value) -> Result<(), String> {
     Ok(())
 }
 
-/// Refuses any field that secretgen-controller lacks, so that a loose CRD lets no native feature past the policy for
-/// its authors.
+/// Refuses any field that secretgen-controller lacks. Otherwise a CRD that keeps unknown fields could let an author use
+/// native features, and so get past the admission policy that limits what authors may ask for.
 pub(crate) fn native_spec(spec: &Value) -> Result<SecretTemplateSpec, String> {
     check_fields(spec)?;
     let template = &spec["template"];
@@ -44,7 +45,7 @@ pub(crate) fn native_spec(spec: &Value) -> Result<SecretTemplateSpec, String> {
             "metadata": {"labels": metadata["labels"], "annotations": metadata["annotations"]},
         },
     });
-    // The API server lets stringData win, where the native kind refuses a key in both.
+    // For a key in both maps, `stringData` wins, as it does in a Secret. The native kind would refuse the duplicate.
     if let Some(data) = native["template"]["data"].as_object_mut() {
         data.retain(|key, _| template["stringData"][key].is_null());
     }

@@ -36,7 +36,8 @@ pub(super) fn content(
     Content::new(kind, metadata, None, body).map(Some)
 }
 
-/// trust-manager leaves a copy alone whose annotation has this value, which is what makes the way back free of writes.
+/// The hash that trust-manager computes for a copy. It does not rewrite a copy whose annotation matches, so switching
+/// back to trust-manager causes no writes.
 fn hash(bundle: &Bundle, Formats { jks, pkcs12 }: &Formats, copies: &Copies) -> String {
     let mut text = bundle.pem();
     text.pop();

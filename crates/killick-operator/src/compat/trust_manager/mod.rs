@@ -1,4 +1,4 @@
-//! trust-manager's Bundle, on the plan of ClusterBundle.
+//! Serves trust-manager's Bundle with ClusterBundle's plan.
 
 mod copies;
 pub(super) mod spec;
@@ -53,7 +53,8 @@ pub(super) fn check(object: &Value) -> Result<(), String> {
 struct Adapter {
     options: Arc<BundleOptions>,
     composer: Composer,
-    /// The last spec that could be read. It goes on saying which certificates are due to go.
+    /// The last spec that could be parsed. While the current one cannot be, certificates are still removed as this one
+    /// says.
     spec: Option<Arc<Spec>>,
     last_good: Option<Summary>,
 }
@@ -90,19 +91,21 @@ impl Adapter {
             .outputs
             .extend(spec.target.copies().map(|(kind, _)| Output::new(kind, &owner.id.name, scope.clone(), None)));
         order.outputs.extend(self.composer.record_output(owner));
-        // trust-manager applies only its own keys, so a copy may hold others' too.
+        // trust-manager server-side applies only its own keys, so a copy may also hold keys of other field managers.
         order.shared_keys = order.foreign.as_ref().map(|copies| SharedKeys::new(copies, copies::HASH_ANNOTATION));
         order
     }
 
-    /// Its sources, filters and keys. The rest of the target is not a native one: each kind has its own metadata.
+    /// The Bundle's sources, filters and data keys as a ClusterBundle's spec. The rest of the target is not translated,
+    /// because a Bundle has separate metadata for its ConfigMaps and its Secrets.
     fn native_spec(&self, spec: &Spec) -> Result<ClusterBundleSpec, String> {
         let source = |source: &spec::Source| {
             let mut source = source.native(&self.options);
             if source["secret"].is_object() && source["secret"]["key"].is_null() {
                 source["secret"]["key"] = "*".into();
             }
-            // One that adds nothing keeps its place, so that messages count sources as the user does.
+            // A source that adds nothing stays as an empty entry, so that `sources[N]` in a message matches the user's
+            // list.
             parse::<Option<BundleSource>>("spec.sources", &source).map(Option::unwrap_or_default)
         };
         let sources = spec.sources.iter().map(source).collect::<Result<Vec<_>, _>>()?;
@@ -141,7 +144,7 @@ impl Controller for Adapter {
             (Err(cause), Some(_), _) => Err((reasons::SOURCE_BUILD_ERROR, cause)),
             (Err(cause), None, Some(DataKind::Secret)) => Err((reasons::SYNC_SECRET_TARGET_FAILED, cause)),
             (Err(cause), None, Some(_)) => Err((reasons::SYNC_CONFIG_MAP_TARGET_FAILED, cause)),
-            // The kind has no word for a delivery that is under way.
+            // trust-manager's status has no state for writes in progress, so keep the stored status until they end.
             (Err(_), None, None) => return stored,
         };
         let state = state.map_err(|(reason, cause)| Problem::new(reason, cause.message));

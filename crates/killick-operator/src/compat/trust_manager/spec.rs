@@ -108,7 +108,8 @@ impl Spec {
 }
 
 impl Source {
-    /// As an entry of a ClusterBundle's sources, but that a Secret may have no key. Null for one that adds nothing.
+    /// This source as an entry of a ClusterBundle's `sources`, except that `includeAllKeys` gives a Secret source with
+    /// no `key`. Null if it adds nothing, as with `useDefaultCAs: false` or a blank `inLine`.
     pub(crate) fn native(&self, options: &BundleOptions) -> Value {
         let objects = |field: &str, objects: &Objects| {
             let Objects { name, selector, key, .. } = objects;
@@ -168,7 +169,7 @@ impl Target {
         json!({"configMap": keys(&self.config_map), "secret": keys(&self.secret)})
     }
 
-    /// The key for PEM comes first.
+    /// The data keys of one kind of copy. The PEM key comes first, which `copies::content` relies on.
     fn keys_of(&self, copies: &Copies) -> Value {
         let Formats { jks, pkcs12 } = &self.additional_formats;
         let jks = jks.as_ref().map(|Jks { key, password }| json!({"key": key, "format": "jks", "password": password}));

@@ -18,16 +18,17 @@ use crate::model::owner::Identity;
 use crate::model::problem::Problem;
 use crate::settings::DefaultCas;
 
-/// Gives the content of the copies of one kind, if there is any.
+/// Encodes the certificates as the content of the copies of one kind. `None` leaves those copies as they are.
 pub(crate) type Encode<'a> = dyn Fn(DataKind, &mut Composed) -> Result<Option<Arc<Content>>, Problem> + Sync + 'a;
 
-/// What a kind asks for.
+/// The input to [`Composer::plan`], from a ClusterBundle or from trust-manager's Bundle.
 pub(crate) struct Recipe<'a> {
-    /// Of its target, only the keys are used.
+    /// Only the ConfigMap and Secret keys of `spec.target` are read here. `order` and `encode` cover the rest.
     pub(crate) spec: &'a ClusterBundleSpec,
-    /// What is wrong with the object. Its copies then stay as they are but for removals, and no other is made.
+    /// Set if the spec is invalid. Existing copies then only lose the certificates that are due for removal, and no new
+    /// copy is created.
     pub(crate) invalid: Option<Problem>,
-    /// The outline: its outputs, the record among them, have no content yet.
+    /// The order from `outline`. Its outputs, which include the record, have no content yet.
     pub(crate) order: Order,
     pub(crate) encode: &'a Encode<'a>,
 }
@@ -36,19 +37,21 @@ pub(crate) struct Recipe<'a> {
 pub(crate) struct Outcome {
     pub(crate) plan: Plan,
     pub(crate) sources_are_ready: bool,
-    /// What the order holds. With a problem it is the last good content, or `None` if there is none.
+    /// The certificates in the order. If the plan has a problem, this is the last good content, or `None` if there is
+    /// none.
     pub(crate) composed: Option<Composed>,
-    /// Of the default roots that the sources give, which the last good content may lack.
+    /// The version of the default roots that were read just now. The last good content may hold another version.
     pub(crate) default_ca_version: Option<String>,
 }
 
 #[derive(Clone, Default)]
 pub(crate) struct Composer {
-    /// Where the record is kept. Files have no past, so `render` has none.
+    /// The namespace that holds the record. `None` for `render`, which reads only files and keeps no record.
     home: Option<Location>,
-    /// `None` is the built-in roots.
+    /// The roots for a `defaultCAs` source. `None` means the built-in ones.
     defaults: Option<DefaultCas>,
-    /// Read once, since from then on the stored record only follows this one.
+    /// The current record. Its ConfigMap is read only once, because from then on it is written from this value and may
+    /// lag behind it.
     record: Option<Record>,
 }
 
@@ -77,7 +80,8 @@ impl Composer {
             sources::gather(&spec.sources, &order.owner, self.defaults.as_ref(), &record.present, inputs).await;
         order.sources.extend(gathered.objects.iter().cloned());
         if gathered.problem.is_some() {
-            // A source that could not be listed must not pass for a copy to take over.
+            // `order.sources` may lack objects that could not be listed. Adopt nothing, or a source could be
+            // overwritten as a copy.
             order.adoption = Adoption::Never;
         }
 
@@ -116,7 +120,7 @@ impl Composer {
     }
 }
 
-/// Gives every output its content, or none of them.
+/// Sets the content of every output. If one cannot be encoded, no output is changed.
 fn fill(order: &mut Order, mut composed: Composed, encode: &Encode<'_>) -> Result<Composed, Problem> {
     let content = |output: &Output| match output.bookkeeping {
         true => record_content(&composed).map(Some),

@@ -47,14 +47,17 @@ pub(crate) fn entry(options: &Options, home: Option<Location>) -> Entry {
 #[derive(Default)]
 struct Bundler {
     composer: Composer,
-    /// The last spec that could be read. It goes on saying which certificates are due to go.
+    /// The last spec that could be parsed. While the current one cannot be, certificates are still removed as this one
+    /// says.
     spec: Option<ClusterBundleSpec>,
-    /// What status says of the last good content.
+    /// The status fields that describe the last good content.
     content: Option<ClusterBundleStatus>,
     sources_are_ready: bool,
-    /// What the ClusterTrustBundle was last ordered with.
+    /// The certificates in the last order for the ClusterTrustBundle. The API server names a refused one by its
+    /// position.
     anchors: Bundle,
-    /// Fingerprints of what the server has refused of the last good content.
+    /// The fingerprints of the certificates in the last good content that the API server refused in the
+    /// ClusterTrustBundle.
     refused: BTreeSet<String>,
 }
 
@@ -65,7 +68,8 @@ impl Bundler {
             Ok((spec, invalid)) => (&*self.spec.insert(spec), invalid),
             Err(problem) => (self.spec.as_ref().ok_or_else(|| problem.clone())?, Some(problem)),
         };
-        // A refusal stands until the content changes, also across a restart.
+        // A certificate that the API server refused is not tried again until the bundle's digest changes. After a
+        // restart, the refusals are read back from `status.skipped`.
         let known = self.content.clone().unwrap_or_else(|| object.status());
         let listed = known.skipped.iter().filter(|entry| entry.reason == REFUSED_BY_SERVER);
         self.refused.extend(listed.filter_map(|entry| entry.sha256.clone()));
@@ -99,7 +103,8 @@ impl Bundler {
 
 fn summary(composed: &Composed) -> ClusterBundleStatus {
     let mut skipped = composed.skipped.clone();
-    // The server's refusals must survive the cut, since a restarted operator learns of them from this list.
+    // Put the API server's refusals first, so that truncation keeps them: a restarted operator reads them from this
+    // list.
     skipped.sort_by_key(|entry| entry.reason != REFUSED_BY_SERVER);
     skipped.truncate(ClusterBundleStatus::MAX_SKIPPED);
     ClusterBundleStatus {

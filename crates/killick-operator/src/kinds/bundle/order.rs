@@ -31,8 +31,8 @@ pub(super) fn outline(spec: &ClusterBundleSpec, owner: &Identity, composer: &Com
     order
 }
 
-/// The content of the copies of one kind. `refused` has the fingerprints of what the server has refused in a
-/// ClusterTrustBundle, which gets no content if that leaves it no certificate.
+/// The content of the copies of one kind. `refused` has the fingerprints of the certificates that the API server has
+/// refused in a ClusterTrustBundle. A ClusterTrustBundle that is left with no certificate gets `None`.
 pub(super) fn content(
     spec: &ClusterBundleSpec,
     kind: DataKind,

@@ -12,13 +12,14 @@ pub(crate) type Origins = BTreeMap<Origin, Given>;
 pub(crate) struct Origin {
     /// Such as `ConfigMap pki/roots`, `sources[1].inline` or `defaultCAs`.
     pub(super) object: String,
-    /// Empty but for a ConfigMap or Secret.
+    /// The data key of a ConfigMap or Secret. Empty for every other origin.
     pub(super) key: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Given {
-    /// The entry of `spec.sources` that led there, in words that do not depend on its position.
+    /// The entry of `spec.sources` that selected this origin. It is described by its fields and not by its index, so
+    /// that reordering the list does not change it.
     pub(super) source: String,
     pub(super) certificates: Bundle,
 }
@@ -44,7 +45,8 @@ pub(super) fn each(origins: &Origins) -> impl Iterator<Item = (&Origin, &Certifi
     origins.iter().flat_map(|(origin, given)| given.certificates.iter().map(move |certificate| (origin, certificate)))
 }
 
-/// An origin stays even if none of its certificates does, to show that it gave some.
+/// Keeps the certificates for which `stays` is true. An origin that loses all of them is kept too, so that the record
+/// still shows that its key held certificates.
 pub(super) fn filtered(origins: &Origins, stays: impl Fn(&Origin, &Certificate) -> bool) -> Origins {
     let filter = |(origin, given): (&Origin, &Given)| {
         let certificates = given.certificates.iter().filter(|it| stays(origin, it)).cloned().collect();

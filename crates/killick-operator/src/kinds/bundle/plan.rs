@@ -1,4 +1,7 @@
-//! From what the sources hold to the bundle, and from the bundle to each target's bytes.
+//! Decides which certificates a bundle holds, and encodes them for each target.
+//!
+//! A bundle is *stopped* while a source is broken, its spec is invalid, or its content would be empty or too large. It
+//! then delivers its last good content, from which certificates are still removed when they are due.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -18,7 +21,7 @@ use crate::model::problem::Problem;
 
 pub(super) const REFUSED_BY_SERVER: &str = "the API server refuses it in a ClusterTrustBundle";
 
-/// All that decides what a bundle holds.
+/// Everything that decides which certificates a bundle holds.
 pub(super) struct Facts<'a> {
     pub(super) uid: &'a str,
     pub(super) spec: &'a ClusterBundleSpec,
@@ -33,16 +36,16 @@ pub(crate) struct Composed {
     pub(crate) skipped: Vec<SkippedCertificate>,
     pub(super) record: Record,
     pub(super) retained: Vec<RetainedCertificate>,
-    /// Those that the ClusterTrustBundle gets, once [`Self::choose_anchors`] has been called.
+    /// The certificates for the ClusterTrustBundle. Empty until [`Self::choose_anchors`] is called.
     pub(super) anchors: Bundle,
-    /// When the result changes by time alone.
+    /// The next time at which a retention ends or, with `drop.expired`, a certificate expires.
     pub(super) changes_at: Option<Timestamp>,
-    /// With one of the sources that give it.
+    /// Each certificate, with one of the origins that give it, for messages.
     origins: BTreeMap<Certificate, String>,
 }
 
 impl Facts<'_> {
-    /// What the sources say, for when none is broken.
+    /// The content that the sources give now. Use it only if no source is broken.
     pub(super) fn current(&self) -> Result<Composed, Problem> {
         let (keys, uid) = (Some(TargetKeys::new(&self.spec.target)), Some(self.uid.to_owned()));
         let composed = self.compose(Record { keys, uid, ..self.advance(&self.gathered.origins) });
@@ -55,10 +58,11 @@ impl Facts<'_> {
         Ok(composed)
     }
 
-    /// For a bundle that something stops: its last good content, less what is due to go. Nothing is added.
+    /// The content of a stopped bundle: its last good content, without the certificates that are due for removal. No
+    /// certificate is added.
     pub(super) fn last_good(&self) -> Option<Composed> {
         let known = self.record.certificates();
-        // A record of version 1 does not list the default roots, so today's stand in for them.
+        // A record of version 1 does not list the default roots, so assume that it held the current ones.
         let is_unlisted =
             |origin: &Origin| self.record.keys.is_none() && !known.is_empty() && *origin == Origin::defaults();
         let readable =
@@ -70,8 +74,11 @@ impl Facts<'_> {
         self.compose_stopped(next)
     }
 
-    /// For a bundle with a broken source, if another source gives up a root just now: the last good content, with all
-    /// that the other sources say. One of their new roots may replace it, and clients must not be left with neither.
+    /// The content of a bundle with a broken source, if another source has just removed or distrusted a root. Otherwise
+    /// `None`.
+    ///
+    /// Unlike [`Self::last_good`], this adds the new certificates of the readable sources. One of them may replace the
+    /// removed root, and clients must not be left with neither.
     pub(super) fn replacement(&self) -> Option<Composed> {
         let next = self.advance(&self.with_unsettled(self.gathered.origins.clone()));
         let present: BTreeSet<_> = origins::each(&next.present).map(|(_, it)| it).collect();
@@ -80,7 +87,7 @@ impl Facts<'_> {
         if replaces { self.compose_stopped(next) } else { None }
     }
 
-    /// Adds what the record says of the origins that cannot be judged now.
+    /// Adds the recorded certificates of each origin whose content is unknown because a source is broken.
     fn with_unsettled(&self, mut readable: Origins) -> Origins {
         for (origin, given) in
             self.record.present.iter().filter(|(origin, given)| !self.gathered.has_settled(origin, given))
@@ -94,7 +101,8 @@ impl Facts<'_> {
         readable
     }
 
-    /// An earlier bundle of the same name may have had quite other sources, so its content is no fallback.
+    /// Composes a stopped bundle's content. `None` if that is empty, or if the record is from a deleted bundle of the
+    /// same name, which may have trusted quite different sources.
     fn compose_stopped(&self, mut next: Record) -> Option<Composed> {
         next.keys.get_or_insert_with(|| TargetKeys::new(&self.spec.target));
         let is_own = next.uid.get_or_insert_with(|| self.uid.to_owned()) == self.uid;
@@ -136,7 +144,7 @@ impl Facts<'_> {
     }
 
     fn left_out(&self, bundle: &Bundle) -> Vec<SkippedCertificate> {
-        // What one source withholds, another may give.
+        // Do not report a certificate as skipped if one source withholds it and another gives it.
         let given: Vec<_> =
             self.gathered.withheld.iter().filter(|it| bundle.contains(it)).map(Certificate::fingerprint).collect();
         let by_sources =
@@ -173,13 +181,15 @@ impl Composed {
         killick_pki::sha256_hex(self.bundle.pem().as_bytes())
     }
 
-    /// The keys of the copies of this kind. `None` for a kind that was added to a bundle while it is stopped.
+    /// The data keys of the copies of this kind. `None` if the kind was added to the target while the bundle is
+    /// stopped.
     pub(crate) fn keys(&self, kind: DataKind) -> Option<&[BundleKey]> {
         self.record.keys.as_ref()?.of(kind)
     }
 
-    /// Finds the certificates that a ClusterTrustBundle can hold. One bad entry would make the server refuse them all.
-    /// `refused` has the fingerprints of those that it has refused although nothing was known against them.
+    /// Finds the certificates that a ClusterTrustBundle can hold, since one bad entry makes the API server refuse the
+    /// whole object. `refused` has the fingerprints of those that passed killick's own check and that the API server
+    /// refused anyway.
     pub(super) fn choose_anchors(&mut self, refused: &BTreeSet<String>) {
         for (certificate, source) in &self.origins {
             let by_server = refused.contains(&certificate.fingerprint()).then_some(REFUSED_BY_SERVER);
@@ -194,7 +204,7 @@ impl Composed {
         }
     }
 
-    /// For a message about size.
+    /// A sentence that names the source with the most certificates, for the message that a bundle is too large.
     pub(super) fn largest_source(&self) -> String {
         let mut counts = BTreeMap::<&str, usize>::new();
         self.origins.values().for_each(|source| *counts.entry(source).or_default() += 1);
@@ -244,7 +254,7 @@ pub(super) fn trust_bundle_body(signer: &str, anchors: &Bundle) -> Body {
     }
 }
 
-/// The server wants a linked bundle's name to start with its signer.
+/// The API server requires the name of a ClusterTrustBundle with a signer to start with that signer, with `:` for `/`.
 pub(super) fn trust_bundle_name(signer: &str, name: &str) -> String {
     if signer.is_empty() { name.to_owned() } else { format!("{}:{name}", signer.replace('/', ":")) }
 }

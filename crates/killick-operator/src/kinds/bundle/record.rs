@@ -1,7 +1,8 @@
-//! What a bundle last delivered: which certificates, where each came from, and when those left that are still retained.
+//! What a bundle last delivered: its certificates, the origin of each, and when each retained one left the sources.
 //!
-//! It outlasts the operator, so that a certificate which leaves meanwhile is retained, a key which turns bad is
-//! noticed, and a bundle whose sources are broken still has content to remove certificates from.
+//! The record is stored in a ConfigMap so that it survives a restart. With it, the operator retains a certificate that
+//! was removed while it was down, notices a key that has stopped holding certificates, and can still remove
+//! certificates from a bundle whose sources are broken.
 
 pub(super) mod stored;
 
@@ -19,16 +20,17 @@ use crate::model::object::DataKind;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Record {
     pub(super) present: Origins,
-    /// With the time at which each left the sources.
+    /// The retained certificates, each with the time at which it left the sources.
     pub(super) removed: BTreeMap<Certificate, Timestamp>,
     /// `None` in a record of version 1, which also does not list the default roots.
     pub(super) keys: Option<TargetKeys>,
-    /// The bundle that delivered this, which may be an earlier one of the same name. `None` in version 1, which
-    /// Kubernetes deleted with its bundle.
+    /// The UID of the bundle that wrote the record, which may be a deleted bundle of the same name. `None` in version
+    /// 1, whose ConfigMap is garbage-collected with its bundle.
     pub(super) uid: Option<String>,
 }
 
-/// The keys of the copies, in which the recorded certificates are known to fit.
+/// The data keys of the copies, as of the last good content. A stopped bundle keeps these, because the recorded
+/// certificates are known to fit in them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct TargetKeys {
@@ -53,7 +55,8 @@ impl Record {
         origins::each(&self.present).map(|(_, it)| it).chain(self.removed.keys()).cloned().collect()
     }
 
-    /// The record at `now`, when the sources hold `present`. `may_stay` can rule out a certificate that has left.
+    /// The record at `now`, when the sources hold `present`. A certificate that has left them is retained for `keep`,
+    /// unless `may_stay` is false for it.
     pub(super) fn advance(
         &self,
         present: Origins,
@@ -61,7 +64,7 @@ impl Record {
         now: Timestamp,
         may_stay: impl Fn(&Certificate) -> bool,
     ) -> Self {
-        // Status shows whole seconds, and a certificate must never go early.
+        // Status shows whole seconds. Round up, so that a certificate is never removed early.
         let left_at = now.round(TimestampRound::new().smallest(Unit::Second).mode(RoundMode::Ceil)).unwrap_or(now);
         let mut removed = self.removed.clone();
         removed.extend(retainable(&self.present).iter().map(|certificate| (certificate.clone(), left_at)));
@@ -72,7 +75,8 @@ impl Record {
         Self { present, removed, keys: self.keys.clone(), uid: self.uid.clone() }
     }
 
-    /// What stays where every certificate is due to go, since a bundle is never empty: those that left last.
+    /// The record to use when every certificate is due for removal. A bundle is never empty, so the certificates that
+    /// left the sources last are kept.
     pub(super) fn last_to_leave(&self, may_stay: impl Fn(&Certificate) -> bool) -> Self {
         let present = origins::filtered(&self.present, |_, certificate| may_stay(certificate));
         let mut removed = self.removed.clone();
@@ -88,7 +92,8 @@ impl Record {
     }
 }
 
-/// A default root that goes has been distrusted by its program, so it never stays.
+/// The certificates that `keepRemovedFor` applies to. Default roots are left out: one that leaves that set has been
+/// distrusted by its root program, and must go at once.
 fn retainable(present: &Origins) -> Bundle {
     let defaults = Origin::defaults();
     origins::each(present).filter(|(origin, _)| **origin != defaults).map(|(_, it)| it.clone()).collect()

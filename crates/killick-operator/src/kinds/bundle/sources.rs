@@ -22,13 +22,14 @@ const INLINE: &str = "inline";
 #[derive(Default)]
 pub(crate) struct Gathered {
     pub(super) origins: Origins,
-    /// Those that a source rejects, which wins over every other source.
+    /// Certificates that a source marks as distrusted. They are left out even if another source gives them.
     pub(super) rejected: Bundle,
-    /// Those that a source holds and does not give. Another source may give them, but they are never retained.
+    /// Certificates that a source trusts only for other uses, or that have a negative serial number. Another source may
+    /// still give them, but `keepRemovedFor` never retains them.
     pub(super) withheld: Bundle,
     pub(super) skipped: Vec<SkippedCertificate>,
     pub(super) default_ca_version: Option<String>,
-    /// The objects that are named or were read, which are never a target.
+    /// The objects that the sources name or select. Delivery must never write or remove them.
     pub(super) objects: BTreeSet<Key>,
     /// What is wrong with the first source that is broken.
     pub(super) problem: Option<Problem>,
@@ -36,7 +37,7 @@ pub(crate) struct Gathered {
     pub(super) is_whole: BTreeMap<String, bool>,
 }
 
-/// A source that is one or more objects.
+/// A `configMap`, `secret` or `clusterTrustBundle` source, which selects objects by name or by label.
 struct Selection<'a> {
     kind: DataKind,
     location: Location,
@@ -47,8 +48,8 @@ struct Selection<'a> {
     optional: bool,
 }
 
-/// Reads on past a source that is broken. `defaults` is `None` for the built-in roots, and `before` is what the sources
-/// gave when the bundle was last good.
+/// Reads every source, and continues after one that is broken. `defaults` is `None` for the built-in roots, and
+/// `before` is what the record says that each origin gave.
 pub(super) async fn gather(
     sources: &[BundleSource],
     owner: &Identity,
@@ -71,7 +72,7 @@ pub(super) async fn gather(
             has_broken_inline |= result.is_err();
         } else if let Some(selection) = Selection::of(source) {
             let added = match selection.fetch(inputs).await {
-                // The cluster has no such API, so the source is absent.
+                // The cluster does not serve ClusterTrustBundles, so this optional source counts as absent.
                 Err(problem)
                     if selection.optional
                         && selection.kind == DataKind::ClusterTrustBundle
@@ -87,14 +88,15 @@ pub(super) async fn gather(
         }
         gathered.problem = gathered.problem.or(result.err());
     }
-    // Inline sources are known only by their position, so once one is missing, none can be told from another.
+    // An inline source is identified only by its index. If one has moved, gone or broken, the record's inline origins
+    // cannot be matched to the spec's, so they all count as not fully read.
     let mut inline = before.iter().filter(|(_, given)| given.source == INLINE && !given.certificates.is_empty());
     let are_in_place = inline.all(|(origin, _)| gathered.origins.contains_key(origin)) && !has_broken_inline;
     gathered.is_whole.insert(INLINE.to_owned(), are_in_place);
     gathered
 }
 
-/// The objects that sources name, which are never a target even while they are absent.
+/// The objects that sources give by name. Delivery must not write a copy there, even while the object does not exist.
 pub(super) fn named(sources: &[BundleSource]) -> impl Iterator<Item = Key> {
     sources.iter().filter_map(Selection::of).filter_map(|it| Some(Key::new(it.kind, &it.location, it.name?)))
 }
@@ -146,14 +148,15 @@ impl<'a> Selection<'a> {
                 let search =
                     Search { kind: self.kind, location: &self.location, selector: &selector, signer: self.signer };
                 let mut objects = inputs.list(&search).await?;
-                // A record also holds the certificates that its bundle's sources have given up.
+                // Never read a bundle's record as a source: it also holds certificates that were removed from that
+                // bundle's sources.
                 objects.retain(|object| !marks::is_record(&object.metadata));
                 Ok(objects)
             }
         }
     }
 
-    /// Tells this source from any other, and is stored in the record.
+    /// Identifies this source, as [`Given::source`]. The text is stored in the record, so its format must not change.
     fn describe(&self) -> String {
         let labels = self.selector.and_then(|it| selector::to_query(it).ok()).unwrap_or_default();
         let (kind, name) = (self.kind.name(), self.name.unwrap_or_default());
@@ -186,8 +189,10 @@ impl<'a> Selection<'a> {
 }
 
 impl Gathered {
-    /// Whether it is certain what this origin of an earlier time gives now, which may be nothing. While a source is
-    /// broken, one that is missing from the spec may be the very same, misspelt.
+    /// Whether this read shows what an origin in the record gives now, which may be nothing.
+    ///
+    /// While any source is broken, a source that has left the spec does not count as removed: the broken one may be the
+    /// same source with a typo.
     pub(super) fn has_settled(&self, origin: &Origin, given: &Given) -> bool {
         let was_read = self.origins.contains_key(origin) && given.source != INLINE;
         self.problem.is_none() || was_read || self.is_whole.get(&given.source) == Some(&true)
@@ -206,14 +211,15 @@ impl Gathered {
             marks::owner_of(&object.name, &object.metadata).as_ref() == Some(&owner.id)
                 || object.metadata.controller().is_some_and(|controller| controller.uid == owner.uid)
         };
-        // trust-manager lets a source and a copy be one object, each with its own key.
+        // trust-manager lets one object be both a source and a copy, under different keys.
         let may_share = !is_native && source.name.is_some() && !is_pattern;
         let (own, objects): (Vec<_>, Vec<_>) = objects.into_iter().partition(|object| is_own(object) && !may_share);
         if objects.is_empty() && !source.optional {
             return Err(source.not_found(!own.is_empty(), owner));
         }
         let has_key = |object: &Object| object.body.entries().any(|(key, _)| glob_matches(source.key, key));
-        // For trust-manager's Bundle, `optional` only stands for a selector that matches nothing, and * for all keys.
+        // In trust-manager's Bundle, `optional` only means that a selector may match nothing, so a named key must still
+        // exist. `*` comes from `includeAllKeys`, which accepts an object with no keys.
         let may_lack_key = if is_native { source.optional } else { is_pattern };
         // A named key must be in every object, and a pattern must match in some.
         let may_lack_key = may_lack_key || (is_pattern && objects.iter().any(has_key));
@@ -243,6 +249,8 @@ impl Gathered {
             }
             for (key, bytes) in object.body.entries().filter(|(key, _)| glob_matches(source.key, key)) {
                 let origin = Origin::new(&place, if source.kind == DataKind::ClusterTrustBundle { "" } else { key });
+                // A pattern may match keys that hold other files, which are skipped. A key that held certificates
+                // before is an error instead, or damage to it would remove them silently.
                 let other_content = is_pattern && !before.contains_key(&origin);
                 let leniency = Leniency { blank: source.optional || !is_native, other_content };
                 result = result.and(self.read(origin, &description, bytes, leniency).map_err(|mut problem| {

@@ -1,4 +1,4 @@
-//! The record as a state machine: random edits to two sources, while time passes and anything may stop the bundle.
+//! Tests of the record, chiefly as a state machine: two sources are edited and broken at random while time passes.
 
 use std::time::Duration;
 
@@ -48,7 +48,7 @@ fn a_stopped_bundle_gains_only_replacements_and_loses_exactly_what_is_due() {
             |rng: &mut fastrand::Rng, odds| all.iter().filter(|_| rng.u8(..odds) == 0).cloned().collect::<Bundle>();
         let (mut record, mut now) = (Record::default(), Timestamp::UNIX_EPOCH);
         let mut sources = [Some(some(rng, 3)), Some(some(rng, 3))];
-        // For each certificate, since when no source has been seen to give it.
+        // For each certificate, the time at which it was first found missing from every source.
         let mut absent_since = std::collections::BTreeMap::new();
         for _ in 0..40 {
             now += Duration::from_secs(rng.u64(..4));
@@ -77,7 +77,8 @@ fn a_stopped_bundle_gains_only_replacements_and_loses_exactly_what_is_due() {
                 }
                 let is_due = !is_wanted && was && now >= *absent_since.entry(certificate).or_insert(now) + KEEP;
                 let expected = !rejected.contains(certificate) && if was { !is_due } else { is_given && adds };
-                // One that is due may stay only for want of any that is not.
+                // A bundle is never empty, so a certificate that is due for removal may stay if all the others have
+                // left the sources too.
                 let is_last = is_due
                     && composed
                         .bundle

@@ -1,4 +1,4 @@
-//! Whether a Secret's data is worth copying, and as which type.
+//! Decides whether a Secret's data is too empty to copy, and which type its copies get.
 
 use std::collections::BTreeMap;
 
@@ -18,7 +18,8 @@ fn required_keys(secret_type: &str) -> &'static [&'static [&'static str]] {
     }
 }
 
-/// The type of a copy that holds `data` and asks for none.
+/// The type of a copy when `target.type` is not set: the source's, or `Opaque` if `data` lacks a key which that type
+/// requires.
 pub(super) fn default_type<'a>(source_type: &'a str, data: &Data) -> &'a str {
     let is_met = |group: &&[&str]| group.iter().any(|key| data.contains_key(*key));
     if required_keys(source_type).iter().all(is_met) { source_type } else { "Opaque" }
@@ -41,7 +42,7 @@ pub(crate) fn refuse_empty(data: &Data, types: &[&str]) -> Result<(), String> {
 }
 
 fn is_blank(key: &str, value: &[u8]) -> bool {
-    // The server wants JSON in these two, so this is as empty as they get.
+    // The API server requires JSON in the two Docker config keys, so a config with no registry is their form of empty.
     let has_no_registry = || {
         serde_json::from_slice::<Value>(value).is_ok_and(|config| config == json!({}) || config == json!({"auths": {}}))
     };

@@ -30,12 +30,12 @@ pub(crate) fn entry(kind: OwnerKind, knows_labels: bool) -> Entry {
 struct Copier {
     /// Whether the operator may read Namespaces.
     knows_labels: bool,
-    /// `None` if the last plan could not use the source.
+    /// The source's `resourceVersion`. `None` if the last plan could not use the source.
     source_version: Option<u64>,
 }
 
 impl Copier {
-    /// The second value is that of [`OwnerObject::spec`].
+    /// Validates the spec. As in [`OwnerObject::spec`], the second value reports a selector with no term.
     fn checked(&self, object: &OwnerObject) -> Result<(Copying, Option<Problem>), Problem> {
         let (IgnoredAny, invalid) = object.spec()?;
         let copying = copying(object)?;

@@ -12,7 +12,7 @@ use crate::model::object::{Body, DataKind, Key, Object};
 use crate::model::owner::Identity;
 use crate::model::problem::Problem;
 
-/// What both kinds ask for.
+/// The spec of a ClusterSecret or a SyncedSecret, in one form.
 pub(crate) struct Copying {
     pub(crate) source: Key,
     pub(crate) keys: Option<Vec<String>>,
@@ -21,7 +21,7 @@ pub(crate) struct Copying {
 }
 
 impl Copying {
-    /// The order with no content. `rule` chooses the namespaces, whatever the target says of them.
+    /// The order with no content. `rule` chooses the namespaces, and `target.namespaces` is not read.
     pub(crate) fn outline(&self, owner: &Identity, rule: Rule) -> Order {
         let name = self.target.name.as_deref().unwrap_or(&owner.id.name);
         let home = self.source.location.namespace();
@@ -39,7 +39,8 @@ impl Copying {
     pub(crate) fn plan(&self, mut order: Order, source: Result<Option<Object>, Problem>) -> Plan {
         let content = source.and_then(|source| self.content(&order.owner, source));
         order.outputs.iter_mut().for_each(|output| output.content = content.as_ref().ok().cloned());
-        // Whoever points the spec at a source that is missing must not receive the one that it named before.
+        // The last content is reused only for the same source and keys. Otherwise an author could point the spec at a
+        // source that cannot be read, and get copies of the previous source, which they may have no right to.
         let basis = format!("{} {:?}", self.source, self.keys);
         let inherits = content.as_ref().is_err_and(|problem| problem.reason == reasons::SOURCE_UNREADABLE);
         Plan { order: Some(order), inherits, basis, problem: content.err(), ..Plan::default() }

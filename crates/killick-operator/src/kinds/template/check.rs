@@ -1,4 +1,4 @@
-//! What is wrong with a spec whatever its inputs hold, beyond what the schema finds.
+//! Checks of a SecretTemplate's spec that need no inputs and that the CRD's schema cannot make.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,8 @@ use killick_template::Dialect;
 
 use crate::inputs::failure::{input_path, path};
 
-/// Finds expressions that do not parse, or that name no input or one that is not yet read, and keys given twice.
+/// Finds expressions that do not parse, references to an unknown input or to one that is not read yet, and keys that
+/// are in both `data` and `stringData`.
 pub fn check(spec: &SecretTemplateSpec) -> Vec<Problem> {
     let mut problems = check_inputs(spec, Dialect::Native);
     problems.extend(check_template(spec, Dialect::Native));
@@ -53,13 +54,14 @@ pub(super) fn sources(template: &Template) -> Vec<(Vec<&str>, &str)> {
     sources
 }
 
-/// `source` may use the first `readable` inputs.
+/// What is wrong with the expressions in `source`, which may use only the first `readable` inputs.
 fn fault(source: &str, dialect: Dialect, spec: &SecretTemplateSpec, readable: usize) -> Option<String> {
     let parsed = match killick_template::Template::parse(source, dialect) {
         Ok(parsed) => parsed,
         Err(error) => return Some(error.to_string()),
     };
-    // secretgen meets an unknown name only if it evaluates that part, which an empty range does not.
+    // Check names only in the native dialect. secretgen-controller fails on an unknown name only when it evaluates it,
+    // so one inside an empty `range` is no error there.
     parsed.inputs().filter(|_| dialect == Dialect::Native).find_map(|name| {
         match spec.input_resources.iter().position(|input| input.name == name) {
             None => Some(format!("no input is named {name}")),

@@ -1,4 +1,5 @@
-//! Which object each input is, and the value that templates see. The operator and `render` differ only in how they look.
+//! Resolves a template's inputs, and builds the values that the template sees. The caller does each lookup, so the
+//! operator and `render` share this code.
 
 use std::collections::BTreeSet;
 
@@ -15,7 +16,8 @@ use crate::inputs::lookup::{Lookup, Matches, is_secret, name_of};
 use crate::model::object::{DataKind, Key};
 use crate::model::owner::OwnerId;
 
-/// All of a template's inputs together, as JSON. Without it, 64 inputs could hold one large Secret 64 times over.
+/// The limit on all of a template's inputs together, in bytes of JSON. Without it, 64 inputs could hold one large
+/// Secret 64 times over.
 const LARGEST_INPUTS: usize = 8 << 20;
 
 /// Gathers the inputs in order: [`Self::next`] says what to look for, and [`Self::add`] takes what was found.
@@ -25,16 +27,16 @@ pub(crate) struct Gathered {
     pub(super) owner: OwnerId,
     /// From each input's name to its object, or to null.
     pub(super) values: Value,
-    /// The Secrets among them, which the template's own Secret must never replace.
+    /// The inputs that are Secrets. The template's own Secret must never overwrite one of them.
     pub(super) secrets: BTreeSet<Key>,
-    /// Of `values`, as JSON.
+    /// The size of `values`, in bytes of JSON.
     pub(super) size: usize,
     done: usize,
 }
 
 impl Gathered {
     pub(crate) fn new(spec: SecretTemplateSpec, dialect: Dialect, owner: OwnerId) -> Result<Self, Box<Failure>> {
-        // This includes the rule that keeps a template with no account to its own namespace's Secrets.
+        // Validation also enforces that a template with no ServiceAccount reads only Secrets of its own namespace.
         Stage::Inputs.refuse(&killick_api::validate_spec(OwnerKind::SecretTemplate, &spec))?;
         Stage::Inputs.refuse(&check_inputs(&spec, dialect))?;
         Ok(Self { spec, dialect, owner, values: Map::new().into(), secrets: BTreeSet::new(), size: 0, done: 0 })
@@ -57,7 +59,8 @@ impl Gathered {
         Ok(None)
     }
 
-    /// `Err(None)` is an optional input that needs an absent one, and so is absent too.
+    /// Expands the expressions in `ref.name` or `ref.namespace`. `Err(None)` means that this input is optional and
+    /// refers to an absent input, so it counts as absent too.
     fn expand(
         &self,
         input: &InputResource,
@@ -107,7 +110,7 @@ impl Gathered {
             }
         };
         if let Some(fields) = object.as_object_mut() {
-            // The items of a list come without these.
+            // The API server leaves `apiVersion` and `kind` out of the items of a list.
             fields.insert("apiVersion".into(), api_version.as_str().into());
             fields.insert("kind".into(), kind.as_str().into());
         }
@@ -146,7 +149,8 @@ fn decoded(secret: &Value) -> impl Iterator<Item = (&String, Vec<u8>)> {
     data.filter_map(|(key, value)| Some((key, STANDARD.decode(value.as_str().unwrap_or_default()).ok()?)))
 }
 
-/// Kubernetes' rule for a name in a path, which is all that some kinds, such as RBAC's, ask of theirs.
+/// Kubernetes' rule for a name that is a segment of a URL path. A stricter check would refuse valid names of some
+/// kinds, such as the ClusterRole `system:node`.
 fn is_segment(text: &str) -> bool {
     !matches!(text, "" | "." | "..") && text.len() <= 1024 && !text.contains(['/', '%'])
 }

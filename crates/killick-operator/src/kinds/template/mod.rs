@@ -45,7 +45,7 @@ pub(crate) fn entry(commons: Arc<Commons>) -> Entry {
 struct Native(Templater);
 
 impl Controller for Native {
-    /// A name that the template computes is known only from status, which has that of the Secret last written.
+    /// A name that the template computes cannot be known without its inputs, so this also uses `status.createdSecret`.
     fn outline(&self, object: &OwnerObject) -> Result<Order, Problem> {
         let (spec, status): (SecretTemplateSpec, SecretTemplateStatus) = (object.field("spec")?, object.status());
         let written = status.created_secret.as_ref().map(|secret| secret.name.as_str());

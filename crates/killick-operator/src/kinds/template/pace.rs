@@ -1,15 +1,15 @@
-//! Slows a template whose inputs never rest, as when two templates feed each other.
+//! Rate-limits a template whose inputs change all the time, as when two templates each read the other's Secret.
 
 use std::time::{Duration, Instant};
 
-/// Short enough that a change still arrives within a second.
+/// The time between plans once the burst is used up. It is short enough that a change still arrives within a second.
 const GAP: Duration = Duration::from_millis(500);
 /// This many plans may follow one another with no gap.
 const BURST: u32 = 10;
 
 #[derive(Default)]
 pub(super) struct Pace {
-    /// When the plans so far would have been done, had each waited its gap.
+    /// The time at which the plans so far would have finished if each had taken one `GAP`.
     paid_until: Option<Instant>,
 }
 

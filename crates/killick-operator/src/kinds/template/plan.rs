@@ -15,11 +15,13 @@ use crate::inputs::failure::{Failure, Stage, path};
 use crate::model::object::{DataKind, Digest, Key};
 use crate::model::owner::Identity;
 
-/// Expansion stops here, which is far enough above a Secret's 1 MiB to say which keys take how much.
+/// Expansion stops at this size. It is well above a Secret's 1 MiB, so that most oversized Secrets are expanded in full
+/// and the error can say which keys are large.
 const LARGEST_EXPANSION: usize = 4 << 20;
-/// Each value has a budget of steps, but a template can have thousands of values.
+/// The time limit for a whole template. Each value has its own limit on steps, but a template can have thousands of
+/// values.
 const LONGEST_EXPANSION: Duration = Duration::from_secs(10);
-/// A part of a Secret's value that is this long is masked in a message that a template has put together.
+/// In a message that a template computed, any run of this many bytes from an input Secret's value is masked.
 const SHORTEST_PART: usize = 4;
 
 pub(crate) type Planned = Result<Secret, Box<Failure>>;
@@ -71,7 +73,7 @@ pub(crate) fn plan(inputs: &Gathered) -> Planned {
         return Err(Stage::Template.fails(reasons::TARGET_IS_INPUT, field(inputs, &["metadata", "name"]), message));
     }
     let content = Content::new(DataKind::Secret, metadata, immutable, body).map_err(|problem| {
-        // It names keys, which ytt can compute.
+        // The message names data keys, and ytt can compute a key from a Secret's value, so mask it.
         let mut failure = Stage::Template.fails(problem.reason, field(inputs, &[]), inputs.mask(&problem.message, 8));
         failure.detail = Some(problem.message);
         failure
@@ -79,7 +81,7 @@ pub(crate) fn plan(inputs: &Gathered) -> Planned {
     Ok(Secret { name, content, sources: inputs.secrets.iter().cloned().collect() })
 }
 
-/// The same for any two calls of [`plan`] that must give the same.
+/// A digest of the template and its inputs. While it is unchanged, [`plan`] gives the same result.
 pub(super) fn fingerprint(inputs: &Gathered) -> Digest {
     let all = serde_json::to_vec(&(&inputs.spec.template, &inputs.spec.ytt, &inputs.values)).unwrap_or_default();
     let mut digest = Digest::default();
@@ -138,7 +140,8 @@ fn evaluate(template: &str, inputs: &Gathered) -> Result<Value, Box<Failure>> {
         Reply::Failed { line, cause, detail, raised } => {
             let place = line.map_or_else(|| "ytt".to_owned(), |line| format!("ytt line {line}"));
             let cause = raised.map_or(cause, |raised| {
-                // Words that the author wrote out are no value, whatever a value has in common with them.
+                // A message that appears literally in the template was not built from a Secret, so mask only whole
+                // values in it, and not parts that match by chance.
                 inputs.mask(&raised, if template.contains(&raised) { usize::MAX } else { SHORTEST_PART })
             });
             let mut failure = fail(reasons::TEMPLATE_FAILED, format!("{place}: {cause}"));
@@ -155,7 +158,7 @@ fn explain(misfit: &Misfit, inputs: &Gathered) -> Box<Failure> {
         let separator = if inputs.spec.ytt.is_some() { ", at " } else { "." };
         format!("{root}{}{}: {}", if fields.is_empty() { "" } else { separator }, fields.join("."), misfit.complaint)
     };
-    // A key that the template does not spell out was computed, perhaps from a value.
+    // A key that is not in the template's text was computed, perhaps from a Secret's value, so status must not show it.
     let is_written = |field: &str| inputs.spec.ytt.as_ref().is_none_or(|template| template.contains(field));
     let shown: Vec<_> = fields.iter().map(|field| if is_written(field) { field } else { "(a computed key)" }).collect();
     let mut failure = Stage::Template.fails(reasons::INVALID_OUTPUT, field(inputs, &fields), message(&shown));

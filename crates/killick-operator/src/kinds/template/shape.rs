@@ -1,6 +1,7 @@
-//! From the document that either language yields to a Secret.
+//! Checks the document that a JSONPath or ytt template yields, and turns it into a Secret.
 //!
-//! All that the API server would refuse with a quotation is refused here first, since any of it may come from an input.
+//! The API server's validation errors quote the invalid name, key or label, which may come from an input Secret. So
+//! those checks are made here first, with messages that quote no value.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -11,7 +12,7 @@ use crate::model::object::{Body, Strings};
 
 const LARGEST_ANNOTATIONS: usize = 256 << 10;
 
-/// A Secret, but for killick's own marks.
+/// A Secret, before killick's own marks are added.
 pub(super) struct Shaped {
     pub(super) name: Option<String>,
     pub(super) metadata: TargetMetadata,
@@ -19,7 +20,7 @@ pub(super) struct Shaped {
     pub(super) body: Body,
 }
 
-/// What is wrong and where. The fields may be computed, and the complaint is not.
+/// What is wrong, and at which field. `fields` can hold keys computed from a Secret, but `complaint` is a constant.
 #[derive(Debug, PartialEq)]
 pub(super) struct Misfit {
     pub(super) fields: Vec<String>,
@@ -101,7 +102,7 @@ fn body(document: &Value) -> Result<Body, Misfit> {
         for (key, value) in entries(&document[field], &[field])? {
             let at = [field, key];
             let value = text(value, &at)?;
-            // Kubernetes too passes over the line breaks of wrapped base64.
+            // Ignore line breaks in base64, as the API server does.
             let bytes =
                 if field == "data" { STANDARD.decode(value.replace(['\r', '\n'], "")) } else { Ok(value.into()) };
             let Ok(bytes) = bytes else {
@@ -117,7 +118,7 @@ fn body(document: &Value) -> Result<Body, Misfit> {
     Ok(body)
 }
 
-/// A field with nothing under it is an empty map.
+/// The entries of a map. Null, which is what `stringData:` with no value gives, counts as an empty map.
 fn entries<'a>(
     value: &'a Value,
     at: &[&str],

@@ -23,10 +23,12 @@ use crate::model::problem::Problem;
 use crate::model::shared::Shared;
 
 pub(super) const POLL: Duration = Duration::from_secs(30);
-/// After a failure that no event will say is over: a missing account, right or CRD.
+/// The first and the longest delay before a retry, for failures whose end causes no watch event: a missing
+/// ServiceAccount, RBAC permission or CRD.
 const PAUSES: (Duration, Duration) = (Duration::from_millis(250), Duration::from_secs(15));
 
-/// Failures after which the last good Secret stays, but is not made again.
+/// Failures that mean an input, or the right to read it, was taken away. The last good Secret stays, but is not
+/// recreated if it is deleted.
 const INPUT_IS_WITHDRAWN: [&str; 4] = [
     reasons::INPUT_NOT_FOUND,
     reasons::INPUT_KIND_UNKNOWN,
@@ -34,24 +36,26 @@ const INPUT_IS_WITHDRAWN: [&str; 4] = [
     reasons::SERVICE_ACCOUNT_NOT_FOUND,
 ];
 
-/// A namespace's templates hold inputs above this size one at a time, so that many of them do not add up.
+/// In each namespace, only one template at a time may keep inputs above this size in memory, which bounds what one
+/// tenant's templates use together.
 const LARGE_INPUTS: usize = 256 << 10;
 
-/// The turns that all templates share, whatever their kind.
+/// The concurrency limits that all templates share, native and secretgen's alike.
 #[derive(Default)]
 pub(crate) struct Commons {
-    /// Apart, so that a JSONPath template never waits for a child process.
+    /// Separate from `jsonpath_turns`, so that a JSONPath template never waits for a ytt child process.
     ytt_turns: Turns,
     jsonpath_turns: Turns,
     large_input_turns: Shared<Location, Mutex<()>>,
 }
 
-/// What is remembered of one template.
+/// The state of one template between plans.
 pub(crate) struct Templater {
     commons: Arc<Commons>,
-    /// The inputs of which no event tells.
+    /// The names of the inputs that cannot be watched, and so are polled.
     polled: Vec<String>,
-    /// The last run, by its template and inputs. Cached, so a template that hits its limits runs only once.
+    /// The last result, with a digest of its template and inputs. Cached, so that a template that hits its limits runs
+    /// only once.
     memo: Option<(Digest, Planned)>,
     /// The Secret's name, or the step that failed.
     outcome: Option<Result<String, Stage>>,
@@ -64,7 +68,7 @@ impl Templater {
         Self { commons, polled: Vec::new(), memo: None, outcome: None, retries: 0, pace: Pace::default() }
     }
 
-    /// `spec` is an error where it cannot be read, and the Secret then stays as it is.
+    /// If `spec` is an error, the plan has no order, so the Secret stays as it is.
     pub(crate) async fn plan(
         &mut self,
         owner: &Identity,
@@ -126,7 +130,7 @@ impl Templater {
         }
         let turns = if gathered.spec.ytt.is_some() { &self.commons.ytt_turns } else { &self.commons.jsonpath_turns };
         let turn = turns.take(gathered.owner.location.stored(), matches!(self.memo, Some((_, Ok(_))))).await;
-        // The turn goes with the thread, which runs on even if this task is dropped.
+        // Move the permits into the blocking thread, which keeps running even if this task is dropped.
         let planned = tokio::task::spawn_blocking(move || (plan::plan(&gathered), turn).0).await.unwrap_or_else(|_| {
             Err(Stage::Template.fails(reasons::WORKER_FAILED, Vec::new(), "the evaluation was cut short").transient())
         });

@@ -6,14 +6,16 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::model::shared::Shared;
 
-/// With the limit on each child's memory, this bounds what ytt adds to the operator's.
+/// How many templates of one language may run at once. This number times each child's memory limit is the most memory
+/// that ytt can use.
 const AT_ONCE: usize = 4;
-/// One namespace's turns for templates that are new or failing, and for those that last succeeded. Bombs then hold up
-/// no working template beside them, and since the sum is below `AT_ONCE`, no tenant holds up another.
+/// Each namespace has two quotas: one for templates that are new or failing, and one for those whose last run
+/// succeeded. So templates that run until they hit a limit cannot delay a working one in the same namespace. The sum is
+/// below `AT_ONCE`, so one namespace cannot take every turn.
 const UNPROVEN_IN_A_NAMESPACE: usize = 2;
 const PROVEN_IN_A_NAMESPACE: usize = 1;
 
-/// Turns at running a template.
+/// The semaphores that a template must acquire before it runs. A turn is one permit from each.
 pub(super) struct Turns {
     all: Arc<Semaphore>,
     namespaces: Shared<(String, bool), Semaphore>,

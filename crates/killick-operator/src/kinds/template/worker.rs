@@ -1,7 +1,7 @@
-//! Evaluates ytt in a child process, and holds both ends of the conversation with it.
+//! Evaluates ytt in a child process. Both the parent's and the child's side of the protocol are here.
 //!
-//! A template is a tenant's code. The interpreter's own limits stop neither a string that doubles, nor one long built-in
-//! call, nor a stack overflow. The kernel's do, and take nothing else with them.
+//! A template is a tenant's code. The interpreter's own limits do not stop a string that keeps doubling, one long call
+//! of a built-in, or a stack overflow. The kernel's resource limits do, and they kill only the child.
 
 use std::io::{self, Read, Write};
 use std::os::unix::process::ExitStatusExt;
@@ -17,9 +17,9 @@ use serde_json::Value;
 pub const MEMORY_BYTES: u64 = 256 << 20;
 /// The processor time that the child allows itself.
 pub const CPU_SECONDS: u64 = 2;
-/// A template cannot wait for anything, so only a child that is starved of the processor lasts this long.
+/// The wall-clock timeout. A template cannot sleep or do I/O, so only a child that is starved of CPU reaches it.
 const PATIENCE: Duration = Duration::from_secs(20);
-/// With the count of values, this bounds what a reply costs the parent. No Secret comes near either.
+/// Together with `MOST_VALUES`, this bounds the parent's memory for one reply. No valid Secret comes near either limit.
 const LARGEST_REPLY: usize = 8 << 20;
 const MOST_VALUES: usize = 50_000;
 const LONGEST_MESSAGE: usize = 2000;
@@ -55,7 +55,7 @@ pub enum Reply {
     Text {
         /// The documents.
         yaml: String,
-        /// What it gave to `print`.
+        /// What the template passed to `print`.
         printed: Vec<String>,
     },
     /// The template fails, and would fail again.
@@ -116,11 +116,11 @@ fn is_too_large(documents: &[Value]) -> bool {
     values > MOST_VALUES || bytes > LARGEST_REPLY
 }
 
-/// The parent's end: runs `ytt-worker` of this same binary, and blocks until it has ended. An error is no fault of the
-/// template, so another try may succeed.
+/// The parent's end: runs `ytt-worker` of this same binary, and blocks until it exits. A fault in the template is
+/// [`Reply::Failed`]. An `Err` has another cause, so a retry may succeed.
 pub fn run(job: &Job) -> io::Result<Reply> {
     let request = serde_json::to_vec(job)?;
-    // The link still leads to this program after an upgrade has replaced its file.
+    // `/proc/self/exe` still leads to this program after an upgrade has replaced its file.
     let program = if cfg!(target_os = "linux") { PathBuf::from("/proc/self/exe") } else { std::env::current_exe()? };
     let mut command = Command::new(program);
     // A panic's message could quote a value, so standard error goes nowhere.
@@ -138,7 +138,8 @@ pub fn run(job: &Job) -> io::Result<Reply> {
         Some(SIGXCPU) => Ok(Reply::failed(format!("it ran past the limit of {CPU_SECONDS} s of processor time"))),
         Some(signal) if STOP_SIGNALS.contains(&signal) => Err(io::Error::other("it was told to stop")),
         None if status.code() == Some(2) => Err(io::Error::other("it could not set its limits or read its job")),
-        // Both end in an abort or a panic.
+        // Running out of memory and overflowing the stack both end in an abort or a panic, so they cannot be told
+        // apart.
         _ => Ok(Reply::failed(format!(
             "it ran past the limit of {} MiB of memory, or is nested too deeply",
             MEMORY_BYTES >> 20

@@ -34,7 +34,8 @@ impl<'a> Claims<'a> {
     async fn metadata(&self, name: &str, existing: Option<&Secret>, may_adopt: bool) -> Result<ObjectMeta, Problem> {
         let owner = &self.object.owner;
         let key = Key::new(DataKind::Secret, &owner.id.location, name);
-        // A Secret that is not killick's gives an event when it changes, but the end of its owner gives none.
+        // Retry a conflict on a timer: deleting the Secret's other owner can end it, and causes no watch event for the
+        // Secret.
         let conflict = |message| Problem::transient(reasons::TARGET_CONFLICT, message);
         let mut metadata = existing.map(|secret| secret.metadata.clone()).unwrap_or_default();
         let before = Object::from_metadata(&json!(metadata).to_string())
@@ -59,7 +60,9 @@ impl<'a> Claims<'a> {
         if after == before {
             return Ok(metadata);
         }
-        // A deletion that orphans, or a handover, changes the Secrets before the owner's own watch may tell of it.
+        // Read the owner from the API server before marking a Secret. After `kubectl delete --cascade=orphan`, or a
+        // handover to another instance, the Secret's watch event can arrive before the owner's, and this write would
+        // put the old marks back.
         let serves = |live: Object| {
             live.uid == owner.uid
                 && !live.deleting

@@ -1,4 +1,5 @@
-//! Which objects ask for which certificate's CA. Only names are kept, and only metadata is watched.
+//! An index of the webhook configurations, CRDs and APIServices that name a WebhookCertificate in the annotation
+//! `killick.dev/inject-ca-from`. It watches only metadata, and keeps only names.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Weak};
@@ -23,7 +24,7 @@ use crate::telemetry::health::WatchHealth;
 pub(super) struct Index {
     state: Locked<State>,
     listed: watch::Sender<BTreeSet<Kind>>,
-    /// Told when [`Index::take_changed`] has something.
+    /// Notified when [`Index::take_changed`] has something to return.
     pub(super) changed: Notify,
 }
 
@@ -35,12 +36,14 @@ struct State {
 }
 
 impl Index {
-    /// Only a leader's watches count towards its health. Only a standby collects [`Index::take_changed`].
+    /// Watches the four kinds of target. With `leading`, the watches count towards the replica's health. Without it,
+    /// changes are collected for [`Index::take_changed`].
     pub(super) async fn follow(self: Arc<Self>, replica: Arc<Replica>, leading: bool) {
         futures::future::join_all(Kind::ALL.map(|kind| self.follow_kind(&replica, kind, leading))).await;
     }
 
-    /// Waits for the first lists: a rotation that overlooked a target would break it.
+    /// The objects that ask for this certificate's CA. Waits until all four kinds are listed, because a rotation that
+    /// missed a target would leave it trusting only the old CA.
     pub(super) async fn targets(&self, certificate: &OwnerId) -> Vec<Target> {
         drop(self.listed.subscribe().wait_for(|listed| listed.len() == Kind::ALL.len()).await);
         let state = self.state.lock();

@@ -1,5 +1,5 @@
-//! WebhookCertificate. `killick_keeper` writes its Secrets and targets, since each write is a step that
-//! depends on the one before it and not a copy of a plan.
+//! WebhookCertificate. Its Secrets and each `caBundle` are written by `killick_keeper` and not by delivery, because
+//! each write of a rotation depends on the one before it.
 
 mod claims;
 mod index;
@@ -46,7 +46,8 @@ pub(crate) fn entry() -> Entry {
 }
 
 struct Certificate {
-    /// Started by the first object, so a cluster with none has no watch on the four kinds of target.
+    /// Shared by all WebhookCertificates and started by the first, so that a cluster with none does not watch webhook
+    /// configurations, CRDs and APIServices.
     index: Arc<OnceLock<Arc<Index>>>,
     /// What the last plan has left for `act` to do.
     due: Option<Box<(WebhookCertificateSpec, Job)>>,
@@ -64,8 +65,8 @@ impl Controller for Certificate {
     fn plan<'a>(&'a mut self, object: &'a OwnerObject, _: &'a dyn Inputs, _: Timestamp) -> BoxFuture<'a, Plan> {
         self.report = None;
         let plan = read(object).map_or_else(Plan::from, |(spec, job)| {
-            // With `Retain`, delivery takes the ownerReference off the Secrets of an earlier `secretName`. As sources,
-            // the current ones are left to the keeper.
+            // With `Retain`, this order makes delivery take the ownerReference off the Secrets of an earlier
+            // `secretName`. The current Secrets are listed as sources, so that delivery leaves them to the keeper.
             let order = Order { complete: false, sources: secrets(&job).into(), ..order(object, &spec) };
             self.due = Some(Box::new((spec, job)));
             let notes = vec!["its keys are made in the cluster, so there is nothing to print".into()];

@@ -12,7 +12,7 @@ use crate::model::problem::Problem;
 
 pub(super) const KIND: OwnerKind = OwnerKind::WebhookCertificate;
 
-/// The spec, and the job that it describes but for its targets.
+/// Parses the spec, and builds the keeper's job from it. The caller fills in the job's `targets`.
 pub(super) fn read(object: &OwnerObject) -> Result<(WebhookCertificateSpec, Job), Problem> {
     let (spec, _) = object.spec::<WebhookCertificateSpec>()?;
     let invalid = |message: String| Problem::new(reasons::INVALID_SPEC, message);
@@ -39,7 +39,8 @@ pub(super) fn read(object: &OwnerObject) -> Result<(WebhookCertificateSpec, Job)
 
 /// The rules of ownership for the two Secrets. It has no outputs, since the keeper writes them.
 pub(super) fn order(object: &OwnerObject, spec: &WebhookCertificateSpec) -> Order {
-    // A CA's key cannot be made again, and an ownerReference would also have it deleted after a restore.
+    // Default to `Retain`, because a CA's key cannot be recreated. With an ownerReference, the garbage collector would
+    // also delete the Secret after a restore from backup, which gives the owner a new UID.
     let policy = spec.deletion_policy.unwrap_or(DeletionPolicy::Retain);
     Order::new(object.owner.clone(), Adoption::of(spec.adopt_existing, None), Some(policy))
 }

@@ -1,4 +1,5 @@
-//! Restoring a `caBundle` with no Lease: the webhook that it broke may be what keeps every replica from leading.
+//! Restores a broken `caBundle` from a replica that does not hold the Lease. A fail-closed webhook with a broken
+//! `caBundle` can block writes to the Lease, and then no replica can become the leader to repair it.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -16,7 +17,7 @@ use crate::model::owner::OwnerId;
 use crate::model::owner_object::OwnerObject;
 use crate::model::resource::Resource;
 
-/// A leader, where there is one, has done the work by then.
+/// How long a standby waits before it acts, so that the leader, if there is one, makes the repair first.
 const HEAD_START: Duration = Duration::from_secs(2);
 const RETRY: Duration = Duration::from_secs(10);
 
@@ -54,7 +55,8 @@ async fn restore(
     id: &OwnerId,
     keepers: &mut BTreeMap<OwnerId, Keeper>,
 ) -> Option<Duration> {
-    // The keeper remembers fights, and is dropped with its certificate or its last target.
+    // Reuse the keeper, which holds the back-off against other writers. An early return drops it, as when the
+    // certificate or its last target is gone.
     let mut keeper = keepers.remove(id).unwrap_or_else(|| Keeper::new(replica.client.clone()));
     let Ok(json) = replica.api.get::<Box<RawValue>>(Resource::of(KIND).object(&id.location, &id.name)).await else {
         return Some(RETRY);

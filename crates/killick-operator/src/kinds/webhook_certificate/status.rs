@@ -1,4 +1,4 @@
-//! A keeper's report as a status.
+//! Turns the keeper's report into a WebhookCertificate's status.
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use killick_api::{Phase, TargetFailure, Targets, WebhookCertificateStatus, annotations, conditions, reasons};
@@ -10,7 +10,7 @@ use crate::engine::conditions::Conditions;
 use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
 
-/// What could not be read this time stays as it was last known.
+/// A field that the keeper could not read in this round keeps its value from the stored status.
 pub(super) fn of(object: &OwnerObject, problem: Option<&Problem>, report: Option<&Report>) -> Value {
     let mut status: WebhookCertificateStatus = object.status();
     status.observed_generation = Some(object.owner.generation);

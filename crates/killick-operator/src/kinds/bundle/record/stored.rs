@@ -25,7 +25,7 @@ const CERTIFICATES: &str = "certificates.pem";
 const REMOVED: &str = "removed.json";
 /// Version 1 lacks this key.
 const SOURCES: &str = "sources.json";
-/// Far more than the record of any bundle that fits its copies.
+/// Bounds what a gzipped key may expand to. It is far above the record of any bundle that fits in its copies.
 const LARGEST_UNPACKED: u64 = 32 << 20;
 
 #[derive(Serialize, Deserialize)]
@@ -44,11 +44,13 @@ struct StoredOrigin {
     sha256: Vec<String>,
 }
 
-/// A bundle's name may be as long as a ConfigMap's, so it cannot be part of this one.
+/// The name of the record's ConfigMap. It holds a hash, because the prefix and the bundle's name together could pass
+/// the limit of 253 characters.
 pub(crate) fn name(owner: &Identity) -> String {
     let id = &owner.id;
     let name = id.location.qualify(&id.name);
-    // ClusterBundle's records are stored under the name alone. Every other kind's must not collide with them.
+    // The stored format hashes only the name of a ClusterBundle. Other kinds add their kind, so that owners with the
+    // same name do not share a record.
     let hashed = if owner.kind == OwnerKind::ClusterBundle { name } else { format!("{}/{name}", id.kind) };
     format!("{RECORD_PREFIX}{:.20}", killick_pki::sha256_hex(hashed.as_bytes()))
 }
@@ -68,14 +70,15 @@ pub(crate) fn encode(record: &Record) -> Body {
         (REMOVED, json!(removed).to_string()),
         (SOURCES, json!(sources).to_string()),
     ];
-    // A bundle that only just fits its copies must not fail for its record.
+    // The record is larger than the bundle's PEM. Gzip it if need be, so that a bundle just under the 1 MiB limit does
+    // not fail because of its record.
     if files.iter().map(|(_, text)| text.len()).sum::<usize>() > LARGEST_BODY {
         return Body { binary: files.map(|(key, text)| (packed(key), gzip(&text))).into(), ..Body::default() };
     }
     Body { text: files.map(|(key, text)| (key.to_owned(), text)).into(), ..Body::default() }
 }
 
-/// Reads every version.
+/// Reads a record of version 1 or 2. A later version is an error.
 pub(crate) fn decode(body: &Body) -> Result<Record, String> {
     let required = |key: &str| text(body, key)?.ok_or_else(|| format!("it has no key {key}"));
     let left: HashMap<String, Timestamp> = parse(REMOVED, &required(REMOVED)?)?;
