@@ -7,13 +7,14 @@ use tokio::time::Instant;
 
 use crate::request::{Failure, Problem};
 
-/// A few repairs are an upgrade or a slip, and are made at once.
+/// This many writes are made with no wait. A few repairs in a row are normal, as after an upgrade or a mistaken apply.
 const FREE_WRITES: u32 = 4;
 const FIRST_WAIT: Duration = Duration::from_secs(2);
 const LONGEST_WAIT: Duration = Duration::from_secs(300);
 const FORGET_AFTER: Duration = Duration::from_secs(900);
 
-/// Counts the writes that were needed to reach one and the same goal.
+/// Counts repeated writes with the same goal, which identifies the wanted state. Many of them mean that another writer
+/// is undoing each one.
 #[derive(Debug, Default)]
 pub struct Damper {
     goal: Vec<u8>,
@@ -22,7 +23,8 @@ pub struct Damper {
 }
 
 impl Damper {
-    /// Makes `write` unless it is to be held back, in which case `again` is brought forward to when it is not.
+    /// Runs `write`, unless writes with this `goal` are backing off. In that case it fails with `contested`, and lowers
+    /// `again` to the time that is left to wait.
     pub async fn attempt(
         &mut self,
         goal: Vec<u8>,

@@ -15,10 +15,12 @@ pub trait Owner: Sync {
     /// The metadata that the Secret `name` should have, or why it is not this owner's to write.
     fn claim<'a>(&'a self, name: &'a str, existing: Option<&'a Secret>, may_adopt: bool) -> Claimed<'a>;
 
-    /// The current request for a rotation, given the serving Secret's metadata.
+    /// The value of the annotation `killick.dev/rotate`, from the owner or from `serving`, the serving Secret's
+    /// metadata. A new value starts a rotation.
     fn rotate(&self, serving: &ObjectMeta) -> Option<String>;
 
-    /// Whether a write may start now. Restoring a `caBundle` does not ask.
+    /// Whether this replica may write now. A `caBundle` that has none of the authority's certificates is restored even
+    /// if it may not.
     fn may_write(&self) -> bool;
 }
 
@@ -31,9 +33,10 @@ pub struct Job {
     pub secret: String,
     /// The certificate's DNS names and IP addresses.
     pub names: Vec<String>,
-    /// Whether replicas of two releases may keep the certificate at once: see [`Policy::shared`](killick_pki::rotation::Policy::shared).
+    /// Whether replicas that want different names may run this job at once, as in a rolling update: see
+    /// [`Policy::shared`](killick_pki::rotation::Policy::shared).
     pub shared: bool,
-    /// How long things last.
+    /// The lifetimes of the leaf and the CA, and the waits of a rotation.
     pub lifetimes: Lifetimes,
     /// The objects that want the CA.
     pub targets: Vec<Target>,

@@ -1,6 +1,7 @@
 //! Keeps one webhook certificate: its two Secrets, and the `caBundle` of each target.
 //!
-//! The crate is internal. The operator runs it for a WebhookCertificate, and `killick-webhook` inside the webhook.
+//! The crate is internal. The operator runs it for each WebhookCertificate, and `killick-webhook` runs it in the
+//! webhook's own process.
 
 mod damper;
 mod job;

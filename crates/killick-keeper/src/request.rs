@@ -1,4 +1,4 @@
-//! One request to the API server, and how its failure is told.
+//! Sends one request to the API server, and turns its failure into a message that is safe to show.
 
 use std::time::Duration;
 
@@ -8,7 +8,8 @@ use kube::api::PostParams;
 
 /// The field manager of every write.
 pub const MANAGER: &str = "killick-webhook";
-/// Longer than an admission webhook's default 10 s, so that the server gets to say which one hangs.
+/// Longer than an admission webhook's default timeout of 10 s, so that the API server's error, which names the webhook
+/// that hangs, arrives first.
 const TIMEOUT: Duration = Duration::from_secs(15);
 
 /// Something that keeps an object from being as it should be. It never holds any part of a Secret.
@@ -18,17 +19,17 @@ pub struct Problem {
     pub reason: &'static str,
     /// The object, the cause and the remedy.
     pub message: String,
-    /// Whether it can pass with no change to a watched object.
+    /// Whether to retry on a timer, because the problem can end with no change to a watched object.
     pub retry: bool,
 }
 
 impl Problem {
-    /// A problem that may pass unseen, so that only trying again tells.
+    /// A problem that may end with no watch event, so it is retried on a timer.
     pub fn transient(reason: &'static str, message: String) -> Self {
         Self { reason, message, retry: true }
     }
 
-    /// A problem that passes only with a change to a watched object.
+    /// A problem that ends only when a watched object changes, so it needs no timer.
     pub fn lasting(reason: &'static str, message: String) -> Self {
         Self { reason, message, retry: false }
     }
@@ -65,7 +66,8 @@ pub fn post_params() -> PostParams {
     PostParams { field_manager: Some(MANAGER.into()), ..PostParams::default() }
 }
 
-/// Awaits `request`, with a timeout. `object` starts with its kind.
+/// Awaits `request`, with a timeout. `object` must start with its kind, as in `Secret team/tls`: that is how errors
+/// about a Secret are recognised and stripped of their details.
 pub async fn call<T>(verb: &str, object: &str, request: impl Future<Output = kube::Result<T>>) -> Result<T, Failure> {
     match tokio::time::timeout(TIMEOUT, request).await {
         Ok(Ok(reply)) => Ok(reply),
@@ -75,7 +77,7 @@ pub async fn call<T>(verb: &str, object: &str, request: impl Future<Output = kub
 }
 
 fn failure(verb: &str, object: &str, error: Option<kube::Error>) -> Failure {
-    // What a server, a policy or a parser says about a Secret can quote it.
+    // An error from the API server, an admission policy or a parser can quote a Secret's data, so its text is left out.
     let secret = object.starts_with("Secret ");
     let (reason, cause) = match error {
         Some(kube::Error::Api(status)) => match Admission::of(&status.message) {

@@ -16,9 +16,10 @@ use crate::request::{Failure, Problem};
 use crate::secrets::Stored;
 use crate::target::{Live, Repair, Target};
 
-/// More than a whole recovery takes. Past it, someone else is writing too, and a pause is due.
+/// A pass reads everything and makes the next write. A full recovery takes fewer passes than this, so reaching the
+/// limit means that another writer is interfering, and the round ends.
 const MAX_PASSES: usize = 16;
-/// Timers do not run while a machine is suspended, and a watch can die in silence.
+/// The longest time between rounds. Timers do not run while a machine is suspended, and a watch can die silently.
 const RESYNC: Duration = Duration::from_secs(600);
 /// The first and the longest pause after a round that failed.
 const RETRIES: (Duration, Duration) = (Duration::from_millis(500), Duration::from_secs(64));
@@ -28,13 +29,13 @@ const RETRIES: (Duration, Duration) = (Duration::from_millis(500), Duration::fro
 pub struct Report {
     /// The stored authority.
     pub authority: Option<Authority>,
-    /// The serving Secret and when its leaf ends, if that leaf works.
+    /// The serving Secret's data and its leaf's expiry. `None` if the leaf cannot be used.
     pub serving: Option<(Serving, Timestamp)>,
     /// What is wrong with the Secrets.
     pub problem: Option<Problem>,
     /// Each target that exists, and what is wrong with it.
     pub targets: BTreeMap<Target, Option<Problem>>,
-    /// Writes of this round that may have failed requests.
+    /// The writes of this round that may have made calls to the webhook fail.
     pub exceptions: Vec<Exception>,
     /// A warning for each target that trusted only other CAs, which this round took out of it.
     pub replaced: Vec<String>,
@@ -45,14 +46,15 @@ pub struct Report {
 /// Carries out [`rotation::step`]. Any number may run for one certificate, since every write is a compare-and-swap.
 pub struct Keeper {
     client: kube::Client,
-    /// For the data and for the metadata of each Secret. A mutating policy can undo any write, every time.
+    /// The back-off for each Secret: index 0 for writes of its data, and 1 for writes of its metadata. A mutating
+    /// admission policy can undo every write, which would otherwise cause an endless loop.
     authority_fights: [Damper; 2],
     serving_fights: [Damper; 2],
     target_fights: BTreeMap<Target, Damper>,
     failed_rounds: u32,
 }
 
-/// Whether a pass changed anything, or lost a race, so that what it read is out of date.
+/// `Stale` if the pass wrote something or lost a race, so that what it read is out of date and another pass is needed.
 #[derive(PartialEq)]
 enum Pass {
     Stale,
@@ -104,7 +106,8 @@ impl Keeper {
         report: &mut Report,
         refused: &mut BTreeMap<Target, Problem>,
     ) -> Result<Pass, Problem> {
-        // The order of these reads is what makes racing keepers agree: see `rotation`.
+        // Keep this order of reads: targets, serving Secret, authority, clock. It is what makes concurrent keepers
+        // agree: see `killick_pki::rotation`.
         let policy = Policy::new(&job.names, job.lifetimes).shared(job.shared);
         let reads: Vec<_> = job.targets.iter().map(|target| target.read(&self.client, &policy)).collect();
         let reads: Vec<_> = futures::stream::iter(reads).buffered(8).collect().await;
@@ -148,12 +151,14 @@ impl Keeper {
         if let Some((change, Write::Authority(new))) = &step.write
             && writable(report)
         {
-            // In a rotation no step follows itself.
+            // The step's name is enough as the goal: a rotation never takes the same step twice in a row, so a repeat
+            // means that the write was undone.
             let (goal, write) = (change.to_string().into(), stored.write_authority(&authority_metadata, new));
             match self.authority_fights[0].attempt(goal, stored.contested("its data"), &mut report.again, write).await {
                 Ok(()) => landed(report, *change),
                 Err(Failure::Raced) => {}
-                // A broken webhook can block its own Secret. Injecting, below, is what may repair it.
+                // Do not return yet. A webhook with a broken `caBundle` can block writes to its own Secret, and
+                // `inject` below may repair it.
                 Err(Failure::Refused(problem)) => report.problem = Some(problem),
             }
             if report.problem.is_none() {
@@ -172,7 +177,8 @@ impl Keeper {
         let data = serving.serving();
         let written = match &step.write {
             Some((change, Write::Serving(new))) => {
-                // Renewals follow each other, but never twice of one leaf.
+                // Renewals in a row are normal, so the goal includes the leaf that is replaced. Only renewing the same
+                // leaf again counts as a repeat.
                 let renewed = if *change == Change::Renew { data.certificate() } else { &[] };
                 let goal = [new.ca(), renewed, change.to_string().as_bytes(), job.names.concat().as_bytes()].concat();
                 let (contested, write) =
@@ -182,7 +188,7 @@ impl Keeper {
                     .await
                     .map(|()| landed(report, *change))
             }
-            // Leadership began after the authority's turn.
+            // `may_write` was false at the authority's write above, and is true now. The next pass makes that write.
             Some((_, Write::Authority(_))) => Ok(()),
             None if stored.metadata() != authority_metadata => {
                 let write = stored.write_authority(&authority_metadata, &authority);

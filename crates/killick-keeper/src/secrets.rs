@@ -18,7 +18,8 @@ use crate::request::{Failure, Problem, call, post_params};
 const OPAQUE: &str = "Opaque";
 const TLS: &str = "kubernetes.io/tls";
 
-/// A Secret as it was read. A write succeeds only if it is still so.
+/// A Secret as it was read, or its absence. A write carries that `resourceVersion`, so it fails if the Secret has
+/// changed since.
 pub(crate) struct Stored {
     client: kube::Client,
     namespace: String,
@@ -51,7 +52,7 @@ impl Stored {
         Serving::from_data(|key| self.get(key))
     }
 
-    /// The authority in it, and the metadata to write it with.
+    /// The authority that this Secret holds, if any, and the metadata to write the Secret with.
     pub(crate) async fn claim_authority(&self, owner: &dyn Owner) -> Result<(Option<Authority>, ObjectMeta), Problem> {
         let authority = Authority::from_data(|key| self.get(key))
             .map_err(|error| Problem::lasting(reasons::NEWER_FORMAT, format!("{self}: {error}")))?;
@@ -114,8 +115,8 @@ impl Stored {
         Request::new(Secret::url_path(&(), Some(&self.namespace)))
     }
 
-    /// Reads the reply here, because kube's `Api` logs every refusal, and every reply that it cannot parse. Either can
-    /// hold a key.
+    /// Sends a request without kube's `Api`, which logs every error response and every body that it cannot parse.
+    /// Either can hold a private key.
     async fn send(&self, request: Result<http::Request<Vec<u8>>, kube::core::request::Error>) -> kube::Result<Secret> {
         let reply = self.client.send(request.map_err(kube::Error::BuildRequest)?.map(Into::into)).await?;
         let (head, body) = reply.into_parts();

@@ -1,4 +1,4 @@
-//! The objects that hold a `caBundle`, and patching nothing else in them.
+//! Reading the objects that hold a `caBundle`, and patching that field alone.
 
 use std::fmt;
 
@@ -71,18 +71,19 @@ impl fmt::Display for Target {
     }
 }
 
-/// The little that is kept of a target once it is read. A CRD's schema can take megabytes.
+/// The parts of a target that the keeper needs. The rest is dropped after the read, since a CRD's schema can take
+/// megabytes.
 pub(crate) struct Live {
     pub(crate) target: Target,
     /// Set if there is nothing to inject into.
     pub(crate) unusable: Option<Problem>,
     resource_version: Option<String>,
     slots: Vec<Slot>,
-    /// Set while a CRD's `managedFields` name killick: the entries of everyone else.
+    /// For a CRD whose `managedFields` list killick: the entries of all the other field managers.
     other_managers: Option<Value>,
 }
 
-/// One `caBundle` that goes with a host of the certificate.
+/// The `caBundle` of one client config that calls a host which the certificate covers.
 struct Slot {
     id: String,
     host: String,
@@ -94,8 +95,8 @@ struct Slot {
 pub(crate) enum Repair {
     /// Operations that set `caBundle`s.
     Bundles(Vec<Value>),
-    /// While killick manages a field of a CRD's webhook, its owner cannot apply `strategy: None`. This holds the
-    /// `managedFields` to keep.
+    /// Removes killick from a CRD's `managedFields`, and holds the entries to keep. While killick owns `caBundle`
+    /// there, a server-side apply of `conversion.strategy: None` by the CRD's author fails.
     Disown(Value),
 }
 
@@ -136,7 +137,8 @@ impl Live {
         });
         let managers = object.metadata.managed_fields.as_deref().unwrap_or_default();
         let others: Vec<_> = managers.iter().filter(|entry| entry.manager.as_deref() != Some(MANAGER)).collect();
-        // The server ignores an empty list, and with no other manager there is nobody to be in the way of.
+        // Disown only if killick and at least one other manager are listed. The API server ignores a write of an empty
+        // `managedFields`, and with no other manager there is no apply to block.
         let is_in_the_way = target.kind == Kind::Crd && (1..managers.len()).contains(&others.len());
         Self {
             target: target.clone(),
@@ -157,8 +159,9 @@ impl Live {
         self.slots.iter().any(|slot| !bundle.iter().any(|ca| String::from_utf8_lossy(&slot.bundle).contains(&ca.pem())))
     }
 
-    /// Set if the repair takes every CA that still works out of a `caBundle`. Nothing tells a bundle that was tampered
-    /// with from one whose pods serve another certificate, and the former must not be kept for a while.
+    /// A warning, if the repair removes every unexpired CA from some `caBundle`. That breaks calls to Pods that still
+    /// serve another certificate. But such a bundle looks the same as one that was tampered with, so its CAs get no
+    /// grace period.
     pub(crate) fn replacement_warning(&self, authority: &Authority) -> Option<String> {
         let working = |bundle: &[u8]| {
             let mut certificates = killick_pki::read(bundle).unwrap_or_default().certificates;
@@ -186,14 +189,17 @@ impl Live {
         }
     }
 
-    /// A JSON patch. After a server-side apply the owner could no longer remove or rename an entry.
+    /// Writes the repair as a JSON patch. Server-side apply would make killick a co-owner of each webhook entry, and
+    /// the object's author could then no longer remove or rename one.
     pub(crate) async fn write(&self, client: &kube::Client, repair: Repair) -> Result<(), Failure> {
-        // A `test` operation would fail with a 422 that looks like any other. This gives a 409.
+        // Setting `resourceVersion` makes a lost race a 409. A `test` operation would give a 422, like any invalid
+        // patch.
         let mut operations =
             vec![json!({"op": "replace", "path": "/metadata/resourceVersion", "value": self.resource_version})];
         match repair {
             Repair::Bundles(bundles) => operations.extend(bundles),
-            // The whole list: removing an entry that another replica has just removed would give a 422, not a 409.
+            // Write the whole list. Removing one entry that another replica has just removed would give a 422, not a
+            // 409.
             Repair::Disown(kept) => {
                 operations.push(json!({"op": "add", "path": "/metadata/managedFields", "value": kept}));
             }

@@ -14,7 +14,8 @@ pub enum Admission<'a> {
 impl<'a> Admission<'a> {
     /// `None` if the refusal is the API server's own.
     pub fn of(message: &'a str) -> Option<Self> {
-        // A webhook's own words follow its name and can say anything, so a denial is looked for first.
+        // Check for a denial first. The webhook writes the rest of that message, which could imitate the other two
+        // forms.
         let name = |rest: &'a str| Some(rest.split_once('"')?.0);
         if let Some(rest) = message.strip_prefix("admission webhook \"") {
             name(rest).map(Self::Denied)

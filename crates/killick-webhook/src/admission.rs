@@ -61,7 +61,7 @@ impl Verdict {
 }
 
 impl<K: DeserializeOwned> Request<K> {
-    /// An object that does not fit `K` is denied: the handler could not have vouched for it.
+    /// An object that does not deserialize as `K` is denied, because the handler cannot check it.
     fn read(request: &Value) -> Result<Self, Verdict> {
         let read = || -> serde_json::Result<Self> {
             let operation = Operation::deserialize(&request["operation"])?;

@@ -1,4 +1,4 @@
-//! The serving certificate, as it is now.
+//! The current serving certificate, which is reloaded when its Secret changes.
 
 use std::fmt;
 use std::sync::Arc;
@@ -40,7 +40,7 @@ impl Certificate {
         builder().with_no_client_auth().with_cert_resolver(Arc::new(Resolver(self.clone())))
     }
 
-    /// For `killick sidecar`: the Secret's data, once it differs from `known`.
+    /// For `killick sidecar`: waits until the serving Secret's data differs from `known`, and returns it.
     #[doc(hidden)]
     pub async fn changed(&self, known: &Serving) -> Serving {
         let mut loaded = self.0.subscribe();

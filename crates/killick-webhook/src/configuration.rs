@@ -1,13 +1,14 @@
-//! What a webhook configuration should be, given what it is. Nothing here does I/O.
+//! Computes the desired webhook configuration from the live one. Nothing here does I/O.
 
 use killick_keeper::{Kind, Target};
 use serde_json::{Map, Value, json};
 
-/// The selectors that killick last wrote, by entry. They tell its own old terms from those of other writers.
+/// The annotation that holds the selectors that killick last wrote, by entry name. With it, killick can remove its own
+/// outdated terms and keep those that others added.
 const SELECTORS_MARK: &str = "killick.dev/selectors";
 const SELECTORS: [&str; 2] = ["namespaceSelector", "objectSelector"];
 
-/// A configuration as the handlers or the manifests have it, with the server's defaults filled in.
+/// A desired configuration, from the handlers or from a manifest, with the API server's defaults filled in.
 pub(crate) struct Wanted {
     pub(crate) target: Target,
     pub(crate) entries: Vec<Value>,
@@ -17,7 +18,8 @@ pub(crate) struct Wanted {
 }
 
 impl Wanted {
-    /// The manifest's own Service is a placeholder, as in what kubebuilder generates.
+    /// Points every entry at the given Service. The one in the manifest is treated as a placeholder, which it is in
+    /// kubebuilder's output.
     pub(crate) fn new(kind: Kind, manifest: &Value, namespace: &str, service: &str) -> Self {
         let complete = |entry: &Value| {
             let mut entry = entry.clone();
@@ -25,7 +27,8 @@ impl Wanted {
             entry["clientConfig"] = json!({"service": {"namespace": namespace, "name": service}});
             set(&mut entry["clientConfig"]["service"], "path", given["path"].clone());
             entry["clientConfig"]["service"]["port"] = given.get("port").cloned().unwrap_or(443.into());
-            // A webhook that is called for its own pods cannot start again once they are all gone.
+            // By default, leave out the webhook's own namespace. A webhook that must admit its own Pods cannot start
+            // again once they are all gone.
             let others = json!({"key": "kubernetes.io/metadata.name", "operator": "NotIn", "values": [namespace]});
             fill(&mut entry, "namespaceSelector", json!({"matchExpressions": [others]}));
             fill(&mut entry, "objectSelector", json!({}));
@@ -57,7 +60,8 @@ impl Wanted {
         manifest
     }
 
-    /// `live` with the rules and path of each entry that calls the Service. One that is not wanted matches nothing.
+    /// `live` with the wanted rules and path in each entry that calls the Service. Such an entry that is no longer
+    /// wanted loses its rules, so that it matches no request.
     pub(crate) fn with_rules(&self, live: &Value) -> Value {
         let mut result = live.clone();
         for entry in items_mut(&mut result, "webhooks").filter(|entry| self.is_called_by(entry)) {
@@ -76,7 +80,8 @@ impl Wanted {
         missing.filter_map(|entry| entry["name"].as_str()).collect()
     }
 
-    /// `live` with exactly the wanted entries. `ca_bundle` goes into new ones; in the others it is the keeper's job.
+    /// `live` with exactly the wanted entries. `ca_bundle` goes only into entries that do not call the Service yet. The
+    /// keeper updates the `caBundle` of the others.
     pub(crate) fn whole(&self, live: &Value, ca_bundle: &str) -> Value {
         let mark = live["metadata"]["annotations"][SELECTORS_MARK].as_str().unwrap_or_default();
         let last: Value = serde_json::from_str(mark).unwrap_or_default();
@@ -120,7 +125,8 @@ impl Wanted {
     }
 }
 
-/// The wanted terms, and those that others added. AKS adds one to every webhook, and would put it back for ever.
+/// Merges a selector: the wanted terms, and the live terms that killick did not write. AKS adds a term to every
+/// webhook, and would add it again each time that killick removed it.
 fn selector(live: &Value, last: &Value, wanted: &Value) -> Value {
     let [live_terms, last_terms, wanted_terms] =
         [live, last, wanted].map(|selector| items(&selector["matchExpressions"]));
@@ -157,7 +163,8 @@ fn fill(object: &mut Value, field: &str, default: Value) {
     }
 }
 
-/// Sets a field as the server stores it, which is not at all if it is null or an empty list.
+/// Sets a field, or removes it if the value is null or an empty list. The API server stores neither, so the result
+/// would never equal the live object.
 fn set(object: &mut Value, field: &str, value: Value) {
     if value.is_null() || value == json!([]) {
         object.as_object_mut().map(|object| object.remove(field));

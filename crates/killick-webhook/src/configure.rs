@@ -82,7 +82,8 @@ impl<'a> Configurer<'a> {
         }
     }
 
-    /// The configuration with killick's marks and the Namespace as its owner; an empty one if it is time to create it.
+    /// The configuration with killick's mark and an ownerReference to the Namespace. If it does not exist, this is a
+    /// new empty one, or an error while the Service has no ready endpoint.
     async fn owned(&self, wanted: &Wanted, found: Option<DynamicObject>) -> Result<DynamicObject, Failure> {
         let (settings, target) = (&self.plan.settings, &wanted.target);
         let mut object = match found {
@@ -96,7 +97,8 @@ impl<'a> Configurer<'a> {
         };
         let may_take = settings.adopt || object.metadata.uid.is_none();
         mark(&mut object.metadata, &target.to_string(), &settings.namespace, may_take).map_err(Failure::Refused)?;
-        // Changing an owner takes the right to delete, which only adoption has.
+        // Changing the ownerReferences of an existing object needs the `delete` verb, which is granted only with
+        // `adopt_existing`.
         let is_namespace = |kind: &str, name: &str| kind == "Namespace" && name == settings.namespace;
         if may_take && !object.owner_references().iter().any(|owner| is_namespace(&owner.kind, &owner.name)) {
             let api = Api::<Namespace>::all(self.client.clone());
@@ -107,7 +109,8 @@ impl<'a> Configurer<'a> {
         Ok(object)
     }
 
-    /// A fail-closed webhook that is registered before it answers blocks what it matches.
+    /// Whether the Service has a ready endpoint, or is an ExternalName. A fail-closed webhook that is registered before
+    /// it can answer blocks every request that it matches.
     async fn has_backend(&self) -> Result<bool, Failure> {
         let (namespace, name) = (&self.plan.settings.namespace, &self.plan.settings.service);
         let services = Api::<Service>::namespaced(self.client.clone(), namespace);

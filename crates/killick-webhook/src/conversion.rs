@@ -83,7 +83,8 @@ where
             serde_json::from_value(object).map_err(|error| format!("the webhook cannot read the object: {error}"))?;
         let metadata = typed.meta().clone();
         let mut converted = convert(typed)?;
-        // The API server refuses a changed name or UID, and would store the loss of labels and annotations.
+        // Restore the metadata if the handler left it out. The API server refuses a changed name or UID, and would
+        // store the object without its labels and annotations.
         if converted.meta().uid.is_none() && converted.meta().name.is_none() {
             *converted.meta_mut() = metadata;
         }

@@ -1,4 +1,4 @@
-//! When the API server calls one handler.
+//! The entry of a webhook configuration that says when the API server calls one handler.
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use kube::core::admission::Operation;
@@ -6,8 +6,9 @@ use serde_json::{Value, json};
 
 /// One entry of a webhook configuration. Its rule and path follow from the handler's type.
 ///
-/// [`Level::Rules`](crate::Level::Rules) keeps the operations. The other settings are kept by
-/// [`Level::Lifecycle`](crate::Level::Lifecycle), and are part of [`Webhook::configurations`](crate::Webhook::configurations).
+/// At [`Level::Rules`](crate::Level::Rules), killick keeps the operations up to date in the cluster. It keeps the other
+/// settings up to date only at [`Level::Lifecycle`](crate::Level::Lifecycle). They are also part of
+/// [`Webhook::configurations`](crate::Webhook::configurations).
 #[derive(Clone, Debug)]
 pub struct Entry {
     pub(crate) name: String,
@@ -55,7 +56,8 @@ impl Entry {
         self.with("timeoutSeconds", seconds.into())
     }
 
-    /// Declares that the handler changes other things, except when [`Request::dry_run`](crate::Request::dry_run) is set.
+    /// Sets `sideEffects: NoneOnDryRun`: the handler has side effects, and skips them when
+    /// [`Request::dry_run`](crate::Request::dry_run) is set.
     #[must_use]
     pub fn side_effects(self) -> Self {
         self.with("sideEffects", "NoneOnDryRun".into())

@@ -1,11 +1,13 @@
 //! Turning a change to a typed object into a patch of the object that was sent.
 //!
-//! The type may lack fields that were sent, and may fill in some that were not. A plain diff against what was sent
-//! would delete the former, and a diff of the typed forms may name paths that do not exist.
+//! The handler's Rust type may lack fields that the API server sent, and may add defaults for fields that it did not
+//! send. Diffing the result against the request would delete the unknown fields. Diffing the typed object before and
+//! after could name paths that the request does not have.
 
 use serde_json::Value;
 
-/// The patch that makes to `sent` the changes that lead from `before` to `after`, and no others.
+/// A patch of `sent` that makes only the changes between `before` and `after`, which are the typed object before and
+/// after the handler ran.
 pub(crate) fn between(sent: &Value, before: &Value, after: &Value) -> json_patch::Patch {
     json_patch::diff(sent, &carry(sent, before, after))
 }
@@ -32,8 +34,8 @@ fn carry(sent: &Value, before: &Value, after: &Value) -> Value {
     }
 }
 
-/// For each item of `after`, the item of `before` that it is: an equal one, one of the same name, or, for items with
-/// no name, the one in its place.
+/// For each item of `after`, the index of the item of `before` that it came from: an equal item, or else one with the
+/// same `name`, or else an unnamed item at the same index.
 fn origins(before: &[Value], after: &[Value]) -> Vec<Option<usize>> {
     let mut origins = vec![None; after.len()];
     let mut free = vec![true; before.len()];

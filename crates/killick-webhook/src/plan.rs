@@ -16,7 +16,7 @@ pub(crate) type Leader = Arc<dyn Fn() -> bool + Send + Sync>;
 #[error("{0}")]
 pub struct Error(String);
 
-/// What the builder has been told.
+/// What was set through the methods of `Webhook`.
 #[derive(Clone)]
 pub(crate) struct Settings {
     pub(crate) namespace: String,
@@ -30,7 +30,7 @@ pub(crate) struct Settings {
     pub(crate) configuration_name: String,
     /// The entries of registered handlers.
     pub(crate) handled: Vec<(Kind, Value)>,
-    /// Whole configurations.
+    /// Whole configurations, from `mutating_configuration` and `validating_configuration`.
     pub(crate) given: Vec<(Kind, Value)>,
     /// CRDs and APIServices.
     pub(crate) others: BTreeSet<Target>,
@@ -59,7 +59,8 @@ impl Settings {
         let mut entries: Vec<Value> =
             self.handled.iter().filter(|(of, _)| *of == kind).map(|(_, entry)| entry.clone()).collect();
         entries.iter_mut().for_each(|entry| entry["clientConfig"]["service"]["port"] = self.port.into());
-        // One with no entries still counts where rules are kept: an earlier release may have had handlers for it.
+        // From `Rules` up, manage a configuration even if this kind has no handler. An earlier version of the
+        // application may have had one, and its rules must be removed.
         let counts = !entries.is_empty() || (self.level >= Level::Rules && !self.handled.is_empty());
         counts.then(|| (kind, json!({"metadata": {"name": self.configuration_name}, "webhooks": entries})))
     }
@@ -101,7 +102,8 @@ impl Plan {
         Ok(Self { settings: settings.clone(), job, configurations })
     }
 
-    /// The Lease that picks the one writer of rules, if this webhook needs one. It is named after the Secret.
+    /// The name of the Lease that elects the one replica that writes rules, if this webhook needs one. It is the
+    /// serving Secret's name.
     pub(crate) fn lease(&self) -> Option<&str> {
         let needed =
             self.settings.level >= Level::Rules && self.settings.leader.is_none() && !self.configurations.is_empty();

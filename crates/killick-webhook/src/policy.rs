@@ -1,4 +1,4 @@
-//! The admission policy that holds a webhook's account to `caBundle`.
+//! The ValidatingAdmissionPolicy that lets a webhook's ServiceAccount change only `caBundle` in its targets.
 
 use killick_keeper::{Kind, Target};
 use serde_json::{Value, json};
@@ -67,7 +67,7 @@ fn body(kind: Kind) -> String {
     }
 }
 
-/// Two objects are equal but for the field at the end of `path`.
+/// A CEL expression: the two objects are equal except for the field at the end of `path`.
 fn same_down_to(after: &str, before: &str, path: &[&str]) -> String {
     let level = |depth: usize| {
         let prefix: String = path[..depth].iter().flat_map(|field| [".", field]).collect();
@@ -76,7 +76,8 @@ fn same_down_to(after: &str, before: &str, path: &[&str]) -> String {
     (0..path.len()).map(level).collect::<Vec<_>>().join(" && ")
 }
 
-/// Two objects are equal but for `fields`. It lists no others, so it also holds those of later Kubernetes versions.
+/// A CEL expression: the two objects are equal except for `fields`. It loops over their keys, so it also covers fields
+/// that later Kubernetes versions add.
 fn same_but(after: &str, before: &str, fields: &[&str]) -> String {
     let free = format!("k in ['{}']", fields.join("', '"));
     format!(

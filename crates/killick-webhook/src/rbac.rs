@@ -13,7 +13,7 @@ pub(crate) fn manifests(plan: &Plan, account: &str) -> Result<Vec<Value>, Error>
     let Plan { settings, job, .. } = plan;
     let lifecycle = settings.level == Level::Lifecycle && !plan.configurations.is_empty();
 
-    // RBAC cannot hold `create` or a list by label to a name.
+    // `resourceNames` cannot restrict `create`, or a `list` by label, so those rules name no object.
     let mut local = vec![
         rule("", "secrets", &[&job.secret, &job.authority_secret()], &["get", "watch", "update"]),
         rule("", "secrets", &[], &["create"]),
@@ -38,7 +38,8 @@ pub(crate) fn manifests(plan: &Plan, account: &str) -> Result<Vec<Value>, Error>
         {
             global.push(rule(&resource.group, &resource.plural, &[], &["create"]));
         }
-        // Never used as such: the API server asks it of whoever gives an existing object an owner.
+        // killick never deletes a configuration. The API server requires `delete` of whoever changes the
+        // ownerReferences of an existing object.
         if lifecycle && settings.adopt && matches!(kind, Kind::Mutating | Kind::Validating) {
             verbs.push("delete");
         }

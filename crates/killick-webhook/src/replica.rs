@@ -1,4 +1,5 @@
-//! The loop that each replica runs: keep, reload, and wait for a change.
+//! The loop that each replica runs: update the Secrets and configurations, reload the certificate, and wait for a
+//! change.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -22,7 +23,8 @@ use crate::{Certificate, Level};
 
 const WATCH_SECONDS: u32 = 290;
 
-/// Every replica keeps the certificate, which needs no leader. Only rules have one writer, since releases differ there.
+/// Every replica runs the keeper, which is safe without a leader. Only the leader writes rules, because in a rolling
+/// update the old and new replicas may want different ones and would overwrite each other.
 pub(crate) async fn run(client: kube::Client, plan: &Plan, certificate: &Certificate, stop: &CancellationToken) {
     let election = plan.lease().map(|name| Election::new(client.clone(), &plan.job.namespace, name));
     let is_leader: Leader = match election.as_ref().map(Election::leadership) {
@@ -65,7 +67,8 @@ async fn keep(
         }
         for target in &plan.job.targets {
             let wanted = plan.configurations.iter().find(|wanted| wanted.target == *target);
-            // Past the first level, a configuration with no entries is as it should be, and the last creates its own.
+            // Two cases are not problems. From `Rules` up, a configuration with no wanted entries needs no CA. At
+            // `Lifecycle`, killick creates a missing configuration itself.
             let idle = plan.settings.level >= Level::Rules && wanted.is_some_and(|wanted| wanted.entries.is_empty());
             let ours_to_create = plan.settings.level == Level::Lifecycle && wanted.is_some();
             match report.targets.get(target) {
@@ -84,7 +87,7 @@ async fn keep(
         report.exceptions.iter().for_each(|exception| tracing::warn!("{exception}"));
         report.replaced.iter().for_each(|warning| tracing::warn!("{warning}"));
         told = messages;
-        // Either way it is time for a round.
+        // A change and a timeout both start the next round.
         let _ = timeout(report.again, changed.notified()).await;
     }
 }
@@ -119,12 +122,12 @@ async fn watch(api: Api<DynamicObject>, name: String, changed: &Notify) {
             }
         };
         sleep(pause + Duration::from_millis(fastrand::u64(200..400))).await;
-        // A deletion between two watches gives no event.
+        // An object that was deleted between two watches causes no event, so run a round anyway.
         changed.notify_one();
     }
 }
 
-/// Signals when this replica starts to lead. An application's election can only be asked, so it is polled.
+/// Signals when this replica becomes the leader. An application's own election is only a callback, so it is polled.
 async fn follow(is_leader: &(dyn Fn() -> bool + Sync), changed: &Notify) {
     let mut led = false;
     loop {
@@ -137,9 +140,11 @@ async fn follow(is_leader: &(dyn Fn() -> bool + Sync), changed: &Notify) {
     }
 }
 
-/// Marks `metadata` as a webhook's of `namespace`, unless the object is someone else's.
+/// Adds the annotation `killick.dev/owner` for a webhook in `namespace`. Fails if the object is someone else's, or if
+/// it is unmarked and `may_take` is false.
 ///
-/// The mark names no Service, so that a renamed one keeps its CA and its configurations.
+/// The mark does not name the Service, so that a webhook keeps its CA and its configurations when its Service is
+/// renamed.
 pub(crate) fn mark(metadata: &mut ObjectMeta, object: &str, namespace: &str, may_take: bool) -> Result<(), Problem> {
     let name = metadata.name.as_deref().unwrap_or_default();
     let ours = killick_api::Owner::new("Webhook", namespace, name, name).to_string();
@@ -161,7 +166,8 @@ impl Owner for Plan {
     fn claim<'a>(&'a self, name: &'a str, existing: Option<&'a Secret>, may_adopt: bool) -> Claimed<'a> {
         let mut metadata = existing.map(|secret| secret.metadata.clone()).unwrap_or_default();
         metadata.name = Some(name.into());
-        // Charts create an empty Secret for a pod to fill, and it has nothing to lose.
+        // Helm charts often create an empty Secret for the Pod to fill. Taking it over destroys nothing, so it needs no
+        // `adopt_existing`.
         let empty = existing
             .and_then(|secret| secret.data.as_ref())
             .is_none_or(|data| data.values().all(|value| value.0.is_empty()));

@@ -1,4 +1,5 @@
-//! The HTTPS server for reviews. A probe of its own port also proves that a certificate is loaded.
+//! The HTTPS server for AdmissionReviews and ConversionReviews. Probes use the same TLS port, so a probe that succeeds
+//! also proves that a certificate is loaded.
 
 use std::collections::HashMap;
 use std::convert::Infallible;
@@ -20,7 +21,7 @@ use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
 
-/// Takes a review's `request` and gives its `response`, but for the UID.
+/// Takes a review's `request` and returns its `response`. The server fills in the `uid`.
 pub(crate) type Handler = Arc<dyn Fn(Value) -> BoxFuture<'static, Value> + Send + Sync>;
 type Response = http::Response<Full<Bytes>>;
 
@@ -28,10 +29,12 @@ type Response = http::Response<Full<Bytes>>;
 const MAX_BODY: usize = 64 << 20;
 /// No API server waits longer for a webhook.
 const PATIENCE: Duration = Duration::from_secs(30);
-/// Longer than Go's clients keep an idle connection, so that they close it and no request meets a closing one.
+/// Longer than Go's HTTP client keeps an idle connection. The API server then closes it first, and never sends a
+/// request on a connection that this server is closing.
 const IDLE: Duration = Duration::from_secs(120);
 
-/// Serves until `stop` and for `delay` more, while the Service's endpoints catch up. Then finishes what has begun.
+/// Serves until `stop`, and for `delay` more while the Pod is removed from the Service's endpoints. Then it finishes
+/// the requests in flight.
 pub(crate) async fn serve(
     listener: TcpListener,
     tls: rustls::ServerConfig,

@@ -19,7 +19,7 @@ use crate::plan::{Plan, Settings};
 use crate::server::Handler;
 use crate::{Certificate, Entry, Error, Lifetimes, Request, Verdict, admission, rbac, replica, server};
 
-/// How much of a webhook's registration is kept. Each level includes the ones before it.
+/// How much of a webhook's registration killick manages. Each level includes the ones before it.
 ///
 /// Every level needs the right to patch webhook configurations, which is as strong as cluster-admin. Only at
 /// [`CaBundle`](Self::CaBundle) can a policy narrow it, and [`Webhook::rbac`] includes one.
@@ -31,7 +31,7 @@ pub enum Level {
     CaBundle,
     /// Also each entry's rules and path, in configurations that you install.
     Rules,
-    /// The configurations themselves, which the Namespace then owns.
+    /// The whole configurations, which killick creates with an ownerReference to the webhook's Namespace.
     Lifecycle,
 }
 
@@ -81,7 +81,8 @@ impl Webhook {
         self
     }
 
-    /// Takes over a serving Secret, and at [`Level::Lifecycle`] configurations, that no controller owns.
+    /// Takes over an existing serving Secret that no controller owns. At [`Level::Lifecycle`] it does the same for
+    /// webhook configurations.
     pub fn adopt_existing(mut self) -> Self {
         self.settings.adopt = true;
         self
@@ -184,7 +185,7 @@ impl Webhook {
         rbac::manifests(&Plan::new(&self.settings)?, service_account)
     }
 
-    /// Keeps the certificate and what the level includes until `stop`, and serves nothing.
+    /// Manages the certificate, and all that the [`Level`] includes, until `stop` completes. It starts no server.
     ///
     /// Trouble with the cluster is logged through `tracing` and tried again, and is never an error.
     pub async fn run(self, client: kube::Client, stop: impl Future<Output = ()>) -> Result<(), Error> {
