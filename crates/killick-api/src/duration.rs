@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{patterns, rules};
 
-/// 100 years: far enough from the end of Go's and of the calendar's range that adding it to a date cannot overflow.
+/// 100 years. That is well within the range of Go's `time.Duration`, and adding it to a date cannot overflow.
 const LONGEST: std::time::Duration = std::time::Duration::from_hours(876_000);
 
 /// A length of time such as `90s`, `1h30m` or `2160h`, from zero to 100 years. It keeps the user's spelling.
@@ -20,7 +20,7 @@ pub struct Duration {
     value: std::time::Duration,
 }
 
-/// Text that is no [`Duration`].
+/// Why text cannot be parsed as a [`Duration`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum DurationError {
     /// Not numbers with units.
@@ -51,7 +51,7 @@ impl FromStr for Duration {
         if !patterns::matches(patterns::DURATION, text) {
             return Err(DurationError::Syntax);
         }
-        // The pattern allows less than kube does, so kube can only fail on an overflow.
+        // kube's parser accepts all that the pattern does, so here it can fail only on an overflow.
         let value = text.parse::<kube::core::Duration>().ok().map(Into::into).filter(|value| *value <= LONGEST);
         Ok(Self { text: text.into(), value: value.ok_or(DurationError::TooLong)? })
     }

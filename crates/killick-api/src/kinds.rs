@@ -20,13 +20,13 @@ pub struct Row {
     pub namespaced: bool,
     /// The chart value that makes killick serve it.
     pub switch: &'static str,
-    /// Whether it can be served under `--namespaces`, with no cluster-wide right.
+    /// Whether it can be served under `--namespaces`, where the operator has Roles and no ClusterRole.
     pub needs_only_roles: bool,
-    /// Without one, status is written with a patch of the object itself.
+    /// Whether its CRD has a status subresource. Without one, status is written with a patch of the object itself.
     pub status_subresource: bool,
     /// The type of the condition that is True when all is well.
     pub ready_condition: &'static str,
-    /// The type of a condition that takes the other's place on a failure, for a kind that does not use False.
+    /// For a kind that never sets `ready_condition` to False: the type of the condition that replaces it on a failure.
     pub failed_condition: Option<&'static str>,
     /// Whose kind it is.
     pub origin: Origin,
@@ -39,7 +39,7 @@ pub enum Origin {
     Killick {
         /// Its name in `--controllers`.
         controller: &'static str,
-        /// Derives its definition.
+        /// Generates its CustomResourceDefinition.
         crd: fn() -> CustomResourceDefinition,
         /// The other tool's kind that it replaces. `adoptPredecessor` takes that kind's copies over.
         predecessor: Option<OwnerKind>,
@@ -58,7 +58,7 @@ pub enum Origin {
 /// How another tool marks a copy, which always has its owner's name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CopyMark {
-    /// The owner is the copy's controller.
+    /// The copy has an ownerReference to the owner, with `controller: true`.
     ControllerReference,
     /// This label holds the owner's name.
     NameLabel(&'static str),
@@ -262,13 +262,14 @@ impl OwnerKind {
         Self::all().find(|kind| kind.predecessor() == Some(self))
     }
 
-    /// As the owner mark spells it.
+    /// The kind as it is written in the annotation `killick.dev/owner`.
     pub fn marked(self) -> String {
         marked_kind(self.row().api_version, self.row().name)
     }
 }
 
-/// Any kind as the owner mark spells it: bare for killick's own, and `Kind.group` for others.
+/// Any kind as it is written in the annotation `killick.dev/owner`: bare for killick's own, and `Kind.group` for
+/// others.
 pub fn marked_kind(api_version: &str, kind: &str) -> String {
     match group(api_version) {
         GROUP => kind.to_owned(),
@@ -298,7 +299,8 @@ mod tests {
         }
     }
 
-    /// Marks are stored, so a new kind settles its spelling here. One of the core group would end in a dot.
+    /// These spellings are stored in the annotations of copies, so they can never change. Take care with a new kind of
+    /// the core group, which would end in a dot, as in `Secret.`.
     #[test]
     fn the_marked_kinds_keep_their_spelling() {
         assert_eq!(

@@ -5,8 +5,8 @@ use std::str::FromStr;
 
 /// The value of the annotation [`OWNER`](crate::annotations::OWNER): `KIND/NAMESPACE/NAME/TARGETNAME`.
 ///
-/// It holds no UID, so that it survives a restore from backup. It holds the target's name, so that a clone of a copy
-/// under another name is foreign.
+/// It holds no UID, so that it survives a restore from backup. It holds the copy's name, so that killick does not take
+/// a user's clone of a copy, under another name, for its own.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Owner {
     /// The bare kind for killick's own kinds, and `Kind.group` for other tools'.
@@ -19,7 +19,7 @@ pub struct Owner {
     pub target: String,
 }
 
-/// Text that is no [`Owner`].
+/// Text that cannot be parsed as an [`Owner`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("expected KIND/NAMESPACE/NAME/TARGETNAME")]
 pub struct OwnerError;

@@ -1,4 +1,4 @@
-//! The regular expressions of the schemas. Go and Rust read each of them alike.
+//! The regular expressions in the CRD schemas. Each must mean the same in Go, for the API server, and in Rust.
 
 use std::sync::OnceLock;
 
@@ -16,7 +16,8 @@ pub(crate) const LABEL_VALUE: &str = r"^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z
 pub(crate) const DURATION: &str = r"^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h))+)$";
 pub(crate) const LABEL_KEY: &str = label_key!();
 
-/// A macro, so that a CEL rule can hold the same expression. It has no backslash, which CEL would read first.
+/// A macro and not a constant, so that `concat!` can put it in a CEL rule. It has no backslash, which CEL would read as
+/// a string escape.
 macro_rules! label_key {
     () => {
         "^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$"

@@ -97,7 +97,8 @@ pub const SUPERSEDED: &str = "Superseded";
 pub const HANDED_OVER: &str = "HandedOver";
 pub const OWNER_NOT_VISIBLE: &str = "OwnerNotVisible";
 
-// The findings of `killick lint` and `killick doctor`. Those about a `caBundle`'s content are `killick_pki::ca_bundle`'s.
+// The findings of `killick lint` and `killick doctor`. The reasons for a `caBundle`'s content are in
+// `killick_pki::ca_bundle`.
 pub const INVALID_FILE: &str = "InvalidFile";
 pub const INVALID_OBJECT: &str = "InvalidObject";
 pub const INVALID_TEMPLATE: &str = "InvalidTemplate";

@@ -34,8 +34,9 @@ impl Rule {
     }
 }
 
-// Objects with an empty selector are stored in clusters. These two rules let a value pass that an update leaves as it
-// was, or Kubernetes 1.30 would refuse even the status that says what is wrong with it.
+// Clusters may already store objects with an empty selector, so these two rules accept a value that an update leaves
+// unchanged. Otherwise Kubernetes 1.30 would refuse every update of such an object, even the status write that reports
+// the problem.
 
 pub(crate) const TARGET_SELECTOR_HAS_TERM: Rule = Rule {
     rule: "!has(self.selector) || size(self.selector.?matchLabels.orValue({})) + size(self.selector.?matchExpressions.orValue([])) > 0 || (oldSelf.hasValue() && oldSelf.value() == self)",
@@ -66,7 +67,8 @@ rules! {
         "self.all(k, !k.startsWith('killick.dev/'))",
         "keys under killick.dev/ are reserved",
         |map| keys(map).all(|key| !key.starts_with("killick.dev/"));
-    // Each is tried on every namespace, so without a bound one tenant's object could keep the operator busy.
+    // Each pattern is matched against every namespace, so without a limit one tenant's object could keep the operator
+    // busy.
     FEW_PATTERNS:
         "self.filter(name, name.contains('*')).size() <= 64",
         "at most 64 of the names may use *",
@@ -167,7 +169,7 @@ fn unique(list: &Value, field: &str) -> bool {
     items(list).iter().filter_map(|item| item[field].as_str()).all(|value| seen.insert(value))
 }
 
-/// A duration that does not parse is reported at its own field.
+/// Passes if a duration does not parse, since that error is reported at the duration's own field.
 fn lifetimes(value: &Value, holds: fn(&Lifetimes) -> bool) -> bool {
     serde_json::from_value(value.clone()).ok().is_none_or(|lifetimes| holds(&lifetimes))
 }

@@ -9,8 +9,8 @@ use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::{
 use crate::glob_matches;
 use crate::kinds::{Origin, OwnerKind};
 
-/// Fields that narrow what is copied or where to, so that leaving one without a value, as an unset Helm value does,
-/// would widen it. They are nullable only so that the server keeps the null, which can then be refused.
+/// Fields that narrow what is copied, or where to. The API server normally drops a null, such as an unset Helm value
+/// gives, and that would widen the copy. These fields are nullable only so that the null is kept and can be refused.
 const NEED_A_VALUE: [&str; 5] = [
     "*Secret.spec.source.keys",
     "*Secret.spec.target.namespaces.names",
@@ -36,18 +36,22 @@ pub(crate) fn crd(kind: OwnerKind) -> Option<CustomResourceDefinition> {
     Some(crd)
 }
 
-/// `path` starts with the kind, and has `[]` for the items of a list and the values of a map.
+/// Adjusts a derived schema, recursively. `path` starts with the kind, and has `[]` for the items of a list and the
+/// values of a map.
 fn tidy(schema: &mut JSONSchemaProps, path: &str) {
-    // Elsewhere the server drops a null, so `key:` with no value means the same as no key, to the CEL rules too.
+    // In every other field the API server drops a null, so `key:` with no value is the same as no key, also for CEL
+    // rules.
     schema.nullable = NEED_A_VALUE.iter().any(|pattern| glob_matches(pattern, path)).then_some(true);
-    // For most clients the server would drop a misspelt field in silence. Kept, it can be refused by name.
+    // Unless the client asks for strict validation, the API server silently prunes a misspelt field. Preserve it, so
+    // that the admission policy and the operator can refuse it by name.
     let has_fields = schema.type_.as_deref() == Some("object") && schema.additional_properties.is_none();
     if has_fields && !path.contains(".status") {
         schema.x_kubernetes_preserve_unknown_fields = Some(true);
     }
-    // A stored object stays as its author wrote it, and GitOps tools see no difference.
+    // No defaults in the schema: a stored object stays as its author wrote it, and GitOps tools see no drift.
     schema.default = None;
-    // Kubernetes knows no unsigned formats, and a minimum is a float.
+    // Kubernetes has no `uint` format. Its `minimum: 0` goes too, because it is a float, and the CRDs must hold none
+    // (see CONTRIBUTING.md).
     if schema.format.as_deref() == Some("uint") {
         schema.format = Some("int64".into());
         schema.minimum = None;

@@ -10,10 +10,10 @@ use crate::{patterns, rules, syntax};
 /// A selector that Kubernetes would refuse.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum SelectorError {
-    /// The key is no label key.
+    /// The key is not a valid label key.
     #[error("{0:?} is no label key")]
     Key(String),
-    /// A value for this key is no label value.
+    /// A value for this key is not a valid label value.
     #[error("a value for the label {0:?} is no label value")]
     Value(String),
     /// The operator for this key is unknown, or does not fit its values.
@@ -48,7 +48,8 @@ pub fn lacks_term(selector: &serde_json::Value) -> bool {
 ///
 /// # Errors
 ///
-/// The syntax has no escapes, so a key or value that Kubernetes would refuse is an error: it could add terms.
+/// Fails on a key or value that Kubernetes would refuse. The query syntax has no escapes, so text such as `a,b` could
+/// otherwise inject more terms.
 pub fn to_query(selector: &LabelSelector) -> Result<String, SelectorError> {
     let mut terms = Vec::new();
     for (key, value) in selector.match_labels.iter().flatten() {
@@ -79,7 +80,8 @@ fn check(key: &str, values: &[String]) -> Result<(), SelectorError> {
     }
 }
 
-/// Kubernetes' own schema for a selector checks nothing, and has no bounds for CEL's cost estimate.
+/// The schema of a label selector. Kubernetes' own validates nothing, and lacks the size limits that the API server
+/// needs to estimate the cost of CEL rules.
 pub(crate) fn schema(_: &mut SchemaGenerator) -> Schema {
     let value = serde_json::json!({"type": "string", "maxLength": 63, "pattern": patterns::LABEL_VALUE});
     json_schema!({

@@ -1,4 +1,4 @@
-//! The words with which several kinds say where their copies go.
+//! The spec types that several kinds share to say where their copies go.
 
 use std::collections::BTreeMap;
 
@@ -88,7 +88,8 @@ impl NamespaceSelection {
 pub fn glob_matches(pattern: &str, text: &str) -> bool {
     let Some((prefix, rest)) = pattern.split_once('*') else { return pattern == text };
     let (middle, suffix) = rest.rsplit_once('*').unwrap_or(("", rest));
-    // The earliest place of each part leaves the most room for the next, so nothing is tried twice.
+    // Match each part at its first occurrence. That leaves the most text for the next part, so no backtracking is
+    // needed.
     text.strip_prefix(prefix)
         .and_then(|text| text.strip_suffix(suffix))
         .and_then(|text| middle.split('*').try_fold(text, |text, part| Some(&text[text.find(part)? + part.len()..])))
@@ -97,7 +98,7 @@ pub fn glob_matches(pattern: &str, text: &str) -> bool {
 
 /// Whether a value of [`ACCEPT_FROM`](crate::annotations::ACCEPT_FROM), a comma list of globs, names the sender.
 ///
-/// The sender's own namespace consents whatever the annotation says; that is the caller's to check.
+/// The sender's own namespace always consents, whatever its annotation says. The caller must check for that case.
 pub fn accepts(annotation: &str, sender: &str) -> bool {
     annotation.split(',').any(|glob| glob_matches(glob.trim(), sender))
 }

@@ -1,4 +1,4 @@
-//! What the API server would refuse, found with no cluster by walking the same schemas.
+//! Validates manifests with no cluster, by walking the CRD schemas that the API server validates against.
 
 use std::fmt;
 use std::net::IpAddr;
@@ -16,7 +16,7 @@ use crate::{API_VERSION, GROUP, patterns, rules, schema};
 /// value.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Problem {
-    /// The way from the object's root to the field.
+    /// The path from the object's root to the field.
     pub path: Vec<Step>,
     /// What is wrong there.
     pub message: String,
@@ -37,7 +37,8 @@ impl Problem {
         Self { path, message: message.into() }
     }
 
-    /// Whether it is a selector with no term. The API server keeps a stored one, and the rest of that spec is sound.
+    /// Whether the problem is a selector with no term. The API server lets a stored object keep such a selector, and
+    /// the rest of its spec is still usable.
     pub fn is_empty_selector(&self) -> bool {
         [rules::TARGET_SELECTOR_HAS_TERM.message, rules::SOURCE_SELECTORS_HAVE_TERMS.message].contains(&&*self.message)
     }
@@ -175,7 +176,7 @@ impl Walk {
         self.path.push(step);
         match value {
             Value::Null if schema.nullable == Some(true) => self.report("has no value; give it one, or remove it"),
-            // The server drops any other null field, but keeps and refuses a null item.
+            // The API server drops a null field that is not nullable, but keeps a null list item and refuses it.
             Value::Null if is_field => {}
             _ => self.check(value, schema),
         }

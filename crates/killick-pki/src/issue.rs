@@ -13,7 +13,7 @@ use x509_parser::prelude::{FromDer, X509Certificate};
 
 use crate::Certificate;
 
-/// A verifier whose clock is behind must accept a certificate that was issued just now.
+/// `notBefore` is set this far in the past, so that a verifier whose clock is behind accepts a new certificate.
 const BACKDATE: SignedDuration = SignedDuration::from_hours(1);
 
 /// A certificate could not be made.
@@ -79,7 +79,8 @@ impl Keyed {
     }
 }
 
-/// When two thirds of a certificate's life are spent. A lifetime that was shortened since it was issued counts too.
+/// When to renew: after two thirds of the certificate's validity, or of `lifetime` if that has been set shorter since
+/// it was issued.
 pub(crate) fn due(certificate: &Certificate, lifetime: Duration) -> Timestamp {
     let issued = issued(certificate);
     let actual = Duration::try_from(certificate.not_after().duration_since(issued)).unwrap_or_default();
@@ -97,6 +98,7 @@ pub(crate) fn parsed(certificate: &Certificate) -> X509Certificate<'_> {
 fn params(request: &Request, now: Timestamp, end: Timestamp) -> Result<CertificateParams, IssueError> {
     let mut serial = [0; 16];
     SystemRandom::new().fill(&mut serial).map_err(|_| failed("the system has no randomness"))?;
+    // Clear the top bit and set the next, so that the serial number is positive and always 16 bytes long in DER.
     serial[0] = serial[0] & 0x3f | 0x40;
     let time = |time: Timestamp| OffsetDateTime::from_unix_timestamp(time.as_second()).map_err(failed);
     let mut params = CertificateParams::new(request.names).map_err(failed)?;

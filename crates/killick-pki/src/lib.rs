@@ -1,7 +1,7 @@
 //! Certificates in, bytes out: reading, truststores, issuing and rotation.
 //!
-//! [`read`] never drops a certificate in silence, and every byte that a [`Bundle`] writes is a function of its
-//! certificates.
+//! [`read`] never drops a certificate silently. A [`Bundle`]'s encodings are deterministic: the same certificates and
+//! settings always give the same bytes.
 //!
 //! ```
 //! let pem = killick_pki::default_roots().pem();

@@ -13,7 +13,8 @@ use crate::download::Download;
 use crate::error::tail;
 use crate::{Error, Process, Version};
 
-/// The newest that conda-forge has. A download gives the same, so that a benchmark does not depend on the installer.
+/// The newest versions that conda-forge has. Direct downloads use the same ones, so that benchmark results do not
+/// depend on how the programs were installed.
 const ETCD: &str = "3.4.16";
 const HELM: &str = "4.2.0";
 
@@ -78,7 +79,8 @@ impl Tool {
         }
     }
 
-    /// A server counts only if it is of the wanted minor version, since its flags depend on that.
+    /// Whether `folder` has this program. A Kubernetes component must also be of the wanted minor version, since its
+    /// flags depend on that.
     fn is_in(self, folder: &Path) -> bool {
         let path = folder.join(self.program());
         match self {
@@ -190,7 +192,7 @@ impl Package {
 }
 
 /// Runs `install` unless an earlier run completed. A conda prefix cannot be moved, so it is filled in place and then
-/// marked, and the remains of an interrupted run are removed.
+/// gets a `.complete` file. A prefix without that file is left from an interrupted run, and is removed first.
 fn install_once(cache: &Path, name: &str, install: &dyn Fn(&Path) -> Result<(), String>) -> Result<PathBuf, Error> {
     let prefix = cache.join(name);
     let mark = prefix.join(".complete");

@@ -1,3 +1,5 @@
+//! The Kubernetes releases that the control plane can run, and the flags that differ between them.
+
 use std::fmt;
 use std::str::FromStr;
 

@@ -38,8 +38,8 @@ pub enum Dialect {
     /// `$(.path)` and `{.path}` are expressions, with pipes, and all else is text. No match is an error.
     #[default]
     Native,
-    /// secretgen-controller's: `$( )` stands for `{ }`, and the whole value is a kubectl template, quirks included.
-    /// A value that is none, such as a JSON body, is divided into text and expressions as a native one is.
+    /// secretgen-controller's: `$( )` stands for `{ }`, and the whole value is a kubectl template, quirks included. A
+    /// value that does not parse as one, such as a JSON body, is split into text and expressions as in `Native`.
     Secretgen,
 }
 
@@ -62,13 +62,14 @@ impl Template {
         Ok(Self { nodes: nodes.map_err(|fault| Error::new(source, fault))?, source: source.into(), dialect })
     }
 
-    /// The inputs that it names, in order, each once. `.*` and `..` at the start of a path name none.
+    /// The names of the inputs that it refers to, in order, each once. A path that starts with `.*` or `..` names no
+    /// input.
     pub fn inputs(&self) -> impl Iterator<Item = &str> {
         let mut seen = std::collections::HashSet::new();
         syntax::named_inputs(&self.nodes).into_iter().map(|(name, _)| name).filter(move |name| seen.insert(*name))
     }
 
-    /// A source for [`Dialect::Native`] that renders what this template renders. A path that may match nothing gets
+    /// Translates it to text in [`Dialect::Native`] that renders the same. A path that may match nothing gets
     /// `| default ""`, which also covers a missing field, null and an empty list or map. Any other null is an error.
     pub fn to_native(&self) -> Result<String, Error> {
         match self.dialect {
