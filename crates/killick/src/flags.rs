@@ -9,7 +9,7 @@ use crate::cluster::connection::Connection;
 use crate::manifests;
 use crate::output::ReportFormat;
 
-// Of the commands that plan. These name files, which the operator's crate does not read.
+// The flags of `run` and `render` that name files. They are here because the operator's crate reads no files.
 #[derive(clap::Args)]
 pub(crate) struct RootFlags {
     /// trust-manager's package of default CAs, as JSON [default: killick's default CAs]
@@ -33,7 +33,7 @@ impl RootFlags {
     }
 }
 
-// Of the commands that report on a cluster.
+// The flags of `status` and `doctor`.
 #[derive(clap::Args)]
 pub(crate) struct ReportFlags {
     /// Look in all namespaces, which is the default unless -n is given

@@ -16,7 +16,8 @@ pub(crate) enum LogFormat {
 /// `RUST_LOG` sets the level.
 pub(crate) fn start(format: LogFormat) {
     let level = EnvFilter::builder().with_default_directive(LevelFilter::INFO.into()).from_env_lossy();
-    // A dependency may log what it sends or receives, so only killick's own crates may log at any level.
+    // A dependency may log request and response bodies, which can hold Secrets. So only killick's own crates may log,
+    // whatever `RUST_LOG` says.
     let own = filter_fn(|metadata| metadata.target().starts_with("killick"));
     let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
     let lines = match format {

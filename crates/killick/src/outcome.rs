@@ -1,6 +1,7 @@
 //! How a command ends.
 
-/// A command that could do its job has one of these. An error instead means wrong use or no cluster, and exits with 2.
+/// The result of a command that ran to its end. One that returns an error instead, as for wrong usage or an unreachable
+/// cluster, exits with 2.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Outcome {
     /// Exits with 0.

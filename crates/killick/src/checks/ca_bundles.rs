@@ -1,4 +1,4 @@
-//! Where the four kinds keep a `caBundle`, and what is wrong with each.
+//! Finds and checks each `caBundle` in webhook configurations, CRDs and APIServices.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -57,7 +57,7 @@ impl Client<'_> {
             Value::String(text) => text,
             _ => return vec![self.not_base64("")],
         };
-        // Go's decoder passes over line breaks, and nothing else.
+        // The API server's base64 decoder ignores line breaks, but no other whitespace.
         let Ok(bundle) = STANDARD.decode(text.replace(['\r', '\n'], "")) else { return vec![self.not_base64(text)] };
         let finding = |flaw: Flaw| {
             let severity = if flaw.is_broken() { Severity::Error } else { Severity::Warning };

@@ -1,4 +1,5 @@
-//! killick's annotations on other kinds. No schema covers them, so a misplaced one would do nothing, in silence.
+//! Checks killick's annotations and labels on other kinds. No schema covers them, so a misplaced one would be silently
+//! ignored.
 
 use killick_api::annotations::{ACCEPT_FROM, INJECT_CA_FROM};
 use killick_api::labels::INSTANCE;

@@ -12,7 +12,7 @@ use crate::manifests::{Fault, Manifest};
 use crate::output;
 use crate::output::{Finding, Severity};
 
-/// What the API server would refuse.
+/// Turns validation problems, for which the API server would refuse the object, into error findings.
 pub(crate) fn refusals(problems: Vec<Problem>) -> Vec<Finding> {
     problems.into_iter().map(|problem| Finding::at_field(Severity::Error, reasons::INVALID_OBJECT, problem)).collect()
 }

@@ -1,4 +1,4 @@
-//! Every object that killick can serve, its own kinds and the three drop-in kinds alike, and how each stands.
+//! Lists every owner in the cluster, of killick's own kinds and the drop-ins alike, and judges the health of each.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -26,12 +26,12 @@ pub(crate) struct Inventory {
     pub(crate) forbidden: Vec<String>,
     /// Whether the cluster has any of killick's own CRDs.
     pub(crate) installed: bool,
-    /// Whether a Lease of each name is held. One that the user may not look for is missing.
+    /// For each operator's Lease name, whether a Lease of that name is held. Empty if the user may not list Leases.
     leaders: BTreeMap<String, bool>,
     now: Timestamp,
 }
 
-/// How an object, or one of its copies, stands.
+/// The health of an owner, or of one of its copies.
 #[derive(Clone, Debug)]
 pub(crate) struct Health {
     pub(crate) tone: Tone,
@@ -42,14 +42,16 @@ pub(crate) struct Health {
 }
 
 impl Inventory {
-    /// `namespace` narrows the namespaced kinds. With none, a user who may not list them all gets their own.
+    /// `namespace` narrows the namespaced kinds. Without it, a user who may not list a kind across the cluster gets the
+    /// objects in their context's namespace.
     pub(crate) fn read(cluster: &Cluster, namespace: Option<&str>) -> anyhow::Result<Self> {
         let (mut owners, mut forbidden, mut installed) = (Vec::new(), Vec::new(), false);
         for kind in OwnerKind::all() {
             let all =
                 Collection::new(kind.row().api_version, kind.row().plural, namespace.filter(|_| kind.row().namespaced));
             let mut answer = cluster.list(&all, None, &|_| ())?;
-            // RBAC answers before routing does, so a kind that is not installed can be forbidden too.
+            // The API server checks RBAC before it looks for the resource, so a kind that is not installed can give a
+            // 403 too. Report only killick's own kinds, since the drop-ins' CRDs are often absent.
             if matches!(answer, Answer::Forbidden) && kind.is_native() {
                 forbidden.push(all.describe());
             }
@@ -75,9 +77,10 @@ impl Inventory {
         self.unserved(owner).unwrap_or_else(|| owner.reported())
     }
 
-    /// Why the object's status cannot be taken at its word. A dead operator leaves Ready behind.
+    /// Set if the status may be out of date, because no operator is running or none has seen the last change. An
+    /// operator that dies leaves `Ready` True.
     pub(crate) fn unserved(&self, owner: &Owner) -> Option<Health> {
-        // Another tool's object may well be served by that tool, which holds no Lease of killick's.
+        // Skip this check for a drop-in kind. The original tool may be serving it, and holds no Lease of killick's.
         if owner.kind.is_native() && self.leaders.get(&owner.lease()) == Some(&false) {
             let (who, remedy) = match owner.instance() {
                 Some(name) => (
@@ -145,7 +148,7 @@ impl Owner {
         }
     }
 
-    /// All the status that a `clustersecret.io` object has.
+    /// The namespaces that have a copy. This is the only status that clustersecret.io's own operator writes.
     fn synced_namespaces(&self) -> Option<&Vec<Value>> {
         self.object["status"]["create_fn"]["syncedns"].as_array()
     }

@@ -9,7 +9,7 @@ use tokio::runtime::Runtime;
 
 use crate::cluster::connection::Connection;
 
-/// Small, since a CRD can be megabytes.
+/// The page size of a list. It is small, since one CRD can take megabytes.
 const PAGE: u32 = 100;
 
 pub(crate) struct Cluster {
@@ -18,7 +18,8 @@ pub(crate) struct Cluster {
     runtime: Runtime,
 }
 
-/// A refusal is an answer here: a tenant should get all that they may see, and be told what is missing.
+/// The result of a read. A 403 is not an error, so that a tenant gets all that they may see and is told what is
+/// missing.
 pub(crate) enum Answer<T> {
     Found(T),
     Absent,
@@ -75,7 +76,7 @@ impl Cluster {
                 Answer::Absent => return Ok(Answer::Absent),
                 Answer::Forbidden => return Ok(Answer::Forbidden),
             };
-            // The items of a built-in kind do not name it.
+            // The items in a list of a built-in kind have no `apiVersion` or `kind`.
             let kind = Value::from(page["kind"].as_str().and_then(|kind| kind.strip_suffix("List")));
             for mut object in page["items"].as_array_mut().map(std::mem::take).unwrap_or_default() {
                 object["apiVersion"] = of.api_version.into();
@@ -99,7 +100,7 @@ impl Cluster {
             Err(kube::Error::Api(status)) => {
                 bail!("{} answered {} to {path}: {}", self.server, status.code, status.message)
             }
-            // Each of kube's errors repeats its source, so only the last one is news.
+            // Each of kube's errors repeats the text of its source, so print only the root cause.
             Err(error) => bail!("cannot reach {}: {}", self.server, anyhow::Error::from(error).root_cause()),
         }
     }

@@ -92,7 +92,8 @@ fn expiry(owner: &Owner, now: Timestamp) -> Option<Finding> {
             .then(|| finding.with_remedy("a running operator renews it; see what else is reported here"));
     }
     let spec = &owner.object["spec"];
-    // Some public root is always near its end, and nobody here can renew it.
+    // Do not warn about a bundle with `defaultCAs`: some public root is always near its expiry, and the user cannot
+    // renew it.
     let public = spec["sources"].as_array()?.iter().any(|source| !source["defaultCAs"].is_null());
     let planned_for = spec["drop"]["expired"] == true && owner.object["status"]["certificates"] != 1;
     if public || planned_for || end.duration_since(now) > NOTICE {
@@ -107,7 +108,8 @@ fn expiry(owner: &Owner, now: Timestamp) -> Option<Finding> {
     Some(finding.with_remedy("add its successor to the sources; then remove it, or set drop.expired"))
 }
 
-/// Switching secretgen-controller off for killick also stops the kinds that killick does not serve.
+/// Warns about objects of secretgen-controller's other kinds when it is not running. Stopping it in favour of killick
+/// leaves them with no controller.
 fn left_by_secretgen(cluster: &Cluster, namespace: Option<&str>, report: &mut Report) -> anyhow::Result<()> {
     let deployments = Collection::new("apps/v1", "deployments", None);
     match cluster.list(&deployments, Some("secretgen-controller"), &|_| ())? {

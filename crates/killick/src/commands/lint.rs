@@ -9,7 +9,8 @@ use crate::outcome::Outcome;
 use crate::output::{Finding, ReportFormat, count};
 use crate::{manifests, output};
 
-/// Starlark recurses once for each term of a chain such as `1+1+1`, and a template has room for 130,000.
+/// The stack of the thread that lints. Starlark recurses once for each term of a chain such as `1+1+1`, and a ytt
+/// template of the largest allowed size can hold 130,000 terms.
 const STACK_BYTES: usize = 256 << 20;
 
 #[derive(clap::Args)]

@@ -39,7 +39,7 @@ pub(crate) fn run(args: Args, connection: &Connection) -> anyhow::Result<Outcome
             }
         }
     }
-    // Half a migration must not reach the `kubectl apply` at the other end of a pipe.
+    // Print nothing if any object failed, so that `killick migrate | kubectl apply` never applies half a migration.
     if outcome == Outcome::Fine {
         output::print_objects(&migrated, args.output)?;
     }

@@ -1,4 +1,4 @@
-//! One module a subcommand.
+//! One module for each subcommand.
 
 pub(crate) mod completions;
 pub(crate) mod crds;

@@ -42,7 +42,7 @@ pub(crate) async fn run(args: Args, connection: &Connection) -> anyhow::Result<O
     args.roots.read(args.default_cas.as_deref(), &mut options)?;
 
     let scanned = manifests::scan(&args.files.paths)?;
-    // A file that cannot be read may hold an optional source, and the output would lack it with no sign.
+    // Render nothing if a file cannot be parsed. It may hold an optional source, which the output would silently lack.
     let faults: Vec<_> = scanned.iter().filter_map(|found| found.as_ref().err().cloned()).map(Finding::from).collect();
     if !faults.is_empty() {
         output::eprint_findings(&faults);
@@ -76,7 +76,8 @@ pub(crate) async fn run(args: Args, connection: &Connection) -> anyhow::Result<O
     Ok(if failed { Outcome::Findings } else { Outcome::Fine })
 }
 
-/// A Namespace or source with a bad name or label would be passed over, and its copies would be missing with no sign.
+/// Validates a manifest, including the metadata of Namespaces, Secrets and ConfigMaps. One with a bad name or label
+/// would be skipped, and its copies would be silently missing.
 fn problems(object: &Value) -> Vec<Problem> {
     match (object["apiVersion"].as_str(), object["kind"].as_str()) {
         (Some("v1"), Some("Namespace" | "Secret" | "ConfigMap")) => killick_api::validate_metadata(object),

@@ -13,7 +13,7 @@ use crate::outcome::Outcome;
 use crate::output;
 
 const POLL: Duration = Duration::from_millis(500);
-/// An operator answers within a second, so past this none is likely to.
+/// How long to wait before saying that no operator has started the rotation. A running one takes about a second.
 const SILENCE: Duration = Duration::from_secs(30);
 
 #[derive(clap::Args)]
@@ -36,7 +36,8 @@ pub(crate) async fn run(args: Args, connection: &Connection) -> anyhow::Result<O
     let api = Api::<WebhookCertificate>::default_namespaced(client);
     let read = async || api.get_opt(&args.name).await?.with_context(|| format!("there is no {what}"));
 
-    // A value that is there when the first CA is made starts nothing, and would look like a finished rotation.
+    // Refuse until the first CA exists. A `killick.dev/rotate` value that is already set when that CA is created starts
+    // no rotation, but would look like a finished one.
     if read().await?.status.and_then(|status| status.phase).is_none() {
         output::eprint_line(&format!("{what} has no CA yet. `killick status` tells why"));
         return Ok(Outcome::Findings);
@@ -67,7 +68,8 @@ pub(crate) async fn run(args: Args, connection: &Connection) -> anyhow::Result<O
         }
         tokio::time::sleep(POLL).await;
         certificate = read().await?;
-        // A later request that replaces this one before it starts also serves it.
+        // If someone overwrites the annotation before this rotation starts, follow their value: one rotation serves
+        // both requests.
         if let Some(later) = certificate.annotations().get(annotations::ROTATE).filter(|_| !started) {
             value.clone_from(later);
         }
@@ -103,7 +105,7 @@ fn problem(status: &WebhookCertificateStatus) -> Option<&str> {
     (ready.status == "False").then_some(&ready.message)
 }
 
-/// The name goes into a URL path.
+/// Validates the name, because it goes into a URL path.
 fn object_name(text: &str) -> Result<String, &'static str> {
     killick_api::syntax::is_object_name(text).then(|| text.into()).ok_or("expected the name of a WebhookCertificate")
 }

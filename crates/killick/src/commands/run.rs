@@ -30,7 +30,7 @@ pub(crate) async fn run(args: Args, connection: &Connection) -> anyhow::Result<O
     let stop = signals::stop()?;
     logging::start(args.log_format);
     let mut settings = args.settings;
-    // Before the kubeconfig is read, so that a wrong flag is told first.
+    // Check the flags before the kubeconfig is read, so that a wrong flag is reported even with no cluster.
     settings.kinds()?;
     args.roots.read(args.default_cas.as_deref(), &mut settings.options)?;
     killick_operator::run(connection.config().await?, settings, stop).await?;

@@ -128,8 +128,8 @@ pub(crate) async fn run(args: Args, connection: &Connection) -> anyhow::Result<O
     Ok(Outcome::Fine)
 }
 
-/// Writes each new certificate to the folder. It returns only if it cannot, since a restart is then easier to notice
-/// than a certificate that quietly grows old.
+/// Writes each new certificate to the folder. It returns only if a write fails, and the sidecar then exits: a
+/// restarting container is easier to notice than a certificate that is no longer renewed.
 async fn mirror(certificate: &Certificate, folder: &Folder, written: &Written) -> std::io::Error {
     let mut serving = Serving::default();
     loop {
@@ -184,7 +184,7 @@ fn describe(args: &Args, namespace: &str) -> anyhow::Result<Webhook> {
 /// Refuses a field that the type does not know: a misspelt selector would otherwise widen the webhook in silence.
 fn typed<K: for<'a> Deserialize<'a> + serde::Serialize>(manifest: &Manifest) -> anyhow::Result<K> {
     let mut object = manifest.object.clone();
-    // A placeholder need not even be base64, and is never used.
+    // Drop each `caBundle`. It is never used, and a placeholder that is not base64 would fail to deserialize.
     for entry in object.get_mut("webhooks").and_then(|entries| entries.as_array_mut()).into_iter().flatten() {
         entry.get_mut("clientConfig").and_then(|config| config.as_object_mut()?.remove("caBundle"));
     }

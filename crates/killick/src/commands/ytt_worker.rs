@@ -12,13 +12,14 @@ use crate::outcome::Outcome;
 pub(crate) struct Args {}
 
 pub(crate) fn run(_: Args) -> anyhow::Result<Outcome> {
-    // A core file would hold the inputs.
+    // Allow no core dump, which would hold the input Secrets.
     limit(Resource::Core, 0, 0)?;
-    // The soft limit's signal tells the parent that it was time, and not memory, that ran out.
+    // The soft limit is below the hard one so that the child dies of SIGXCPU, which tells the parent that CPU time ran
+    // out and not memory.
     limit(Resource::Cpu, CPU_SECONDS, CPU_SECONDS + 1)?;
     if cfg!(target_os = "linux") {
         limit(Resource::Data, MEMORY_BYTES, MEMORY_BYTES)?;
-        // Where memory runs out before that, the kernel should pick this process and not the operator.
+        // If the container runs out of memory first, the OOM killer should pick this process and not the operator.
         let _ = std::fs::write("/proc/self/oom_score_adj", "1000");
     }
     worker::serve(&mut io::stdin().lock(), &mut io::stdout().lock(), &|job| evaluate(job).unwrap_or_else(failed))?;

@@ -53,8 +53,8 @@ impl Manifest {
         format!("{}:{}", self.file, self.line_of(&[], None))
     }
 
-    /// The line of a field, or of the nearest one around it that is there. `line_of_text` counts from 1 within the
-    /// field's text, and is followed where the file has that text line for line.
+    /// The line of a field, or of its nearest parent if it is absent. `line_of_text` is a line within the field's text,
+    /// counted from 1. It is used only for a `|` block, whose lines are those of the file.
     pub(crate) fn line_of(&self, path: &[Step], line_of_text: Option<usize>) -> usize {
         self.node.line_of(path, line_of_text)
     }
@@ -74,8 +74,8 @@ pub(crate) fn read(paths: &[PathBuf]) -> anyhow::Result<Vec<Manifest>> {
     Ok(scan(paths)?.into_iter().collect::<Result<_, _>>()?)
 }
 
-/// Every object and every fault, in order. A path that cannot be read is an error, and so is finding nothing at all,
-/// which is what a failed command before a pipe looks like.
+/// Every object and every fault, in order. A path that cannot be read is an error. So is finding nothing at all, since
+/// empty input usually means that the command before the pipe failed.
 pub(crate) fn scan(paths: &[PathBuf]) -> anyhow::Result<Vec<Result<Manifest, Fault>>> {
     let mut found = Vec::new();
     for path in paths {
@@ -85,7 +85,7 @@ pub(crate) fn scan(paths: &[PathBuf]) -> anyhow::Result<Vec<Result<Manifest, Fau
             match decode(&file, &read_bytes(&path)?).and_then(|text| documents(&file, &text)) {
                 Ok(documents) => documents
                     .into_iter()
-                    // A folder also holds values files and the like.
+                    // In a folder, skip documents that are not manifests, such as Helm values files.
                     .filter(|node| !is_folder || node.get("apiVersion").or(node.get("kind")).is_some())
                     .for_each(|node| collect(&file, node, None, &mut found)),
                 Err(fault) => found.push(Err(fault)),
@@ -119,7 +119,8 @@ fn name_of(path: &Path) -> Arc<str> {
     if path == "-" { "<stdin>".into() } else { path.to_string_lossy().into() }
 }
 
-/// Hidden entries are left out, and links to folders, which can form loops.
+/// The YAML and JSON files under `folder`. Hidden entries are skipped, and so are symlinks to folders, which can form
+/// loops.
 fn files_under(folder: &Path) -> anyhow::Result<Vec<PathBuf>> {
     let entries = fs::read_dir(folder).and_then(Iterator::collect);
     let mut entries: Vec<fs::DirEntry> = entries.with_context(|| format!("cannot read {}", folder.display()))?;
@@ -154,7 +155,8 @@ fn documents(file: &Arc<str>, text: &str) -> Result<Vec<Arc<Node>>, Fault> {
     })
 }
 
-/// What pasting leaves behind. The parser stumbles over it on that line or the next, and cannot say why.
+/// Looks for what a paste often leaves behind: a Markdown fence, a `//` comment or a no-break space. The parser fails
+/// on that line or the next, with a message that does not name the cause.
 fn pasted(text: &str, error_line: usize) -> Option<(usize, String)> {
     text.lines().zip(1..=error_line).skip(error_line.saturating_sub(2)).find_map(|(line, number)| {
         let cause = match line.trim_start_matches(' ') {
@@ -171,7 +173,7 @@ fn pasted(text: &str, error_line: usize) -> Option<(usize, String)> {
 fn collect(file: &Arc<str>, node: Arc<Node>, list: Option<&Node>, found: &mut Vec<Result<Manifest, Fault>>) {
     let fault =
         |message: &str| Err(Fault { file: file.clone(), line: Some(node.line_of(&[], None)), message: message.into() });
-    // kubectl, too, knows a List by its items and not by its kind.
+    // Like kubectl, recognise a List by its `items` field and not by its kind.
     if let Some(items) = node.get("items") {
         match items.items() {
             Some(items) => items.iter().for_each(|item| collect(file, item.clone(), Some(&node), found)),

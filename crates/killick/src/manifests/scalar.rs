@@ -31,7 +31,7 @@ fn integer(text: &str) -> Option<Value> {
     if text.starts_with('-') { 0_i64.checked_sub_unsigned(size).map(Value::from) } else { Some(size.into()) }
 }
 
-/// On its way through JSON, a whole float such as `1.0` or `1e3` becomes an integer.
+/// kubectl converts YAML to JSON, which turns a whole float such as `1.0` or `1e3` into an integer.
 fn float(text: &str) -> Option<Value> {
     let number = text.parse::<f64>().ok().filter(|number| number.is_finite())?;
     let whole = number as i64;

@@ -1,5 +1,5 @@
-//! YAML and JSON text as a tree that remembers lines. An alias shares its anchor's node, so what the aliases of a
-//! file expand to is known, and can be refused, before any of it is built.
+//! Parses YAML and JSON into a tree that keeps line numbers. An alias shares its anchor's node, so a file whose aliases
+//! would expand without bound ("billion laughs") is refused before anything is expanded.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -17,7 +17,7 @@ use super::scalar;
 pub(super) const MAX_BYTES: usize = 64 << 20;
 pub(super) const SLASHES: &str = "// starts no comment in YAML or JSON; remove it";
 const MAX_DEPTH: usize = 100;
-/// What a node counts for beyond its text, so that empty nodes cannot multiply for free.
+/// Added to the size of every node, so that aliases of empty nodes also count towards `MAX_BYTES`.
 const NODE_BYTES: usize = 16;
 
 /// A line and what is wrong there.
@@ -28,7 +28,7 @@ pub(super) struct Node {
     line: usize,
     /// The size with all aliases expanded.
     bytes: usize,
-    /// How many collections lie inside each other here.
+    /// The depth of nested lists and maps in this node, which is 0 for a scalar.
     height: usize,
     style: Option<ScalarStyle>,
     content: Content,
@@ -69,7 +69,7 @@ pub(super) fn parse(text: &str) -> Result<Vec<Arc<Node>>, Error> {
     Ok(documents)
 }
 
-/// JSON objects one after another, as `jq` prints them, are no YAML stream. Each by itself is a YAML document.
+/// Splits concatenated JSON objects, as `jq` prints them. Together they are not valid YAML, but each alone is.
 fn split_json(text: &str) -> Option<Vec<&str>> {
     text.trim_start().strip_prefix('{')?;
     let mut stream = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
@@ -126,7 +126,7 @@ impl Node {
             let Some(inner) = inner else { break };
             (line, node) = inner;
         }
-        // Only in a `|` block are the text's lines the file's.
+        // Only a `|` block keeps its text line for line, so only there can `line_of_text` be added.
         line + line_of_text.filter(|_| node.style == Some(ScalarStyle::Literal)).unwrap_or(0)
     }
 
@@ -156,7 +156,7 @@ impl<'a> Reader<'a> {
     fn next(&mut self) -> Result<Option<(Event<'a>, usize)>, Error> {
         match self.parser.next().transpose() {
             Ok(next) => Ok(next.map(|(event, span)| (event, self.lines_before + span.start.line()))),
-            // The parser looks ahead, so it can meet its own, wider limit first.
+            // The parser looks ahead, so it can hit its own, higher limit on depth before `MAX_DEPTH` is checked.
             Err(error) if *error.kind() == ErrorKind::RecursionLimitExceeded => {
                 Err(too_deep(self.lines_before + error.marker().line()))
             }
@@ -207,7 +207,7 @@ impl<'a> Reader<'a> {
                     merge(&mut entries, &value).ok_or((line, "<< takes a map or a list of maps".into()))?;
                     continue;
                 }
-                // As YAML, such a comment in JSON would become the start of the next key, and hide that field.
+                // YAML reads a `//` comment in JSON as the start of the next key, which would silently hide that field.
                 Content::Scalar(Value::String(text))
                     if key.style == Some(ScalarStyle::Plain) && text.starts_with("//") && text.ends_with('"') =>
                 {

@@ -16,7 +16,7 @@ pub(crate) struct Finding {
     pub(crate) object: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) file: Option<String>,
-    /// The line of the file. Until `file` is set, the line within the field's own text.
+    /// The line in the file. Until `checks::objects::place` sets `file`, it is the line within the field's own text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) line: Option<usize>,
     /// The field that `message` is about.

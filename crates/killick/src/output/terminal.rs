@@ -1,8 +1,8 @@
-//! Writing to standard output and standard error, and making anyone's text safe for a terminal.
+//! Writing to standard output and standard error, and escaping untrusted text for a terminal.
 
 use std::io::{self, Write};
 
-/// Writes to standard output as it is. A reader that has gone, as `head` does, is no error.
+/// Writes to standard output with no escaping. A closed pipe, as after `| head`, is not an error.
 pub(crate) fn print(text: &str) -> io::Result<()> {
     write(&mut io::stdout().lock(), text)
 }
@@ -12,14 +12,14 @@ pub(crate) fn print_styled(text: &str) -> io::Result<()> {
     write(&mut anstream::stdout().lock(), text)
 }
 
-/// Writes a message, which may quote anyone's text, to standard error.
+/// Writes a message to standard error. It may quote untrusted text, so control characters are escaped.
 pub(crate) fn eprint_line(message: &str) {
     let lines: Vec<_> = message.lines().map(plain).collect();
     // There is nowhere left to report that standard error is broken.
     let _ = writeln!(io::stderr().lock(), "{}", lines.join("\n"));
 }
 
-/// Text that cannot move the cursor, start a line, change colours or turn the writing direction.
+/// Escapes the characters that could move the cursor, start a line, change colours or reverse the writing direction.
 pub(crate) fn plain(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for c in text.chars() {

@@ -7,7 +7,7 @@ use std::fmt::Write;
 
 use serde_json::{Map, Value};
 
-/// A key that is longer must be marked with `?`.
+/// YAML limits an implicit key to 1024 characters, so a key longer than this is written as `? key`.
 const LONGEST_SIMPLE_KEY: usize = 1000;
 
 /// One document, with a final newline and no `---`.
@@ -66,7 +66,8 @@ fn pad(out: &mut String, indent: usize) {
     }
 }
 
-/// Several lines that need no indentation indicator, and that survive an editor that trims lines.
+/// Whether to write the text as a `|` block: it has several lines, needs no indentation indicator, and has no trailing
+/// spaces that an editor could trim.
 fn fits_block(text: &str) -> bool {
     text.contains('\n')
         && !text.starts_with([' ', '\n'])
@@ -99,7 +100,8 @@ fn scalar(text: &str) -> String {
     quoted + "\""
 }
 
-/// Numbers, dates and indicators never start with a letter, which leaves only a few words to mistake.
+/// Whether the text can be written without quotes. YAML's numbers, dates and indicators never start with a letter or
+/// `/`, so only a few words such as `yes` and `null` could be read as another type.
 fn is_plain(text: &str) -> bool {
     const WORDS: [&str; 12] = ["y", "n", "yes", "no", "on", "off", "true", "false", "null", "nan", "inf", "infinity"];
     text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '/')

@@ -1,6 +1,6 @@
 //! `killick demo`: the operator at work on a throwaway control plane.
 //!
-//! `examples` and `install.yaml` are links, which `cargo package` replaces with what they point to.
+//! `examples` and `install.yaml` are symlinks, which `cargo package` replaces with the files that they point to.
 
 mod bundle;
 mod secrets;

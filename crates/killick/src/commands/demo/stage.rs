@@ -94,7 +94,8 @@ impl Stage {
         Ok(())
     }
 
-    /// Returns on Ctrl-C or SIGTERM. It listens for them, since a script's background job inherits SIGINT as ignored.
+    /// Keeps the cluster up until Ctrl-C or SIGTERM. It installs its own signal handlers, because a shell script starts
+    /// a background job with SIGINT ignored.
     #[tokio::main(flavor = "current_thread")]
     pub(super) async fn keep(&self) -> anyhow::Result<()> {
         let kubectl = Tool::Kubectl(self.version).path()?;
@@ -110,7 +111,7 @@ impl Stage {
         Ok(())
     }
 
-    // The scenes go on if standard output is broken: the closing line reports it.
+    // These three ignore errors on standard output. The demo's last print reports a broken one.
 
     pub(super) fn heading(&self, text: &str) {
         let bold = Style::new().bold();

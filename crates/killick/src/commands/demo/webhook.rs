@@ -25,7 +25,8 @@ pub(super) fn play(stage: &Stage) -> anyhow::Result<()> {
     let [_, certificate, configuration] = &stage.apply(include_str!("examples/webhook-certificate.yaml"))?[..] else {
         anyhow::bail!("the example has changed");
     };
-    // There are no pods here, so the Service leads to this process. Nor is there half an hour to wait.
+    // This cluster runs no Pods, so an ExternalName Service leads to this process. `settle` and `drain` are shortened,
+    // since by default a rotation takes half an hour.
     stage.apply("{apiVersion: v1, kind: Service, metadata: {namespace: greeter, name: greeter}, spec: {type: ExternalName, externalName: localhost}}")?;
     let port =
         json!([{"op": "add", "path": "/webhooks/0/clientConfig/service/port", "value": listener.local_addr()?.port()}]);
@@ -38,7 +39,7 @@ pub(super) fn play(stage: &Stage) -> anyhow::Result<()> {
     stage.wait_ready(certificate)?;
 
     let reader = client.clone();
-    // A call that goes wrong here fails at the API server, where it is counted.
+    // Errors are dropped here, because each also fails the request in `call`, where it is counted.
     std::thread::spawn(move || listener.incoming().flatten().for_each(|stream| drop(answer(&reader, stream))));
     stage.wait("the webhook to be called", &mut || Ok(call(client).ok()))?;
     stage.say("The API server is calling the webhook `greeter`, with a new TLS handshake each time.");
@@ -65,9 +66,9 @@ pub(super) fn play(stage: &Stage) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Makes the API server call the webhook, and returns the name of the certificate that it was served.
+/// Makes the API server call the webhook, and returns the SHA-256 of the certificate that the webhook served.
 ///
-/// The webhook denies every request, since that is how its answer comes back.
+/// The webhook denies every request, because the denial's message carries that digest back to the client.
 fn call(client: &Client) -> Result<String, String> {
     let probe = json!({"metadata": {"name": "hello", "labels": {"example.com/greet": "true"}}});
     let reply = client.send("POST", "/api/v1/namespaces/default/configmaps?dryRun=All", &probe);

@@ -1,4 +1,4 @@
-//! The stored objects that a step of `CHANGELOG.md` concerns. This works before an upgrade and after it.
+//! Finds the objects that need one of the upgrade steps in `CHANGELOG.md`. It works both before and after the upgrade.
 
 use killick_api::kinds::OwnerKind;
 use killick_api::{Format, reasons};
@@ -8,18 +8,19 @@ use crate::cluster::inventory::Owner;
 use crate::cluster::reader::{Answer, Cluster, Collection};
 use crate::output::{Finding, Severity};
 
-/// Whether the cluster's CRD is from a release that wrote PEM into every key with no `format`.
+/// Whether the installed ClusterBundle CRD is from a release that writes PEM to every key with no `format`, even one
+/// named `*.jks`.
 pub(super) fn is_before_upgrade(cluster: &Cluster) -> anyhow::Result<bool> {
     let crds = Collection::new("apiextensions.k8s.io/v1", "customresourcedefinitions", None);
     let Answer::Found(found) = cluster.list(&crds, Some("clusterbundles.killick.dev"), &|_| ())? else {
         return Ok(false);
     };
-    // This field came with the same release.
+    // The CRD has `adoptPredecessor` in exactly the releases that infer a key's format from its name.
     let field = "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/target/properties/adoptPredecessor";
     Ok(found.iter().any(|crd| crd.pointer(field).is_none()))
 }
 
-/// What the API server holds although it would not accept it now.
+/// Findings for a stored object that this release's schema would refuse.
 pub(super) fn refusals(owner: &Owner) -> Vec<Finding> {
     let finding = |problem: killick_api::Problem| {
         let reason = if problem.is_empty_selector() { reasons::EMPTY_SELECTOR } else { reasons::INVALID_SPEC };

@@ -67,12 +67,13 @@ fn concerns(object: &Value, namespace: &str) -> bool {
         || ca_bundles::clients(object).iter().any(|client| client.config["service"]["namespace"] == namespace)
 }
 
-/// The API server's own groups are APIServices too.
+/// Whether the config names a Service or a URL. The APIServices of the API server's built-in groups name neither.
 fn is_called(client: &Client<'_>) -> bool {
     !client.config["service"].is_null() || !client.config["url"].is_null()
 }
 
-/// No public CA signs for a Service's name. A URL may well have a public certificate.
+/// Warns of an empty `caBundle` for a Service, whose name no public CA signs. A URL may have a public certificate, and
+/// then needs none.
 fn missing_bundle(client: &Client<'_>) -> Option<Finding> {
     let config = client.config;
     let missing = config["caBundle"].as_str().is_none_or(str::is_empty);
@@ -83,7 +84,8 @@ fn missing_bundle(client: &Client<'_>) -> Option<Finding> {
     })
 }
 
-/// The inventory may be narrowed by `-n` or by RBAC, so only the server can say that something is not there.
+/// Reports an annotation that names a missing WebhookCertificate. It asks the API server, because `-n` or RBAC may have
+/// kept the certificate out of the inventory.
 fn dangling(cluster: &Cluster, namespace: &str, name: &str) -> anyhow::Result<Option<Finding>> {
     let kind = OwnerKind::WebhookCertificate.row();
     let certificates = Collection::new(kind.api_version, kind.plural, Some(namespace));
@@ -94,8 +96,8 @@ fn dangling(cluster: &Cluster, namespace: &str, name: &str) -> anyhow::Result<Op
     }))
 }
 
-/// Whether the entry must approve a write to the Secret that holds its own certificate. Once that certificate is bad,
-/// nothing can replace it. With no WebhookCertificate to name the Secret, it is taken to be beside the Service.
+/// Reports an entry that must admit writes to the Secret that holds its own certificate. Once that certificate is bad,
+/// nothing can replace it. If no WebhookCertificate names the Secret, it is assumed to be in the Service's namespace.
 fn blocks_own_secret(
     cluster: &Cluster,
     webhook: &Value,
@@ -128,7 +130,8 @@ fn blocks_own_secret(
     }))
 }
 
-/// `matchConditions` are CEL, which only the server can evaluate: an entry that has any gets the benefit of the doubt.
+/// Whether the entry fails closed on writes to Secrets. One with `matchConditions` is assumed not to, because only the
+/// API server can evaluate their CEL.
 fn guards_secrets(webhook: &Value) -> bool {
     let lists = |list: &Value, any: &[&str]| {
         list.as_array().into_iter().flatten().any(|item| any.iter().any(|one| item == one))

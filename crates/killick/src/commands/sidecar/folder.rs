@@ -1,7 +1,8 @@
 //! A folder whose files change together, laid out as the kubelet lays out a Secret volume.
 //!
-//! Each name is a link through `..data` into a folder of one version, and one rename moves them all. Removing the old
-//! version is what wakes a watcher, such as controller-runtime's, that holds an inotify watch on the files.
+//! Each file is a symlink through `..data` into a folder that holds one version, so one rename of `..data` switches
+//! them all. Removing the old version then wakes a watcher, such as controller-runtime's, that has an inotify watch on
+//! the files.
 
 use std::fs::{self, Permissions};
 use std::io;
@@ -23,7 +24,8 @@ impl Folder {
 
     pub(super) fn write(&self, files: &[(&str, &[u8])]) -> io::Result<()> {
         let version = tempfile::Builder::new().prefix(VERSION_PREFIX).tempdir_in(&self.0)?.keep();
-        // The webhook's container may run as another user. Only the pod can reach its emptyDir.
+        // World-readable, because the webhook's container may run as another user. Only this Pod can reach its
+        // emptyDir.
         fs::set_permissions(&version, Permissions::from_mode(0o755))?;
         for (name, content) in files {
             fs::write(version.join(name), content)?;

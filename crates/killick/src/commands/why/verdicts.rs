@@ -1,4 +1,4 @@
-//! Puts what each owner has to do with the object, and what its status says, into one verdict.
+//! Combines each owner's relation to the object with that owner's status, into a verdict.
 
 use killick_api::annotations::ACCEPT_FROM;
 use killick_api::conditions::SOURCES_READY;
@@ -26,7 +26,8 @@ pub(super) struct Verdict {
     pub(super) health: Health,
 }
 
-/// One verdict for each owner that has to do with the object. There is at least one, and the first one decides.
+/// One verdict for each owner that is related to the object. There is at least one, and the first decides the exit
+/// status.
 pub(super) fn of(question: &Question<'_>, inventory: &Inventory) -> serde_json::Result<Vec<Verdict>> {
     let Question { kind, namespace, name, metadata, namespace_metadata } = question;
     let target = Target::new(*kind, namespace, name, metadata.as_ref(), namespace_metadata.found())?;
@@ -86,7 +87,8 @@ fn left_behind(holder: Option<&Owner>, inventory: &Inventory) -> Health {
 
 fn judge(question: &Question<'_>, owner: &Owner, relation: &Relation, inventory: &Inventory) -> Health {
     let unserved = inventory.unserved(owner);
-    // A served owner removes a copy that it should not have. One that stays has consent through --accept-from.
+    // A running operator removes a copy from a namespace that is excluded. If the copy is still there, the namespace
+    // must consent through the operator's `--accept-from`, which the CLI cannot see.
     if let Some(exclusion) = question.exclusion(relation).filter(|_| !relation.holds || unserved.is_some()) {
         return exclusion;
     }
@@ -118,7 +120,8 @@ fn judge(question: &Question<'_>, owner: &Owner, relation: &Relation, inventory:
         _ => {}
     }
     let reported = owner.reported();
-    // Where only other targets fail, and status lists them all, this one is as good as with Ready.
+    // If the sources are fine and status lists every failing target, this one is not among them. It is then up to date
+    // although the owner is not Ready.
     let others_fail = Readiness::of_condition(SOURCES_READY, &owner.object["status"])
         .is_some_and(|it| it.state == State::Ready)
         && (1..Targets::MAX_FAILURES).contains(&targets.failures.len())
