@@ -50,6 +50,11 @@ impl Job {
 
     /// The name of the authority Secret.
     pub fn authority_secret(&self) -> String {
-        format!("{}-ca", self.secret)
+        Self::authority_of(&self.secret)
+    }
+
+    /// The name of the authority Secret that goes with this serving Secret.
+    pub fn authority_of(serving: &str) -> String {
+        format!("{serving}-ca")
     }
 }

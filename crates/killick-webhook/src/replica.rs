@@ -101,8 +101,8 @@ async fn watch(api: Api<DynamicObject>, name: String, changed: &Notify) {
         let session = async {
             let mut events = api.watch_metadata(&params, "0").await?.boxed();
             while let Some(event) = events.next().await {
-                if let WatchEvent::Error(_) = event? {
-                    break;
+                if let WatchEvent::Error(status) = event? {
+                    return Err(kube::Error::Api(status));
                 }
                 changed.notify_one();
             }

@@ -19,6 +19,14 @@ pub fn check(object: &Value) -> Result<(), String> {
         Some(OwnerKind::TrustManagerBundle) => trust_manager::check(object),
         Some(OwnerKind::SecretgenTemplate) => secretgen::check(object),
         Some(OwnerKind::ClusterSecretIo) => cluster_secret::check(object),
-        _ => Ok(()),
+        // killick's own kinds are checked against their schemas.
+        Some(
+            OwnerKind::ClusterBundle
+            | OwnerKind::ClusterSecret
+            | OwnerKind::SyncedSecret
+            | OwnerKind::SecretTemplate
+            | OwnerKind::WebhookCertificate,
+        )
+        | None => Ok(()),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::claim::{self, Claim};
+use super::claim::{self, Claim, Right};
 use super::managers::Existing;
 use super::marks;
 use super::order::{Adoption, Order, Output};
@@ -57,15 +57,9 @@ pub(crate) fn decide<'a>(
     rival_is_gone: bool,
 ) -> Result<Decision<'a>, Problem> {
     let Some(existing @ Existing { object, .. }) = existing else { return create(key, order, output) };
-    let is_own = match claim::claim(key, &object.metadata, order) {
-        Claim::Own => true,
-        Claim::Adopt => false,
-        Claim::AdoptIfGone(_) if rival_is_gone => false,
-        Claim::AdoptIfGone(other) if order.successor.as_ref() != Some(&other) => {
-            return Err(claim::held_by(key, &other));
-        }
-        Claim::AdoptIfGone(_) | Claim::TakenBySuccessor => return Ok(Decision::Yield),
-        Claim::Foreign(problem) => return Err(problem),
+    let is_own = match claim::claim(key, &object.metadata, order).settle(key, order, rival_is_gone)? {
+        Right::Yield => return Ok(Decision::Yield),
+        right => right == Right::Own,
     };
     let metadata = marks::wanted(&object.metadata, key, order, output);
     let Some(Output { content: Some(content), bookkeeping, .. }) = output else {

@@ -20,6 +20,29 @@ pub(crate) enum Claim {
     Foreign(Problem),
 }
 
+/// What an owner may do with an object that exists.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Right {
+    Own,
+    Adopt,
+    /// Leave it to its successor, which holds it.
+    Yield,
+}
+
+impl Claim {
+    /// `rival_is_gone` answers [`Self::AdoptIfGone`]. The error is the conflict to report.
+    pub(crate) fn settle(self, key: &Key, order: &Order, rival_is_gone: bool) -> Result<Right, Problem> {
+        match self {
+            Self::Own => Ok(Right::Own),
+            Self::Adopt => Ok(Right::Adopt),
+            Self::AdoptIfGone(_) if rival_is_gone => Ok(Right::Adopt),
+            Self::AdoptIfGone(other) if order.successor.as_ref() != Some(&other) => Err(held_by(key, &other)),
+            Self::AdoptIfGone(_) | Self::TakenBySuccessor => Ok(Right::Yield),
+            Self::Foreign(problem) => Err(problem),
+        }
+    }
+}
+
 /// Judges whose the existing object at `key` is, for an order that wants a copy there.
 pub(crate) fn claim(key: &Key, existing: &Metadata, order: &Order) -> Claim {
     if let Some(problem) = source_conflict(key, order) {
@@ -81,7 +104,7 @@ pub(crate) fn source_conflict(key: &Key, order: &Order) -> Option<Problem> {
     order.sources.contains(key).then(|| conflict(message()))
 }
 
-pub(crate) fn held_by(key: &Key, holder: &dyn std::fmt::Display) -> Problem {
+fn held_by(key: &Key, holder: &dyn std::fmt::Display) -> Problem {
     conflict(format!("{key} belongs to {holder}. Deliver under another name, or make that owner give it up"))
 }
 

@@ -22,7 +22,7 @@ use std::time::Instant;
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
 
-pub(crate) use self::claim::{Claim, claim, held_by};
+pub(crate) use self::claim::{Claim, Right, claim};
 pub(crate) use self::content::{Content, LARGEST_BODY, refuse_token_type};
 pub(crate) use self::ledger::owner_state::Report;
 pub(crate) use self::ledger::{Availability, Departure, Sighting};

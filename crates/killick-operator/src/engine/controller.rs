@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::future::BoxFuture;
-use jiff::Timestamp;
 use killick_api::kinds::OwnerKind;
 use serde_json::Value;
 
@@ -35,11 +34,12 @@ pub(crate) type OnVersion = fn(&Arc<Term>, &OwnerObject);
 pub(crate) trait Controller: Send {
     /// The targets that the spec names, with no content. It reads no input, so `killick why` can call it for a user who
     /// may not read the sources.
+    /// It reads as little of the spec as it can, so that it also answers for an owner that `plan` refuses.
     fn outline(&self, object: &OwnerObject) -> Result<Order, Problem>;
 
-    /// What should exist at `now`. It never writes, so `render` can run it. It is called again when the object, or
+    /// What should exist. It never writes, so `render` can run it. It is called again when the object, or
     /// anything that the last call read, has changed.
-    fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: &'a dyn Inputs, now: Timestamp) -> BoxFuture<'a, Plan>;
+    fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: &'a dyn Inputs) -> BoxFuture<'a, Plan>;
 
     /// Makes the writes that are not copies, after a plan that had no problem. Returns the longest wait before the next
     /// plan.

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use jiff::Timestamp;
 use killick_api::reasons;
 use killick_retry::backoff;
 use serde_json::Value;
@@ -32,7 +31,7 @@ pub(super) async fn run(
         reporter.see(object.clone());
         let last_reads = inputs.forget();
         let Plan { order, inherits, basis, mut problem, mut requeue_after, .. } =
-            controller.plan(&object, &inputs, Timestamp::now()).await;
+            controller.plan(&object, &inputs).await;
         drop(last_reads);
         if problem.is_none() {
             match controller.act(&object, &term, &inputs.subscription).await {

@@ -7,6 +7,7 @@ pub(crate) mod lookup;
 pub(crate) mod triggers;
 
 use futures::future::BoxFuture;
+use jiff::Timestamp;
 use killick_api::reasons;
 use killick_api::selector::{self, LabelSelector};
 
@@ -18,6 +19,9 @@ use crate::model::problem::Problem;
 
 /// Where a plan reads. On a cluster, a change to anything that was read makes the owner plan again.
 pub(crate) trait Inputs: Sync {
+    /// The time to plan for. Ask after the reads, which can take long.
+    fn now(&self) -> Timestamp;
+
     /// Reads with the operator's own rights.
     fn get<'a>(&'a self, key: &'a Key) -> BoxFuture<'a, Result<Option<Object>, Problem>>;
 

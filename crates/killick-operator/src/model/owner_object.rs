@@ -11,9 +11,8 @@ use serde_json::{Value, json};
 
 use super::location::Location;
 use super::object::Object;
-use super::owner::Identity;
+use super::owner::{Identity, OwnerId};
 use super::problem::Problem;
-use crate::model::owner::OwnerId;
 
 /// The top-level fields stay raw JSON until they are asked for. That keeps thousands of owners small in memory, and a
 /// malformed spec fails only its own plan and not the watch.

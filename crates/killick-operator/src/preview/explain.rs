@@ -5,7 +5,7 @@ use killick_api::kinds::OwnerKind;
 use killick_api::{Mismatch, selector};
 use serde_json::Value;
 
-use crate::deliver::{Choice, Chooser, Claim, Order, Output, Rule, Scope, claim, held_by, marks};
+use crate::deliver::{Adoption, Choice, Chooser, Order, Output, Right, Rule, Scope, claim, marks};
 use crate::model::location::Location;
 use crate::model::namespaces::Namespace;
 use crate::model::object::{DataKind, Key, Metadata, Object};
@@ -103,26 +103,26 @@ impl Target {
         let marked = self.metadata.as_ref().and_then(|metadata| marks::owner_of(&self.key.name, metadata));
         let is_marked = marked.as_ref() == Some(&object.owner.id);
 
-        let Ok(mut order) = (entry.controller)().outline(&object) else {
-            // The spec is invalid, so its targets are unknown. Assume the default, a copy with the owner's name, so
-            // that `why` shows this owner and the error in its status.
-            let id = &object.owner.id;
-            let may_mean_it = entry.watches.contains(&self.key.kind)
-                && *self.key.name == id.name
-                && id.can_own_at(&self.key.location);
-            let role = (is_marked || may_mean_it).then_some(Role::Copy);
-            return Ok(Relation { role, exclusion: None, holds: is_marked, obstacle: None });
-        };
-        // `claim` would report a source as a conflict. `exclusion` reports it as the source instead.
+        let outline = (entry.controller)().outline(&object);
+        let is_outlined = outline.is_ok();
+        let mut order = outline.unwrap_or_else(|_| Order::new(object.owner.clone(), Adoption::Never, None));
+        // `Exclusion::Source` tells of a source, so it must not also count as a conflict.
         order.sources.clear();
-        let claim = self.metadata.as_ref().map(|metadata| claim(&self.key, metadata, &order));
+        let right = self.metadata.as_ref().map(|it| claim(&self.key, it, &order).settle(&self.key, &order, false));
+        let holds = is_marked || right == Some(Ok(Right::Own));
         let output = order.outputs.iter().find(|output| self.is_named_by(output));
-        Ok(Relation {
-            role: output.map(|output| if output.bookkeeping { Role::Record } else { Role::Copy }),
-            exclusion: output.and_then(|output| self.exclusion(kind, output)),
-            holds: is_marked || claim == Some(Claim::Own),
-            obstacle: claim.and_then(|claim| self.obstacle(claim, &order)),
-        })
+        let role = match output {
+            Some(output) if output.bookkeeping => Some(Role::Record),
+            Some(_) => Some(Role::Copy),
+            // An owner whose spec cannot be read keeps the copies that it has.
+            None => (holds && !is_outlined).then_some(Role::Copy),
+        };
+        let obstacle = match right {
+            Some(Ok(Right::Yield)) => Some(Obstacle::HandedOver),
+            Some(Err(conflict)) => Some(Obstacle::Conflict(conflict.message)),
+            _ => None,
+        };
+        Ok(Relation { role, exclusion: output.and_then(|output| self.exclusion(kind, output)), holds, obstacle })
     }
 
     fn is_named_by(&self, output: &Output) -> bool {
@@ -142,17 +142,6 @@ impl Target {
                 sender: chooser.sender.as_deref()?.to_owned(),
                 accepted: namespace.accept_from.to_string(),
             }),
-        }
-    }
-
-    fn obstacle(&self, claim: Claim, order: &Order) -> Option<Obstacle> {
-        match claim {
-            Claim::Own | Claim::Adopt => None,
-            Claim::AdoptIfGone(other) if order.successor.as_ref() != Some(&other) => {
-                Some(Obstacle::Conflict(held_by(&self.key, &other).message))
-            }
-            Claim::AdoptIfGone(_) | Claim::TakenBySuccessor => Some(Obstacle::HandedOver),
-            Claim::Foreign(problem) => Some(Obstacle::Conflict(problem.message)),
         }
     }
 }

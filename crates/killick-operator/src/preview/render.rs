@@ -50,12 +50,13 @@ pub struct Remark {
 /// `namespace` is the default for manifests that name none. Every owner is rendered whatever its label
 /// `killick.dev/instance` says, and its copies get that label.
 pub async fn render(manifests: &[Value], namespace: &str, options: &Options) -> Rendered {
-    let given = Files::new(manifests, namespace);
+    let now = Timestamp::now();
+    let given = Files::new(manifests, namespace, now);
     let namespaces = given.manifests("v1", "Namespace", &Location::Cluster).into_iter();
     let namespaces = namespaces.filter_map(|manifest| Object::from_metadata(&manifest["metadata"].to_string()).ok());
     let namespaces: Vec<_> = namespaces.map(|object| Namespace::from(&object)).collect();
 
-    let (registry, now) = (Registry::new(options, None, true), Timestamp::now());
+    let registry = Registry::new(options, None, true);
     let (mut owners, mut unreadable) = (Vec::<(usize, OwnerObject, Box<dyn Controller>)>::new(), Vec::new());
     for (index, manifest) in manifests.iter().enumerate() {
         let Some(kind) = OwnerKind::of(manifest) else { continue };
@@ -74,12 +75,12 @@ pub async fn render(manifests: &[Value], namespace: &str, options: &Options) -> 
 
     let mut rendered = Rendered::default();
     for _ in 0..LONGEST_CHAIN {
-        let mut files = Files::new(manifests, namespace);
+        let mut files = Files::new(manifests, namespace, now);
         rendered.objects.iter().cloned().for_each(|object| files.add(object));
         let mut pass =
             Pass { given: &given, namespaces: &namespaces, written: BTreeMap::new(), out: Rendered::default() };
         for (index, object, controller) in &mut owners {
-            pass.add(*index, object, controller.plan(object, &files, now).await);
+            pass.add(*index, object, controller.plan(object, &files).await);
         }
         let before = std::mem::replace(&mut rendered, pass.out);
         if owners.len() == 1 || before.objects == rendered.objects {
@@ -140,8 +141,12 @@ impl Pass<'_> {
     fn write(&mut self, key: &Key, order: &Order, output: &Output) -> Result<(), String> {
         let Some(content) = &output.content else { return Ok(()) };
         let given = self.given.object(key).map_err(|problem| problem.message)?.map(|object| {
-            let managed_fields = self.given.manifest(key).map(|manifest| manifest["metadata"]["managedFields"].clone());
-            Existing { object, managed_fields: managed_fields.unwrap_or_default() }
+            let managed_fields = match self.given.manifest(key).map(|manifest| &manifest["metadata"]["managedFields"]) {
+                // `kubectl get` leaves them out. A key that the spec has dropped must not pass for someone else's.
+                Some(Value::Null) if order.shared_keys.is_some() => managers::written_by_killick(&object.body),
+                given => given.cloned().unwrap_or_default(),
+            };
+            Existing { object, managed_fields }
         });
         let existing = self.written.get(key).or(given.as_ref());
         // If the object is marked as another owner's, that owner counts as existing only if it wrote the object in this

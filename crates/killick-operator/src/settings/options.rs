@@ -63,6 +63,11 @@ impl Default for BundleOptions {
 }
 
 impl BundleOptions {
+    /// A value of `--target-namespaces` that is written like a glob, and is none.
+    pub(crate) fn starred_namespace(&self) -> Option<&String> {
+        self.target_namespaces.iter().find(|name| name.contains('*'))
+    }
+
     /// The only namespaces that may get a Bundle. `None` is all of them.
     pub(crate) fn target_namespaces(&self) -> Option<Vec<String>> {
         let given: Vec<_> = self.target_namespaces.iter().filter(|name| !name.is_empty()).collect();

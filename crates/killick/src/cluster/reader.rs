@@ -7,7 +7,7 @@ use kube::core::Request;
 use serde_json::Value;
 use tokio::runtime::Runtime;
 
-use crate::cluster::connection::Connection;
+use super::connection::Connection;
 
 /// The page size of a list. It is small, since one CRD can take megabytes.
 const PAGE: u32 = 100;

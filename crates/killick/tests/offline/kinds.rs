@@ -15,7 +15,11 @@ fn chart(kind: OwnerKind, is_on: bool) -> Vec<Value> {
     let home = tempfile::tempdir().unwrap();
     let mut helm = Command::new(Tool::Helm.path().unwrap());
     helm.env_clear().env("HOME", home.path()).args(["template", "--kube-version=1.34.0"]);
-    helm.args(OwnerKind::all().map(|other| format!("--set={}={}", other.row().switch, (other == kind) == is_on)));
+    helm.args(
+        OwnerKind::all().map(|other| {
+            format!("--set={}={}", other.row().switch, (other.row().switch == kind.row().switch) == is_on)
+        }),
+    );
     let output = helm.arg(repository().join("deploy/chart")).output().unwrap();
     assert!(output.status.success(), "{kind:?}: {}", String::from_utf8_lossy(&output.stderr));
     documents(str::from_utf8(&output.stdout).unwrap())

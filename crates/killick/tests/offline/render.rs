@@ -163,4 +163,28 @@ metadata: {name: roots}
 spec: {sources: [{useDefaultCAs: true}], target: {configMap: {key: ca.crt}}}";
     assert_eq!(items(&["--target-namespaces=team-a"], files).len(), 1);
     assert_eq!(items(&["--target-namespaces=team-*"], files).len(), 0);
+    let migrated = killick(&["migrate", "-f", "-", "--target-namespaces=a,team-*"], files);
+    assert!(migrated.code == 1 && migrated.stderr.contains("--target-namespaces takes whole names"), "{migrated:?}");
+}
+
+#[test]
+fn a_bundles_copy_keeps_only_the_keys_that_its_manifest_shows_to_be_others() {
+    let keys = |managed_fields: Value| {
+        let metadata = json!({
+            "name": "roots", "namespace": "a", "labels": {"trust.cert-manager.io/bundle": "roots"}, "managedFields": managed_fields,
+        });
+        let files = format!(
+            "{{apiVersion: v1, kind: Namespace, metadata: {{name: a}}}}
+---
+{{apiVersion: v1, kind: ConfigMap, metadata: {metadata}, data: {{old: x, theirs: x}}}}
+---
+apiVersion: trust.cert-manager.io/v1alpha1
+kind: Bundle
+metadata: {{name: roots}}
+spec: {{sources: [{{useDefaultCAs: true}}], target: {{configMap: {{key: new}}}}}}"
+        );
+        Vec::from_iter(items(&[], &files)[0]["data"].as_object().unwrap().keys().cloned())
+    };
+    assert_eq!(keys(json!([{"manager": "trust-manager", "fieldsV1": {"f:data": {"f:old": {}}}}])), ["new", "theirs"]);
+    assert_eq!(keys(Value::Null), ["new"]);
 }

@@ -8,7 +8,6 @@ use std::time::Duration;
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use http::Method;
-use jiff::Timestamp;
 use killick_api::conditions::READY;
 use killick_api::kinds::{CopyMark, Origin, OwnerKind};
 use killick_api::{ClusterSecretTarget, reasons};
@@ -19,7 +18,7 @@ use serde_json::{Value, json};
 use self::spec::{Data, SecretKeyRef};
 use super::fields::invalid;
 use crate::client::requests::Request;
-use crate::deliver::{Adoption, Order, Report, Rule};
+use crate::deliver::{Adoption, Order, Output, Report, Rule, Scope};
 use crate::engine::conditions::{Conditions, readiness};
 use crate::engine::controller::{Controller, Entry, Plan};
 use crate::engine::term::Term;
@@ -110,10 +109,14 @@ impl Adapter {
 
 impl Controller for Adapter {
     fn outline(&self, object: &OwnerObject) -> Result<Order, Problem> {
-        Ok(self.translate(object)?.order)
+        Ok(self.translate(object).map(|translated| translated.order).unwrap_or_else(|_| {
+            // Whatever is wrong with it, its copies have its name, and any namespace may be meant.
+            let output = Output::new(DataKind::Secret, &object.header.name, Scope::selected(Default::default()), None);
+            Order { outputs: vec![output], ..Order::new(object.owner.clone(), self.adoption, None) }
+        }))
     }
 
-    fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: &'a dyn Inputs, _: Timestamp) -> BoxFuture<'a, Plan> {
+    fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: &'a dyn Inputs) -> BoxFuture<'a, Plan> {
         async move { self.try_plan(object, inputs).await.unwrap_or_else(Plan::from) }.boxed()
     }
 

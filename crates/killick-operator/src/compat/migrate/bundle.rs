@@ -8,6 +8,9 @@ use crate::compat::trust_manager::spec::Spec;
 use crate::settings::BundleOptions;
 
 pub(super) fn migrate(object: &Value, options: &BundleOptions) -> Result<Migrated, String> {
+    if let Some(name) = options.starred_namespace() {
+        return Err(format!("--target-namespaces takes whole names, as trust-manager's does, and not {name:?}"));
+    }
     let Spec { sources, target } = Spec::of(object)?;
     let mut sources: Vec<Value> = sources.iter().map(|source| source.native(options)).collect();
     if let Some(index) = sources.iter().position(|it| it["secret"].is_object() && it["secret"]["key"].is_null()) {

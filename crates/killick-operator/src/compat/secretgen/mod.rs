@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use jiff::Timestamp;
 use killick_api::kinds::{OwnerKind, Row};
 use killick_api::{SecretTemplateSpec, without_nulls};
 use killick_template::{Dialect, Template};
@@ -55,10 +54,10 @@ struct Adapter(Templater);
 
 impl Controller for Adapter {
     fn outline(&self, object: &OwnerObject) -> Result<Order, Problem> {
-        Ok(template::order(&object.owner, &read(object)?, [object.owner.id.name.as_str()]))
+        Ok(template::order(&object.owner, &SecretTemplateSpec::default(), [object.owner.id.name.as_str()]))
     }
 
-    fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: &'a dyn Inputs, _: Timestamp) -> BoxFuture<'a, Plan> {
+    fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: &'a dyn Inputs) -> BoxFuture<'a, Plan> {
         self.0.plan(&object.owner, read(object), Dialect::Secretgen, inputs).boxed()
     }
 

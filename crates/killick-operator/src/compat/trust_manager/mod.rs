@@ -7,9 +7,9 @@ use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use jiff::Timestamp;
 use killick_api::kinds::OwnerKind;
-use killick_api::{BundleSource, ClusterBundleSpec, reasons, without_nulls};
+use killick_api::selector::LabelSelector;
+use killick_api::{BundleSource, ClusterBundleSpec, NamespaceSelection, reasons, without_nulls};
 use serde_json::{Value, json};
 
 use self::spec::Spec;
@@ -66,17 +66,18 @@ struct Summary {
 }
 
 impl Adapter {
-    async fn try_plan(&mut self, object: &OwnerObject, inputs: &dyn Inputs, now: Timestamp) -> Result<Plan, Problem> {
+    async fn try_plan(&mut self, object: &OwnerObject, inputs: &dyn Inputs) -> Result<Plan, Problem> {
         let name = &object.owner.id.name;
         let (spec, problem) = match read(object) {
             Ok(spec) => (self.spec.insert(Arc::new(spec)).clone(), None),
             Err(problem) => (self.spec.clone().ok_or_else(|| problem.clone())?, Some(problem)),
         };
-        let order = self.order(object, &spec);
+        let order =
+            self.order(object, spec.target.copies().map(|(kind, _)| kind), spec.target.namespace_selector.clone());
         let native = self.native_spec(&spec).map_err(invalid)?;
         let encode = |kind, composed: &mut Composed| copies::content(name, kind, &spec.target, composed);
         let outcome =
-            self.composer.plan(Recipe { spec: &native, invalid: problem, order, encode: &encode }, inputs, now).await;
+            self.composer.plan(Recipe { spec: &native, invalid: problem, order, encode: &encode }, inputs).await;
         if outcome.plan.problem.is_none() {
             self.last_good =
                 Some(Summary { default_ca_version: outcome.default_ca_version, left_out: outcome.plan.notes.clone() });
@@ -84,12 +85,16 @@ impl Adapter {
         Ok(outcome.plan)
     }
 
-    fn order(&self, object: &OwnerObject, spec: &Spec) -> Order {
-        let (owner, scope) = (&object.owner, Scope::selected(spec.target.selection(&self.options)));
+    fn order(
+        &self,
+        object: &OwnerObject,
+        kinds: impl Iterator<Item = DataKind>,
+        selector: Option<LabelSelector>,
+    ) -> Order {
+        let selection = NamespaceSelection { names: self.options.target_namespaces(), exclude: Vec::new(), selector };
+        let (owner, scope) = (&object.owner, Scope::selected(selection));
         let mut order = Order::new(owner.clone(), Adoption::Never, None);
-        order
-            .outputs
-            .extend(spec.target.copies().map(|(kind, _)| Output::new(kind, &owner.id.name, scope.clone(), None)));
+        order.outputs.extend(kinds.map(|kind| Output::new(kind, &owner.id.name, scope.clone(), None)));
         order.outputs.extend(self.composer.record_output(owner));
         // trust-manager server-side applies only its own keys, so a copy may also hold keys of other field managers.
         order.shared_keys = order.foreign.as_ref().map(|copies| SharedKeys::new(copies, copies::HASH_ANNOTATION));
@@ -121,11 +126,14 @@ fn read(object: &OwnerObject) -> Result<Spec, Problem> {
 
 impl Controller for Adapter {
     fn outline(&self, object: &OwnerObject) -> Result<Order, Problem> {
-        Ok(self.order(object, &read(object)?))
+        let target = object.field::<Value>("spec")?["target"].take();
+        let selector = parse("spec.target.namespaceSelector", &target["namespaceSelector"]).map_err(invalid)?;
+        let kinds = [(DataKind::ConfigMap, "configMap"), (DataKind::Secret, "secret")].into_iter();
+        Ok(self.order(object, kinds.filter_map(|(kind, field)| target[field].is_object().then_some(kind)), selector))
     }
 
-    fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: &'a dyn Inputs, now: Timestamp) -> BoxFuture<'a, Plan> {
-        async move { self.try_plan(object, inputs, now).await.unwrap_or_else(Plan::from) }.boxed()
+    fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: &'a dyn Inputs) -> BoxFuture<'a, Plan> {
+        async move { self.try_plan(object, inputs).await.unwrap_or_else(Plan::from) }.boxed()
     }
 
     fn status(&self, object: &OwnerObject, problem: Option<&Problem>, report: &Report) -> Value {

@@ -2,7 +2,7 @@
 
 use killick_api::selector::{self, LabelSelector};
 use killick_api::syntax::{is_data_key, is_object_name};
-use killick_api::{Format, NamespaceSelection, Pkcs12Profile, TargetMetadata};
+use killick_api::{Format, Pkcs12Profile, TargetMetadata};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -185,15 +185,6 @@ impl Target {
             pem["format"] = "pem".into();
         }
         [pem].into_iter().chain(jks).chain(pkcs12).collect()
-    }
-
-    /// The namespaces that get copies.
-    pub(super) fn selection(&self, options: &BundleOptions) -> NamespaceSelection {
-        NamespaceSelection {
-            names: options.target_namespaces(),
-            exclude: Vec::new(),
-            selector: self.namespace_selector.clone(),
-        }
     }
 
     fn check(&self) -> Result<(), String> {

@@ -49,6 +49,13 @@ struct Run<'a> {
     is_update: bool,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Mode {
+    Make(Change),
+    /// The server checks the write and stores nothing.
+    DryRun,
+}
+
 impl Run<'_> {
     async fn write(&mut self, order: &Order, output: Option<&Output>) -> Result<(), Trouble> {
         let Job { key, cached, .. } = self.job;
@@ -95,14 +102,14 @@ impl Run<'_> {
         match cached {
             None if !look_first => {
                 let metadata = marks::wanted(&Metadata::default(), key, order, output);
-                Some(self.put(Some(Change::Create), None, &metadata, body).await)
+                Some(self.put(Mode::Make(Change::Create), None, &metadata, body).await)
             }
             Some(copy) if copy.holds.is_some() && !copy.abridged && order.shared_keys.is_none() => {
                 let metadata = marks::wanted(&copy.metadata, key, order, output);
                 if claim::claim(key, &copy.metadata, order) != Claim::Own || marks::ties(&copy.metadata, &metadata) {
                     return None;
                 }
-                Some(self.put(Some(Change::Update), Some((&copy.uid, copy.version)), &metadata, body).await)
+                Some(self.put(Mode::Make(Change::Update), Some((&copy.uid, copy.version)), &metadata, body).await)
             }
             _ => None,
         }
@@ -133,7 +140,7 @@ impl Run<'_> {
         // ResourceQuota answers 403 first, and that stops the replacement too: after a delete, the namespace would have
         // no copy until the quota's usage is recalculated.
         let body = wire::body(self.job.key.kind, &write.body, write.immutable);
-        match self.put(None, None, &write.metadata, &body).await {
+        match self.put(Mode::DryRun, None, &write.metadata, &body).await {
             Err(error) if !error.is_race() => return Err(self.failed(Some(&write.body))(error)),
             _ if existing.deleting => {}
             _ => self.delete(&existing.uid, existing.version).await?,
@@ -233,14 +240,14 @@ impl Run<'_> {
     async fn send(&mut self, write: &Write<'_>, existing: Option<&Object>) -> Result<Object, ApiError> {
         let at = existing.map(|object| (object.uid.as_str(), object.version));
         let body = wire::body(self.job.key.kind, &write.body, write.immutable);
-        self.put(Some(write.change), at, &write.metadata, &body).await
+        self.put(Mode::Make(write.change), at, &write.metadata, &body).await
     }
 
-    /// Updates the object with `at` as its precondition, or creates it if `at` is `None`. With no `change` it is a dry
+    /// Updates the object with `at` as its precondition, or creates it if `at` is `None`.
     /// run.
     async fn put(
         &mut self,
-        change: Option<Change>,
+        mode: Mode,
         at: Option<wire::Precondition<'_>>,
         metadata: &Metadata,
         body: &[u8],
@@ -252,11 +259,13 @@ impl Run<'_> {
         };
         let query = Query::default()
             .with("fieldManager", managers::KILLICK)
-            .with("dryRun", if change.is_none() { "All" } else { "" });
+            .with("dryRun", if mode == Mode::DryRun { "All" } else { "" });
         let body = wire::request(&resource.api_version, key, at, metadata, body);
         let request = Request::new(method, query.on(&path)).accept(METADATA).body(wire::PROTOBUF, body);
         let result = self.api.send(&request).await;
-        self.change = change.filter(|_| result.is_ok()).or(self.change);
+        if let (Mode::Make(change), Ok(_)) = (mode, &result) {
+            self.change = Some(change);
+        }
         self.is_update = at.is_some();
         result
     }

@@ -4,6 +4,7 @@ mod find;
 mod store;
 
 use futures::future::BoxFuture;
+use jiff::Timestamp;
 
 pub(crate) use self::store::{Files, api_version};
 use super::failure::Failure;
@@ -13,6 +14,10 @@ use crate::model::object::{Key, Object};
 use crate::model::problem::Problem;
 
 impl Inputs for Files {
+    fn now(&self) -> Timestamp {
+        self.now
+    }
+
     fn get<'a>(&'a self, key: &'a Key) -> BoxFuture<'a, Result<Option<Object>, Problem>> {
         Box::pin(async { self.object(key) })
     }

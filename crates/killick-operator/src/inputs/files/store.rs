@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use jiff::Timestamp;
 use killick_api::kinds::group;
 use killick_api::reasons;
 use killick_api::selector::{self, LabelSelector};
@@ -19,11 +20,13 @@ pub(crate) struct Files {
     /// By group, kind, namespace and name. A later manifest replaces an earlier one.
     objects: BTreeMap<[String; 4], Value>,
     default_namespace: String,
+    /// The one moment that all plans are for.
+    pub(super) now: Timestamp,
 }
 
 impl Files {
-    pub(crate) fn new(manifests: &[Value], default_namespace: &str) -> Self {
-        let mut files = Self { default_namespace: default_namespace.to_owned(), ..Self::default() };
+    pub(crate) fn new(manifests: &[Value], default_namespace: &str, now: Timestamp) -> Self {
+        let mut files = Self { default_namespace: default_namespace.to_owned(), now, ..Self::default() };
         manifests.iter().cloned().for_each(|manifest| files.add(manifest));
         files
     }

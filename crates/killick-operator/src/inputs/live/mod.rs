@@ -10,6 +10,7 @@ use std::any::Any;
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
+use jiff::Timestamp;
 use killick_api::reasons;
 
 use self::find::{Holdings, Reader};
@@ -46,6 +47,10 @@ impl LiveInputs {
 }
 
 impl Inputs for LiveInputs {
+    fn now(&self) -> Timestamp {
+        Timestamp::now()
+    }
+
     fn get<'a>(&'a self, key: &'a Key) -> BoxFuture<'a, Result<Option<Object>, Problem>> {
         Box::pin(async move {
             // Subscribe after the wait: the end of the first list wakes all subscribers, and this one has missed

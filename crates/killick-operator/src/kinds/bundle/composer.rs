@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use jiff::Timestamp;
 use killick_api::{ClusterBundleSpec, TargetMetadata, annotations, reasons};
 use killick_retry::backoff;
 
@@ -66,7 +65,7 @@ impl Composer {
         Some(Output { bookkeeping: true, ..output })
     }
 
-    pub(crate) async fn plan(&mut self, recipe: Recipe<'_>, inputs: &dyn Inputs, now: Timestamp) -> Outcome {
+    pub(crate) async fn plan(&mut self, recipe: Recipe<'_>, inputs: &dyn Inputs) -> Outcome {
         let Recipe { spec, invalid, mut order, encode } = recipe;
         order.outputs.iter_mut().for_each(|output| output.creates = output.bookkeeping || invalid.is_none());
         let record = match self.recall(&order, inputs).await {
@@ -85,6 +84,7 @@ impl Composer {
             order.adoption = Adoption::Never;
         }
 
+        let now = inputs.now();
         let (uid, is_valid) = (order.owner.uid.clone(), invalid.is_none());
         let facts = Facts { uid: &uid, spec, gathered: &gathered, record: &record, now };
         let current = invalid.or_else(|| gathered.problem.clone()).map_or_else(|| facts.current(), Err);

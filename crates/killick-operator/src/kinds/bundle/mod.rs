@@ -13,7 +13,6 @@ use std::collections::BTreeSet;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use killick_api::conditions::{READY, SOURCES_READY};
 use killick_api::kinds::OwnerKind;
@@ -62,7 +61,7 @@ struct Bundler {
 }
 
 impl Bundler {
-    async fn try_plan(&mut self, object: &OwnerObject, inputs: &dyn Inputs, now: Timestamp) -> Result<Plan, Problem> {
+    async fn try_plan(&mut self, object: &OwnerObject, inputs: &dyn Inputs) -> Result<Plan, Problem> {
         self.sources_are_ready = false;
         let (spec, invalid) = match object.spec::<ClusterBundleSpec>() {
             Ok((spec, invalid)) => (&*self.spec.insert(spec), invalid),
@@ -80,7 +79,7 @@ impl Bundler {
         };
         let recipe =
             Recipe { spec, invalid, order: order::outline(spec, &object.owner, &self.composer), encode: &encode };
-        let outcome = self.composer.plan(recipe, inputs, now).await;
+        let outcome = self.composer.plan(recipe, inputs).await;
 
         let mut plan = outcome.plan;
         self.sources_are_ready = outcome.sources_are_ready;
@@ -123,8 +122,8 @@ impl Controller for Bundler {
         Ok(order::outline(&object.field("spec")?, &object.owner, &self.composer))
     }
 
-    fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: &'a dyn Inputs, now: Timestamp) -> BoxFuture<'a, Plan> {
-        async move { self.try_plan(object, inputs, now).await.unwrap_or_else(Plan::from) }.boxed()
+    fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: &'a dyn Inputs) -> BoxFuture<'a, Plan> {
+        async move { self.try_plan(object, inputs).await.unwrap_or_else(Plan::from) }.boxed()
     }
 
     fn status(&self, object: &OwnerObject, problem: Option<&Problem>, report: &Report) -> Value {

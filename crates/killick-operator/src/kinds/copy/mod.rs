@@ -5,7 +5,6 @@ pub(crate) mod plan;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use jiff::Timestamp;
 use killick_api::conditions::{READY, SOURCES_READY};
 use killick_api::kinds::OwnerKind;
 use killick_api::{ClusterSecretSpec, CopiedSecretStatus, SyncedSecretSpec, reasons};
@@ -68,7 +67,7 @@ impl Controller for Copier {
         Ok(outline(&copying(object)?, object))
     }
 
-    fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: &'a dyn Inputs, _: Timestamp) -> BoxFuture<'a, Plan> {
+    fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: &'a dyn Inputs) -> BoxFuture<'a, Plan> {
         async move {
             self.source_version = None;
             let (copying, invalid) = match self.checked(object) {

@@ -5,9 +5,8 @@ use std::sync::Arc;
 use killick_api::{ClusterSecretTarget, reasons};
 
 use super::contents::{default_type, refuse_empty};
-use crate::deliver::{Adoption, Chooser, Content, Order, Output, Scope, marks, refuse_token_type};
+use crate::deliver::{Adoption, Chooser, Content, Order, Output, Rule, Scope, marks, refuse_token_type};
 use crate::engine::controller::Plan;
-use crate::kinds::copy::Rule;
 use crate::model::object::{Body, DataKind, Key, Object};
 use crate::model::owner::Identity;
 use crate::model::problem::Problem;

@@ -14,7 +14,6 @@ use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use jiff::Timestamp;
 use killick_api::conditions::{INPUT_RESOURCES_FOUND, READY, SECRET_CREATED, TEMPLATE_SUCCEEDED};
 use killick_api::kinds::OwnerKind;
 use killick_api::{SecretTemplateSpec, SecretTemplateStatus, reasons};
@@ -54,7 +53,7 @@ impl Controller for Native {
         Ok(order(&object.owner, &spec, given.into_iter().chain(written).collect::<BTreeSet<_>>()))
     }
 
-    fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: &'a dyn Inputs, _: Timestamp) -> BoxFuture<'a, Plan> {
+    fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: &'a dyn Inputs) -> BoxFuture<'a, Plan> {
         self.0.plan(&object.owner, object.spec().map(|(spec, _)| spec), Dialect::Native, inputs).boxed()
     }
 

@@ -11,10 +11,8 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use futures::future::BoxFuture;
-use jiff::Timestamp;
-use killick_api::{WebhookCertificateSpec, reasons};
-use killick_keeper as keeper;
-use killick_keeper::{Job, Keeper};
+use killick_api::reasons;
+use killick_keeper::Keeper;
 use killick_pki::rotation::Exception;
 use serde_json::Value;
 
@@ -38,9 +36,7 @@ pub(crate) fn entry() -> Entry {
         kind: KIND,
         watches: &[DataKind::Secret],
         chooses_namespaces: false,
-        controller: Box::new(move || {
-            Box::new(Certificate { index: index.clone(), due: None, keeper: None, report: None })
-        }),
+        controller: Box::new(move || Box::new(Certificate { index: index.clone(), keeper: None, report: None })),
         on_version: None,
     }
 }
@@ -49,26 +45,23 @@ struct Certificate {
     /// Shared by all WebhookCertificates and started by the first, so that a cluster with none does not watch webhook
     /// configurations, CRDs and APIServices.
     index: Arc<OnceLock<Arc<Index>>>,
-    /// What the last plan has left for `act` to do.
-    due: Option<Box<(WebhookCertificateSpec, Job)>>,
     keeper: Option<Keeper>,
-    report: Option<keeper::Report>,
+    report: Option<killick_keeper::Report>,
 }
 
 impl Controller for Certificate {
     fn outline(&self, object: &OwnerObject) -> Result<Order, Problem> {
-        let (spec, job) = read(object)?;
+        let spec = object.field("spec")?;
         let output = |key: Key| Output::new(key.kind, &key.name, Scope::At(key.location), None);
-        Ok(Order { outputs: secrets(&job).map(output).into(), ..order(object, &spec) })
+        Ok(Order { outputs: secrets(object, &spec).map(output).into(), ..order(object, &spec) })
     }
 
-    fn plan<'a>(&'a mut self, object: &'a OwnerObject, _: &'a dyn Inputs, _: Timestamp) -> BoxFuture<'a, Plan> {
+    fn plan<'a>(&'a mut self, object: &'a OwnerObject, _: &'a dyn Inputs) -> BoxFuture<'a, Plan> {
         self.report = None;
-        let plan = read(object).map_or_else(Plan::from, |(spec, job)| {
+        let plan = read(object).map_or_else(Plan::from, |(spec, _)| {
             // With `Retain`, this order makes delivery take the ownerReference off the Secrets of an earlier
             // `secretName`. The current Secrets are listed as sources, so that delivery leaves them to the keeper.
-            let order = Order { complete: false, sources: secrets(&job).into(), ..order(object, &spec) };
-            self.due = Some(Box::new((spec, job)));
+            let order = Order { complete: false, sources: secrets(object, &spec).into(), ..order(object, &spec) };
             let notes = vec!["its keys are made in the cluster, so there is nothing to print".into()];
             Plan { order: order.retain.then_some(order), notes, ..Plan::default() }
         });
@@ -91,7 +84,7 @@ impl Certificate {
         term: &Arc<Term>,
         subscription: &Subscription,
     ) -> Result<Option<Duration>, Problem> {
-        let Some((spec, mut job)) = self.due.take().map(|due| *due) else { return Ok(None) };
+        let (spec, mut job) = read(object)?;
         let replica = &term.replica;
         let index = self.index.get_or_init(|| {
             let index = Arc::new(Index::default());
@@ -99,7 +92,7 @@ impl Certificate {
             index
         });
         term.deliverer.availability(DataKind::Secret, &object.owner.id.location).await?;
-        secrets(&job).into_iter().for_each(|key| subscription.object(key));
+        secrets(object, &spec).into_iter().for_each(|key| subscription.object(key));
         index.subscribe(&object.owner.id, &subscription.wake);
         job.targets = index.targets(&object.owner.id).await;
 

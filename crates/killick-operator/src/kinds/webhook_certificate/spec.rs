@@ -23,7 +23,7 @@ pub(super) fn read(object: &OwnerObject) -> Result<(WebhookCertificateSpec, Job)
     let of_service = spec.service.iter().flat_map(|service| Job::service_names(id.location.stored(), &service.name));
     let job = Job {
         namespace: id.location.stored().to_owned(),
-        secret: spec.secret_name.clone().unwrap_or_else(|| id.name.clone()),
+        secret: serving_name(object, &spec).to_owned(),
         names: of_service.chain(spec.dns_names.iter().chain(&spec.ip_addresses).cloned()).collect(),
         shared: false,
         lifetimes,
@@ -46,6 +46,11 @@ pub(super) fn order(object: &OwnerObject, spec: &WebhookCertificateSpec) -> Orde
 }
 
 /// The serving Secret and the authority Secret.
-pub(super) fn secrets(job: &Job) -> [Key; 2] {
-    [&job.secret, &job.authority_secret()].map(|name| Key::within(DataKind::Secret, &job.namespace, name))
+pub(super) fn secrets(object: &OwnerObject, spec: &WebhookCertificateSpec) -> [Key; 2] {
+    let serving = serving_name(object, spec);
+    [serving, &Job::authority_of(serving)].map(|name| Key::new(DataKind::Secret, &object.owner.id.location, name))
+}
+
+fn serving_name<'a>(object: &'a OwnerObject, spec: &'a WebhookCertificateSpec) -> &'a str {
+    spec.secret_name.as_deref().unwrap_or(&object.owner.id.name)
 }

@@ -55,12 +55,12 @@ async fn restore(
     id: &OwnerId,
     keepers: &mut BTreeMap<OwnerId, Keeper>,
 ) -> Option<Duration> {
-    // Reuse the keeper, which holds the back-off against other writers. An early return drops it, as when the
-    // certificate or its last target is gone.
-    let mut keeper = keepers.remove(id).unwrap_or_else(|| Keeper::new(replica.client.clone()));
     let Ok(json) = replica.api.get::<Box<RawValue>>(Resource::of(KIND).object(&id.location, &id.name)).await else {
         return Some(RETRY);
     };
+    // Reuse the keeper, which holds the back-off against other writers. An early return drops it, as when the
+    // certificate or its last target is gone.
+    let mut keeper = keepers.remove(id).unwrap_or_else(|| Keeper::new(replica.client.clone()));
     let object = OwnerObject::parse(KIND, json?.get().as_bytes()).ok()?;
     let (spec, mut job) = spec::read(&object).ok()?;
     job.targets = index.targets(id).await;

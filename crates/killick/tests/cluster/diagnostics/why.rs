@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::doctor::findings;
-use crate::harness::{Api, KILLICK, Scenario, Tool, condition, eventually, run};
+use crate::harness::{Api, Cluster, KILLICK, Scenario, Tool, condition, eventually, run};
 
 /// The verdicts' reasons, with spaces between.
 fn why(user: &Api, object: &str, namespace: &str) -> String {
@@ -222,4 +222,28 @@ fn a_bundles_record_is_called_a_record() {
     for record in records {
         assert_eq!(why(&s, &format!("configmap/{}", record["metadata"]["name"].as_str().unwrap()), "$ID"), "Record");
     }
+}
+
+#[test]
+fn an_owner_whose_spec_is_refused_answers_for_its_own_targets_and_no_others() {
+    let s = Scenario::on(&Cluster::unguarded(), json!({"compat": {"trustManager": true}}));
+    let _operator = s.start();
+    s.put("Secret $ID", json!({}));
+    s.apply(
+        "
+        apiVersion: trust.cert-manager.io/v1alpha1
+        kind: Bundle
+        metadata: {name: $ID}
+        spec: {sources: [{useDefaultCAs: false}], target: {configMap: {key: a}}}
+        ---
+        apiVersion: killick.dev/v1alpha1
+        kind: WebhookCertificate
+        metadata: {name: hook}
+        spec: {service: {name: hook}, secretName: serving, misspelt: true}
+        ",
+    );
+    s.wait_condition("trust.cert-manager.io/v1alpha1/Bundle $ID", "Synced", "False");
+    s.wait_condition("WebhookCertificate hook", "Ready", "False");
+    let verdicts = ["configmap/$ID", "secret/$ID", "secret/serving-ca"].map(|object| why(&s, object, "$ID"));
+    assert_eq!(verdicts, ["SourceBuildError", "NotManaged", "InvalidSpec"]);
 }

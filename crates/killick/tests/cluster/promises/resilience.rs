@@ -197,7 +197,7 @@ fn p9_a_malformed_object_stalls_nothing_and_p8_a_restart_brings_the_missing_api(
 }
 
 #[test]
-fn a_webhooks_409_is_reported_as_a_refusal() {
+fn a_webhooks_409_is_reported_as_a_refusal_and_costs_no_copy() {
     let s = Scenario::new();
     let _operator = s.start();
     s.tenants("a");
@@ -218,7 +218,7 @@ fn a_webhooks_409_is_reported_as_a_refusal() {
           - name: frozen.example.com
             clientConfig: {{url: 'https://127.0.0.1:{port}/conflict', caBundle: {ca_bundle}}}
             namespaceSelector: {{matchLabels: {{kubernetes.io/metadata.name: $ID-a}}}}
-            rules: [{{apiGroups: [''], apiVersions: [v1], operations: [UPDATE], resources: [secrets]}}]
+            rules: [{{apiGroups: [''], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [secrets]}}]
             sideEffects: None
             admissionReviewVersions: [v1]
         "
@@ -227,8 +227,14 @@ fn a_webhooks_409_is_reported_as_a_refusal() {
     s.set_source("two");
     let owner = s.wait_until("ClusterSecret $ID", |owner| condition(owner, "Ready")["reason"] == "TargetRefused");
     assert_mentions(message(&owner, "Ready"), &["frozen.example.com"]);
+
+    // Another type takes a deletion and a create. The dry run before them must not take the 409 for "already exists".
+    s.cluster_secret("$ID", json!({"type": "example.com/other"}));
+    let owner = s.wait_condition("ClusterSecret $ID", "Ready", "False");
+    assert_eq!(condition(&owner, "Ready")["reason"], "TargetRefused");
+    assert_eq!(uid(&s.object("Secret $ID-a/copy")), uid(&copy));
     s.delete("ValidatingWebhookConfiguration $ID");
-    assert_eq!(uid(&s.wait_token("$ID-a/copy", "two")), uid(&copy));
+    assert_eq!(s.wait_token("$ID-a/copy", "two")["type"], "example.com/other");
 }
 
 #[test]
@@ -248,7 +254,9 @@ fn a_kind_with_no_crd_leaves_the_operator_healthy_and_is_served_once_it_has_one(
 
     crd["metadata"] = json!({"name": crd["metadata"]["name"]});
     s.apply(crd);
-    s.wait_condition("CustomResourceDefinition syncedsecrets.killick.dev", "Established", "True");
+    s.wait_until("CustomResourceDefinition syncedsecrets.killick.dev", |crd| {
+        condition(crd, "Established")["status"] == "True"
+    });
     s.synced_secret("late", json!({"name": "late", "namespaces": {"names": ["$ID"]}}));
     s.wait_token("$ID/late", "one");
     assert_eq!((operator.http("/healthz").0, operator.log().matches("its CRD is not installed").count()), (200, 1));
