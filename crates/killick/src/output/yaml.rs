@@ -1,7 +1,8 @@
 //! JSON values as YAML that kubectl, which reads YAML 1.1, turns back into the same values.
 //!
-//! A serde serializer cannot do this job: Starlark turns on serde_json's `arbitrary_precision`, under which a number
-//! serializes as a map.
+//! It is written here because serde-saphyr fails the round trip in `manifests/tests.rs`: kubectl refuses its block
+//! scalars for some texts with a tab. Any serde serializer would also need a wrapper, since Starlark turns on
+//! serde_json's `arbitrary_precision`, under which a number serializes as a map.
 
 use std::fmt::Write;
 
