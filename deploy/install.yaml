@@ -657,6 +657,8 @@ spec:
             type: object
             x-kubernetes-preserve-unknown-fields: true
           status:
+            default:
+              observedGeneration: -1
             description: What a ClusterBundle holds, and where it has arrived.
             properties:
               certificates:
@@ -706,6 +708,13 @@ spec:
                 description: The version of the default roots, if the bundle uses
                   them.
                 type: string
+              deletionPolicy:
+                description: The `deletionPolicy` that has taken effect. It is `Retain`
+                  only once no copy would be deleted with this object.
+                enum:
+                - Delete
+                - Retain
+                type: string
               digest:
                 description: The SHA-256 of the PEM, in hex. Wait for it, and for
                   Ready, before a server moves to a new root.
@@ -718,6 +727,12 @@ spec:
                 description: The `metadata.generation` that this status describes.
                 format: int64
                 type: integer
+              ownExpiry:
+                description: When the first of your own certificates expires, leaving
+                  out default and retained ones. With `drop.expired`, when the last
+                  of them does.
+                format: date-time
+                type: string
               retained:
                 description: Certificates that have left the sources and that `keepRemovedFor`
                   still holds.
@@ -1072,6 +1087,8 @@ spec:
             type: object
             x-kubernetes-preserve-unknown-fields: true
           status:
+            default:
+              observedGeneration: -1
             description: Which version of the source has arrived where.
             properties:
               conditions:
@@ -1113,6 +1130,13 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              deletionPolicy:
+                description: The `deletionPolicy` that has taken effect. It is `Retain`
+                  only once no copy would be deleted with this object.
+                enum:
+                - Delete
+                - Retain
+                type: string
               observedGeneration:
                 description: The `metadata.generation` that this status describes.
                 format: int64
@@ -1413,6 +1437,8 @@ spec:
             type: object
             x-kubernetes-preserve-unknown-fields: true
           status:
+            default:
+              observedGeneration: -1
             description: Which version of the source has arrived where.
             properties:
               conditions:
@@ -1454,6 +1480,13 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              deletionPolicy:
+                description: The `deletionPolicy` that has taken effect. It is `Retain`
+                  only once no copy would be deleted with this object.
+                enum:
+                - Delete
+                - Retain
+                type: string
               observedGeneration:
                 description: The `metadata.generation` that this status describes.
                 format: int64
@@ -1778,6 +1811,8 @@ spec:
               rule: has(self.serviceAccountName) || !has(self.inputResources) || self.inputResources.all(i,
                 i.ref.apiVersion == 'v1' && i.ref.kind == 'Secret' && !has(i.ref.__namespace__))
           status:
+            default:
+              observedGeneration: -1
             description: How far a SecretTemplate got.
             properties:
               conditions:
@@ -1829,6 +1864,13 @@ spec:
                 required:
                 - name
                 type: object
+              deletionPolicy:
+                description: The `deletionPolicy` that has taken effect. It is `Retain`
+                  only once no copy would be deleted with this object.
+                enum:
+                - Delete
+                - Retain
+                type: string
               observedGeneration:
                 description: The `metadata.generation` that this status describes.
                 format: int64
@@ -2002,6 +2044,8 @@ spec:
               rule: has(self.service) || (has(self.dnsNames) && size(self.dnsNames)
                 > 0) || (has(self.ipAddresses) && size(self.ipAddresses) > 0)
           status:
+            default:
+              observedGeneration: -1
             description: How a WebhookCertificate stands.
             properties:
               authorityExpiry:
@@ -2051,6 +2095,13 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              deletionPolicy:
+                description: The `deletionPolicy` that has taken effect. It is `Retain`
+                  only once no copy would be deleted with this object.
+                enum:
+                - Delete
+                - Retain
+                type: string
               observedGeneration:
                 description: The `metadata.generation` that this status describes.
                 format: int64
@@ -2214,6 +2265,22 @@ rules:
     resources: [secrets]
     verbs: [get, list, watch, create, update, delete]
 ---
+# Source: killick/templates/rbac/lease-readers.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: killick-lease-readers
+  labels:
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/instance: "killick"
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  # A list by name, since the command line does not know the operator's namespace.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [killick]
+    verbs: [list]
+---
 # Source: killick/templates/rbac/operator.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -2348,6 +2415,20 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: killick-cluster-secret}
 subjects:
   - {kind: ServiceAccount, name: killick, namespace: "killick"}
+
+---
+# Source: killick/templates/rbac/lease-readers.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: killick-lease-readers
+  labels:
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/instance: "killick"
+    app.kubernetes.io/version: "0.1.0"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: killick-lease-readers}
+subjects:
+  - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: system:authenticated}
 
 ---
 # Source: killick/templates/rbac/operator.yaml
@@ -2940,6 +3021,46 @@ spec:
         'the caBundle of ' + variables.refused.join(', ') + ' holds no certificate, so every call would fail. ' +
         'If it is injected, omit the field from the manifest or chart in place of a placeholder'
 ---
+# Source: killick/templates/policies/metadata-size.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: killick-metadata-size
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/version: 0.1.0
+    killick.dev/policy: authors
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Equivalent
+    objectSelector: {}
+    namespaceSelector: {}
+    resourceRules:
+      - apiGroups: [killick.dev]
+        apiVersions: ["*"]
+        resources: [secrettemplates, syncedsecrets, clusterbundles, clustersecrets, webhookcertificates]
+        operations: [CREATE, UPDATE]
+        scope: "*"
+  validations:
+    - message: metadata.ownerReferences may have 100 entries, each with 1024 characters in its apiVersion, kind, name and uid
+      expression: >-
+        !has(object.metadata.ownerReferences) || (size(object.metadata.ownerReferences) <= 100 &&
+        object.metadata.ownerReferences.all(r, size(r.apiVersion) + size(r.kind) + size(r.name) + size(r.uid) <= 1024)) ||
+        (oldObject != null && oldObject.metadata.?ownerReferences.orValue([]) == object.metadata.ownerReferences)
+    - message: metadata.finalizers may have 500 entries
+      expression: >-
+        !has(object.metadata.finalizers) || size(object.metadata.finalizers) <= 500 ||
+        (oldObject != null && has(oldObject.metadata.finalizers) && size(object.metadata.finalizers) <= size(oldObject.metadata.finalizers))
+    - message: metadata.labels may have 500 entries
+      expression: >-
+        !has(object.metadata.labels) || size(object.metadata.labels) <= 500 ||
+        (oldObject != null && has(oldObject.metadata.labels) && size(object.metadata.labels) <= size(oldObject.metadata.labels))
+---
 # Source: killick/templates/policies/operator-identity.yaml
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -3084,7 +3205,7 @@ spec:
         dyn(request.options).?propagationPolicy.hasValue() ? dyn(request.options).propagationPolicy == 'Orphan' :
         dyn(request.options).?orphanDependents.orValue('orphan' in oldObject.metadata.?finalizers.orValue([])) == true
     - name: was-served
-      expression: has(dyn(oldObject).status) && !has(oldObject.metadata.deletionTimestamp)
+      expression: dyn(oldObject).?status.?observedGeneration.orValue(-1) >= 0 && !has(oldObject.metadata.deletionTimestamp)
   validations:
     - message: >-
         --cascade=orphan cannot keep the copies of a SyncedSecret. Set spec.target.deletionPolicy to Retain, wait for
@@ -3093,6 +3214,53 @@ spec:
         dyn(oldObject).spec.target.?deletionPolicy.orValue('') == 'Retain' &&
         dyn(oldObject).status.?conditions.orValue([]).exists(c,
         c.type == 'Ready' && c.status == 'True' && c.?observedGeneration.orValue(0) == oldObject.metadata.generation)
+---
+# Source: killick/templates/policies/retain.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: killick-retain
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/version: 0.1.0
+    killick.dev/policy: authors
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Equivalent
+    objectSelector: {}
+    namespaceSelector: {}
+    resourceRules:
+      - apiGroups: [killick.dev]
+        apiVersions: ["*"]
+        resources: [secrettemplates, syncedsecrets, clusterbundles, clustersecrets, webhookcertificates]
+        operations: [DELETE]
+        scope: "*"
+  matchConditions:
+    - name: was-delete
+      expression: dyn(oldObject).?status.?deletionPolicy.orValue('') == 'Delete' && !has(oldObject.metadata.deletionTimestamp)
+    - name: says-retain
+      expression: >-
+        dyn(oldObject).?spec.?target.?deletionPolicy.orValue(dyn(oldObject).?spec.?deletionPolicy.orValue(
+        request.resource.resource == 'webhookcertificates' ? 'Retain' : 'Delete')) == 'Retain'
+    - name: cascades
+      expression: >-
+        dyn(request.options).?propagationPolicy.orValue('') != 'Orphan' &&
+        dyn(request.options).?orphanDependents.orValue(false) != true
+  validations:
+    # Only a namespace's own deletion gets past. namespaceObject cannot be read in matchConditions.
+    - expression: namespaceObject != null && has(namespaceObject.metadata.deletionTimestamp)
+      messageExpression: >-
+        'deletionPolicy: Retain has not taken effect yet, so copies would be deleted too. First run: kubectl wait ' +
+        request.resource.resource + '.killick.dev/' + oldObject.metadata.name +
+        (namespaceObject == null ? '' : ' -n ' + oldObject.metadata.namespace) +
+        ' --for=jsonpath={.status.deletionPolicy}=Retain. If no operator runs, ' +
+        (request.resource.resource == 'syncedsecrets' ? 'start it' : 'delete with --cascade=orphan') +
+        ', or set deletionPolicy: Delete to let the copies go'
 ---
 # Source: killick/templates/policies/authors.yaml
 apiVersion: admissionregistration.k8s.io/v1
@@ -3207,6 +3375,24 @@ spec:
   validationActions: [Warn]
 
 ---
+# Source: killick/templates/policies/metadata-size.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: killick-metadata-size
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/version: 0.1.0
+    killick.dev/policy: authors
+spec:
+  policyName: killick-metadata-size
+  validationActions: [Deny]
+
+---
 # Source: killick/templates/policies/operator-identity.yaml
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -3250,4 +3436,22 @@ metadata:
     killick.dev/policy: authors
 spec:
   policyName: killick-orphans-of-syncedsecrets
+  validationActions: [Deny]
+
+---
+# Source: killick/templates/policies/retain.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: killick-retain
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/version: 0.1.0
+    killick.dev/policy: authors
+spec:
+  policyName: killick-retain
   validationActions: [Deny]

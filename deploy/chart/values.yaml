@@ -51,7 +51,7 @@ policies:
   # The operator may not write token Secrets, nor request tokens in kube-system.
   operatorIdentity: true
   # Whoever writes a killick object must hold the rights that it uses, and may not leave a field unknown or blank. A
-  # SyncedSecret cannot be deleted with --cascade=orphan. For killick's own kinds these outlast an uninstall.
+  # deletion that would take copies which are meant to stay is refused. For killick's own kinds these outlast an uninstall.
   authors: true
   # An update may not bring in a caBundle that holds no certificate: denied where killick injects, a warning elsewhere.
   caBundle: true
@@ -64,6 +64,9 @@ crds:
 
 # Add killick's namespaced kinds to the roles view, edit and admin.
 aggregatedRoles: true
+# Let every authenticated user read the operator's Lease: its settings, and the names and digests of bundles. Tenants
+# need that for `killick why`. It has no effect with `namespaces`.
+publicLease: true
 
 image:
   # Where the image was pushed, or a mirror.

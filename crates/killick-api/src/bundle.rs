@@ -271,6 +271,10 @@ pub struct ClusterBundleStatus {
     #[schemars(schema_with = "status::conditions_schema")]
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub conditions: Vec<Condition>,
+    /// The `deletionPolicy` that has taken effect. It is `Retain` only once no copy would be deleted with this object.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "DeletionPolicy")]
+    pub deletion_policy: Option<DeletionPolicy>,
     /// How delivery stands.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub targets: Option<Targets>,
@@ -286,6 +290,10 @@ pub struct ClusterBundleStatus {
     /// When the first certificate of the bundle expires.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub earliest_expiry: Option<Time>,
+    /// When the first of your own certificates expires, leaving out default and retained ones. With `drop.expired`, when
+    /// the last of them does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub own_expiry: Option<Time>,
     /// At most 20 of the certificates and keys that were left out.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub skipped: Vec<SkippedCertificate>,

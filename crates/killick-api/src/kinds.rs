@@ -226,6 +226,11 @@ impl OwnerKind {
         Self::all().find(|kind| object["apiVersion"] == kind.row().api_version && object["kind"] == kind.row().name)
     }
 
+    /// The kind that an owner mark spells so, if killick serves it.
+    pub fn of_marked(marked: &str) -> Option<Self> {
+        Self::all().find(|kind| kind.marked() == marked)
+    }
+
     /// [`Self::ALL`], one by one.
     pub fn all() -> impl Iterator<Item = Self> {
         Self::ALL.iter().copied()

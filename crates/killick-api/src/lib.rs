@@ -42,7 +42,7 @@ pub use secret_template::{
     CreatedSecret, InputRef, InputResource, SecretTemplate, SecretTemplateSpec, SecretTemplateStatus, Template,
     TemplateMetadata,
 };
-pub use status::{TargetFailure, Targets};
+pub use status::{NEVER_SERVED, TargetFailure, Targets};
 pub use target::{DeletionPolicy, Mismatch, NamespaceSelection, TargetMetadata, accepts, glob_matches};
 pub use validate::{Problem, Step, validate_metadata, validate_object, validate_spec};
 pub use webhook_certificate::{

@@ -5,7 +5,12 @@ pub const FORBIDDEN_SECRET_TYPES: [&str; 2] = ["kubernetes.io/service-account-to
 
 /// Label keys and values.
 pub mod labels {
-    /// On every copy, with the value [`MANAGED_BY_VALUE`].
+    /// On every copy. killick finds its copies by it. The value says how much of the object killick owns.
+    pub const MANAGED: &str = "killick.dev/managed";
+    /// The value of [`MANAGED`] on an object that killick owns whole, and may delete.
+    pub const MANAGED_OBJECT: &str = "object";
+    /// On a new copy, with the value [`MANAGED_BY_VALUE`], unless another tool has set it. Version 1 of the marks has
+    /// this label and no [`MANAGED`].
     pub const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
     /// The value of [`MANAGED_BY`].
     pub const MANAGED_BY_VALUE: &str = "killick";
@@ -19,6 +24,12 @@ pub mod labels {
 pub mod annotations {
     /// On every copy. The value is an [`Owner`](crate::Owner).
     pub const OWNER: &str = "killick.dev/owner";
+    /// On every copy: the UID of the owner that last wrote it, which tells that owner from a later one of the same name.
+    pub const OWNER_UID: &str = "killick.dev/owner-uid";
+    /// On every namespaced copy: the namespace that killick wrote it in, which tells it from a clone in another.
+    pub const WRITTEN_IN: &str = "killick.dev/written-in";
+    /// On the operator's Lease: what its holder serves, and with which settings, as JSON.
+    pub const SERVES: &str = "killick.dev/serves";
     /// On a bundle's record: the time at which its last retained certificate runs out.
     pub const RETAINED_UNTIL: &str = "killick.dev/retained-until";
     /// On a Namespace: whose SyncedSecrets it accepts. See [`accepts`](crate::accepts).

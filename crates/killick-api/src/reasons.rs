@@ -15,6 +15,8 @@ pub const INVALID_SPEC: &str = "InvalidSpec";
 pub const SELECTOR_UNSUPPORTED: &str = "SelectorUnsupported";
 pub const FORBIDDEN_SECRET_TYPE: &str = "ForbiddenSecretType";
 pub const OUTPUT_TOO_LARGE: &str = "OutputTooLarge";
+pub const OBJECT_TOO_LARGE: &str = "ObjectTooLarge";
+pub const INTERNAL_ERROR: &str = "InternalError";
 
 // Its sources.
 pub const SOURCE_NOT_FOUND: &str = "SourceNotFound";
@@ -66,6 +68,7 @@ pub const NO_MATCHING_ENTRY: &str = "NoMatchingEntry";
 pub const NO_ENDPOINT: &str = "NoEndpoint";
 pub const NOT_FOUND: &str = "NotFound";
 pub const NEWER_FORMAT: &str = "NewerFormat";
+pub const INVALID_AUTHORITY: &str = "InvalidAuthority";
 pub const ISSUE_FAILED: &str = "IssueFailed";
 
 // Events about a webhook's certificate.
@@ -73,6 +76,17 @@ pub const FORCED: &str = "Forced";
 pub const EXPIRED: &str = "Expired";
 pub const UNUSABLE: &str = "Unusable";
 pub const REPLACED: &str = "Replaced";
+pub const AUTHORITY_LOST: &str = "AuthorityLost";
+
+// Events that record changes.
+pub const DELIVERED: &str = "Delivered";
+pub const REMOVED: &str = "Removed";
+pub const ADOPTED: &str = "Adopted";
+pub const REPAIRED: &str = "Repaired";
+pub const RELEASED: &str = "Released";
+pub const CERTIFICATES_ADDED: &str = "CertificatesAdded";
+pub const CERTIFICATES_REMOVED: &str = "CertificatesRemoved";
+pub const RETAINED_LOST: &str = "RetainedLost";
 
 // trust-manager's Bundle, in that tool's words.
 pub const SOURCE_BUILD_ERROR: &str = "SourceBuildError";
@@ -96,6 +110,10 @@ pub const ORPHANED: &str = "Orphaned";
 pub const SUPERSEDED: &str = "Superseded";
 pub const HANDED_OVER: &str = "HandedOver";
 pub const OWNER_NOT_VISIBLE: &str = "OwnerNotVisible";
+pub const STALE: &str = "Stale";
+pub const UPSTREAM_STALE: &str = "UpstreamStale";
+pub const UNCONFIRMED: &str = "Unconfirmed";
+pub const TERMINATING: &str = "Terminating";
 
 // The findings of `killick lint` and `killick doctor`. The reasons for a `caBundle`'s content are in
 // `killick_pki::ca_bundle`.
@@ -114,3 +132,7 @@ pub const ADOPT_EXISTING: &str = "AdoptExisting";
 pub const AUTHORITY_NOT_RETAINED: &str = "AuthorityNotRetained";
 pub const FORMAT_CHANGES: &str = "FormatChanges";
 pub const NOT_CHECKED: &str = "NotChecked";
+pub const SERVICE_NOT_FOUND: &str = "ServiceNotFound";
+pub const ORPHANED_COPIES: &str = "OrphanedCopies";
+pub const NO_TARGETS: &str = "NoTargets";
+pub const ALL_DECLINED: &str = "AllDeclined";

@@ -3,11 +3,13 @@
 //! A field that is an optional enum needs `#[schemars(with = "TheEnum")]`, or the enum's description replaces its own.
 
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::{
-    CustomResourceDefinition, JSONSchemaProps, JSONSchemaPropsOrArray, JSONSchemaPropsOrBool,
+    CustomResourceDefinition, JSON, JSONSchemaProps, JSONSchemaPropsOrArray, JSONSchemaPropsOrBool,
 };
+use serde_json::json;
 
 use crate::glob_matches;
 use crate::kinds::{Origin, OwnerKind};
+use crate::status::NEVER_SERVED;
 
 /// Fields that narrow what is copied, or where to. The API server normally drops a null, such as an unset Helm value
 /// gives, and that would widen the copy. These fields are nullable only so that the null is kept and can be refused.
@@ -48,8 +50,10 @@ fn tidy(schema: &mut JSONSchemaProps, path: &str) {
     if has_fields && !path.contains(".status") {
         schema.x_kubernetes_preserve_unknown_fields = Some(true);
     }
-    // No defaults in the schema: a stored object stays as its author wrote it, and GitOps tools see no drift.
-    schema.default = None;
+    // No defaults in a spec: a stored object stays as its author wrote it, and GitOps tools see no drift. A status has
+    // one, because Flux and Helm take an object with no status for finished.
+    let is_status = path.split_once('.').is_some_and(|(_, field)| field == "status");
+    schema.default = is_status.then(|| JSON(json!({"observedGeneration": NEVER_SERVED})));
     // Kubernetes has no `uint` format. Its `minimum: 0` goes too, because it is a float, and the CRDs must hold none
     // (see CONTRIBUTING.md).
     if schema.format.as_deref() == Some("uint") {

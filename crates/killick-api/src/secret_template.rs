@@ -148,6 +148,10 @@ pub struct SecretTemplateStatus {
     #[schemars(schema_with = "status::conditions_schema")]
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub conditions: Vec<Condition>,
+    /// The `deletionPolicy` that has taken effect. It is `Retain` only once no copy would be deleted with this object.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "DeletionPolicy")]
+    pub deletion_policy: Option<DeletionPolicy>,
     /// The Secret that was last written.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub created_secret: Option<CreatedSecret>,

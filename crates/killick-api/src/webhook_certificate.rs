@@ -99,6 +99,10 @@ pub struct WebhookCertificateStatus {
     #[schemars(schema_with = "status::conditions_schema")]
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub conditions: Vec<Condition>,
+    /// The `deletionPolicy` that has taken effect. It is `Retain` only once no copy would be deleted with this object.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "DeletionPolicy")]
+    pub deletion_policy: Option<DeletionPolicy>,
     /// `Steady`, or the step of a CA rotation: `Staged`, `Settling`, then `Draining`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Phase")]

@@ -1,5 +1,7 @@
 //! What a keeper is asked to keep, and for whom.
 
+use std::collections::BTreeSet;
+
 use k8s_openapi::api::core::v1::Secret;
 use killick_pki::rotation::Lifetimes;
 use kube::api::ObjectMeta;
@@ -22,6 +24,19 @@ pub trait Owner: Sync {
     /// Whether this replica may write now. A `caBundle` that has none of the authority's certificates is restored even
     /// if it may not.
     fn may_write(&self) -> bool;
+
+    /// Is told of each write that has landed.
+    fn wrote(&self, _written: Written) {}
+}
+
+/// One write. It holds no value.
+pub struct Written {
+    /// The name of the Secret or the target.
+    pub name: String,
+    /// The keys that have changed.
+    pub keys: BTreeSet<String>,
+    /// Whether the Secret existed, and had another owner's mark or none.
+    pub is_adopted: bool,
 }
 
 /// What to keep.
@@ -51,6 +66,14 @@ impl Job {
     /// The name of the authority Secret.
     pub fn authority_secret(&self) -> String {
         Self::authority_of(&self.secret)
+    }
+
+    /// The warning that the authority was lost.
+    pub fn loss(&self) -> String {
+        let secret = format!("Secret {}/{}", self.namespace, self.authority_secret());
+        format!(
+            "{secret} was missing or damaged, so the CA's key is lost. A new CA replaces it in every target. Whatever else trusts the old CA needs the new ca.crt"
+        )
     }
 
     /// The name of the authority Secret that goes with this serving Secret.

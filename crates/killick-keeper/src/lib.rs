@@ -11,7 +11,7 @@ mod secrets;
 mod target;
 
 pub use damper::Damper;
-pub use job::{Claimed, Job, Owner};
+pub use job::{Claimed, Job, Owner, Written};
 pub use request::{Failure, MANAGER, Problem, call, post_params};
-pub use round::{Keeper, Report};
+pub use round::{Creation, Keeper, Report};
 pub use target::{Kind, Target};

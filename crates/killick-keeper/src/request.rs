@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use killick_api::reasons;
-use killick_retry::refusal::{Admission, is_race};
+use killick_retry::refusal::{Admission, NAMESPACE_TERMINATING, is_race, is_too_large};
 use kube::api::PostParams;
 
 /// The field manager of every write.
@@ -91,6 +91,17 @@ fn failure(verb: &str, object: &str, error: Option<kube::Error>) -> Failure {
             Some(Admission::Denied(name)) => (reasons::DENIED, format!("the admission webhook {name:?} denied it")),
             _ if is_race(status.code, &status.message) || (status.code == 404 && verb != "create") => {
                 return Failure::Raced;
+            }
+            None if status
+                .details
+                .iter()
+                .flat_map(|it| &it.causes)
+                .any(|cause| cause.reason == NAMESPACE_TERMINATING) =>
+            {
+                (reasons::NAMESPACE_TERMINATING, "its namespace is being deleted".into())
+            }
+            None if is_too_large(status.code, &status.message) => {
+                (reasons::OUTPUT_TOO_LARGE, "it would be too large for etcd".into())
             }
             Some(Admission::Policy) | None => {
                 let reason = if status.code == 403 { reasons::FORBIDDEN } else { reasons::REQUEST_FAILED };

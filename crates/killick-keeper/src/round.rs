@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use futures::StreamExt;
+use futures::{StreamExt, TryFutureExt};
 use jiff::Timestamp;
 use killick_api::reasons;
 use killick_pki::rotation::{self, Authority, Change, Exception, Policy, Serving, Write};
@@ -11,7 +11,7 @@ use killick_retry::backoff;
 use tokio::time::Instant;
 
 use crate::damper::Damper;
-use crate::job::{Job, Owner};
+use crate::job::{Job, Owner, Written};
 use crate::request::{Failure, Problem};
 use crate::secrets::Stored;
 use crate::target::{Live, Repair, Target};
@@ -39,8 +39,19 @@ pub struct Report {
     pub exceptions: Vec<Exception>,
     /// A warning for each target that trusted only other CAs, which this round took out of it.
     pub replaced: Vec<String>,
+    /// Set if this round has made an authority, there being none.
+    pub created: Option<Creation>,
     /// When the next round is due, if nothing changes before.
     pub again: Duration,
+}
+
+/// What an authority was made in place of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Creation {
+    /// The serving Secret shows no trace of an earlier one.
+    First,
+    /// One that killick had made, and that is lost.
+    AfterLoss,
 }
 
 /// Carries out [`rotation::step`]. Any number may run for one certificate, since every write is a compare-and-swap.
@@ -147,13 +158,20 @@ impl Keeper {
         let landed = |report: &mut Report, change: Change| {
             tracing::info!(namespace = job.namespace, secret = job.secret, "{change}");
             report.exceptions.extend(step.exception);
+            if change == Change::Create {
+                report.created =
+                    Some(if serving.serving().has_killicks_ca() { Creation::AfterLoss } else { Creation::First });
+            }
         };
         if let Some((change, Write::Authority(new))) = &step.write
             && writable(report)
         {
             // The step's name is enough as the goal: a rotation never takes the same step twice in a row, so a repeat
             // means that the write was undone.
-            let (goal, write) = (change.to_string().into(), stored.write_authority(&authority_metadata, new));
+            let (goal, write) = (
+                change.to_string().into(),
+                stored.write_authority(&authority_metadata, new).map_ok(|it| owner.wrote(it)),
+            );
             match self.authority_fights[0].attempt(goal, stored.contested("its data"), &mut report.again, write).await {
                 Ok(()) => landed(report, *change),
                 Err(Failure::Raced) => {}
@@ -181,8 +199,10 @@ impl Keeper {
                 // leaf again counts as a repeat.
                 let renewed = if *change == Change::Renew { data.certificate() } else { &[] };
                 let goal = [new.ca(), renewed, change.to_string().as_bytes(), job.names.concat().as_bytes()].concat();
-                let (contested, write) =
-                    (serving.contested("its certificate"), serving.write_serving(&serving_metadata, new));
+                let (contested, write) = (
+                    serving.contested("its certificate"),
+                    serving.write_serving(&serving_metadata, new).map_ok(|it| owner.wrote(it)),
+                );
                 self.serving_fights[0]
                     .attempt(goal, contested, &mut report.again, write)
                     .await
@@ -191,13 +211,13 @@ impl Keeper {
             // `may_write` was false at the authority's write above, and is true now. The next pass makes that write.
             Some((_, Write::Authority(_))) => Ok(()),
             None if stored.metadata() != authority_metadata => {
-                let write = stored.write_authority(&authority_metadata, &authority);
+                let write = stored.write_authority(&authority_metadata, &authority).map_ok(|it| owner.wrote(it));
                 self.authority_fights[1]
                     .attempt(Vec::new(), stored.contested("its metadata"), &mut report.again, write)
                     .await
             }
             None if serving.metadata() != serving_metadata => {
-                let write = serving.write_serving(&serving_metadata, &data);
+                let write = serving.write_serving(&serving_metadata, &data).map_ok(|it| owner.wrote(it));
                 self.serving_fights[1]
                     .attempt(Vec::new(), serving.contested("its metadata"), &mut report.again, write)
                     .await
@@ -238,6 +258,11 @@ impl Keeper {
                 match live.write(&self.client, repair).await {
                     Ok(()) if counts => {
                         tracing::info!(object = %live.target, "injected the CA");
+                        owner.wrote(Written {
+                            name: live.target.name.clone(),
+                            keys: ["caBundle".to_owned()].into(),
+                            is_adopted: false,
+                        });
                         fight.wrote(goal.clone(), Instant::now());
                         report.replaced.extend(live.replacement_warning(authority));
                     }

@@ -6,13 +6,13 @@ use std::fmt;
 use http_body_util::BodyExt;
 use k8s_openapi::ByteString;
 use k8s_openapi::api::core::v1::Secret;
-use killick_api::reasons;
-use killick_pki::rotation::{Authority, Serving};
+use killick_api::{annotations, reasons};
+use killick_pki::rotation::{Authority, Serving, Unreadable};
 use kube::Resource;
 use kube::api::{GetParams, ObjectMeta};
 use kube::core::{Request, Status};
 
-use crate::job::Owner;
+use crate::job::{Owner, Written};
 use crate::request::{Failure, Problem, call, post_params};
 
 const OPAQUE: &str = "Opaque";
@@ -54,8 +54,14 @@ impl Stored {
 
     /// The authority that this Secret holds, if any, and the metadata to write the Secret with.
     pub(crate) async fn claim_authority(&self, owner: &dyn Owner) -> Result<(Option<Authority>, ObjectMeta), Problem> {
-        let authority = Authority::from_data(|key| self.get(key))
-            .map_err(|error| Problem::lasting(reasons::NEWER_FORMAT, format!("{self}: {error}")))?;
+        let authority = Authority::from_data(|key| self.get(key)).map_err(|error| {
+            let reason = if matches!(error, Unreadable::NewerFormat(_)) {
+                reasons::NEWER_FORMAT
+            } else {
+                reasons::INVALID_AUTHORITY
+            };
+            Problem::lasting(reason, format!("{self}: {error}"))
+        })?;
         // NAME-ca is a common name for another tool's CA, whose key an adoption would erase.
         let may_adopt = authority.is_some() || self.data().values().all(|value| value.0.is_empty());
         Ok((authority, self.claim(owner, may_adopt, &[OPAQUE]).await?))
@@ -65,13 +71,19 @@ impl Stored {
         self.claim(owner, true, &[TLS, OPAQUE]).await
     }
 
-    pub(crate) async fn write_authority(&self, metadata: &ObjectMeta, authority: &Authority) -> Result<(), Failure> {
-        let data = authority.data().into_iter().map(|(key, value)| (key.into(), ByteString(value))).collect();
+    pub(crate) async fn write_authority(
+        &self,
+        metadata: &ObjectMeta,
+        authority: &Authority,
+    ) -> Result<Written, Failure> {
+        let mut data = self.data();
+        data.retain(|key, _| !Authority::KEYS.contains(&key.as_str()));
+        data.extend(authority.data().into_iter().map(|(key, value)| (key.into(), ByteString(value))));
         self.write(metadata, OPAQUE, data).await
     }
 
     /// Other keys stay: the pod of an adopted Secret may read them.
-    pub(crate) async fn write_serving(&self, metadata: &ObjectMeta, serving: &Serving) -> Result<(), Failure> {
+    pub(crate) async fn write_serving(&self, metadata: &ObjectMeta, serving: &Serving) -> Result<Written, Failure> {
         let mut data = self.data();
         data.extend(serving.data().map(|(key, value)| (key.into(), ByteString(value.into()))));
         self.write(metadata, TLS, data).await
@@ -97,7 +109,11 @@ impl Stored {
         metadata: &ObjectMeta,
         new_type: &str,
         data: BTreeMap<String, ByteString>,
-    ) -> Result<(), Failure> {
+    ) -> Result<Written, Failure> {
+        let old = self.data();
+        let keys = old.keys().chain(data.keys()).filter(|key| old.get(*key) != data.get(*key)).cloned().collect();
+        let mark = |metadata: &ObjectMeta| metadata.annotations.as_ref()?.get(annotations::OWNER).cloned();
+        let is_adopted = self.secret.as_ref().is_some_and(|secret| mark(&secret.metadata) != mark(metadata));
         let mut secret =
             self.secret.clone().unwrap_or_else(|| Secret { type_: Some(new_type.into()), ..Secret::default() });
         let resource_version = secret.metadata.resource_version;
@@ -108,7 +124,8 @@ impl Stored {
             Some(_) => ("update", self.requests().replace(&self.name, &post_params(), body)),
             None => ("create", self.requests().create(&post_params(), body)),
         };
-        call(verb, &self.to_string(), self.send(request)).await.map(drop)
+        call(verb, &self.to_string(), self.send(request)).await?;
+        Ok(Written { name: self.name.clone(), keys, is_adopted })
     }
 
     fn requests(&self) -> Request {

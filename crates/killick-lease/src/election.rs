@@ -32,7 +32,12 @@ pub struct Election {
     written: Option<Lease>,
     until: watch::Sender<Option<Instant>>,
     reached: Arc<AtomicBool>,
+    annotation: Option<(&'static str, Annotate)>,
+    /// The Lease's resourceVersion when it was last seen.
+    version: u64,
 }
+
+type Annotate = Box<dyn Fn(&str) -> Option<String> + Send + Sync>;
 
 impl Election {
     /// Prepares to compete for the named Lease, under an identity that no other process has.
@@ -46,7 +51,14 @@ impl Election {
             written: None,
             until: watch::Sender::new(None),
             reached: Arc::default(),
+            annotation: None,
+            version: 0,
         }
+    }
+
+    /// Sets this annotation at each renewal. `value` is given this replica's identity, and with `None` removes it.
+    pub fn annotate(&mut self, key: &'static str, value: impl Fn(&str) -> Option<String> + Send + Sync + 'static) {
+        self.annotation = Some((key, Box::new(value)));
     }
 
     /// A handle that tells whether this replica leads.
@@ -93,6 +105,9 @@ impl Election {
             Some(lease) => Some(lease),
             None => self.api.get_opt(&self.name).await?,
         };
+        if current.as_ref().is_some_and(|lease| self.step_down_if_rewound(lease)) {
+            return Ok(());
+        }
         let spec = current.as_ref().map(|lease| lease.spec.clone().unwrap_or_default());
         if !self.observer.may_claim(&self.identity, spec.as_ref(), Instant::now()) {
             if self.until.send_replace(None).is_some() {
@@ -103,17 +118,34 @@ impl Election {
         // Other replicas time the Lease's expiry from when they see this write, which may be long before its reply
         // arrives. So count the renew deadline from before the request.
         let started = Instant::now();
-        self.written = Some(match current {
+        let written = match current {
             Some(lease) => self.api.replace(&self.name, &PostParams::default(), &self.claimed(lease)).await?,
             None => {
                 let metadata = ObjectMeta { name: Some(self.name.clone()), ..ObjectMeta::default() };
                 self.api.create(&PostParams::default(), &self.claimed(Lease { metadata, spec: None })).await?
             }
-        });
+        };
+        if self.step_down_if_rewound(&written) {
+            return Ok(());
+        }
+        self.written = Some(written);
         if self.until.send_replace(Some(started + RENEW_DEADLINE)).is_none_or(|until| until <= started) {
             tracing::info!(lease = self.name, identity = self.identity, "leading");
         }
         Ok(())
+    }
+
+    /// A resourceVersion goes back only when etcd is restored. A watch from before that can stay open and report nothing,
+    /// so the leader stops leading for one round, and then starts afresh.
+    fn step_down_if_rewound(&mut self, lease: &Lease) -> bool {
+        let Some(version) = lease.metadata.resource_version.as_ref().and_then(|text| text.parse().ok()) else {
+            return false;
+        };
+        let is_rewound = version < std::mem::replace(&mut self.version, version);
+        if is_rewound && self.until.send_replace(None).is_some() {
+            tracing::warn!(lease = self.name, "the cluster has gone back to an earlier state");
+        }
+        is_rewound
     }
 
     fn claimed(&self, mut lease: Lease) -> Lease {
@@ -126,6 +158,11 @@ impl Election {
         }
         spec.lease_duration_seconds = Some(LEASE_SECONDS);
         spec.renew_time = Some(now);
+        if let Some((key, value)) = &self.annotation {
+            let annotations = lease.metadata.annotations.get_or_insert_default();
+            annotations.remove(*key);
+            annotations.extend(value(&self.identity).map(|value| ((*key).to_owned(), value)));
+        }
         lease
     }
 

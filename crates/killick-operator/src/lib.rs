@@ -16,6 +16,9 @@ mod run;
 pub mod settings;
 pub mod telemetry;
 
+pub use deliver::marks::copy_selectors;
+pub use engine::announcement::{Announcement, BundleState, Gap};
+pub use engine::conditions::NO_TARGETS;
 pub use engine::replica::lease_name;
 pub use model::object::DataKind;
 pub use model::readiness::{Readiness, State};

@@ -1,17 +1,24 @@
 //! One process of the operator: it stands by, leads for a term, and stands by again.
 
+#[cfg(test)]
+mod tests;
+
 use std::sync::Arc;
 use std::time::Duration;
 
+use killick_api::annotations;
 use killick_api::kinds::OwnerKind;
 use killick_lease::Election;
 use tokio::net::TcpListener;
-use tokio_util::sync::{CancellationToken, DropGuard};
+use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::client::requests;
 use crate::client::requests::ApiClient;
 use crate::deliver::Owners;
+use crate::engine::announcer::Announcer;
+use crate::engine::changes;
+use crate::engine::controller::Entry;
 use crate::engine::replica::{Replica, lease_name};
 use crate::engine::term::Term;
 use crate::engine::{feeds, roster, trust_bundle_api};
@@ -20,11 +27,10 @@ use crate::model::location::Location;
 use crate::model::object::DataKind;
 use crate::registry::Registry;
 use crate::settings::{Settings, SettingsError};
-use crate::telemetry::health::Health;
 use crate::telemetry::metrics::Metrics;
 use crate::telemetry::probes;
 
-/// Why the operator could not start.
+/// Why the operator could not start, or go on.
 #[derive(Debug, thiserror::Error)]
 pub enum RunError {
     /// The settings contradict each other.
@@ -39,11 +45,34 @@ pub enum RunError {
     /// The address for probes and metrics cannot be bound.
     #[error("cannot listen on {0}")]
     Listen(std::net::SocketAddr, #[source] std::io::Error),
+    /// A task that all objects depend on has panicked. Another replica, or a restart, takes over.
+    #[error("a task has panicked, which is a bug in killick")]
+    Panicked,
 }
+
+/// How long a term that has ended may take to write its last Events.
+const LAST_EVENTS: Duration = Duration::from_secs(3);
+
+/// Makes the entries for one term.
+type Entries<'a> = &'a (dyn Fn(&Replica) -> Vec<Entry> + Sync);
 
 /// Runs the operator until `stop` completes, and then gives up its Lease.
 pub async fn run(config: kube::Config, settings: Settings, stop: impl Future<Output = ()>) -> Result<(), RunError> {
     let kinds = settings.kinds()?;
+    let entries = |Replica { settings, namespace, .. }: &Replica| {
+        let registry =
+            Registry::new(&settings.options, Some(Location::within(namespace)), settings.namespaces.is_empty());
+        kinds.iter().map(|kind| registry.entry(*kind)).collect()
+    };
+    run_entries(config, settings, stop, &entries).await
+}
+
+async fn run_entries(
+    config: kube::Config,
+    settings: Settings,
+    stop: impl Future<Output = ()>,
+    entries: Entries<'_>,
+) -> Result<(), RunError> {
     let metrics = Metrics::default();
     let client = requests::client(config.clone(), &metrics)?;
     let mut anonymous = config.clone();
@@ -51,7 +80,7 @@ pub async fn run(config: kube::Config, settings: Settings, stop: impl Future<Out
     let anonymous = requests::client(anonymous, &metrics)?;
 
     let namespace = config.default_namespace;
-    let election = Election::new(client.clone(), &namespace, &lease_name(settings.instance()));
+    let mut election = Election::new(client.clone(), &namespace, &lease_name(settings.instance()));
     let leadership = election.leadership();
     let api = ApiClient::new(client.clone(), anonymous, leadership.clone(), settings.concurrency.get().into());
     let mut stop = std::pin::pin!(stop);
@@ -66,65 +95,82 @@ pub async fn run(config: kube::Config, settings: Settings, stop: impl Future<Out
     let cannot_listen = |error| RunError::Listen(settings.listen, error);
     let listener = TcpListener::bind(settings.listen).await.map_err(cannot_listen)?;
     tracing::info!(address = %listener.local_addr().map_err(cannot_listen)?, "listening");
-    let replica =
-        Arc::new(Replica { settings, namespace, client, api, leadership, health: Health::default(), metrics });
-    let _probes = AbortOnDropHandle::new(tokio::spawn(probes::serve(listener, replica.clone())));
+    let (health, board, tasks) = Default::default();
+    let replica = Arc::new(Replica { settings, namespace, client, api, leadership, health, metrics, board, tasks });
+    let _tasks = replica.tasks.guard();
+    replica.tasks.spawn(probes::serve(listener, replica.clone()));
 
-    let resign = CancellationToken::new();
-    let election = AbortOnDropHandle::new(tokio::spawn(election.run(resign.clone())));
-    tokio::select! {
-        () = stop => tracing::info!("stopping"),
-        () = serve_terms(&replica, &kinds) => {}
-    }
+    let announcer = Announcer::new(replica.clone(), &entries(&replica));
+    election.annotate(annotations::SERVES, move |holder| announcer.text(holder));
+    let (halt, resign) = (CancellationToken::new(), CancellationToken::new());
+    let election = replica.tasks.spawn(election.run(resign.clone()));
+    let halting = async {
+        let result = tokio::select! {
+            () = stop => Ok(()),
+            () = replica.tasks.panicked() => Err(RunError::Panicked),
+        };
+        tracing::info!("stopping");
+        halt.cancel();
+        result
+    };
+    let ((), result) = tokio::join!(serve_terms(&replica, entries, &halt), halting);
     resign.cancel();
     let _ = election.await;
-    Ok(())
+    result
 }
 
-/// Alternates between standing by and leading. Every watch and cache ends with its term, so a replica that regains the
-/// Lease never acts on state from before another replica led.
-async fn serve_terms(replica: &Arc<Replica>, kinds: &[OwnerKind]) {
+/// Alternates between standing by and leading, until `halt`. Every watch and cache ends with its term, so a replica that
+/// regains the Lease never acts on state from before another replica led.
+async fn serve_terms(replica: &Arc<Replica>, entries: Entries<'_>, halt: &CancellationToken) {
     loop {
-        let certificates = kinds.contains(&OwnerKind::WebhookCertificate);
-        let standby = certificates.then(|| tokio::spawn(webhook_certificate::stand_by(replica.clone())));
+        let entries = entries(replica);
+        let certificates = entries.iter().any(|entry| entry.kind == OwnerKind::WebhookCertificate);
+        let standby = certificates.then(|| replica.tasks.spawn(webhook_certificate::stand_by(replica.clone())));
         let standby = standby.map(AbortOnDropHandle::new);
-        replica.leadership.acquired().await;
+        if halt.run_until_cancelled(replica.leadership.acquired()).await.is_none() {
+            return;
+        }
         drop(standby);
 
         tracing::info!("leading");
-        let _term = begin_term(replica, kinds);
-        replica.leadership.lost().await;
-        tracing::warn!("lost the Lease, so standing by");
+        let term = begin_term(replica, entries);
+        let journal = AbortOnDropHandle::new(replica.tasks.spawn(changes::publish(term.clone())));
+        let tasks = term.tasks.guard();
+        tokio::select! {
+            () = halt.cancelled() => {}
+            () = replica.leadership.lost() => tracing::warn!("lost the Lease, so standing by"),
+            () = replica.api.rewound() => tracing::warn!("the cluster has gone back to an earlier state, so all is read again"),
+        }
+        drop(tasks);
+        let _ = tokio::time::timeout(LAST_EVENTS, journal).await;
     }
 }
 
-/// Starts every watch and controller. They end when the guard is dropped.
-fn begin_term(replica: &Arc<Replica>, kinds: &[OwnerKind]) -> DropGuard {
-    let settings = &replica.settings;
-    let may_read_namespaces = settings.namespaces.is_empty();
-    let registry = Registry::new(&settings.options, Some(Location::within(&replica.namespace)), may_read_namespaces);
-    let entries: Vec<_> = kinds.iter().map(|kind| registry.entry(*kind)).collect();
-    let term = Arc::new(Term::new(replica.clone()));
-    let owners = Owners { kinds: kinds.to_vec(), may_read_namespaces };
-    term.spawn(term.deliverer.clone().run(replica.api.clone(), owners, replica.metrics.clone()));
+/// Starts every watch and controller.
+fn begin_term(replica: &Arc<Replica>, entries: Vec<Entry>) -> Arc<Term> {
+    let (settings, term) = (&replica.settings, Arc::new(Term::new(replica.clone())));
+    let chooses_namespaces = entries.iter().any(|entry| entry.chooses_namespaces);
+    let kinds = entries.iter().map(|entry| entry.kind).collect();
+    let owners = Owners { kinds, sees_namespaces: chooses_namespaces && settings.namespaces.is_empty() };
+    term.tasks.spawn(term.deliverer.clone().run(replica.api.clone(), owners));
 
     let is_needed = |kind| entries.iter().any(|entry| entry.watches.contains(&kind));
     for kind in [DataKind::Secret, DataKind::ConfigMap].into_iter().filter(|kind| is_needed(*kind)) {
         for extent in settings.extents() {
-            term.spawn(feeds::objects(term.clone(), kind, extent));
+            term.tasks.spawn(feeds::objects(term.clone(), kind, extent));
         }
     }
     if is_needed(DataKind::ClusterTrustBundle) {
-        term.spawn(trust_bundle_api::follow(term.clone()));
+        term.tasks.spawn(trust_bundle_api::follow(term.clone()));
     }
     let namespaces_listed = CancellationToken::new();
-    if entries.iter().any(|entry| entry.chooses_namespaces) {
-        term.spawn(feeds::namespaces(term.clone(), namespaces_listed.clone()));
+    if chooses_namespaces {
+        term.tasks.spawn(feeds::namespaces(term.clone(), namespaces_listed.clone()));
     }
     for entry in entries {
         // Start a kind that selects namespaces only once they are listed, or its status would say Ready with 0 targets.
         let after = entry.chooses_namespaces.then(|| namespaces_listed.clone());
         roster::serve(&term, entry, after);
     }
-    term.ended.clone().drop_guard()
+    term
 }

@@ -5,11 +5,11 @@ use std::time::Duration;
 use aws_lc_rs::rand::{SecureRandom, SystemRandom};
 use jiff::{SignedDuration, Timestamp};
 use rcgen::{
-    BasicConstraints, CertificateParams, DistinguishedName, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair,
-    KeyUsagePurpose, SerialNumber, SignatureAlgorithm,
+    BasicConstraints, CertificateParams, DistinguishedName, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyIdMethod,
+    KeyPair, KeyUsagePurpose, SerialNumber, SignatureAlgorithm, SigningKey,
 };
 use time::OffsetDateTime;
-use x509_parser::prelude::{FromDer, X509Certificate};
+use x509_parser::prelude::{FromDer, ParsedExtension, X509Certificate, X509Version};
 
 use crate::Certificate;
 
@@ -35,7 +35,7 @@ pub(crate) struct Request<'a> {
     pub(crate) lifetime: Duration,
 }
 
-/// A certificate with its private key, as PKCS#8 PEM. It has no `Debug`, which would print the key.
+/// A certificate with its private key, as PEM. It has no `Debug`, which would print the key.
 #[derive(Clone, PartialEq)]
 pub(crate) struct Keyed {
     pub(crate) certificate: Certificate,
@@ -46,7 +46,7 @@ impl Keyed {
     /// `None` unless the key is the certificate's.
     pub(crate) fn pair(certificate: &Certificate, key: &[u8]) -> Option<Self> {
         let key = str::from_utf8(key).ok()?;
-        let public = KeyPair::from_pem(key).ok()?.public_key_raw().to_vec();
+        let public = key_pair(key)?.public_key_raw().to_vec();
         (parsed(certificate).public_key().subject_public_key.data == public)
             .then(|| Self { certificate: certificate.clone(), key: key.into() })
     }
@@ -56,7 +56,7 @@ impl Keyed {
         params.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
         params.key_usages = vec![KeyUsagePurpose::KeyCertSign];
         let key = KeyPair::generate_for(request.algorithm).map_err(failed)?;
-        Self::issued(&params.self_signed(&key).map_err(failed)?, &key)
+        Self::issued(params.self_signed(&key).map_err(failed)?.der(), &key)
     }
 
     /// A leaf from this CA, which it does not outlive.
@@ -66,17 +66,59 @@ impl Keyed {
         params.is_ca = IsCa::ExplicitNoCa;
         params.key_usages = vec![KeyUsagePurpose::DigitalSignature];
         params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
-        params.use_authority_key_identifier_extension = true;
-        let signer = KeyPair::from_pem(&self.key).map_err(failed)?;
-        let issuer = Issuer::from_ca_cert_der(&self.certificate.der().into(), signer).map_err(failed)?;
+        let (ca, mut issuer) = (parsed(&self.certificate), CertificateParams::default());
+        for extension in ca.iter_extensions() {
+            if let ParsedExtension::SubjectKeyIdentifier(id) = extension.parsed_extension() {
+                issuer.key_identifier_method = KeyIdMethod::PreSpecified(id.0.into());
+                params.use_authority_key_identifier_extension = true;
+            }
+        }
+        let issuer = Issuer::new(issuer, key_pair(&self.key).ok_or_else(|| failed("the CA's key cannot be read"))?);
         let key = KeyPair::generate_for(request.algorithm).map_err(failed)?;
-        Self::issued(&params.signed_by(&key, &issuer).map_err(failed)?, &key)
+        let draft = params.signed_by(&key, &issuer).map_err(failed)?;
+        Self::issued(&with_issuer(draft.der(), ca.subject().as_raw(), issuer.key())?, &key)
     }
 
-    fn issued(certificate: &rcgen::Certificate, key: &KeyPair) -> Result<Self, IssueError> {
-        let certificate = Certificate::from_der(certificate.der()).ok_or_else(|| failed("it does not parse"))?;
+    /// Whether a verifier accepts it as the issuer of a leaf. A version 1 root has no extension that could say no.
+    pub(crate) fn may_sign(&self) -> bool {
+        let ca = parsed(&self.certificate);
+        (ca.version() != X509Version::V3 || ca.is_ca())
+            && ca.key_usage().ok().flatten().is_none_or(|usage| usage.value.key_cert_sign())
+    }
+
+    fn issued(der: &[u8], key: &KeyPair) -> Result<Self, IssueError> {
+        let certificate = Certificate::from_der(der).ok_or_else(|| failed("it does not parse"))?;
         Ok(Self { certificate, key: key.serialize_pem() })
     }
+}
+
+/// The key in a PEM file, in PKCS#8, PKCS#1 or SEC1. `openssl ecparam` puts a block of parameters before it.
+pub(crate) fn key_pair(pem: &str) -> Option<KeyPair> {
+    pem.match_indices("-----BEGIN ").take(8).find_map(|(at, _)| KeyPair::from_pem(&pem[at..]).ok())
+}
+
+/// Signs `certificate` again with `name` as its issuer. Verifiers compare names byte for byte, and rcgen cannot write every
+/// name: of two attributes of one type, as in `DC=com, DC=example`, it keeps one.
+fn with_issuer(certificate: &[u8], name: &[u8], signer: &KeyPair) -> Result<Vec<u8>, IssueError> {
+    // The places of these fields are those of RFC 5280, section 4.1.
+    const SIGNED: usize = 0;
+    const SIGNATURE: usize = 2;
+    const ISSUER: usize = 3;
+    let split = |der: &[u8]| {
+        yasna::parse_der(der, |reader| reader.collect_sequence_of(|field| field.read_der())).map_err(failed)
+    };
+    let join = |fields: &[Vec<u8>]| {
+        yasna::construct_der(|writer| {
+            writer.write_sequence(|writer| fields.iter().for_each(|field| writer.next().write_der(field)));
+        })
+    };
+    let mut parts = split(certificate)?;
+    let mut fields = split(&parts[SIGNED])?;
+    fields[ISSUER] = name.to_vec();
+    parts[SIGNED] = join(&fields);
+    let signature = signer.sign(&parts[SIGNED]).map_err(failed)?;
+    parts[SIGNATURE] = yasna::construct_der(|writer| writer.write_bitvec_bytes(&signature, signature.len() * 8));
+    Ok(join(&parts))
 }
 
 /// When to renew: after two thirds of the certificate's validity, or of `lifetime` if that has been set shorter since

@@ -19,11 +19,13 @@ mod jks;
 mod pkcs12;
 mod read;
 pub mod rotation;
+mod salvage;
 
 pub use bundle::{Bundle, DEFAULT_ROOTS_VERSION, default_roots};
 pub use certificate::Certificate;
 pub use pkcs12::Profile;
 pub use read::{Cause, ReadError, Reading, SkipReason, Skipped, read};
+pub use salvage::salvage;
 use sha2::{Digest, Sha256};
 
 /// The SHA-256 of `bytes` in lower-case hex.

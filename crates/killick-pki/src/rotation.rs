@@ -19,7 +19,7 @@ mod serving;
 mod simulation;
 mod step;
 
-pub use authority::{Authority, NewerFormat, Phase};
+pub use authority::{Authority, Phase, Unreadable};
 pub use lifetimes::{Lifetimes, LifetimesError};
 pub use serving::Serving;
 pub use step::{Change, Exception, Policy, Step, Target, Write, step};

@@ -120,6 +120,17 @@ impl Plane {
         retry_taken_port(|| self.start_api_server())
     }
 
+    /// Restarts etcd and the API server on the data in the folder of this name within [`Self::folder`], such as
+    /// `etcdctl snapshot restore` makes.
+    pub fn switch_data(&mut self, data: &str) -> Result<(), Error> {
+        self.stop_api_server();
+        retry_taken_port(|| {
+            let [_, ports @ ..] = free_ports().map_err(Error::io("find free ports on 127.0.0.1"))?;
+            (self.etcd, self.etcd_url) = start_etcd(self.folder(), data, ports)?;
+            self.start_api_server()
+        })
+    }
+
     fn start_servers(options: Options) -> Result<Self, Error> {
         // Install before choosing ports: a download is slow, and another process could take the ports meanwhile.
         Tool::ApiServer(options.version).path()?;
@@ -138,19 +149,7 @@ impl Plane {
         });
         fs::write(folder.path().join("audit.json"), audit.to_string()).map_err(writing())?;
 
-        let etcd_url = format!("http://127.0.0.1:{etcd_port}");
-        let flags = [
-            "--data-dir=etcd",
-            "--unsafe-no-fsync",
-            "--quota-backend-bytes=8000000000",
-            &format!("--listen-client-urls={etcd_url}"),
-            &format!("--advertise-client-urls={etcd_url}"),
-            &format!("--listen-peer-urls=http://127.0.0.1:{peer_port}"),
-            // Short, for a fast start: even a single etcd member waits one election timeout before it leads.
-            "--heartbeat-interval=50",
-            "--election-timeout=250",
-        ];
-        let etcd = Server::start(Tool::Etcd, folder.path(), &flags)?;
+        let (etcd, etcd_url) = start_etcd(folder.path(), "etcd", [etcd_port, peer_port])?;
         let mut plane = Self { manager: None, api_server: None, etcd, folder, options, client, api_port, etcd_url };
         plane.start_api_server()?;
         Ok(plane)
@@ -246,6 +245,23 @@ impl Server {
     fn failure(&self, what: &str) -> Error {
         Error::Start { what: what.to_owned(), log: tail(&fs::read(&self.log).unwrap_or_default()) }
     }
+}
+
+/// Returns its client URL too. `data` is a folder within `folder`.
+fn start_etcd(folder: &Path, data: &str, [etcd_port, peer_port]: [u16; 2]) -> Result<(Server, String), Error> {
+    let etcd_url = format!("http://127.0.0.1:{etcd_port}");
+    let flags = [
+        &format!("--data-dir={data}"),
+        "--unsafe-no-fsync",
+        "--quota-backend-bytes=8000000000",
+        &format!("--listen-client-urls={etcd_url}"),
+        &format!("--advertise-client-urls={etcd_url}"),
+        &format!("--listen-peer-urls=http://127.0.0.1:{peer_port}"),
+        // Short, for a fast start: even a single etcd member waits one election timeout before it leads.
+        "--heartbeat-interval=50",
+        "--election-timeout=250",
+    ];
+    Ok((Server::start(Tool::Etcd, folder, &flags)?, etcd_url))
 }
 
 fn free_ports() -> std::io::Result<[u16; 3]> {

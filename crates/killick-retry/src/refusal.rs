@@ -34,6 +34,15 @@ pub fn is_race(code: u16, message: &str) -> bool {
     code == 409 && Admission::of(message).is_none()
 }
 
+/// Whether the object is too large to store. The API server passes etcd's refusal on as a 500, which no retry cures.
+pub fn is_too_large(code: u16, message: &str) -> bool {
+    code == 413
+        || (code == 500 && ["request is too large", "message larger than max"].iter().any(|it| message.contains(it)))
+}
+
+/// The cause in the 403 for a create in a namespace that is being deleted.
+pub const NAMESPACE_TERMINATING: &str = "NamespaceTerminating";
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -9,7 +9,7 @@ use futures::StreamExt;
 use k8s_openapi::api::core::v1::Secret;
 use killick_api::annotations::{OWNER, ROTATE};
 use killick_api::reasons;
-use killick_keeper::{Claimed, Keeper, Owner, Problem};
+use killick_keeper::{Claimed, Creation, Keeper, Owner, Problem};
 use killick_lease::Election;
 use killick_retry::backoff;
 use kube::api::{Api, ApiResource, DynamicObject, ObjectMeta, WatchEvent, WatchParams};
@@ -86,6 +86,9 @@ async fn keep(
         messages.difference(&told).for_each(|message| tracing::warn!("{message}"));
         report.exceptions.iter().for_each(|exception| tracing::warn!("{exception}"));
         report.replaced.iter().for_each(|warning| tracing::warn!("{warning}"));
+        if report.created == Some(Creation::AfterLoss) {
+            tracing::warn!("{}", plan.job.loss());
+        }
         told = messages;
         // A change and a timeout both start the next round.
         let _ = timeout(report.again, changed.notified()).await;

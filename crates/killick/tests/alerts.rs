@@ -30,6 +30,12 @@ fn each_alert_fires_on_its_fault_alone_and_reads_metrics_that_exist() {
             "2592000x120",
             "86400x120",
         ),
+        (
+            "KillickBundleCertificateExpiring",
+            r#"killick_object_own_expiry_timestamp_seconds{job="killick"}"#,
+            "5184000x120",
+            "1728000x120",
+        ),
         ("KillickRotationStuck", r#"killick_rotation_phase{job="killick",phase="Staged"}"#, "1x10 stale", "1x120"),
         ("KillickApiErrors", r#"killick_api_requests_total{job="killick",code="503"}"#, "0+1x120", "0+30x120"),
         ("", r#"killick_api_requests_total{job="killick",code="200"}"#, "0+30x120", "0+30x120"),
@@ -52,6 +58,9 @@ fn each_alert_fires_on_its_fault_alone_and_reads_metrics_that_exist() {
     s.apply(
         "{apiVersion: killick.dev/v1alpha1, kind: WebhookCertificate, metadata: {name: a}, spec: {service: {name: a}}}",
     );
+    let root = rcgen::generate_simple_self_signed([]).unwrap().cert.pem();
+    let target = json!({"namespaces": {"names": ["$ID"]}, "configMap": [{"key": "ca.crt"}]});
+    s.apply(json!({"apiVersion": "killick.dev/v1alpha1", "kind": "ClusterBundle", "metadata": {"name": "$ID"}, "spec": {"sources": [{"inline": root}], "target": target}}));
     for (_, name, ..) in series {
         let name = name.split('{').next().unwrap();
         eventually(name, || {

@@ -1,6 +1,6 @@
 //! Each recipe of `docs/trusting.md`, with a real handshake: `cargo test --workspace --test recipes`.
 //!
-//! It needs go, python3 with requests, node, java, curl and git on the PATH.
+//! It needs go, python3 with requests, node, java, curl and git on the PATH, and lua for the health check of `docs/operations.md`.
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
 #[path = "cluster/harness/mod.rs"]
@@ -91,5 +91,25 @@ fn each_client_trusts_a_private_root_by_its_recipe_and_not_without() {
         let refused = run(s.shell(command).env("URL", &url));
         assert!(refused.code != 0 && refused.stderr.to_lowercase().contains("cert"), "{client}: {refused:?}");
         run(s.shell(command).env("URL", &url).env(name, value)).ok();
+    }
+}
+
+#[test]
+fn the_health_check_for_argo_cd_tells_progress_from_failure() {
+    let settings = docs_block("operations.md", "health.lua").objects().remove(0);
+    let check =
+        settings["resource.customizations"].as_str().unwrap().objects()[0]["killick.dev/*"]["health.lua"].take();
+    for (observed, status, reason, expected) in [
+        (-1, "True", "Synced", "Progressing"),
+        (1, "False", "Delivering", "Progressing"),
+        (1, "False", "TargetConflict", "Degraded"),
+        (1, "True", "Synced", "Healthy"),
+    ] {
+        let conditions = format!("{{{{type = 'Ready', status = '{status}', reason = '{reason}'}}}}");
+        let object = format!(
+            "obj = {{metadata = {{generation = 1}}, status = {{observedGeneration = {observed}, conditions = {conditions}}}}}"
+        );
+        let program = format!("{object} print((function() {} end)().status)", check.as_str().unwrap());
+        assert_eq!(run(std::process::Command::new("lua").args(["-e", &program])).ok().trim(), expected);
     }
 }

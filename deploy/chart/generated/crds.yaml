@@ -552,6 +552,8 @@ spec:
             type: object
             x-kubernetes-preserve-unknown-fields: true
           status:
+            default:
+              observedGeneration: -1
             description: What a ClusterBundle holds, and where it has arrived.
             properties:
               certificates:
@@ -600,6 +602,12 @@ spec:
               defaultCAVersion:
                 description: The version of the default roots, if the bundle uses them.
                 type: string
+              deletionPolicy:
+                description: The `deletionPolicy` that has taken effect. It is `Retain` only once no copy would be deleted with this object.
+                enum:
+                - Delete
+                - Retain
+                type: string
               digest:
                 description: The SHA-256 of the PEM, in hex. Wait for it, and for Ready, before a server moves to a new root.
                 type: string
@@ -611,6 +619,10 @@ spec:
                 description: The `metadata.generation` that this status describes.
                 format: int64
                 type: integer
+              ownExpiry:
+                description: When the first of your own certificates expires, leaving out default and retained ones. With `drop.expired`, when the last of them does.
+                format: date-time
+                type: string
               retained:
                 description: Certificates that have left the sources and that `keepRemovedFor` still holds.
                 items:
@@ -936,6 +948,8 @@ spec:
             type: object
             x-kubernetes-preserve-unknown-fields: true
           status:
+            default:
+              observedGeneration: -1
             description: Which version of the source has arrived where.
             properties:
               conditions:
@@ -977,6 +991,12 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              deletionPolicy:
+                description: The `deletionPolicy` that has taken effect. It is `Retain` only once no copy would be deleted with this object.
+                enum:
+                - Delete
+                - Retain
+                type: string
               observedGeneration:
                 description: The `metadata.generation` that this status describes.
                 format: int64
@@ -1252,6 +1272,8 @@ spec:
             type: object
             x-kubernetes-preserve-unknown-fields: true
           status:
+            default:
+              observedGeneration: -1
             description: Which version of the source has arrived where.
             properties:
               conditions:
@@ -1293,6 +1315,12 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              deletionPolicy:
+                description: The `deletionPolicy` that has taken effect. It is `Retain` only once no copy would be deleted with this object.
+                enum:
+                - Delete
+                - Retain
+                type: string
               observedGeneration:
                 description: The `metadata.generation` that this status describes.
                 format: int64
@@ -1586,6 +1614,8 @@ spec:
             - message: without serviceAccountName, every input must be a v1 Secret with no ref.namespace
               rule: has(self.serviceAccountName) || !has(self.inputResources) || self.inputResources.all(i, i.ref.apiVersion == 'v1' && i.ref.kind == 'Secret' && !has(i.ref.__namespace__))
           status:
+            default:
+              observedGeneration: -1
             description: How far a SecretTemplate got.
             properties:
               conditions:
@@ -1636,6 +1666,12 @@ spec:
                 required:
                 - name
                 type: object
+              deletionPolicy:
+                description: The `deletionPolicy` that has taken effect. It is `Retain` only once no copy would be deleted with this object.
+                enum:
+                - Delete
+                - Retain
+                type: string
               observedGeneration:
                 description: The `metadata.generation` that this status describes.
                 format: int64
@@ -1785,6 +1821,8 @@ spec:
             - message: set at least one of service, dnsNames and ipAddresses
               rule: has(self.service) || (has(self.dnsNames) && size(self.dnsNames) > 0) || (has(self.ipAddresses) && size(self.ipAddresses) > 0)
           status:
+            default:
+              observedGeneration: -1
             description: How a WebhookCertificate stands.
             properties:
               authorityExpiry:
@@ -1834,6 +1872,12 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              deletionPolicy:
+                description: The `deletionPolicy` that has taken effect. It is `Retain` only once no copy would be deleted with this object.
+                enum:
+                - Delete
+                - Retain
+                type: string
               observedGeneration:
                 description: The `metadata.generation` that this status describes.
                 format: int64

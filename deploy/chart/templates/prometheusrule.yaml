@@ -26,6 +26,12 @@ spec:
           labels: {severity: critical}
           annotations:
             summary: "{{ $object }} expires within a week and has not been renewed. Run killick doctor."
+        - alert: KillickBundleCertificateExpiring
+          expr: min by (job, kind, namespace, name) (killick_object_own_expiry_timestamp_seconds{ {{- $job }}}) - time() < 30 * 86400
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: "{{ $object }} holds a certificate of yours that expires within 30 days. Run killick doctor."
         - alert: KillickRotationStuck
           expr: max by (job, kind, namespace, name) (killick_rotation_phase{ {{- $job }}, phase="Staged"}) == 1
           for: 1h

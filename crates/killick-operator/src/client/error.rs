@@ -49,6 +49,21 @@ impl ApiError {
         killick_retry::refusal::is_race(self.code, &self.message)
     }
 
+    /// Whether RBAC refused it, and no webhook or policy.
+    pub(crate) fn lacks_a_right(&self) -> bool {
+        self.code == 403
+            && killick_retry::refusal::Admission::of(&self.message).is_none()
+            && !self.is_namespace_terminating()
+    }
+
+    pub(crate) fn is_too_large(&self) -> bool {
+        killick_retry::refusal::is_too_large(self.code, &self.message)
+    }
+
+    pub(crate) fn is_namespace_terminating(&self) -> bool {
+        self.has_cause(killick_retry::refusal::NAMESPACE_TERMINATING)
+    }
+
     pub(crate) fn causes(&self) -> &[Cause] {
         &self.details.causes
     }

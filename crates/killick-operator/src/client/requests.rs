@@ -11,6 +11,7 @@ use killick_lease::Leadership;
 use kube::client::Body;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use tokio::sync::Notify;
 use tokio::time::timeout;
 
 use super::error::ApiError;
@@ -64,6 +65,7 @@ pub(crate) struct ApiClient {
     leadership: Leadership,
     /// Each request in flight takes a connection, so a thousand owners must not all read at once.
     limiter: Option<Arc<Limiter>>,
+    rewinds: Arc<Notify>,
 }
 
 /// Builds a kube client that counts its requests. kube's own retries are off, since [`ApiClient`] must check the Lease
@@ -80,7 +82,8 @@ impl ApiClient {
         leadership: Leadership,
         concurrency: usize,
     ) -> Self {
-        Self { client, anonymous, token: None, leadership, limiter: Some(Arc::new(Limiter::new(concurrency))) }
+        let limiter = Some(Arc::new(Limiter::new(concurrency)));
+        Self { client, anonymous, token: None, leadership, limiter, rewinds: Arc::default() }
     }
 
     /// The same client without its [`Limiter`], for a caller that has one of its own.
@@ -133,6 +136,23 @@ impl ApiClient {
             }
             next = metadata.next;
         }
+    }
+
+    /// Whether the collection's resourceVersion is now below one that it has had, as after a restore of etcd.
+    pub(super) async fn is_rewound(&self, path: &str, seen: &str) -> Result<bool, ApiError> {
+        let request = Request::new(Method::GET, Query::default().with("limit", "1").on(path));
+        let Page { metadata } = self.send(&request.accept(METADATA_LIST)).await?;
+        let versions = metadata.resource_version.parse::<u64>().ok().zip(seen.parse::<u64>().ok());
+        let is_rewound = versions.is_some_and(|(now, seen)| now < seen);
+        if is_rewound {
+            self.rewinds.notify_waiters();
+        }
+        Ok(is_rewound)
+    }
+
+    /// Returns once a watch finds that the cluster has gone back to an earlier state.
+    pub(crate) async fn rewound(&self) {
+        self.rewinds.notified().await;
     }
 
     /// Sends the request, and returns the body of a successful reply unread.

@@ -52,7 +52,8 @@ pub(crate) enum Detail {
 
 pub(crate) struct Watch {
     path: String,
-    listed: Query,
+    /// What they list adds up.
+    listed: Vec<Query>,
     watched: Query,
     detail: Detail,
     absent_on: &'static [u16],
@@ -67,11 +68,13 @@ pub(crate) struct Watch {
     failures: u32,
     /// The last watch request timed out in silence.
     stalled: bool,
+    /// The last watch request ended before its time, so etcd may have been restored since.
+    was_cut: bool,
 }
 
 impl Watch {
     pub(crate) fn new(path: String, query: Query, detail: Detail) -> Self {
-        let listed = query.clone();
+        let listed = vec![query.clone()];
         Self {
             path,
             listed,
@@ -85,12 +88,13 @@ impl Watch {
             version: None,
             failures: 0,
             stalled: false,
+            was_cut: false,
         }
     }
 
     /// Lists with this narrower query. For when the other objects matter only once they change.
-    pub(crate) fn listing_only(self, listed: Query) -> Self {
-        Self { listed, ..self }
+    pub(crate) fn listing_only(self, listed: impl Into<Vec<Query>>) -> Self {
+        Self { listed: listed.into(), ..self }
     }
 
     /// Treats these HTTP statuses as an empty collection and not as a failure, and polls until the collection appears.
@@ -139,11 +143,15 @@ impl Watch {
             let result = match self.version.clone() {
                 None if self.only_changes => self.start(api, health, sink).await,
                 None => self.list(api, sink).await,
+                Some(version) if self.was_cut && !self.only_changes => self.check(&version, api).await,
                 Some(version) => self.stream(&version, api, health, sink).await,
             };
             if let Err(error) = result {
                 if error.code == 422 && self.only_changes && std::mem::take(&mut self.has_watch_list) {
                     continue;
+                }
+                if error.code == 403 {
+                    health.set_refused(true);
                 }
                 if matches!(error.code, 404 | 410) || error.has_cause("ResourceVersionTooLarge") {
                     self.version = None;
@@ -166,6 +174,15 @@ impl Watch {
         tokio::time::sleep(pause.max(error.retry_after.unwrap_or_default())).await;
     }
 
+    /// The API server accepts a watch from a resourceVersion that lies ahead, and reports nothing until it is reached.
+    async fn check(&mut self, version: &str, api: &ApiClient) -> Result<(), ApiError> {
+        if api.is_rewound(&self.path, version).await? {
+            self.version = None;
+        }
+        self.was_cut = false;
+        Ok(())
+    }
+
     async fn list(&mut self, api: &ApiClient, sink: &mut Sink<'_>) -> Result<(), ApiError> {
         let (accept, page_size) = match self.detail {
             Detail::Whole => (JSON, 500),
@@ -175,7 +192,12 @@ impl Watch {
         };
         sink(Event::Listing);
         let mut each = |item: &[u8]| sink(Event::Listed(item));
-        self.version = Some(api.list(&self.path, &self.listed, accept, page_size, &mut each).await?);
+        let mut first_version = None;
+        for query in &self.listed {
+            // The watch starts at the first list, so it also tells of whatever changed between two of them.
+            first_version.get_or_insert(api.list(&self.path, query, accept, page_size, &mut each).await?);
+        }
+        (self.version, self.was_cut) = (first_version, false);
         if self.detail == Detail::WholeOnce {
             self.detail = Detail::Metadata;
         }
@@ -187,7 +209,7 @@ impl Watch {
     /// watch starts at [`ANY_VERSION`], and has to start over after each request until an event gives it a version.
     async fn start(&mut self, api: &ApiClient, health: &WatchHealth, sink: &mut Sink<'_>) -> Result<(), ApiError> {
         self.owes_complete = true;
-        self.version = match api.list(&self.path, &self.listed, METADATA_LIST, 500, &mut |_| ()).await {
+        self.version = match api.list(&self.path, &self.listed[0], METADATA_LIST, 500, &mut |_| ()).await {
             Err(error) if error.code == 403 => None,
             listed => Some(listed?),
         };
@@ -209,7 +231,9 @@ impl Watch {
             query = query.with("sendInitialEvents", "false").with("resourceVersionMatch", "NotOlderThan");
         }
         let accept = if self.detail == Detail::Whole { JSON } else { METADATA };
+        self.was_cut = true;
         let mut body = api.open(&Request::new(Method::GET, query.on(&self.path)).accept(accept)).await?;
+        health.set_refused(false);
         let mut first = None;
         if self.owes_complete {
             first = timeout(TIME_TO_REFUSE, requests::next_chunk(&mut body)).await.ok().transpose()?;
@@ -244,6 +268,7 @@ impl Watch {
                 }
             }
         }
+        self.was_cut = opened.elapsed().as_secs() < WATCH_SECONDS - 5;
         if opened.elapsed() < Duration::from_secs(1) {
             return Err(ApiError::unanswered("the API server closed the watch at once"));
         }

@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 
-use super::claim::{self, Claim, Right};
+use killick_api::reasons;
+
+use super::claim::{self, Claim, Others, Readers, Right};
 use super::managers::Existing;
 use super::marks;
 use super::order::{Adoption, Order, Output};
@@ -28,6 +30,8 @@ pub(crate) enum Decision<'a> {
     Yield,
     /// The object, or its absence, stays as it is.
     Keep,
+    /// It would be adopted, but it is not yet known whether another owner reads it.
+    Wait,
     Write(Write<'a>),
 }
 
@@ -48,25 +52,35 @@ pub(crate) fn rival(key: &Key, existing: &Metadata, order: &Order) -> Option<Own
 }
 
 /// Decides what to do with the object at `key`, given the `output` that wants it. With no output, or one with no
-/// content, only the marks are updated. `rival_is_gone` says that the owner which [`rival`] returned no longer exists.
+/// content, only the marks are updated.
 pub(crate) fn decide<'a>(
     key: &Key,
     existing: Option<&'a Existing>,
     order: &Order,
     output: Option<&'a Output>,
-    rival_is_gone: bool,
+    others: &Others,
 ) -> Result<Decision<'a>, Problem> {
     let Some(existing @ Existing { object, .. }) = existing else { return create(key, order, output) };
-    let is_own = match claim::claim(key, &object.metadata, order).settle(key, order, rival_is_gone)? {
+    let right = claim::right(key, &object.metadata, order, others)?;
+    match right {
         Right::Yield => return Ok(Decision::Yield),
-        right => right == Right::Own,
-    };
-    let metadata = marks::wanted(&object.metadata, key, order, output);
+        Right::Adopt if others.readers == Readers::Unplanned => return Ok(Decision::Wait),
+        Right::Adopt if others.readers == Readers::Unlisted => {
+            let message = format!(
+                "{key} is not adopted before killick has listed every kind that may read it. If this lasts, run killick doctor"
+            );
+            return Err(Problem::new(reasons::DELIVERING, message));
+        }
+        Right::Own | Right::Succeed | Right::Adopt => {}
+    }
+    let (is_own, giver) = (right == Right::Own, others.giver.as_ref().filter(|_| right == Right::Succeed));
+    let given_up = giver.map(|giver| marks::disowned(&object.metadata, key, &giver.owner.id));
+    let metadata = marks::wanted(given_up.as_ref().unwrap_or(&object.metadata), key, order, output);
     let Some(Output { content: Some(content), bookkeeping, .. }) = output else {
         // Adopting with no content would leave someone else's data in an object that is deleted with the owner.
         return Ok(if is_own { remark(object, metadata) } else { Decision::Keep });
     };
-    if !is_own {
+    if !is_own && giver.is_none() {
         claim::refuse_others_keys(key, existing, &content.body, order)?;
     }
     let body = match order.shared_keys.as_ref().filter(|_| !bookkeeping) {
@@ -81,7 +95,7 @@ pub(crate) fn decide<'a>(
     let change = match (can_update, is_own) {
         (true, true) => Change::Update,
         (true, false) => Change::Adopt,
-        (false, _) if is_own || order.adoption == Adoption::Replacing => Change::Replace,
+        (false, _) if is_own || giver.is_some() || order.adoption == Adoption::Replacing => Change::Replace,
         (false, _) => {
             let why = if object.immutable { "it is immutable" } else { "its type differs, which no update can change" };
             let message = format!("{key} cannot be adopted in place: {why}. Delete it, or deliver under another name");

@@ -1,5 +1,7 @@
 //! Whether an object that exists may be written for an owner.
 
+use std::sync::Arc;
+
 use killick_api::{annotations, reasons};
 
 use super::managers::Existing;
@@ -12,6 +14,8 @@ use crate::model::problem::Problem;
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Claim {
     Own,
+    /// A copy of the predecessor's, which the owner may take over.
+    Succeed,
     Adopt,
     /// It has another owner's mark but no controller ownerReference. It may be adopted if that owner no longer exists.
     AdoptIfGone(OwnerId),
@@ -24,23 +28,61 @@ pub(crate) enum Claim {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Right {
     Own,
+    /// Take over another owner's copy.
+    Succeed,
+    /// Take over an object that is no living owner's copy.
     Adopt,
     /// Leave it to its successor, which holds it.
     Yield,
 }
 
-impl Claim {
-    /// `rival_is_gone` answers [`Self::AdoptIfGone`]. The error is the conflict to report.
-    pub(crate) fn settle(self, key: &Key, order: &Order, rival_is_gone: bool) -> Result<Right, Problem> {
-        match self {
-            Self::Own => Ok(Right::Own),
-            Self::Adopt => Ok(Right::Adopt),
-            Self::AdoptIfGone(_) if rival_is_gone => Ok(Right::Adopt),
-            Self::AdoptIfGone(other) if order.successor.as_ref() != Some(&other) => Err(held_by(key, &other)),
-            Self::AdoptIfGone(_) | Self::TakenBySuccessor => Ok(Right::Yield),
-            Self::Foreign(problem) => Err(problem),
-        }
+/// What is known of other owners, as far as it bears on one object.
+#[derive(Clone, Default)]
+pub(crate) struct Others {
+    /// Answers [`Claim::AdoptIfGone`].
+    pub(crate) rival_is_gone: bool,
+    /// An owner that reads the object.
+    pub(crate) reader: Option<OwnerId>,
+    pub(crate) readers: Readers,
+    /// The order of the owner whose copy it is, if that owner is about to remove it.
+    pub(crate) giver: Option<Arc<Order>>,
+}
+
+/// Whether every owner that may read an object is known.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Readers {
+    #[default]
+    Known,
+    /// Some owner has not been planned yet, or may be about to be applied.
+    Unplanned,
+    /// Some kind has not been listed yet.
+    Unlisted,
+}
+
+/// For an object at a key that the order wants. The error is the conflict to report.
+pub(crate) fn right(key: &Key, existing: &Metadata, order: &Order, others: &Others) -> Result<Right, Problem> {
+    if others.giver.as_ref().is_some_and(|giver| claim(key, existing, giver) == Claim::Own) {
+        return Ok(Right::Succeed);
     }
+    match claim(key, existing, order) {
+        Claim::Own => Ok(Right::Own),
+        Claim::Succeed => Ok(Right::Succeed),
+        Claim::AdoptIfGone(other) if order.successor.as_ref() == Some(&other) => {
+            Ok(if others.rival_is_gone { Right::Succeed } else { Right::Yield })
+        }
+        Claim::AdoptIfGone(other) if !others.rival_is_gone => Err(held_by(key, &other)),
+        Claim::Adopt | Claim::AdoptIfGone(_) => {
+            others.reader.as_ref().map_or(Ok(Right::Adopt), |it| Err(read_by(key, it)))
+        }
+        Claim::TakenBySuccessor => Ok(Right::Yield),
+        Claim::Foreign(problem) => Err(problem),
+    }
+}
+
+pub(crate) fn read_by(key: &Key, reader: &OwnerId) -> Problem {
+    conflict(format!(
+        "{key} is a source of {reader}, so it is never adopted. Exclude its namespace, or deliver under another name"
+    ))
 }
 
 /// Judges whose the existing object at `key` is, for an order that wants a copy there.
@@ -51,7 +93,14 @@ pub(crate) fn claim(key: &Key, existing: &Metadata, order: &Order) -> Claim {
     let owner = &order.owner;
     let adopts = order.adoption.takes_any();
     let predecessor = order.predecessor.as_ref().filter(|_| order.adoption != Adoption::Never);
-    let marked = marks::owner_of(&key.name, existing);
+    if marks::is_partly_owned(existing) {
+        return Claim::Foreign(conflict(format!(
+            "{key} has marks that this release of killick does not know. Upgrade it"
+        )));
+    }
+    // A record is copied by hand when its bundle moves to an operator in another namespace.
+    let marked =
+        if order.is_record_at(key) { marks::named_owner(&key.name, existing) } else { marks::owner_of(key, existing) };
     let controller = existing.controller();
     if let Some(successor) = order.successor.as_ref().filter(|successor| marked.as_ref() == Some(successor)) {
         // With no controller ownerReference, the successor may have been deleted in order to go back to the drop-in.
@@ -67,18 +116,19 @@ pub(crate) fn claim(key: &Key, existing: &Metadata, order: &Order) -> Claim {
         Some(marked) if marked == owner.id => Claim::Own,
         // The owner annotation was removed or overwritten, but the controller ownerReference has this owner's UID.
         _ if !is_clone && controller.is_some_and(|reference| reference.uid == owner.uid) => Claim::Own,
-        Some(marked) if predecessor.is_some_and(|it| it.owner == marked) => Claim::Adopt,
+        Some(marked) if predecessor.is_some_and(|it| it.owner == marked) => Claim::Succeed,
         Some(marked) if adopts => Claim::AdoptIfGone(marked),
         Some(marked) => Claim::Foreign(held_by(key, &marked)),
         None if !is_clone && order.foreign.as_ref().is_some_and(|foreign| foreign.include(key, existing)) => Claim::Own,
+        None if !is_clone && predecessor.is_some_and(|it| it.include(key, existing)) => Claim::Succeed,
         None if adopts => Claim::Adopt,
-        None if !is_clone && predecessor.is_some_and(|it| it.include(key, existing)) => Claim::Adopt,
         None => {
             let remedy = match order.offers_adoption {
                 true => "Delete it, deliver under another name, or set adoptExisting",
                 false => "Delete it, or deliver under another name",
             };
-            Claim::Foreign(conflict(format!("{key} exists and is not killick's. {remedy}")))
+            let what = if is_clone { "is a clone that someone made of a copy" } else { "exists and is not killick's" };
+            Claim::Foreign(conflict(format!("{key} {what}. {remedy}")))
         }
     }
 }

@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use killick_api::{FORBIDDEN_SECRET_TYPES, TargetMetadata, reasons};
 
+use super::spot_checks::SpotChecks;
 use super::wire;
-use crate::model::object::{Body, DataKind, Digest, Strings};
+use crate::model::fingerprint::Fingerprint;
+use crate::model::object::{Body, DataKind, Strings};
 use crate::model::problem::Problem;
 
 /// Kubernetes' limit on the values of one Secret or ConfigMap, and on a ClusterTrustBundle's text.
@@ -18,8 +20,9 @@ pub(crate) struct Content {
     /// `None` writes mutable copies, but does not replace a copy only because someone has made it immutable.
     pub(crate) immutable: Option<bool>,
     pub(crate) body: Body,
-    pub(super) digest: Digest,
+    pub(super) fingerprint: Arc<Fingerprint>,
     pub(super) encoded: Vec<u8>,
+    pub(super) spot_checks: SpotChecks,
 }
 
 impl Content {
@@ -46,20 +49,28 @@ impl Content {
             );
             return Err(Problem::new(reasons::OUTPUT_TOO_LARGE, message));
         }
-        let (digest, encoded) = (body.digest(), wire::body(kind, &body, immutable == Some(true)));
+        let (fingerprint, encoded) = (Fingerprint::of(&body), wire::body(kind, &body, immutable == Some(true)));
         let TargetMetadata { labels, annotations } = metadata;
-        Ok(Arc::new(Self { labels, annotations, immutable, body, digest, encoded }))
+        Ok(Arc::new(Self {
+            labels,
+            annotations,
+            immutable,
+            body,
+            fingerprint,
+            encoded,
+            spot_checks: SpotChecks::default(),
+        }))
     }
 
-    pub(super) fn is_held_by(&self, digest: &Digest, immutable: bool) -> bool {
-        self.digest == *digest && self.immutable.is_none_or(|wanted| wanted == immutable)
+    pub(super) fn is_held_by(&self, fingerprint: &Fingerprint, immutable: bool) -> bool {
+        *self.fingerprint == *fingerprint && self.immutable.is_none_or(|wanted| wanted == immutable)
     }
 }
 
 impl PartialEq for Content {
     fn eq(&self, other: &Self) -> bool {
-        (self.digest, self.immutable, &self.labels, &self.annotations)
-            == (other.digest, other.immutable, &other.labels, &other.annotations)
+        (&self.fingerprint, self.immutable, &self.labels, &self.annotations)
+            == (&other.fingerprint, other.immutable, &other.labels, &other.annotations)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use killick_api::kinds::{CopyMark, Origin, OwnerKind};
 
-use super::managers::KILLICK;
+use crate::model::editor::KILLICK;
 use crate::model::object::{Key, Metadata};
 use crate::model::owner::OwnerId;
 

@@ -2,10 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::model::editor::KILLICK;
 use crate::model::object::{Body, Object};
-
-/// The field manager of every copy that killick writes.
-pub(crate) const KILLICK: &str = "killick";
 
 /// An object that has been read whole.
 #[derive(Clone)]

@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use killick_api::{Owner, annotations, labels};
 
 use super::order::{Order, Output};
+use crate::model::location::Location;
 use crate::model::object::{Key, Metadata, Strings};
 use crate::model::owner::OwnerId;
 
@@ -15,14 +16,39 @@ const SPEC_ANNOTATIONS: &str = "killick.dev/annotations";
 /// Marks a copy that should be deleted with its owner but cannot have an ownerReference, being in another namespace.
 /// When an owner is gone, killick deletes only the copies that have this, and a bundle's record.
 const COLLECT: &str = "killick.dev/collect";
+const ANNOTATIONS: [&str; 5] =
+    [annotations::OWNER, annotations::OWNER_UID, annotations::WRITTEN_IN, SPEC_LABELS, SPEC_ANNOTATIONS];
 /// How the name of a bundle's record starts.
 pub(crate) const RECORD_PREFIX: &str = "killick-retained-";
 
-/// The owner that the object's owner annotation names. The annotation also holds the copy's name, so a duplicate that
-/// someone made under another name has no owner.
-pub(crate) fn owner_of(name: &str, metadata: &Metadata) -> Option<OwnerId> {
+/// Stands for a copy's own namespace in the cache, so that the copies of one owner can share their metadata there.
+const HERE: &str = ".";
+
+/// Whose copy the object at `key` is. A clone carries the original's marks, and is nobody's.
+pub(crate) fn owner_of(key: &Key, metadata: &Metadata) -> Option<OwnerId> {
+    let is_in_place =
+        metadata.annotation(annotations::WRITTEN_IN).is_none_or(|it| it == HERE || it == key.location.stored());
+    named_owner(&key.name, metadata).filter(|_| is_in_place && !is_partly_owned(metadata))
+}
+
+/// The owner that the mark names, also on a clone in another namespace. On one under another name it names nobody.
+pub(crate) fn named_owner(name: &str, metadata: &Metadata) -> Option<OwnerId> {
     let owner: Owner = metadata.annotation(annotations::OWNER)?.parse().ok()?;
     (owner.target == name).then(|| owner.into())
+}
+
+/// Whether its label says that killick owns less than the whole object, which this release then leaves alone.
+pub(super) fn is_partly_owned(metadata: &Metadata) -> bool {
+    metadata.label(labels::MANAGED).is_some_and(|value| value != labels::MANAGED_OBJECT)
+}
+
+/// The metadata as the cache keeps it. [`wanted`] puts the namespace back.
+pub(super) fn cached(mut metadata: Metadata, location: &Location) -> Metadata {
+    if let Some(namespace) = metadata.annotations.get_mut(annotations::WRITTEN_IN).filter(|it| *it == location.stored())
+    {
+        HERE.clone_into(namespace);
+    }
+    metadata
 }
 
 /// The label selector for the owners, or the copies, of one instance.
@@ -30,13 +56,36 @@ pub(crate) fn instance_selector(instance: Option<&str>) -> String {
     instance.map_or_else(|| format!("!{}", labels::INSTANCE), |name| format!("{}={name}", labels::INSTANCE))
 }
 
-pub(crate) fn copies_selector(instance: Option<&str>) -> String {
-    format!("{}={},{}", labels::MANAGED_BY, labels::MANAGED_BY_VALUE, instance_selector(instance))
+/// Selects the copies with version 2 of the marks, and those with version 1. A label selector has no "or".
+pub fn copy_selectors() -> [String; 2] {
+    [
+        format!("{}={}", labels::MANAGED, labels::MANAGED_OBJECT),
+        format!("{}={},!{}", labels::MANAGED_BY, labels::MANAGED_BY_VALUE, labels::MANAGED),
+    ]
 }
 
-/// Whether [`copies_selector`] selects it.
+/// Whether one of [`copy_selectors`] selects it, and [`instance_selector`] too.
 pub(super) fn is_listed(metadata: &Metadata, instance: Option<&str>) -> bool {
-    metadata.label(labels::MANAGED_BY) == Some(labels::MANAGED_BY_VALUE) && metadata.label(labels::INSTANCE) == instance
+    let is_copy = match metadata.label(labels::MANAGED) {
+        Some(value) => value == labels::MANAGED_OBJECT,
+        None => metadata.label(labels::MANAGED_BY) == Some(labels::MANAGED_BY_VALUE),
+    };
+    is_copy && metadata.label(labels::INSTANCE) == instance
+}
+
+/// Whether it would be deleted with its owner, by Kubernetes or by killick.
+pub(super) fn is_tied(metadata: &Metadata) -> bool {
+    is_collected(metadata) || metadata.controller().is_some()
+}
+
+/// Whether an earlier owner of the same name let this copy outlive it. `created` is the copy's creation time.
+pub(crate) fn is_left_by_earlier_owner(metadata: &Metadata, created: i64, order: &Order) -> bool {
+    let is_earlier = match metadata.annotation(annotations::OWNER_UID) {
+        Some(uid) => uid != order.owner.uid,
+        // Version 1 has no UID.
+        None => created < order.owner.created,
+    };
+    is_earlier && !is_tied(metadata) && !is_record(metadata)
 }
 
 pub(super) fn is_collected(metadata: &Metadata) -> bool {
@@ -70,7 +119,13 @@ pub(crate) fn wanted(existing: &Metadata, key: &Key, order: &Order, output: Opti
         // changed or removed it.
         set(&mut metadata.labels, labels::INSTANCE, owner.instance.as_deref());
     }
-    set(&mut metadata.labels, labels::MANAGED_BY, Some(labels::MANAGED_BY_VALUE));
+    // Helm and policy engines set this label too. It is offered once, where it is free, and never fought over.
+    if existing.label(labels::MANAGED).is_none() {
+        metadata.labels.entry(labels::MANAGED_BY.to_owned()).or_insert_with(|| labels::MANAGED_BY_VALUE.to_owned());
+    }
+    set(&mut metadata.labels, labels::MANAGED, Some(labels::MANAGED_OBJECT));
+    set(&mut metadata.annotations, annotations::OWNER_UID, Some(owner.uid.as_str()).filter(|uid| !uid.is_empty()));
+    set(&mut metadata.annotations, annotations::WRITTEN_IN, key.location.namespace().map(|name| &**name));
     set(&mut metadata.annotations, annotations::OWNER, Some(&owner.id.mark(&key.name)));
 
     if output.is_some_and(|output| output.bookkeeping) {
@@ -110,27 +165,28 @@ pub(super) fn handed_to(existing: &Metadata, instance: Option<&str>) -> Metadata
 
 /// `existing` without the labels, annotations and ownerReference that killick added for `owner`.
 pub(super) fn disowned(existing: &Metadata, key: &Key, owner: &OwnerId) -> Metadata {
-    let mut metadata = handed_to(existing, None);
+    let mut metadata = handed_to(&released(existing, key, owner), None);
     replace(&mut metadata.labels, existing.annotation(SPEC_LABELS), &Strings::new());
     replace(&mut metadata.annotations, existing.annotation(SPEC_ANNOTATIONS), &Strings::new());
-    metadata.labels.remove(labels::MANAGED_BY);
-    metadata
-        .annotations
-        .retain(|name, _| ![annotations::OWNER, SPEC_LABELS, SPEC_ANNOTATIONS].contains(&name.as_str()));
-    metadata.owners.retain(|reference| !owner.is_named_by(reference, &key.location));
+    metadata.labels.retain(|name, value| {
+        name != labels::MANAGED && (name != labels::MANAGED_BY || value != labels::MANAGED_BY_VALUE)
+    });
+    metadata.annotations.retain(|name, _| !ANNOTATIONS.contains(&name.as_str()));
     metadata
 }
 
-pub(super) fn released(existing: &Metadata) -> Metadata {
+/// Without what would have it deleted with `owner`.
+pub(super) fn released(existing: &Metadata, key: &Key, owner: &OwnerId) -> Metadata {
     let mut metadata = existing.clone();
     metadata.annotations.remove(COLLECT);
+    metadata.owners.retain(|reference| !owner.is_named_by(reference, &key.location));
     metadata
 }
 
 /// Whether killick reads or compares this annotation's value, so that the cache must keep it however long it is.
 pub(super) fn is_own_annotation(key: &str, metadata: &Metadata) -> bool {
     let from_spec = metadata.annotation(SPEC_ANNOTATIONS).is_some_and(|keys| keys.split(',').any(|own| own == key));
-    from_spec || [annotations::OWNER, SPEC_LABELS, SPEC_ANNOTATIONS].contains(&key)
+    from_spec || ANNOTATIONS.contains(&key)
 }
 
 /// Removes the comma-separated `old_keys` from `map` and adds `new`. Returns the keys of `new` in the same form.

@@ -6,28 +6,34 @@ pub(crate) mod change;
 mod claim;
 mod content;
 mod foreign;
+pub(crate) mod journal;
 mod ledger;
 pub(crate) mod managers;
 pub(crate) mod marks;
 mod order;
 mod scope;
 mod shared_keys;
+mod spot_checks;
 mod wire;
 mod write;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
+use futures::FutureExt;
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
 
-pub(crate) use self::claim::{Claim, Right, claim};
+pub(crate) use self::claim::{Claim, Others, Readers, Right, claim, read_by, right};
 pub(crate) use self::content::{Content, LARGEST_BODY, refuse_token_type};
-pub(crate) use self::ledger::owner_state::Report;
-pub(crate) use self::ledger::{Availability, Departure, Sighting};
+use self::journal::{Batch, Journal, Line};
+use self::ledger::job::{Outcome, Trouble};
+pub(crate) use self::ledger::owner_state::{Progress, Report};
+pub(crate) use self::ledger::{Availability, Departure, List, Sighting};
 use self::ledger::{Ledger, Work};
-pub(crate) use self::order::{Adoption, Order, Output};
+pub(crate) use self::order::{Adoption, Order, Output, OwnSources};
 pub(crate) use self::scope::{Choice, Chooser, Rule, Scope};
 pub(crate) use self::shared_keys::SharedKeys;
 pub(crate) use self::write::owners::Owners;
@@ -36,8 +42,9 @@ use crate::client::requests::ApiClient;
 use crate::model::location::{Extent, Location};
 use crate::model::locked::Locked;
 use crate::model::namespaces::Namespace;
-use crate::model::object::{DataKind, Key, Object};
+use crate::model::object::{Body, DataKind, Key, Object};
 use crate::model::owner::OwnerId;
+use crate::model::problem::Problem;
 use crate::settings::Settings;
 use crate::telemetry::metrics::Metrics;
 
@@ -45,6 +52,9 @@ pub(crate) struct Deliverer {
     ledger: Locked<Ledger>,
     has_work: Notify,
     has_listed: Notify,
+    journal: Locked<Journal>,
+    has_changes: Notify,
+    metrics: Metrics,
     concurrency: usize,
 }
 
@@ -55,6 +65,15 @@ pub(crate) struct Ticket {
     news: Arc<Notify>,
 }
 
+/// See [`Deliverer::await_list`].
+pub(crate) struct AwaitedList(Arc<Deliverer>, List);
+
+impl Drop for AwaitedList {
+    fn drop(&mut self) {
+        self.0.change(|ledger, now| ledger.has_listed(self.1, now));
+    }
+}
+
 impl Ticket {
     /// Returns once the report may have changed.
     pub(crate) async fn news(&self) {
@@ -63,25 +82,30 @@ impl Ticket {
 }
 
 impl Deliverer {
-    pub(crate) fn new(settings: &Settings) -> Self {
+    pub(crate) fn new(settings: &Settings, metrics: Metrics) -> Self {
         Self {
             ledger: Locked::new(Ledger::new(settings.instance().map(str::to_owned), settings.orphan_grace.get())),
             has_work: Notify::new(),
             has_listed: Notify::new(),
+            journal: Locked::default(),
+            has_changes: Notify::new(),
+            metrics,
             concurrency: settings.concurrency.get().into(),
         }
     }
 
-    pub(crate) async fn run(self: Arc<Self>, api: ApiClient, owners: Owners, metrics: Metrics) {
+    pub(crate) async fn run(self: Arc<Self>, api: ApiClient, owners: Owners) {
         let limiter = Limiter::new(self.concurrency);
         let shared = Arc::new((api.unmetered(), owners));
         let mut running = JoinSet::new();
         loop {
-            let pass = limiter.enter().await;
-            let work = self.next().await;
-            while running.try_join_next().is_some() {}
+            let (pass, work) = tokio::select! {
+                biased;
+                panic = first_panic(&mut running) => std::panic::resume_unwind(panic),
+                next = async { (limiter.enter().await, self.next().await) } => next,
+            };
             if let Work::Job(_, waited) = &work {
-                metrics.queued_for(*waited);
+                self.metrics.queued_for(*waited);
             }
             let (deliverer, shared) = (self.clone(), shared.clone());
             running.spawn(async move { pass.during(deliverer.perform(work, &shared.0, &shared.1)).await });
@@ -107,13 +131,17 @@ impl Deliverer {
     async fn perform(&self, work: Work, api: &ApiClient, owners: &Owners) {
         match work {
             Work::Job(job, _) => {
-                let outcome = write::job::perform(&job, api, owners).await;
-                match outcome.result.as_ref().map_err(|trouble| &trouble.problem) {
-                    Err(Some(problem)) => tracing::debug!(owner = %job.owner, problem.reason, problem.message),
-                    _ if let Some(change) = outcome.change => {
-                        tracing::debug!(owner = %job.owner, target = %job.key, ?change, "wrote");
+                // A job that never finished would keep its copy from being written again, with nothing reported.
+                let performed = AssertUnwindSafe(write::job::perform(&job, api, owners)).catch_unwind().await;
+                let outcome = performed.unwrap_or_else(|_| Outcome::failed(Problem::of_panic(&job.key).into()));
+                if let Err(Trouble { problem: Some(problem), .. }) = &outcome.result {
+                    tracing::debug!(owner = %job.owner, problem.reason, problem.message);
+                }
+                if let Some(line) = &outcome.change {
+                    tracing::debug!(owner = %job.owner, target = %job.key, action = line.action.reason(), "wrote");
+                    if !job.is_for_a_record() {
+                        self.record(&job.owner, job.owner_uid(), line.clone());
                     }
-                    _ => {}
                 }
                 self.change(|ledger, now| ledger.finish(&job, outcome, now));
             }
@@ -130,6 +158,11 @@ impl Deliverer {
         result
     }
 
+    /// Whether a panic has cut a change to the ledger short. Nothing that it says can be trusted then.
+    pub(crate) fn is_damaged(&self) -> bool {
+        self.ledger.is_poisoned()
+    }
+
     pub(crate) fn arrive(&self, owner: &OwnerId) -> Ticket {
         Ticket { owner: owner.clone(), news: self.change(|ledger, now| ledger.arrive(owner, now)) }
     }
@@ -140,22 +173,70 @@ impl Deliverer {
         self.change(|ledger, now| ledger.order(&ticket.owner, &ticket.news, order, look_first, now));
     }
 
+    /// Tells what the owner reads, before it has an order that says so.
+    pub(crate) fn name_sources(&self, ticket: &Ticket, sources: &BTreeSet<Key>) {
+        self.change(|ledger, _| ledger.name_sources(&ticket.owner, sources));
+    }
+
     pub(crate) fn depart(&self, owner: &OwnerId, departure: Departure) {
         self.change(|ledger, now| ledger.depart(owner, departure, now));
     }
 
     /// Takes time in proportion to the owner's targets.
     pub(crate) fn report(&self, ticket: &Ticket) -> Report {
-        self.ledger.lock().owner_state(&ticket.owner).map(ledger::owner_state::OwnerState::report).unwrap_or_default()
+        self.ledger.lock().report(&ticket.owner)
     }
 
-    /// Whether any of the owner's targets is still pending, and whether any job has written for the owner.
-    pub(crate) fn progress(&self, ticket: &Ticket) -> (bool, bool) {
-        let ledger = self.ledger.lock();
-        ledger
-            .owner_state(&ticket.owner)
-            .map(|owner_state| (owner_state.pending() > 0, owner_state.wrote))
-            .unwrap_or_default()
+    /// What someone has put in place of the owner's record since the last call, as in a restore from a back-up.
+    pub(crate) fn take_displaced_record(&self, ticket: &Ticket) -> Option<Arc<Body>> {
+        self.ledger.lock().take_displaced_record(&ticket.owner)
+    }
+
+    pub(crate) fn progress(&self, ticket: &Ticket) -> Progress {
+        self.ledger.lock().progress(&ticket.owner)
+    }
+
+    /// For an owner that writes without an order: what it must know of the others before it adopts the object at `key`.
+    pub(crate) fn others(&self, owner: &OwnerId, key: &Key) -> Others {
+        self.ledger.lock().others(owner, key, Instant::now())
+    }
+
+    /// Where the copies with the owner's mark are.
+    pub(crate) fn copies_of(&self, owner: &OwnerId) -> Vec<Key> {
+        self.ledger.lock().copies_of(owner).map(|(key, _)| key.clone()).collect()
+    }
+
+    /// Tells that a watch has started. Drop the result once it has listed.
+    pub(crate) fn await_list(self: &Arc<Self>, list: List) -> AwaitedList {
+        self.change(|ledger, _| ledger.await_list(list));
+        AwaitedList(self.clone(), list)
+    }
+
+    /// Counts a change, and adds it to the owner's next Event.
+    pub(crate) fn record(&self, owner: &OwnerId, uid: &str, line: Line) {
+        self.metrics.count_change(line.action.reason());
+        self.journal.lock().record(owner, uid, line, Instant::now());
+        self.has_changes.notify_one();
+    }
+
+    /// Waits until some batch of changes has ended.
+    pub(crate) async fn next_batches(&self) -> Vec<Batch> {
+        loop {
+            if self.journal.lock().is_empty() {
+                self.has_changes.notified().await;
+            }
+            tokio::time::sleep(Duration::from_millis(100)).await;
+            let is_busy = |owner: &OwnerId| self.ledger.lock().progress(owner).is_pending;
+            let due = self.journal.lock().take_due(&is_busy, Instant::now());
+            if !due.is_empty() {
+                return due;
+            }
+        }
+    }
+
+    /// Every batch, ended or not.
+    pub(crate) fn last_batches(&self) -> Vec<Batch> {
+        self.journal.lock().take_all()
     }
 
     /// Waits for the first list of `kind` that covers `location`. From then on the watch misses no change there.
@@ -191,4 +272,14 @@ impl Deliverer {
     pub(crate) fn keep_namespaces(&self, listed: &HashSet<Arc<str>>) {
         self.change(|ledger, now| ledger.keep_namespaces(listed, now));
     }
+}
+
+/// Clears out the jobs that have ended, and returns only if one has panicked in the ledger.
+async fn first_panic(running: &mut JoinSet<()>) -> Box<dyn std::any::Any + Send> {
+    while let Some(joined) = running.join_next().await {
+        if let Some(panic) = joined.err().and_then(|error| error.try_into_panic().ok()) {
+            return panic;
+        }
+    }
+    std::future::pending().await
 }

@@ -29,6 +29,7 @@ pub(crate) struct Order {
     pub(crate) retain: bool,
     /// What the plan reads. These are never written or removed, whatever marks they bear.
     pub(crate) sources: BTreeSet<Key>,
+    pub(crate) own_sources: OwnSources,
     /// For one of killick's own kinds: recognises the copies of the same-named drop-in object, which it may adopt.
     pub(crate) predecessor: Option<ForeignCopies>,
     /// For a drop-in: recognises the copies that the other tool wrote for this owner. They count as the owner's
@@ -41,6 +42,19 @@ pub(crate) struct Order {
     pub(crate) shared_keys: Option<SharedKeys>,
     /// Whether the report lists every namespace whose copy is up to date.
     pub(crate) lists_namespaces: bool,
+    /// Set if a key's name may be computed from a Secret's value. A name is then recorded only if this text has it.
+    pub(crate) spelt_keys: Option<Arc<str>>,
+}
+
+/// What becomes of a source that is one of the owner's own copies, as after a template was edited to read its Secret.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum OwnSources {
+    /// It stays as it is. The owner does not read its own copies.
+    Keep,
+    /// It keeps its marks but outlives the owner, whose plan has failed and may yet turn out to want it.
+    Release,
+    /// It loses its marks, and is the user's from then on.
+    Disown,
 }
 
 /// Whether an owner takes over an existing object that has a copy's name and belongs to no other owner.
@@ -102,6 +116,8 @@ impl Order {
             successor: kind.successor().map(|kind| OwnerId::new(kind, &id.location, &id.name)),
             shared_keys: None,
             lists_namespaces: false,
+            spelt_keys: None,
+            own_sources: OwnSources::Keep,
             owner,
         }
     }
@@ -114,8 +130,8 @@ impl Order {
         for output in self.outputs.iter_mut().filter(|output| output.content.is_none()) {
             let same = |old: &&Output| (old.kind, &old.name) == (output.kind, &output.name);
             output.content = last.outputs.iter().find(same).and_then(|old| old.content.clone());
-            self.sources.extend(last.sources.iter().cloned());
         }
+        self.sources.extend(last.sources.iter().cloned());
     }
 
     /// Whether an output of this kind selects its namespaces, so that a change to a Namespace can add or remove a copy.
@@ -126,6 +142,10 @@ impl Order {
     /// Whether a decision depends on who wrote which key of an existing object.
     pub(super) fn needs_managed_fields(&self) -> bool {
         self.shared_keys.is_some() || self.adoption == Adoption::OfPredecessor
+    }
+
+    pub(super) fn is_record_at(&self, key: &Key) -> bool {
+        self.outputs.iter().any(|output| output.bookkeeping && output.wants(key, None))
     }
 }
 

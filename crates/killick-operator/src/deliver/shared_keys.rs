@@ -4,7 +4,8 @@ use serde_json::Value;
 
 use super::content::Content;
 use super::foreign::ForeignCopies;
-use super::managers::{Existing, KILLICK, keys_of_others, writers};
+use super::managers::{Existing, keys_of_others, writers};
+use crate::model::editor::KILLICK;
 use crate::model::object::Body;
 
 #[derive(Clone, PartialEq)]

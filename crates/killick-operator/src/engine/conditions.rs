@@ -4,13 +4,15 @@ use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use killick_api::{TargetFailure, Targets, reasons};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::deliver::Report;
 use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
 
 const LONGEST_MESSAGE: usize = 4096;
+/// How the message of an owner that is Ready with no target starts.
+pub const NO_TARGETS: &str = "no namespace is to get a copy";
 
 /// Builds an owner's conditions. A condition whose `status` has not changed keeps its `lastTransitionTime`, so an
 /// unchanged status compares equal to the stored one and is not written again.
@@ -66,7 +68,7 @@ pub(crate) fn readiness(problem: Option<&Problem>, report: &Report) -> Result<St
             Err(Problem::new(reasons::DELIVERING, format!("{synced} of {desired} targets are up to date")))
         }
         _ => Ok(match desired {
-            0 => "no namespace is to get a copy".to_owned(),
+            0 => NO_TARGETS.to_owned(),
             1 => "the target is up to date".to_owned(),
             _ => format!("all {desired} targets are up to date"),
         }),
@@ -82,4 +84,19 @@ pub(crate) fn targets(report: &Report) -> Targets {
         message: problem.message.clone(),
     });
     Targets { desired: report.desired, synced: report.synced, declined: None, failures: failures.collect() }
+}
+
+/// `status` with no condition but one that reports `problem`. It is for when the kind's own status cannot be had.
+pub(super) fn overruled(object: &OwnerObject, mut status: Value, problem: Problem) -> Value {
+    let (row, conditions) = (object.owner.kind.row(), Conditions::of(object));
+    let mut list = conditions.with(row.ready_condition, problem.reason, Err(problem.clone())).into_list();
+    list.iter_mut().filter(|_| !row.status_subresource).for_each(|condition| condition.observed_generation = None);
+    status["conditions"] = match row.failed_condition {
+        Some(failed) => json!([{"type": failed, "status": "True", "message": problem.message}]),
+        None => json!(list),
+    };
+    if object.owner.kind.is_native() || row.failed_condition.is_some() {
+        status["observedGeneration"] = object.owner.generation.into();
+    }
+    status
 }

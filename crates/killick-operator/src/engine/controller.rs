@@ -8,10 +8,11 @@ use killick_api::kinds::OwnerKind;
 use serde_json::Value;
 
 use super::term::Term;
+use crate::deliver::journal::Line;
 use crate::deliver::{Order, Report};
 use crate::inputs::Inputs;
 use crate::inputs::triggers::Subscription;
-use crate::model::object::DataKind;
+use crate::model::object::{Body, DataKind};
 use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
 
@@ -32,10 +33,15 @@ pub(crate) type OnVersion = fn(&Arc<Term>, &OwnerObject);
 
 /// Serves one owner, and may keep state between plans. An owner that is recreated with a new UID gets a new controller.
 pub(crate) trait Controller: Send {
-    /// The targets that the spec names, with no content. It reads no input, so `killick why` can call it for a user who
+    /// The targets and sources that the spec names, with no content. It reads no input, so `killick why` can call it for a user who
     /// may not read the sources.
     /// It reads as little of the spec as it can, so that it also answers for an owner that `plan` refuses.
     fn outline(&self, object: &OwnerObject) -> Result<Order, Problem>;
+
+    /// Whether the outline's sources are all that a plan reads. `killick why` can then check a copy's data itself.
+    fn outlines_every_input(&self, _object: &OwnerObject) -> bool {
+        false
+    }
 
     /// What should exist. It never writes, so `render` can run it. It is called again when the object, or
     /// anything that the last call read, has changed.
@@ -54,6 +60,11 @@ pub(crate) trait Controller: Send {
     /// Shows the controller delivery's report before status is written. Returns true to plan again, as a bundle does
     /// when the API server has refused one of its certificates.
     fn learn(&mut self, _report: &Report) -> bool {
+        false
+    }
+
+    /// Shows it a record that someone had put in place of its own. Returns true to plan again.
+    fn restore(&mut self, _record: &Body) -> bool {
         false
     }
 }
@@ -79,6 +90,10 @@ pub(crate) struct Plan {
     pub(crate) requeue_after: Option<Duration>,
     /// For `render` to print.
     pub(crate) notes: Vec<String>,
+    /// What has changed since the last plan and is no write to a copy, for the journal.
+    pub(crate) changes: Vec<Line>,
+    /// For a bundle, the SHA-256 of its PEM. Every user may get to see it, so it is never of a Secret's data.
+    pub(crate) public_digest: Option<String>,
 }
 
 impl From<Problem> for Plan {

@@ -2,12 +2,14 @@
 
 use http::Method;
 use jiff::Timestamp;
+use killick_api::kinds::OwnerKind;
 use serde_json::json;
 
 use super::replica::{Replica, lease_name};
+use crate::client::error::ApiError;
 use crate::client::requests::Request;
 use crate::model::location::Extent;
-use crate::model::owner::Identity;
+use crate::model::owner::{Identity, OwnerId};
 use crate::model::resource::Resource;
 
 const EVENTS: Resource = Resource::new("events.k8s.io/v1", "events");
@@ -19,6 +21,9 @@ pub(crate) enum Severity {
     Warning,
 }
 
+/// Its name is fixed, so creating it twice makes one Event.
+pub(super) struct Event(Request);
+
 /// Creates an Event and logs it. A failed create is not retried, since the status says the same.
 pub(crate) async fn emit(replica: &Replica, about: &Identity, severity: Severity, reason: &str, note: &str) {
     let id = &about.id;
@@ -26,26 +31,41 @@ pub(crate) async fn emit(replica: &Replica, about: &Identity, severity: Severity
         Severity::Normal => tracing::info!(object = %id, reason, note),
         Severity::Warning => tracing::warn!(object = %id, reason, note),
     }
-    let now = Timestamp::now();
-    let stem = id.name[..id.name.floor_char_boundary(200)].trim_end_matches(['.', '-']);
-    let event = json!({
-        "metadata": {"name": format!("{stem}.{:x}", now.as_nanosecond())},
-        "eventTime": format!("{now:.6}"),
-        "reportingController": "killick.dev/operator",
-        "reportingInstance": lease_name(replica.settings.instance()),
-        "action": "Reconcile",
-        "type": severity,
-        "reason": reason,
-        "note": note[..note.floor_char_boundary(LONGEST_NOTE)],
-        "regarding": {
-            "apiVersion": about.kind.row().api_version, "kind": about.kind.row().name,
-            "namespace": id.location.stored(), "name": id.name, "uid": about.uid,
-        },
-    });
-    // The API server expects the Events of a cluster-scoped object in the namespace `default`.
-    let extent = Extent::Namespace(id.location.namespace().cloned().unwrap_or_else(|| "default".into()));
-    let request = Request::new(Method::POST, EVENTS.collection(&extent)).json(&event);
-    if let Err(error) = replica.api.send::<serde::de::IgnoredAny>(&request).await {
-        tracing::debug!(object = %id, %error, "cannot write the Event");
+    let _ = Event::new(replica, id, &about.uid, severity, reason, note).create(replica).await;
+}
+
+impl Event {
+    pub(super) fn new(
+        replica: &Replica,
+        id: &OwnerId,
+        uid: &str,
+        severity: Severity,
+        reason: &str,
+        note: &str,
+    ) -> Self {
+        let (now, row) = (Timestamp::now(), OwnerKind::of_marked(&id.kind).map(OwnerKind::row));
+        let stem = id.name[..id.name.floor_char_boundary(200)].trim_end_matches(['.', '-']);
+        let event = json!({
+            "metadata": {"name": format!("{stem}.{:x}.{}", now.as_nanosecond(), reason.to_lowercase())},
+            "eventTime": format!("{now:.6}"),
+            "reportingController": "killick.dev/operator",
+            "reportingInstance": lease_name(replica.settings.instance()),
+            "action": "Reconcile",
+            "type": severity,
+            "reason": reason,
+            "note": note[..note.floor_char_boundary(LONGEST_NOTE)],
+            "regarding": {
+                "apiVersion": row.map(|row| row.api_version), "kind": row.map(|row| row.name),
+                "namespace": id.location.stored(), "name": id.name, "uid": uid,
+            },
+        });
+        // The API server expects the Events of a cluster-scoped object in the namespace `default`.
+        let extent = Extent::Namespace(id.location.namespace().cloned().unwrap_or_else(|| "default".into()));
+        Self(Request::new(Method::POST, EVENTS.collection(&extent)).json(&event))
+    }
+
+    pub(super) async fn create(&self, replica: &Replica) -> Result<(), ApiError> {
+        let created = replica.api.send::<serde::de::IgnoredAny>(&self.0).await;
+        created.map(drop).inspect_err(|error| tracing::debug!(%error, "cannot write an Event"))
     }
 }

@@ -10,7 +10,7 @@ use super::term::Term;
 use crate::client::query::Query;
 use crate::client::requests;
 use crate::client::watch::{Detail, Event, Watch};
-use crate::deliver::{Availability, Sighting, marks};
+use crate::deliver::{Availability, AwaitedList, List, Sighting, marks};
 use crate::model::location::Extent;
 use crate::model::namespaces::Namespace;
 use crate::model::object::{DataKind, Key, Object};
@@ -48,17 +48,20 @@ pub(crate) struct Feed<'a> {
     listed: HashSet<Key>,
     has_listed: bool,
     has_access: bool,
+    awaited: Option<AwaitedList>,
 }
 
 impl<'a> Feed<'a> {
     pub(crate) fn new(term: &'a Term, kind: DataKind, extent: &'a Extent, availability: Availability) -> Self {
-        Self { term, kind, extent, availability, listed: HashSet::new(), has_listed: false, has_access: true }
+        let awaited = Some(term.deliverer.await_list(List::Copies(kind)));
+        Self { term, kind, extent, availability, listed: HashSet::new(), has_listed: false, has_access: true, awaited }
     }
 
     /// Lists only this instance's copies, but watches every object, since any may be a source. The first list includes
     /// the data, because metadata cannot show whether a copy was edited while killick was not watching.
     pub(crate) fn watch(&self, resource: &Resource) -> Watch {
-        let copies = Query::labels(&marks::copies_selector(self.term.replica.settings.instance()));
+        let instance = marks::instance_selector(self.term.replica.settings.instance());
+        let copies = marks::copy_selectors().map(|selector| Query::labels(&format!("{selector},{instance}")));
         Watch::new(resource.collection(self.extent), Query::default(), Detail::WholeOnce).listing_only(copies)
     }
 
@@ -71,6 +74,7 @@ impl<'a> Feed<'a> {
             tracing::warn!("{message}");
             let problem = Problem::new(reasons::TARGET_FORBIDDEN, message);
             self.term.deliverer.complete_list(self.kind, self.extent, Err(problem), &HashSet::new());
+            self.awaited = None;
         }
     }
 
@@ -83,7 +87,7 @@ impl<'a> Feed<'a> {
                 triggers.fire_all(self.kind, self.extent);
                 let listed = std::mem::take(&mut self.listed);
                 deliverer.complete_list(self.kind, self.extent, self.availability.clone(), &listed);
-                (self.has_listed, self.has_access) = (true, true);
+                (self.has_listed, self.has_access, self.awaited) = (true, true, None);
                 return;
             }
             Event::Listed(json) => (json, if self.has_listed { Sighting::Listed } else { Sighting::ListedWhole }),

@@ -1,7 +1,12 @@
 //! The loop that every kind shares: a watch on the kind, and for each owner a task that plans, orders and reports.
 
+pub(crate) mod announcement;
+pub(crate) mod announcer;
+pub(crate) mod board;
+pub(crate) mod changes;
 pub(crate) mod conditions;
 pub(crate) mod controller;
+pub(crate) mod deletion_policy;
 pub(crate) mod events;
 pub(crate) mod feeds;
 pub(crate) mod replica;

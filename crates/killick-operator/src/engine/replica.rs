@@ -4,11 +4,13 @@ use std::time::Instant;
 
 use killick_lease::Leadership;
 
+use super::board::Board;
 use crate::client::requests::ApiClient;
 use crate::settings::Settings;
 use crate::telemetry::health::Health;
 use crate::telemetry::metrics::Metrics;
 use crate::telemetry::probes::Probed;
+use crate::telemetry::tasks::Tasks;
 
 pub(crate) struct Replica {
     pub(crate) settings: Settings,
@@ -20,6 +22,8 @@ pub(crate) struct Replica {
     pub(crate) leadership: Leadership,
     pub(crate) health: Health,
     pub(crate) metrics: Metrics,
+    pub(crate) board: Board,
+    pub(crate) tasks: Tasks,
 }
 
 impl Probed for Replica {

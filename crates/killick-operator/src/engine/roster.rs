@@ -14,7 +14,7 @@ use super::task;
 use super::term::Term;
 use crate::client::query::Query;
 use crate::client::watch::{Detail, Event, Watch};
-use crate::deliver::{Departure, marks};
+use crate::deliver::{AwaitedList, Departure, List, marks};
 use crate::model::location::Extent;
 use crate::model::owner::OwnerId;
 use crate::model::owner_object::OwnerObject;
@@ -36,9 +36,10 @@ pub(crate) fn serve(term: &Arc<Term>, entry: Entry, after: Option<CancellationTo
             watch =
                 watch.warn_if_unserved("its CRD is not installed, so the kind is not served. `killick crds` prints it");
         }
-        let mut roster = Roster { term: term.clone(), entry: entry.clone(), members: HashMap::new() };
+        let awaited = Some(term.deliverer.await_list(List::Owners));
+        let mut roster = Roster { term: term.clone(), entry: entry.clone(), members: HashMap::new(), awaited };
         let (api, after) = (term.replica.api.clone(), after.clone());
-        term.spawn(async move {
+        term.tasks.spawn(async move {
             if let Some(after) = after {
                 after.cancelled().await;
             }
@@ -51,6 +52,7 @@ struct Roster {
     term: Arc<Term>,
     entry: Arc<Entry>,
     members: HashMap<OwnerId, Member>,
+    awaited: Option<AwaitedList>,
 }
 
 struct Member {
@@ -70,6 +72,7 @@ impl Roster {
                     let departure = if member.keeps_copies { Departure::Orphaning } else { Departure::Missed };
                     self.term.deliverer.depart(&id, departure);
                 }
+                self.awaited = None;
             }
             Event::Listed(json) | Event::Changed(json) | Event::Deleted(json) => {
                 match OwnerObject::parse(self.entry.kind, json) {
@@ -84,7 +87,7 @@ impl Roster {
     }
 
     fn update(&mut self, object: Arc<OwnerObject>) {
-        let Self { term, entry, members } = self;
+        let Self { term, entry, members, .. } = self;
         let id = &object.owner.id;
         if members.get(id).is_some_and(|member| member.versions.borrow().owner.uid != object.owner.uid) {
             members.remove(id);
@@ -103,8 +106,9 @@ impl Roster {
             term.deliverer.depart(id, if member.keeps_copies { Departure::Orphaning } else { Departure::Deleting });
         } else if member.task.is_none() {
             let ticket = term.deliverer.arrive(id);
-            let task = task::run(term.clone(), (entry.controller)(), ticket, member.versions.subscribe());
-            member.task = Some(AbortOnDropHandle::new(term.spawn(task.instrument(tracing::debug_span!("owner", %id)))));
+            let task = task::run(term.clone(), entry.clone(), ticket, member.versions.subscribe());
+            member.task =
+                Some(AbortOnDropHandle::new(term.tasks.spawn(task.instrument(tracing::debug_span!("owner", %id)))));
         }
         if let Some(on_version) = entry.on_version {
             on_version(term, &object);

@@ -4,25 +4,35 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use http::Method;
+use killick_api::{DeletionPolicy, reasons};
 use killick_retry::backoff;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
+use super::announcement::Refusal;
+use super::board::Notice;
+use super::conditions::overruled;
+use super::deletion_policy;
 use super::events::{Severity, emit};
 use super::term::Term;
 use crate::client::error::ApiError;
 use crate::client::query::Query;
 use crate::client::requests::{ApiClient, Request};
-use crate::deliver::Report;
+use crate::deliver::{Progress, Report};
 use crate::model::owner_object::OwnerObject;
+use crate::model::problem::Problem;
 use crate::model::readiness::{Readiness, State};
 use crate::telemetry::metrics::ObjectMetrics;
 
 /// A delivery that takes longer than this is reported as `Delivering`. A faster one writes only its final status.
 const PROGRESS_AFTER: Duration = Duration::from_secs(2);
+/// A new leader that has found nothing wrong yet gets this long to check the copies, before it withdraws `Ready`.
+const LONGEST_CHECK: Duration = Duration::from_secs(30);
 /// The shortest and the longest gap between status writes. The gap doubles while status keeps changing.
 const GAPS: (Duration, Duration) = (Duration::from_millis(50), Duration::from_secs(3));
+
+const TOO_LARGE: &str = "the object leaves no room for its status within etcd's limit. Make its metadata smaller";
 
 pub(super) struct Reporter {
     object: Arc<OwnerObject>,
@@ -37,25 +47,40 @@ pub(super) struct Reporter {
     /// Set if the CRD's schema pruned a part of the last write: the status that was sent, and the resulting
     /// resourceVersion. The stored status can never equal that one, so without this it would be written again for ever.
     pruned: Option<(String, u64)>,
+    /// Whether the stored status says that all is well.
+    says_ready: bool,
+    /// Whether the spec says `Retain`. `None` if it cannot be read.
+    retains: Option<bool>,
+    /// Set once an Event has said that the object is too large for its status.
+    is_too_large: bool,
+    /// Set while RBAC refuses the write.
+    refusal: Option<Arc<Notice>>,
 }
 
 impl Reporter {
     pub(super) fn new(term: &Term, object: Arc<OwnerObject>) -> Self {
         let status: Value = object.status();
         let observed = status["observedGeneration"].as_i64();
+        let metrics = term.replica.metrics.object(&object.owner.id);
+        // Not ready until it is known to be, so that an alert fires even if the first plan never ends.
+        metrics.set(false, 0, &status);
         Self {
-            metrics: term.replica.metrics.object(&object.owner.id),
+            metrics,
             stale_since: None,
             not_before: Instant::now(),
             writes_in_a_row: 0,
             failures: 0,
             reported: observed.or((!status.is_null()).then_some(object.owner.generation)),
             pruned: None,
+            says_ready: is_ready(&object, &status),
+            retains: None,
+            is_too_large: false,
+            refusal: None,
             object,
         }
     }
 
-    pub(super) fn object(&self) -> &OwnerObject {
+    pub(super) fn object(&self) -> &Arc<OwnerObject> {
         &self.object
     }
 
@@ -77,61 +102,108 @@ impl Reporter {
         self.stale_since.get_or_insert_with(Instant::now);
     }
 
-    /// When to build the status next, if at all. The argument is the result of `Deliverer::progress`.
-    pub(super) fn due(&self, (is_pending, has_written): (bool, bool)) -> Option<Instant> {
-        let since = self.stale_since?;
-        match is_pending {
-            false => Some(self.not_before),
-            true if has_written || self.reported != Some(self.object.owner.generation) => {
-                Some(self.not_before.max(since + PROGRESS_AFTER))
-            }
-            // Do not report Delivering while a new leader rechecks unchanged copies.
-            true => None,
+    /// Takes what the spec says of `Retain`. A change away from it is written at once, since copies are tied to the
+    /// owner only after that. If the write fails, `publish` makes it later.
+    pub(super) async fn set_retains(&mut self, term: &Term, retains: Option<bool>) {
+        self.retains = retains;
+        if retains == Some(false) && deletion_policy::is_promised(&self.object) {
+            let mut status: Value = self.object.status();
+            status[deletion_policy::FIELD] = json!(DeletionPolicy::Delete);
+            let _ = Box::pin(self.store(term, &status)).await;
         }
     }
 
-    pub(super) async fn publish(&mut self, term: &Term, status: Value, report: &Report) {
-        let (now, kind) = (Instant::now(), self.object.owner.kind);
-        let readiness = Readiness::of(kind, &status);
-        let is_ready =
-            readiness.as_ref().map_or(report.synced == report.desired, |readiness| readiness.state == State::Ready);
-        self.metrics.set(is_ready, report.failed, &status);
+    /// When to build the status next, if at all.
+    pub(super) fn due(&self, progress: Progress) -> Option<Instant> {
+        let since = self.stale_since?;
+        let is_outdated = progress.has_written
+            || self.reported != Some(self.object.owner.generation)
+            || (self.says_ready && progress.is_behind);
+        Some(match (progress.is_pending, is_outdated) {
+            (false, _) => self.not_before,
+            (true, true) => self.not_before.max(since + PROGRESS_AFTER),
+            (true, false) => self.not_before.max(since + LONGEST_CHECK),
+        })
+    }
+
+    pub(super) async fn publish(&mut self, term: &Term, mut status: Value, report: &Report) {
+        let policy = deletion_policy::in_effect(&self.object, self.retains, report);
+        let set_policy =
+            |status: &mut Value| policy.into_iter().for_each(|it| status[deletion_policy::FIELD] = json!(it));
+        set_policy(&mut status);
+        // Another tool's status may have no way to say that writes are still under way.
+        self.metrics.set(is_ready(&self.object, &status) && report.pending == 0, report.failed, &status);
         self.stale_since = None;
-        let stored: Value = self.object.status();
-        let text = status.to_string();
-        if stored == status || self.pruned.as_ref() == Some(&(text.clone(), self.object.header.version)) {
-            self.not_before = self.not_before.max(now + GAPS.0);
-            return;
-        }
-        if now > self.not_before + GAPS.1 / 3 {
-            self.writes_in_a_row = 0;
-        }
-        match write(&term.replica.api, &self.object, &status).await {
-            Ok(written) => {
-                self.not_before = Instant::now() + backoff::delay(self.writes_in_a_row, GAPS.0, GAPS.1);
-                (self.writes_in_a_row, self.failures) = (self.writes_in_a_row.saturating_add(1), 0);
-                self.reported = Some(self.object.owner.generation);
-                self.pruned = (written.status::<Value>() != status).then_some((text, written.header.version));
-                if written.asks_the_same_as(&self.object) {
-                    self.object = Arc::new(written);
+        let before = Readiness::of(self.object.owner.kind, &self.object.status());
+        match self.store(term, &status).await {
+            Ok(()) => self.is_too_large = false,
+            Err(error) if error.is_too_large() => {
+                let problem = Problem::new(reasons::OBJECT_TOO_LARGE, TOO_LARGE);
+                let mut least = overruled(&self.object, json!({}), problem);
+                set_policy(&mut least);
+                self.metrics.set(false, report.failed, &status);
+                let _ = self.store(term, &least).await;
+                if !std::mem::replace(&mut self.is_too_large, true)
+                    && before.is_none_or(|it| it.reason != reasons::OBJECT_TOO_LARGE)
+                {
+                    emit(&term.replica, &self.object.owner, Severity::Warning, reasons::OBJECT_TOO_LARGE, TOO_LARGE)
+                        .await;
                 }
+                return;
             }
-            Err(error) => {
-                // 404 or 409 means that the owner was deleted or changed. The watch will report that, so do not warn.
-                if error.code != 404 && !error.is_race() {
-                    tracing::warn!(object = %self.object.owner.id, %error, "cannot write the status");
-                }
-                let pause = backoff::delay(self.failures, GAPS.0, Duration::from_secs(30));
-                (self.not_before, self.failures) = (Instant::now() + pause, self.failures.saturating_add(1));
-                return self.mark_stale();
-            }
+            Err(_) => return self.mark_stale(),
         }
-        let before = Readiness::of(kind, &stored);
+        let readiness = Readiness::of(self.object.owner.kind, &status);
         if let Some(now) = readiness.filter(|now| before.is_none_or(|before| before.reason != now.reason)) {
             let severity = if now.state == State::Failing { Severity::Warning } else { Severity::Normal };
             emit(&term.replica, &self.object.owner, severity, &now.reason, &now.message).await;
         }
     }
+
+    /// Writes the status if it differs from the stored one, and sets the pause before the next.
+    async fn store(&mut self, term: &Term, status: &Value) -> Result<(), ApiError> {
+        let (now, text) = (Instant::now(), status.to_string());
+        if self.object.status::<Value>() == *status
+            || self.pruned.as_ref() == Some(&(text.clone(), self.object.header.version))
+        {
+            (self.not_before, self.refusal) = (self.not_before.max(now + GAPS.0), None);
+            return Ok(());
+        }
+        if now > self.not_before + GAPS.1 / 3 {
+            self.writes_in_a_row = 0;
+        }
+        let written =
+            write(&term.replica.api, &self.object, status).await.inspect_err(|error| self.fail(term, error))?;
+        self.not_before = Instant::now() + backoff::delay(self.writes_in_a_row, GAPS.0, GAPS.1);
+        (self.writes_in_a_row, self.failures, self.refusal) = (self.writes_in_a_row.saturating_add(1), 0, None);
+        self.reported = status["observedGeneration"].as_i64().or(Some(self.object.owner.generation));
+        self.says_ready = is_ready(&self.object, status);
+        self.pruned = (written.status::<Value>() != *status).then_some((text, written.header.version));
+        if written.asks_the_same_as(&self.object) {
+            self.object = Arc::new(written);
+        }
+        Ok(())
+    }
+
+    fn fail(&mut self, term: &Term, error: &ApiError) {
+        let owner = &self.object.owner;
+        // 404 or 409 means that the owner was deleted or changed. The watch will report that, so do not warn.
+        if error.code != 404 && !error.is_race() {
+            tracing::warn!(object = %owner.id, %error, "cannot write the status");
+        }
+        self.refusal = error.lacks_a_right().then(|| {
+            let is_confined = !term.replica.settings.namespaces.is_empty();
+            let namespace = owner.id.location.namespace().filter(|_| is_confined).map(ToString::to_string);
+            let request = format!("write the status of {}", owner.kind.row().plural);
+            term.replica.board.post(Notice::Refusal(Refusal { kind: owner.id.kind.clone(), namespace, request }))
+        });
+        let pause = backoff::delay(self.failures, GAPS.0, Duration::from_secs(30));
+        (self.not_before, self.failures) = (Instant::now() + pause, self.failures.saturating_add(1));
+    }
+}
+
+fn is_ready(object: &OwnerObject, status: &Value) -> bool {
+    Readiness::of(object.owner.kind, status).is_some_and(|readiness| readiness.state == State::Ready)
 }
 
 async fn write(api: &ApiClient, object: &OwnerObject, status: &Value) -> Result<OwnerObject, ApiError> {

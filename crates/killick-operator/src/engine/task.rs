@@ -1,53 +1,92 @@
 //! The task of one owner: it plans, submits the order, and keeps status up to date until a change calls for a new plan.
 
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::FutureExt;
 use killick_api::reasons;
 use killick_retry::backoff;
-use serde_json::Value;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep_until};
 
-use super::controller::{Controller, Plan};
+use super::announcement::BundleState;
+use super::board::Notice;
+use super::conditions::overruled;
+use super::controller::{Controller, Entry, Plan};
+use super::deletion_policy;
 use super::status::Reporter;
 use super::term::Term;
-use crate::deliver::{Order, Ticket};
+use crate::deliver::{Order, Report, Ticket};
 use crate::inputs::live::LiveInputs;
 use crate::model::owner_object::OwnerObject;
+use crate::model::problem::Problem;
 
-pub(super) async fn run(
-    term: Arc<Term>,
-    mut controller: Box<dyn Controller>,
-    ticket: Ticket,
-    mut versions: watch::Receiver<Arc<OwnerObject>>,
-) {
+type Versions = watch::Receiver<Arc<OwnerObject>>;
+
+/// A panic in one owner's plan must stop no other owner, so it is reported in the status and the owner starts afresh.
+pub(super) async fn run(term: Arc<Term>, entry: Arc<Entry>, ticket: Ticket, mut versions: Versions) {
+    let mut panics = 0;
+    while AssertUnwindSafe(serve(&term, (entry.controller)(), &ticket, &mut versions)).catch_unwind().await.is_err() {
+        assert!(!term.deliverer.is_damaged(), "the ledger may be half changed");
+        term.deliverer.order(&ticket, None, false);
+        let pause = backoff::delay(panics, Duration::from_secs(1), Duration::from_secs(300));
+        Box::pin(report_panic(&term, &mut versions, pause)).await;
+        panics += 1;
+    }
+}
+
+/// Returns after `pause`, or once the owner is edited.
+async fn report_panic(term: &Term, versions: &mut Versions, pause: Duration) {
+    let object = versions.borrow_and_update().clone();
+    let mut reporter = Reporter::new(term, object.clone());
+    let status = overruled(&object, object.status(), Problem::of_panic(&object.owner.id));
+    reporter.publish(term, status, &Report::default()).await;
+    let edited = async { versions.wait_for(|next| !next.asks_the_same_as(&object)).await.map(drop) };
+    let _ = tokio::time::timeout(pause, edited).await;
+}
+
+async fn serve(term: &Arc<Term>, mut controller: Box<dyn Controller>, ticket: &Ticket, versions: &mut Versions) {
     let inputs = LiveInputs::new(&term.inputs);
-    let mut reporter = Reporter::new(&term, versions.borrow().clone());
+    let mut reporter = Reporter::new(term, versions.borrow().clone());
+    let mut _notice = None;
     let mut last: Option<(String, Arc<Order>)> = None;
     let mut failed_reads = 0;
     loop {
-        let object = versions.borrow_and_update().clone();
-        reporter.see(object.clone());
+        reporter.see(versions.borrow_and_update().clone());
+        let outline = controller.outline(reporter.object()).ok();
+        if let Some(outline) = outline.as_ref().filter(|_| last.is_none()) {
+            term.deliverer.name_sources(ticket, &outline.sources);
+        }
+        let retains = outline.filter(|it| it.owner.kind.is_native()).map(|it| it.retain);
+        reporter.set_retains(term, retains).await;
+        let object = reporter.object().clone();
+        let must_retain = retains == Some(false) && deletion_policy::is_promised(&object);
         let last_reads = inputs.forget();
-        let Plan { order, inherits, basis, mut problem, mut requeue_after, .. } =
+        let Plan { order, inherits, basis, mut problem, mut requeue_after, changes, public_digest, .. } =
             controller.plan(&object, &inputs).await;
         drop(last_reads);
+        changes.into_iter().for_each(|line| term.deliverer.record(&object.owner.id, &object.owner.uid, line));
+        _notice = public_digest.map(|digest| {
+            let state = BundleState { digest, stopped: problem.is_some() };
+            term.replica.board.post(Notice::Bundle(object.owner.id.to_string(), state))
+        });
         if problem.is_none() {
-            match controller.act(&object, &term, &inputs.subscription).await {
+            match controller.act(&object, term, &inputs.subscription).await {
                 Ok(due) => requeue_after = requeue_after.into_iter().chain(due).min(),
                 Err(failure) => problem = Some(failure),
             }
         }
 
-        let was_served = last.is_none() && !object.status::<Value>().is_null();
+        let was_served = last.is_none() && object.was_served();
         let order = order.map(|mut order| {
+            order.retain |= must_retain;
             if let Some((_, last)) = last.as_ref().filter(|(old_basis, _)| inherits && *old_basis == basis) {
                 order.inherit(last);
             }
             last.insert((basis, Arc::new(order))).1.clone()
         });
-        term.deliverer.order(&ticket, order, was_served);
+        term.deliverer.order(ticket, order, was_served);
         if problem.as_ref().is_some_and(|problem| problem.reason == reasons::SOURCE_UNREADABLE) {
             let pause = backoff::delay(failed_reads, Duration::from_millis(500), Duration::from_secs(30));
             requeue_after = requeue_after.into_iter().chain([pause]).min();
@@ -60,7 +99,7 @@ pub(super) async fn run(
 
         reporter.mark_stale();
         loop {
-            let due = reporter.due(term.deliverer.progress(&ticket));
+            let due = reporter.due(term.deliverer.progress(ticket));
             tokio::select! {
                 () = inputs.subscription.wake.notified() => break,
                 () = until(requeue_after) => break,
@@ -74,12 +113,16 @@ pub(super) async fn run(
                 }
                 () = ticket.news() => reporter.mark_stale(),
                 () = until(due) => {
-                    let report = term.deliverer.report(&ticket);
-                    if controller.learn(&report) {
+                    let report = term.deliverer.report(ticket);
+                    let restored = term.deliverer.take_displaced_record(ticket).is_some_and(|it| controller.restore(&it));
+                    if controller.learn(&report) || restored {
                         break;
                     }
                     let status = controller.status(reporter.object(), problem.as_ref(), &report);
-                    Box::pin(reporter.publish(&term, status, &report)).await;
+                    Box::pin(reporter.publish(term, status, &report)).await;
+                    if must_retain && !deletion_policy::is_promised(reporter.object()) {
+                        break;
+                    }
                 }
             }
         }

@@ -11,7 +11,7 @@ use super::term::Term;
 use crate::client::error::ApiError;
 use crate::client::requests::ApiClient;
 use crate::client::watch::{Event, Watch};
-use crate::deliver::Availability;
+use crate::deliver::{Availability, List};
 use crate::model::location::Extent;
 use crate::model::object::DataKind;
 use crate::model::problem::Problem;
@@ -22,6 +22,7 @@ const LOOK_AGAIN: Duration = Duration::from_secs(10);
 
 pub(crate) fn follow(term: Arc<Term>) -> impl Future<Output = ()> {
     let health = term.replica.health.of_watch(KIND.plural());
+    let mut awaited = Some(term.deliverer.await_list(List::Copies(KIND)));
     async move {
         let api = &term.replica.api;
         let mut current: Option<(Availability, Feed, Option<Watch>)> = None;
@@ -46,6 +47,8 @@ pub(crate) fn follow(term: Arc<Term>) -> impl Future<Output = ()> {
                 }
                 (found, feed, watch)
             });
+            // From here on the feed holds one of its own.
+            drop(awaited.take());
             if let Some(watch) = watch {
                 let error = watch.follow(api, &health, &mut |event| feed.take(event)).await;
                 watch.recover(&error, &health).await;

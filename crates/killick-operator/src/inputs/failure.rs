@@ -26,6 +26,26 @@ pub(crate) struct Failure {
     pub(crate) line: Option<usize>,
     /// The failure may end with no change to the spec or to any watched object, so the plan is retried on a timer.
     pub(crate) transient: bool,
+    pub(crate) missing_right: Option<MissingRight>,
+}
+
+/// The narrowest rule that would let a ServiceAccount read one input.
+#[derive(Clone)]
+pub(crate) struct MissingRight {
+    pub(crate) scope: RoleScope,
+    pub(crate) group: String,
+    pub(crate) resource: String,
+    /// `None` for a search, and for a name that is computed, since that may be a Secret's value.
+    pub(crate) name: Option<String>,
+    pub(crate) verbs: Vec<&'static str>,
+}
+
+/// Where a rule must be granted.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum RoleScope {
+    Cluster,
+    /// As the spec spells it, which may be an expression.
+    Namespace(String),
 }
 
 impl Stage {
@@ -35,7 +55,15 @@ impl Stage {
 
     pub(crate) fn fails(self, reason: &'static str, path: Vec<Step>, message: impl Into<String>) -> Box<Failure> {
         let problem = Problem::new(reason, message);
-        Box::new(Failure { stage: self, problem, detail: None, path, line: None, transient: false })
+        Box::new(Failure {
+            stage: self,
+            problem,
+            detail: None,
+            path,
+            line: None,
+            transient: false,
+            missing_right: None,
+        })
     }
 }
 

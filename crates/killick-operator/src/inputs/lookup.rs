@@ -4,6 +4,7 @@ use killick_api::{InputRef, InputResource, annotations};
 use serde_json::Value;
 
 use super::failure::{Failure, Stage, input_path};
+use crate::model::object::DataKind;
 use crate::model::owner::OwnerId;
 
 /// One input, with its expressions expanded. It has no `Debug`, since the name and namespace may come from a Secret.
@@ -90,4 +91,10 @@ pub(crate) fn name_of(object: &Value) -> &str {
 
 pub(crate) fn is_secret(reference: &InputRef) -> bool {
     reference.api_version == "v1" && reference.kind == "Secret"
+}
+
+/// The kind, if it is a Secret or a ConfigMap.
+pub(crate) fn core_kind(reference: &InputRef) -> Option<DataKind> {
+    let is_it = |core: &DataKind| reference.api_version == "v1" && reference.kind == core.name();
+    [DataKind::Secret, DataKind::ConfigMap].into_iter().find(is_it)
 }

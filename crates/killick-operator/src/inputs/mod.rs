@@ -15,6 +15,7 @@ use self::failure::Failure;
 use self::lookup::{Lookup, Matches};
 use crate::model::location::Location;
 use crate::model::object::{DataKind, Key, Object};
+use crate::model::owner::OwnerId;
 use crate::model::problem::Problem;
 
 /// Where a plan reads. On a cluster, a change to anything that was read makes the owner plan again.
@@ -27,6 +28,9 @@ pub(crate) trait Inputs: Sync {
 
     /// Reads with the operator's own rights, in the order of the objects' names.
     fn list<'a>(&'a self, search: &'a Search<'a>) -> BoxFuture<'a, Result<Vec<Object>, Problem>>;
+
+    /// Where the owner's copies of this kind are, in any namespace.
+    fn copies<'a>(&'a self, owner: &'a OwnerId, kind: DataKind) -> BoxFuture<'a, Vec<Key>>;
 
     /// Looks for one input of a template, with the rights of its ServiceAccount if it has one.
     fn find<'a>(&'a self, lookup: &'a Lookup) -> BoxFuture<'a, Result<Matches, Box<Failure>>>;

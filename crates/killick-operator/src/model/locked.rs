@@ -11,6 +11,11 @@ impl<T> Locked<T> {
         Self(Mutex::new(value))
     }
 
+    /// Whether a task has panicked while it held the lock, and may have left the value half changed.
+    pub(crate) fn is_poisoned(&self) -> bool {
+        self.0.is_poisoned()
+    }
+
     pub(crate) fn lock(&self) -> MutexGuard<'_, T> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }

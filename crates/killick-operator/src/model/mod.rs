@@ -1,5 +1,7 @@
 //! Plain data, and small functions on it. Nothing here does I/O.
 
+pub(crate) mod editor;
+pub(crate) mod fingerprint;
 pub(crate) mod location;
 pub(crate) mod locked;
 pub(crate) mod mask;

@@ -6,10 +6,12 @@ use std::sync::Arc;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use jiff::Timestamp;
 use k8s_openapi::ByteString;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::editor::{self, Editor};
 use super::location::Location;
 
 pub(crate) type Strings = BTreeMap<String, String>;
@@ -119,28 +121,10 @@ pub(crate) struct Body {
     pub(crate) binary: BTreeMap<String, Vec<u8>>,
 }
 
-/// The SHA-256 of a [`Body`], which is cached in place of the data. Never store it in the cluster: whoever could read
-/// it could test guesses of a Secret's values against it.
-pub(crate) type Digest = [u8; 32];
-
 impl Body {
     pub(crate) fn entries(&self) -> impl Iterator<Item = (&str, &[u8])> {
         let text = self.text.iter().map(|(key, value)| (key.as_str(), value.as_bytes()));
         text.chain(self.binary.iter().map(|(key, value)| (key.as_str(), value.as_slice())))
-    }
-
-    pub(crate) fn digest(&self) -> Digest {
-        let mut hash = aws_lc_rs::digest::Context::new(&aws_lc_rs::digest::SHA256);
-        hash.update(&self.text.len().to_le_bytes());
-        for part in
-            self.entries().flat_map(|(key, value)| [key.as_bytes(), value]).chain([self.type_or_signer.as_bytes()])
-        {
-            hash.update(&part.len().to_le_bytes());
-            hash.update(part);
-        }
-        let mut digest = Digest::default();
-        digest.copy_from_slice(hash.finish().as_ref());
-        digest
     }
 }
 
@@ -154,7 +138,10 @@ pub(crate) struct Object {
     /// The resourceVersion, which Kubernetes defines as an integer that grows.
     pub(crate) version: u64,
     pub(crate) generation: i64,
+    /// In seconds since 1970. 0 for an object that is only in a file.
+    pub(crate) created: i64,
     pub(crate) deleting: bool,
+    pub(crate) editor: Option<Editor>,
     pub(crate) metadata: Metadata,
     pub(crate) immutable: bool,
     pub(crate) body: Body,
@@ -222,7 +209,9 @@ struct WireMetadata {
     uid: Option<String>,
     resource_version: Option<String>,
     generation: Option<i64>,
+    creation_timestamp: Option<String>,
     deletion_timestamp: Option<String>,
+    managed_fields: Option<Vec<editor::Entry>>,
     labels: Option<Strings>,
     annotations: Option<Strings>,
     owner_references: Option<Vec<OwnerReference>>,
@@ -263,6 +252,8 @@ impl From<Wire> for Object {
             uid: given.uid.unwrap_or_default(),
             version: given.resource_version.and_then(|version| version.parse().ok()).unwrap_or_default(),
             generation: given.generation.unwrap_or_default(),
+            created: given.creation_timestamp.and_then(|time| time.parse().ok()).map_or(0, Timestamp::as_second),
+            editor: given.managed_fields.and_then(Editor::among),
             deleting: given.deletion_timestamp.is_some(),
             metadata: Metadata {
                 labels: given.labels.unwrap_or_default(),

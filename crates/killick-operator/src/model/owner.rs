@@ -61,6 +61,8 @@ pub(crate) struct Identity {
     pub(crate) id: OwnerId,
     /// Empty for an object that is only in a file.
     pub(crate) uid: String,
+    /// In seconds since 1970.
+    pub(crate) created: i64,
     /// Always 0 for a kind with no status subresource, where each status write raises `metadata.generation` too.
     pub(crate) generation: i64,
     /// For such a kind, a hash of the top-level fields but `metadata` and `status`, which shows an edit as the

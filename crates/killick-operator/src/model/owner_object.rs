@@ -39,6 +39,7 @@ impl OwnerObject {
             kind,
             id: OwnerId::new(kind, &header.location, &header.name),
             uid: header.uid.clone(),
+            created: header.created,
             generation: if kind.row().status_subresource { header.generation } else { 0 },
             fields_hash: hasher.finish(),
             instance: header.metadata.label(labels::INSTANCE).map(str::to_owned),
@@ -90,6 +91,12 @@ impl OwnerObject {
     /// The status as stored, or the default where there is none that can be read.
     pub(crate) fn status<T: DeserializeOwned + Default>(&self) -> T {
         self.field("status").unwrap_or_default()
+    }
+
+    /// Whether any operator has written its status.
+    pub(crate) fn was_served(&self) -> bool {
+        let status: Value = self.status();
+        !status.is_null() && status["observedGeneration"] != killick_api::NEVER_SERVED
     }
 
     /// Whether a plan would see both versions as the same: they differ in neither UID, spec nor [`Object::metadata`].

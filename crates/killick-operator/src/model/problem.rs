@@ -11,6 +11,13 @@ pub(crate) struct Problem {
 }
 
 impl Problem {
+    /// The panic's own message is left out, since it could quote a value.
+    pub(crate) fn of_panic(what: &dyn std::fmt::Display) -> Self {
+        let message =
+            format!("killick failed on {what}, which is a bug in killick. It tries again, and its log has more");
+        Self::new(reasons::INTERNAL_ERROR, message)
+    }
+
     pub(crate) fn new(reason: &'static str, message: impl Into<String>) -> Self {
         Self { reason, message: message.into() }
     }

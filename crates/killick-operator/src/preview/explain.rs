@@ -3,21 +3,24 @@
 
 use killick_api::kinds::OwnerKind;
 use killick_api::{Mismatch, selector};
+use serde::Deserialize;
 use serde_json::Value;
 
-use crate::deliver::{Adoption, Choice, Chooser, Order, Output, Right, Rule, Scope, claim, marks};
+use crate::deliver::{Adoption, Choice, Chooser, Order, Others, Output, Right, Rule, Scope, marks, right};
+use crate::engine::announcement::Announcement;
+use crate::engine::controller::Controller;
 use crate::model::location::Location;
 use crate::model::namespaces::Namespace;
 use crate::model::object::{DataKind, Key, Metadata, Object};
+use crate::model::owner::OwnerId;
 use crate::model::owner_object::OwnerObject;
 use crate::registry::Registry;
-use crate::settings::Options;
 
 /// The object that the user asks about.
 pub struct Target {
-    key: Key,
+    pub(super) key: Key,
     /// `None` if it does not exist.
-    metadata: Option<Metadata>,
+    pub(super) object: Option<Object>,
     /// `None` if it cannot be read.
     namespace: Option<Namespace>,
 }
@@ -32,6 +35,36 @@ pub struct Relation {
     pub holds: bool,
     /// Why the owner does not write the object that exists.
     pub obstacle: Option<Obstacle>,
+    /// Whether the owner selects namespaces, so that its status may be about another one.
+    pub fans_out: bool,
+    /// Whether the target is one of [`Self::sources`].
+    pub reads: bool,
+    /// The Secrets and ConfigMaps that the owner's spec names as sources or inputs.
+    pub sources: Vec<Source>,
+    /// Whether those are all that its copies are made from.
+    pub names_every_source: bool,
+}
+
+/// An object that an owner reads.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Source {
+    /// Secret or ConfigMap.
+    pub kind: DataKind,
+    /// Its namespace.
+    pub namespace: String,
+    /// Its name.
+    pub name: String,
+}
+
+/// The owner that a copy's marks name.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Marked {
+    /// As marks spell it.
+    pub kind: String,
+    /// `None` for a cluster-scoped owner.
+    pub namespace: Option<String>,
+    /// The owner's name.
+    pub name: String,
 }
 
 /// What an object is to its owner.
@@ -72,43 +105,68 @@ pub enum Obstacle {
 }
 
 impl Target {
-    /// `metadata` is the target's and `namespace_metadata` its Namespace's, both as the API server returned them.
+    /// `object` is the target and `namespace_metadata` its Namespace's metadata, both as the API server returned them.
     pub fn new(
         kind: DataKind,
         namespace: &str,
         name: &str,
-        metadata: Option<&Value>,
+        object: Option<&Value>,
         namespace_metadata: Option<&Value>,
     ) -> serde_json::Result<Self> {
-        let read = |metadata: Option<&Value>| metadata.map(|it| Object::from_metadata(&it.to_string())).transpose();
+        // serde's message could quote a value.
+        let unreadable = |_| serde::de::Error::custom("the object cannot be read");
         Ok(Self {
             key: Key::within(kind, namespace, name),
-            metadata: read(metadata)?.map(|object| object.metadata),
-            namespace: read(namespace_metadata)?.as_ref().map(Namespace::from),
+            object: object.map(Object::deserialize).transpose().map_err(unreadable)?,
+            namespace: namespace_metadata
+                .map(|it| Object::from_metadata(&it.to_string()))
+                .transpose()?
+                .as_ref()
+                .map(Namespace::from),
         })
     }
 
-    /// The owner that its mark names, as `Kind NAME` or `Kind NAMESPACE/NAME`.
-    pub fn marked_owner(&self) -> Option<String> {
-        marks::owner_of(&self.key.name, self.metadata.as_ref()?).map(|owner| owner.to_string())
+    /// Whose copy it is. `None` for a clone of a copy too.
+    pub fn marked_owner(&self) -> Option<Marked> {
+        let OwnerId { kind, location, name } = marks::owner_of(&self.key, self.metadata()?)?;
+        Some(Marked { kind, namespace: location.namespace().map(ToString::to_string), name })
     }
 
-    /// What `owner`, an object of `kind` as the server gave it, has to do with this target.
-    pub fn relation(&self, kind: OwnerKind, owner: &Value) -> serde_json::Result<Relation> {
-        let object = OwnerObject::parse(kind, owner.to_string().as_bytes())?;
+    /// Whether it is a bundle's record.
+    pub fn is_record(&self) -> bool {
+        self.metadata().is_some_and(marks::is_record)
+    }
+
+    fn metadata(&self) -> Option<&Metadata> {
+        self.object.as_ref().map(|object| &object.metadata)
+    }
+
+    pub(super) fn controller(&self, kind: OwnerKind, leader: Option<&Announcement>) -> Box<dyn Controller> {
         // The CLI does not know the operator's namespace. If the target is a record, its own namespace must be that
         // one.
-        let home = self.metadata.as_ref().is_some_and(marks::is_record).then(|| self.key.location.clone());
-        let entry = Registry::new(&Options::default(), home, true).entry(kind);
-        let marked = self.metadata.as_ref().and_then(|metadata| marks::owner_of(&self.key.name, metadata));
+        let home = self.is_record().then(|| self.key.location.clone());
+        let options = leader.map(|leader| leader.settings.options()).unwrap_or_default();
+        (Registry::new(&options, home, true).entry(kind).controller)()
+    }
+
+    /// What `owner`, an object of `kind` as the server gave it, has to do with this target. `leader` serves it.
+    pub fn relation(
+        &self,
+        kind: OwnerKind,
+        owner: &Value,
+        leader: Option<&Announcement>,
+    ) -> serde_json::Result<Relation> {
+        let (object, controller) =
+            (OwnerObject::parse(kind, owner.to_string().as_bytes())?, self.controller(kind, leader));
+        let marked = self.metadata().and_then(|metadata| marks::owner_of(&self.key, metadata));
         let is_marked = marked.as_ref() == Some(&object.owner.id);
 
-        let outline = (entry.controller)().outline(&object);
+        let outline = controller.outline(&object);
         let is_outlined = outline.is_ok();
         let mut order = outline.unwrap_or_else(|_| Order::new(object.owner.clone(), Adoption::Never, None));
         // `Exclusion::Source` tells of a source, so it must not also count as a conflict.
-        order.sources.clear();
-        let right = self.metadata.as_ref().map(|it| claim(&self.key, it, &order).settle(&self.key, &order, false));
+        let sources = std::mem::take(&mut order.sources);
+        let right = self.metadata().map(|it| right(&self.key, it, &order, &Others::default()));
         let holds = is_marked || right == Some(Ok(Right::Own));
         let output = order.outputs.iter().find(|output| self.is_named_by(output));
         let role = match output {
@@ -122,19 +180,43 @@ impl Target {
             Some(Err(conflict)) => Some(Obstacle::Conflict(conflict.message)),
             _ => None,
         };
-        Ok(Relation { role, exclusion: output.and_then(|output| self.exclusion(kind, output)), holds, obstacle })
+        let source = |key: &Key| {
+            Some(Source {
+                kind: key.kind,
+                namespace: key.location.namespace()?.to_string(),
+                name: key.name.to_string(),
+            })
+        };
+        Ok(Relation {
+            role,
+            exclusion: output.and_then(|output| self.exclusion(kind, output, leader)),
+            holds,
+            obstacle,
+            fans_out: output.is_some_and(|output| output.fixed_location().is_none()),
+            reads: sources.contains(&self.key),
+            sources: sources.iter().filter_map(source).collect(),
+            names_every_source: controller.outlines_every_input(&object),
+        })
     }
 
-    fn is_named_by(&self, output: &Output) -> bool {
+    pub(super) fn is_named_by(&self, output: &Output) -> bool {
         output.key(output.fixed_location().unwrap_or(&self.key.location)) == self.key
     }
 
-    fn exclusion(&self, kind: OwnerKind, output: &Output) -> Option<Exclusion> {
+    fn exclusion(&self, kind: OwnerKind, output: &Output, leader: Option<&Announcement>) -> Option<Exclusion> {
         let Scope::Chosen(chooser) = &output.scope else { return None };
         if chooser.source.clone().map(Location::Namespace).as_ref() == Some(&self.key.location) {
             return Some(Exclusion::Source);
         }
-        let namespace = self.namespace.as_ref()?;
+        let here = self.key.location.stored();
+        let namespace = &match leader.map(|leader| &leader.settings.namespaces).filter(|only| !only.is_empty()) {
+            None => self.namespace.clone()?,
+            Some(only) if let Some(senders) = only.get(here) => Namespace::declared(here, senders),
+            Some(_) => {
+                let message = format!("its operator's --namespaces leaves {here} out");
+                return Some(Exclusion::NotSelected { message, remedy: "add it to the chart value namespaces" });
+            }
+        };
         match chooser.choose(namespace) {
             Choice::Yes | Choice::Unknown => None,
             Choice::No => Some(not_selected(kind, chooser, namespace)),

@@ -8,12 +8,13 @@ use serde_json::Value;
 
 use crate::deliver::change::{self, Decision};
 use crate::deliver::managers::{self, Existing};
-use crate::deliver::{Choice, Order, Output};
+use crate::deliver::{Choice, Order, Others, Output};
 use crate::engine::controller::{Controller, Plan};
 use crate::inputs::files::{self, Files};
 use crate::model::location::Location;
 use crate::model::namespaces::Namespace;
 use crate::model::object::{Key, Object};
+use crate::model::owner::OwnerId;
 use crate::model::owner_object::OwnerObject;
 use crate::registry::Registry;
 use crate::settings::Options;
@@ -77,11 +78,21 @@ pub async fn render(manifests: &[Value], namespace: &str, options: &Options) -> 
     for _ in 0..LONGEST_CHAIN {
         let mut files = Files::new(manifests, namespace, now);
         rendered.objects.iter().cloned().for_each(|object| files.add(object));
-        let mut pass =
-            Pass { given: &given, namespaces: &namespaces, written: BTreeMap::new(), out: Rendered::default() };
+        let mut plans = Vec::new();
         for (index, object, controller) in &mut owners {
-            pass.add(*index, object, controller.plan(object, &files).await);
+            plans.push((*index, &*object, controller.plan(object, &files).await));
         }
+        let orders = plans.iter().filter_map(|(_, _, plan)| plan.order.as_ref());
+        let readers =
+            orders.flat_map(|order| order.sources.iter().map(|key| (key.clone(), order.owner.id.clone()))).collect();
+        let mut pass = Pass {
+            given: &given,
+            namespaces: &namespaces,
+            readers,
+            written: BTreeMap::new(),
+            out: Rendered::default(),
+        };
+        plans.into_iter().for_each(|(index, object, plan)| pass.add(index, object, plan));
         let before = std::mem::replace(&mut rendered, pass.out);
         if owners.len() == 1 || before.objects == rendered.objects {
             break;
@@ -94,6 +105,8 @@ pub async fn render(manifests: &[Value], namespace: &str, options: &Options) -> 
 struct Pass<'a> {
     given: &'a Files,
     namespaces: &'a [Namespace],
+    /// For each source, an owner that reads it.
+    readers: BTreeMap<Key, OwnerId>,
     written: BTreeMap<Key, Existing>,
     out: Rendered,
 }
@@ -151,7 +164,12 @@ impl Pass<'_> {
         let existing = self.written.get(key).or(given.as_ref());
         // If the object is marked as another owner's, that owner counts as existing only if it wrote the object in this
         // pass. One that is named only by a mark in the files counts as deleted.
-        let decision = change::decide(key, existing, order, Some(output), !self.written.contains_key(key));
+        let others = Others {
+            rival_is_gone: !self.written.contains_key(key),
+            reader: self.readers.get(key).cloned(),
+            ..Others::default()
+        };
+        let decision = change::decide(key, existing, order, Some(output), &others);
         let object = match (decision.map_err(|problem| format!("{}: {}", problem.reason, problem.message))?, existing) {
             (Decision::Write(write), _) => Object {
                 location: key.location.clone(),
@@ -162,7 +180,7 @@ impl Pass<'_> {
                 ..Object::default()
             },
             (Decision::Keep, Some(existing)) => existing.object.clone(),
-            (Decision::Keep | Decision::Yield, _) => return Ok(()),
+            (Decision::Keep | Decision::Yield | Decision::Wait, _) => return Ok(()),
         };
         self.out.objects.push(object.manifest(key.kind, files::api_version(key.kind)));
         self.written

@@ -3,6 +3,7 @@
 mod default_cas;
 mod error;
 mod options;
+pub(crate) mod published;
 
 use std::collections::BTreeSet;
 use std::net::SocketAddr;
@@ -15,6 +16,7 @@ use killick_api::syntax::is_dns_label;
 pub use self::default_cas::DefaultCas;
 pub use self::error::SettingsError;
 pub use self::options::{BundleOptions, DROP_IN_HEADING, Options};
+use self::published::Published;
 use crate::model::location::Extent;
 
 /// The operator's flags.
@@ -73,6 +75,16 @@ impl Settings {
         let consents =
             self.accept_from.iter().filter(|consent| killick_api::glob_matches(&consent.receiver, namespace));
         consents.map(|consent| consent.sender.as_str()).collect::<Vec<_>>().join(",")
+    }
+
+    pub(crate) fn published(&self) -> Published {
+        Published {
+            namespaces: self.namespaces.iter().map(|name| (name.clone(), self.senders_to(name))).collect(),
+            concurrency: self.concurrency.get(),
+            orphan_grace: self.orphan_grace.to_string(),
+            replace_existing: self.options.replace_existing,
+            bundles: self.options.bundles.clone(),
+        }
     }
 
     /// The kinds to serve, in the table's order. An error if any of the flags cannot be used.

@@ -29,7 +29,8 @@ pub struct Options {
 }
 
 /// Those of trust-manager's flags that a ClusterBundle can say for itself, so `killick migrate` takes them too.
-#[derive(clap::Args, Clone, Debug)]
+#[derive(clap::Args, Clone, Debug, serde::Serialize, serde::Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 pub struct BundleOptions {
     /// The namespace of a trust-manager Bundle's sources
     #[arg(long, env = "KILLICK_TRUST_NAMESPACE", value_name = "NAME", help_heading = DROP_IN_HEADING)]

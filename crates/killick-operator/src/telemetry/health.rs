@@ -22,6 +22,7 @@ pub(crate) struct WatchHealth(Arc<Locked<Progress>>);
 #[derive(Default)]
 struct Progress {
     has_synced: bool,
+    is_refused: bool,
     behind_since: Option<Instant>,
 }
 
@@ -44,6 +45,11 @@ impl Health {
         self.those(&|progress| !progress.has_synced)
     }
 
+    /// The watches that RBAC refuses.
+    pub(crate) fn refused(&self) -> Vec<String> {
+        self.those(&|progress| progress.is_refused)
+    }
+
     fn those(&self, wanted: &dyn Fn(&Progress) -> bool) -> Vec<String> {
         let watches = self.watches.lock();
         let chosen = watches.iter().filter(|(_, progress)| progress.upgrade().is_some_and(|live| wanted(&live.lock())));
@@ -53,7 +59,12 @@ impl Health {
 
 impl WatchHealth {
     pub(crate) fn current(&self) {
-        *self.0.lock() = Progress { has_synced: true, behind_since: None };
+        let mut progress = self.0.lock();
+        (progress.has_synced, progress.behind_since) = (true, None);
+    }
+
+    pub(crate) fn set_refused(&self, is_refused: bool) {
+        self.0.lock().is_refused = is_refused;
     }
 
     pub(crate) fn behind(&self) {

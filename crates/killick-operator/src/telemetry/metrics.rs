@@ -25,6 +25,7 @@ pub(crate) struct Metrics(Arc<Shared>);
 
 struct Shared {
     requests: Family<Labels, Counter>,
+    changes: Family<Labels, Counter>,
     queue_delay: Histogram,
     /// The key includes a serial number because a recreated owner's task can start before the old task is dropped, and
     /// that drop must not remove the new task's series.
@@ -36,6 +37,7 @@ struct Facts {
     is_ready: bool,
     failing: usize,
     expiry: Option<i64>,
+    own_expiry: Option<i64>,
     phase: Option<String>,
 }
 
@@ -49,6 +51,7 @@ impl Default for Metrics {
     fn default() -> Self {
         Self(Arc::new(Shared {
             requests: Family::default(),
+            changes: Family::default(),
             queue_delay: Histogram::new(exponential_buckets(0.001, 4.0, 9)),
             objects: Locked::default(),
             serial: AtomicU64::default(),
@@ -65,13 +68,17 @@ impl Metrics {
         self.0.queue_delay.observe(delay.as_secs_f64());
     }
 
+    pub(crate) fn count_change(&self, action: &str) {
+        self.0.changes.get_or_create(&vec![("action", action.to_owned())]).inc();
+    }
+
     pub(crate) fn request_counter(&self) -> RequestCounter {
         RequestCounter(self.0.requests.clone())
     }
 
     /// In Prometheus' classic text format, which every scraper and `promtool` reads.
     pub(crate) fn text(&self, is_leader: bool) -> String {
-        let [ready, failing, expiry, phase] = std::array::from_fn(|_| Family::<Labels, Gauge>::default());
+        let [ready, failing, expiry, own_expiry, phase] = std::array::from_fn(|_| Family::<Labels, Gauge>::default());
         for ((id, _), facts) in self.0.objects.lock().iter() {
             let mut labels = vec![
                 ("kind", id.kind.clone()),
@@ -82,6 +89,9 @@ impl Metrics {
             failing.get_or_create(&labels).set(facts.failing.try_into().unwrap_or(i64::MAX));
             if let Some(at) = facts.expiry {
                 expiry.get_or_create(&labels).set(at);
+            }
+            if let Some(at) = facts.own_expiry {
+                own_expiry.get_or_create(&labels).set(at);
             }
             if let Some(name) = &facts.phase {
                 labels.push(("phase", name.clone()));
@@ -96,23 +106,26 @@ impl Metrics {
         registry.register("object_ready", "Whether the object is Ready", ready);
         registry.register("object_failing_targets", "How many of the object's targets fail", failing);
         registry.register("object_expiry_timestamp_seconds", "When its first certificate expires", expiry);
+        registry.register("object_own_expiry_timestamp_seconds", "The status.ownExpiry of a ClusterBundle", own_expiry);
         registry.register("rotation_phase", "The phase that a WebhookCertificate is in", phase);
         registry.register("api_requests", "Requests to the API server", self.0.requests.clone());
+        registry.register("changes", "Copies and certificates that were changed", self.0.changes.clone());
         registry.register("queue_delay_seconds", "How long a copy waited for its turn", self.0.queue_delay.clone());
         let mut text = String::new();
         let _ = prometheus_client::encoding::text::encode_registry(&mut text, &registry);
         // The library writes OpenMetrics, which differs only in how a counter's HELP and TYPE lines name it.
         text.replace(" killick_api_requests ", " killick_api_requests_total ")
+            .replace(" killick_changes ", " killick_changes_total ")
     }
 }
 
 impl ObjectMetrics {
     pub(crate) fn set(&self, is_ready: bool, failing: usize, status: &Value) {
-        let times = ["earliestExpiry", "certificateExpiry", "authorityExpiry"].map(|field| status[field].as_str());
-        let expiry = times.into_iter().filter_map(|time| time?.parse().ok()).min().map(Timestamp::as_second);
+        let time = |field: &str| status[field].as_str()?.parse().ok().map(Timestamp::as_second);
+        let expiry = ["earliestExpiry", "certificateExpiry", "authorityExpiry"].into_iter().filter_map(time).min();
         let listed = status["targets"]["failures"].as_array().map_or(0, Vec::len);
         let phase = status["phase"].as_str().map(str::to_owned);
-        let facts = Facts { is_ready, failing: failing.max(listed), expiry, phase };
+        let facts = Facts { is_ready, failing: failing.max(listed), expiry, own_expiry: time("ownExpiry"), phase };
         self.metrics.0.objects.lock().insert(self.key.clone(), facts);
     }
 }
@@ -152,11 +165,28 @@ impl<B: Send + 'static> Service<http::Request<kube::client::Body>> for Counted<B
     }
 
     fn call(&mut self, request: http::Request<kube::client::Body>) -> Self::Future {
-        let (method, requests) = (request.method().to_string(), self.requests.clone());
-        let count = move |result: &Result<Self::Response, _>| {
-            let code = result.as_ref().map_or_else(|_| "none".to_owned(), |reply| reply.status().as_str().to_owned());
-            requests.get_or_create(&vec![("method", method), ("code", code)]).inc();
-        };
-        self.inner.call(request).inspect(count).boxed()
+        let mut tally = Tally { requests: self.requests.clone(), method: request.method().to_string(), code: None };
+        let reply = self.inner.call(request);
+        reply.inspect(move |result| tally.answered(result.as_ref().ok().map(http::Response::status))).boxed()
+    }
+}
+
+/// Counts one request when it is dropped, so that one which is given up after a timeout counts too.
+struct Tally {
+    requests: Family<Labels, Counter>,
+    method: String,
+    code: Option<http::StatusCode>,
+}
+
+impl Tally {
+    fn answered(&mut self, code: Option<http::StatusCode>) {
+        self.code = code;
+    }
+}
+
+impl Drop for Tally {
+    fn drop(&mut self) {
+        let code = self.code.as_ref().map_or("none", http::StatusCode::as_str).to_owned();
+        self.requests.get_or_create(&vec![("method", std::mem::take(&mut self.method)), ("code", code)]).inc();
     }
 }

@@ -7,10 +7,12 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::certificates;
-use crate::issue::Keyed;
+use crate::issue::{Keyed, key_pair};
 use crate::{Bundle, Certificate};
 
 const VERSION: u64 = 1;
+/// The bytes of an Ed25519 key in DER. No encoding of any usable key is shorter.
+const SHORTEST_KEY: usize = 48;
 
 /// The CAs of one webhook, and how far their rotation has come.
 #[derive(Clone, PartialEq)]
@@ -46,6 +48,9 @@ pub(super) struct State {
     pub(super) keep_foreign: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) rotate: Option<String>,
+    /// There is no `state.json` that can be read, as when a user has supplied the CA.
+    #[serde(skip)]
+    pub(super) is_missing: bool,
 }
 
 /// Where a rotation stands.
@@ -61,33 +66,48 @@ pub enum Phase {
     Draining,
 }
 
-/// The authority was written by a later release, and must not be overwritten.
+/// Why an authority Secret can be neither used nor overwritten.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("it is in format {0}, and this release of killick reads format {VERSION}: upgrade killick")]
-pub struct NewerFormat(u64);
+pub enum Unreadable {
+    /// A later release has written it.
+    #[error("it is in format {0}, and this release of killick reads format {VERSION}: upgrade killick")]
+    NewerFormat(u64),
+    /// The named CA, `active` or `next`, has a private key, which may exist nowhere else, and cannot sign with it.
+    #[error("{0}.key {1}. Correct {0}.crt and {0}.key, or remove both to have a new CA made")]
+    Ca(&'static str, &'static str),
+}
 
 impl Authority {
-    /// Reads a Secret's data. `None` means that it is incomplete or damaged, which is handled like a deleted Secret.
-    pub fn from_data<'a>(get: impl Fn(&str) -> Option<&'a [u8]>) -> Result<Option<Self>, NewerFormat> {
-        let state: serde_json::Value =
-            get("state.json").and_then(|json| serde_json::from_slice(json).ok()).unwrap_or_default();
+    /// The keys of the Secret that are killick's.
+    pub const KEYS: [&str; 6] = ["active.crt", "active.key", "next.crt", "next.key", "retiring.crt", "state.json"];
+
+    /// Reads a Secret's data. `None` means that no CA is left in it, which is handled like a deleted
+    /// Secret. Any other part that is damaged is made anew.
+    pub fn from_data<'a>(get: impl Fn(&str) -> Option<&'a [u8]>) -> Result<Option<Self>, Unreadable> {
+        let get = |key: &str| get(key).unwrap_or_default();
+        let state: serde_json::Value = serde_json::from_slice(get("state.json")).unwrap_or_default();
         if let Some(version) = state["version"].as_u64().filter(|version| *version > VERSION) {
-            return Err(NewerFormat(version));
+            return Err(Unreadable::NewerFormat(version));
         }
-        let keyed = |certificate, key| Keyed::pair(certificates::<Vec<_>>(get(certificate)?).first()?, get(key)?);
-        let read = || {
-            let active = match get("active.key") {
-                Some(_) => Active::Own(keyed("active.crt", "active.key")?),
-                None => Active::Keyless(Some(certificates::<Bundle>(get("active.crt")?)).filter(|ca| !ca.is_empty())?),
-            };
-            let next = match get("next.crt") {
-                Some(_) => Some(keyed("next.crt", "next.key")?),
-                None => None,
-            };
-            let retiring = certificates(get("retiring.crt").unwrap_or_default());
-            Some(Self { active, next, retiring, state: State::deserialize(&state).ok()? })
+        let mut next = read_ca("next", get("next.crt"), get("next.key"))?;
+        let mut state = State::deserialize(&state).ok();
+        let keyless: Bundle = certificates(get("active.crt"));
+        let active = match read_ca("active", get("active.crt"), get("active.key"))? {
+            Some(ca) => Active::Own(ca),
+            None if !keyless.is_empty() && (get("active.key").is_empty() || next.is_some()) => Active::Keyless(keyless),
+            // The next CA may be the user's own, so it is used and not replaced. The state was that of the lost one.
+            None => {
+                let Some(ca) = next.take() else { return Ok(None) };
+                state = None;
+                Active::Own(ca)
+            }
         };
-        Ok(read())
+        let state = state.unwrap_or(State { is_missing: true, ..State::default() });
+        let mut authority = Self { active, next, retiring: certificates(get("retiring.crt")), state };
+        if authority.next.is_none() {
+            authority.state.unsettle();
+        }
+        Ok(Some(authority))
     }
 
     /// The Secret's data, which holds private keys.
@@ -95,14 +115,14 @@ impl Authority {
         let mut state = serde_json::json!(self.state);
         state["version"] = VERSION.into();
         let values = [
-            ("active.crt", Some(self.active.certificates().pem())),
-            ("active.key", self.active.own().map(|ca| ca.key.clone())),
-            ("next.crt", self.next.as_ref().map(|ca| ca.certificate.pem())),
-            ("next.key", self.next.as_ref().map(|ca| ca.key.clone())),
-            ("retiring.crt", (!self.retiring.is_empty()).then(|| self.retiring.pem())),
-            ("state.json", Some(state.to_string())),
+            Some(self.active.certificates().pem()),
+            self.active.own().map(|ca| ca.key.clone()),
+            self.next.as_ref().map(|ca| ca.certificate.pem()),
+            self.next.as_ref().map(|ca| ca.key.clone()),
+            (!self.retiring.is_empty()).then(|| self.retiring.pem()),
+            Some(state.to_string()),
         ];
-        values.into_iter().filter_map(|(key, value)| Some((key, value?.into_bytes()))).collect()
+        Self::KEYS.into_iter().zip(values).filter_map(|(key, value)| Some((key, value?.into_bytes()))).collect()
     }
 
     /// The retiring, active and next CAs. The switch from one CA to the next does not change it.
@@ -152,6 +172,30 @@ impl Authority {
     }
 }
 
+/// `None` if `key` is too short to be a private key, so that nothing is lost with it.
+fn read_ca(name: &'static str, certificate: &[u8], key: &[u8]) -> Result<Option<Keyed>, Unreadable> {
+    let text = String::from_utf8_lossy(key);
+    if key.trim_ascii().len() < SHORTEST_KEY {
+        return Ok(None);
+    }
+    let why = match certificates::<Vec<_>>(certificate).iter().find_map(|it| Keyed::pair(it, key)) {
+        Some(ca) if ca.may_sign() => return Ok(Some(ca)),
+        Some(_) => "is the key of a certificate that is no CA",
+        None if key_pair(&text).is_some() => "is not the key of the certificate",
+        None => {
+            "is not PEM, is encrypted or damaged, or is none of RSA from 2048 bits, P-256, P-384, P-521 and Ed25519"
+        }
+    };
+    Err(Unreadable::Ca(name, why))
+}
+
+impl State {
+    pub(super) fn unsettle(&mut self) {
+        self.settling_since = None;
+        self.settling_targets.clear();
+    }
+}
+
 impl Active {
     pub(super) fn own(&self) -> Option<&Keyed> {
         match self {
@@ -183,7 +227,7 @@ mod tests {
         serde_json::from_str(include_str!("authority-v1.json")).unwrap()
     }
 
-    fn read(data: &BTreeMap<String, String>) -> Result<Option<Authority>, NewerFormat> {
+    fn read(data: &BTreeMap<String, String>) -> Result<Option<Authority>, Unreadable> {
         Authority::from_data(|key| data.get(key).map(String::as_bytes))
     }
 
@@ -213,12 +257,25 @@ mod tests {
     }
 
     #[test]
-    fn a_damaged_authority_is_a_lost_one_and_a_newer_one_is_refused() {
+    fn damage_costs_no_key_that_is_left_and_a_newer_format_is_refused() {
         let with = |key: &str, value: &str| read(&stored().into_iter().chain([(key.into(), value.into())]).collect());
-        for key in ["active.crt", "active.key", "next.crt", "next.key", "state.json"] {
-            assert_eq!(with(key, "damaged"), Ok(None), "{key}");
+        let next_key = stored()["next.key"].clone().into_bytes();
+        assert_eq!(with("active.key", "damaged").unwrap().unwrap().data()["next.key"], next_key);
+        let only = |prefix: &str| read(&stored().into_iter().filter(|(key, _)| key.starts_with(prefix)).collect());
+        assert_eq!(only("next.").unwrap().unwrap().data()["active.key"], next_key);
+        assert_eq!(only("state."), Ok(None));
+        assert!(matches!(with("next.key", &stored()["next.key"].replace("PRIVATE KEY", "")), Err(Unreadable::Ca(..))));
+        for key in ["next.key", "retiring.crt", "state.json"] {
+            assert_eq!(
+                with(key, "damaged").unwrap().unwrap().data()["active.key"],
+                stored()["active.key"].as_bytes(),
+                "{key}"
+            );
         }
-        assert_eq!(with("active.key", &stored()["next.key"]), Ok(None));
-        assert_eq!(with("state.json", r#"{"version":2}"#), Err(NewerFormat(2)));
+        for (key, value) in [("active.crt", "damaged"), ("next.crt", "damaged"), ("active.key", &stored()["next.key"])]
+        {
+            assert!(matches!(with(key, value), Err(Unreadable::Ca(..))), "{key}");
+        }
+        assert_eq!(with("state.json", r#"{"version":2}"#), Err(Unreadable::NewerFormat(2)));
     }
 }

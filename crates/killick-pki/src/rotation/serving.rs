@@ -5,11 +5,11 @@ use std::fmt;
 use std::net::IpAddr;
 
 use jiff::Timestamp;
-use rcgen::KeyPair;
 use x509_parser::error::X509Error;
 use x509_parser::extensions::GeneralName;
 
-use crate::issue::{Keyed, parsed};
+use super::requests;
+use crate::issue::{Keyed, key_pair, parsed};
 use crate::{Bundle, Certificate};
 
 /// The data of the serving Secret. A key that is missing is empty.
@@ -47,6 +47,11 @@ impl Serving {
         &self.ca
     }
 
+    /// Whether `ca.crt` holds a CA that killick has made.
+    pub fn has_killicks_ca(&self) -> bool {
+        super::certificates::<Vec<_>>(&self.ca).iter().any(requests::is_own_ca)
+    }
+
     pub(super) fn new(leaf: Keyed, ca: &Bundle) -> Self {
         Self { certificate: leaf.certificate.pem().into(), key: leaf.key.into(), ca: ca.pem().into() }
     }
@@ -63,7 +68,7 @@ impl Serving {
         // Go can serve with some PKCS#1 and SEC1 keys that rcgen cannot read, such as P-224. Assume that such a key
         // matches the certificate.
         let on_trust = ["BEGIN RSA PRIVATE KEY", "BEGIN EC PRIVATE KEY"].iter().any(|label| key.contains(label))
-            && KeyPair::from_pem(key).is_err();
+            && key_pair(key).is_none();
         let paired = Keyed::pair(&certificate, &self.key).is_some();
         (paired || on_trust).then_some(Leaf { certificate, intermediates: chain, paired })
     }

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::time::Duration;
 
 use jiff::Timestamp;
 
 use super::authority::{Active, Authority, Phase, State};
 use super::serving::{Leaf, Serving, canonical, covers};
 use super::{Lifetimes, certificates, requests};
-use crate::Bundle;
 use crate::issue::{IssueError, Keyed, due, issued};
+use crate::{Bundle, Certificate};
 
 /// What the user asks for.
 #[derive(Clone, Debug)]
@@ -93,6 +94,8 @@ pub enum Write {
 pub enum Change {
     /// Makes the first authority, or one in place of a lost one.
     Create,
+    /// Writes the state of an authority that has none.
+    Adopt,
     /// Adds the next CA.
     Stage,
     /// Records that every target has the next CA.
@@ -136,6 +139,9 @@ pub fn step(
     let seen = Seen { policy, targets, serving, leaf: serving.leaf(), now };
     let mut step = match authority {
         None => seen.create()?,
+        Some(authority) if authority.state.is_missing => {
+            seen.store(Change::Adopt, Authority { state: seen.first_state(), ..authority.clone() }, None)
+        }
         Some(authority) => seen.advance(authority)?,
     };
     // With no authority yet, verify the leaf against `ca.crt`. A pod must be able to serve before the authority Secret
@@ -169,18 +175,22 @@ impl Alarm {
 }
 
 impl Seen<'_> {
-    fn create(&self) -> Result<Step, IssueError> {
+    fn first_state(&self) -> State {
         let trusts_something =
             |target: &Target| target.read.as_ref().is_none_or(|(_, bundle)| !certificates::<Bundle>(bundle).is_empty());
         // If a leaf exists, keep the targets' current CAs even when no known target has any: a target that asks for
         // injection later may hold that leaf's CA.
         let keep_foreign = !self.serving.certificate().is_empty() || self.targets.iter().any(trusts_something);
-        let state = State { keep_foreign, rotate: self.policy.rotate.clone(), ..State::default() };
+        State { keep_foreign, rotate: self.policy.rotate.clone(), ..State::default() }
+    }
+
+    fn create(&self) -> Result<Step, IssueError> {
+        let state = self.first_state();
         let inherited: Bundle = certificates(self.serving.ca());
         let (active, next, exception) = if self.works_until(&inherited).is_some_and(|end| self.now < end) {
             (Active::Keyless(inherited), Some(self.new_ca()?), None)
         } else {
-            (Active::Own(self.new_ca()?), None, keep_foreign.then_some(Exception::Unusable))
+            (Active::Own(self.new_ca()?), None, state.keep_foreign.then_some(Exception::Unusable))
         };
         Ok(self.store(Change::Create, Authority { active, next, retiring: Bundle::default(), state }, exception))
     }
@@ -226,7 +236,7 @@ impl Seen<'_> {
         let agrees = everywhere && self.targets.iter().all(|target| state.settling_targets.contains(&target.id));
         // If a rotation is blocked for so long that the next CA is itself due for renewal, stage a new one.
         let newest = authority.next.as_ref().or(authority.active.own());
-        let spent = newest.is_none_or(|ca| alarm.reached(due(&ca.certificate, lifetimes.authority())))
+        let spent = newest.is_none_or(|ca| alarm.reached(ca_due(&ca.certificate, lifetimes.authority())))
             || (authority.next.is_none() && alarm.reached(end - lifetimes.settle() - lifetimes.drain()));
         let settled = state.settling_since.is_some_and(|since| alarm.reached(after(since, lifetimes.settle())));
         if agrees && settled && !spent {
@@ -332,15 +342,16 @@ impl Seen<'_> {
     }
 }
 
-impl State {
-    fn unsettle(&mut self) {
-        self.settling_since = None;
-        self.settling_targets.clear();
+/// A CA that a user has supplied may be years older than `lifetime`, and is still used until it nears its own end.
+fn ca_due(ca: &Certificate, lifetime: Duration) -> Timestamp {
+    if requests::is_own_ca(ca) {
+        return due(ca, lifetime);
     }
+    due(ca, Duration::MAX).max(ca.not_after().checked_sub(lifetime / 3).unwrap_or(Timestamp::MIN))
 }
 
 /// A stored time can be anything, and adding to it must not panic.
-fn after(stored: Timestamp, wait: std::time::Duration) -> Timestamp {
+fn after(stored: Timestamp, wait: Duration) -> Timestamp {
     stored.checked_add(wait).unwrap_or(Timestamp::MAX)
 }
 
@@ -348,6 +359,7 @@ impl fmt::Display for Change {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Create => "created the authority",
+            Self::Adopt => "took the CA that was in the authority Secret",
             Self::Stage => "added the next CA",
             Self::Settle => "every target has the next CA",
             Self::Restart => "a target or the certificate went back, so the wait starts again",

@@ -1,6 +1,7 @@
 //! The flags that pick a cluster, as in kubectl.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Context;
 use kube::config::{KubeConfigOptions, Kubeconfig};
@@ -17,6 +18,14 @@ pub(crate) struct Connection {
     /// The namespace [default: the context's, or the Pod's]
     #[arg(short, long, global = true, value_name = "NAME")]
     pub(crate) namespace: Option<String>,
+    /// How long status, why, doctor and rotate wait for each answer. 0 waits for ever
+    #[arg(long, global = true, value_name = "DURATION", default_value = "30s", value_parser = timeout)]
+    request_timeout: Duration,
+}
+
+/// As in kubectl, a number with no unit is seconds.
+fn timeout(text: &str) -> Result<Duration, killick_api::DurationError> {
+    text.parse().map(Duration::from_secs).or_else(|_| Ok(text.parse::<killick_api::Duration>()?.get()))
 }
 
 impl Connection {
@@ -31,6 +40,15 @@ impl Connection {
             config.default_namespace.clone_from(namespace);
         }
         Ok(config)
+    }
+
+    /// Awaits one request, for no longer than `--request-timeout`.
+    pub(crate) async fn in_time<T>(&self, request: impl Future<Output = T>) -> anyhow::Result<T> {
+        let limit = if self.request_timeout.is_zero() { Duration::MAX } else { self.request_timeout };
+        let answer = tokio::time::timeout(limit, request).await.ok();
+        answer.with_context(|| {
+            format!("the API server did not answer within {limit:?}. --request-timeout sets that limit")
+        })
     }
 
     pub(crate) async fn client(&self) -> anyhow::Result<kube::Client> {

@@ -2,18 +2,20 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use killick_api::kinds::OwnerKind;
 use killick_api::{Targets, labels, reasons};
-use killick_operator::{Readiness, State};
+use killick_operator::{Announcement, Readiness, State};
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::health::Health;
+use super::leaders::{Leaders, PATIENCE, time};
 use super::reader::{Answer, Cluster, Collection};
 use crate::output::Tone;
 
-/// How long an operator may take to answer a change, and how far its clock may be from this machine's.
-const PATIENCE: SignedDuration = SignedDuration::from_secs(30);
+/// etcd's default limit is 1.5 MiB, so an object above this size leaves little or no room for a status.
+const LARGEST_OWNER: usize = 1_550_000;
 
 pub(crate) struct Owner {
     pub(crate) kind: OwnerKind,
@@ -26,34 +28,27 @@ pub(crate) struct Inventory {
     pub(crate) forbidden: Vec<String>,
     /// Whether the cluster has any of killick's own CRDs.
     pub(crate) installed: bool,
-    /// For each operator's Lease name, whether a Lease of that name is held. Empty if the user may not list Leases.
-    leaders: BTreeMap<String, bool>,
+    /// The kinds in those collections.
+    hidden: Vec<OwnerKind>,
+    /// By instance.
+    leaders: BTreeMap<Option<String>, Leaders>,
     now: Timestamp,
-}
-
-/// The health of an owner, or of one of its copies.
-#[derive(Clone, Debug)]
-pub(crate) struct Health {
-    pub(crate) tone: Tone,
-    pub(crate) reason: String,
-    pub(crate) message: String,
-    /// Absent where the message is the operator's, which holds the remedy.
-    pub(crate) remedy: Option<String>,
 }
 
 impl Inventory {
     /// `namespace` narrows the namespaced kinds. Without it, a user who may not list a kind across the cluster gets the
     /// objects in their context's namespace.
     pub(crate) fn read(cluster: &Cluster, namespace: Option<&str>) -> anyhow::Result<Self> {
-        let (mut owners, mut forbidden, mut installed) = (Vec::new(), Vec::new(), false);
+        let (mut owners, mut forbidden, mut hidden, mut installed) = (Vec::new(), Vec::new(), Vec::new(), false);
         for kind in OwnerKind::all() {
             let all =
                 Collection::new(kind.row().api_version, kind.row().plural, namespace.filter(|_| kind.row().namespaced));
             let mut answer = cluster.list(&all, None, &|_| ())?;
             // The API server checks RBAC before it looks for the resource, so a kind that is not installed can give a
-            // 403 too. Report only killick's own kinds, since the drop-ins' CRDs are often absent.
-            if matches!(answer, Answer::Forbidden) && kind.is_native() {
+            // 403 too, and the drop-ins' CRDs are often absent.
+            if matches!(answer, Answer::Forbidden) && (kind.is_native() || cluster.serves(&all)?) {
                 forbidden.push(all.describe());
+                hidden.push(kind);
             }
             if matches!(answer, Answer::Forbidden) && kind.row().namespaced && namespace.is_none() {
                 answer = cluster.list(&Collection { namespace: Some(cluster.namespace()), ..all }, None, &|_| ())?;
@@ -64,13 +59,23 @@ impl Inventory {
             }
         }
         let mut leaders = BTreeMap::new();
-        let leases = Collection::new("coordination.k8s.io/v1", "leases", None);
-        for name in owners.iter().map(Owner::lease).collect::<BTreeSet<_>>() {
-            if let Answer::Found(leases) = cluster.list(&leases, Some(&name), &|_| ())? {
-                leaders.insert(name, leases.iter().any(is_held));
-            }
+        for instance in owners.iter().map(Owner::instance).collect::<BTreeSet<_>>() {
+            leaders.insert(instance.map(str::to_owned), Leaders::read(cluster, instance)?);
         }
-        Ok(Self { owners, forbidden, installed, leaders, now: Timestamp::now() })
+        Ok(Self { owners, forbidden, installed, hidden, leaders, now: Timestamp::now() })
+    }
+
+    /// Whether objects of this kind may exist that the user cannot list.
+    pub(crate) fn hides(&self, kind: OwnerKind) -> bool {
+        self.hidden.contains(&kind)
+    }
+
+    pub(crate) fn leader(&self, owner: &Owner) -> Option<&Announcement> {
+        self.leaders_of(owner)?.serving(owner.kind, owner.namespace())
+    }
+
+    fn leaders_of(&self, owner: &Owner) -> Option<&Leaders> {
+        self.leaders.get(&owner.instance().map(str::to_owned))
     }
 
     pub(crate) fn health(&self, owner: &Owner) -> Health {
@@ -80,17 +85,18 @@ impl Inventory {
     /// Set if the status may be out of date, because no operator is running or none has seen the last change. An
     /// operator that dies leaves `Ready` True.
     pub(crate) fn unserved(&self, owner: &Owner) -> Option<Health> {
-        // Skip this check for a drop-in kind. The original tool may be serving it, and holds no Lease of killick's.
-        if owner.kind.is_native() && self.leaders.get(&owner.lease()) == Some(&false) {
-            let (who, remedy) = match owner.instance() {
-                Some(name) => (
-                    format!("with --instance {name}"),
-                    format!("start one, or correct the object's label {}", labels::INSTANCE),
-                ),
-                None => ("without --instance".into(), "install killick, or see why its Pods do not run".into()),
-            };
-            let message = format!("no operator {who} is running: nobody holds a Lease named {}", owner.lease());
-            return Some(Health::new(Tone::Bad, reasons::NOT_SERVED, message).with_remedy(remedy));
+        // The original tool may be serving a drop-in kind, and holds no Lease of killick's.
+        let leaders = self.leaders_of(owner).filter(|_| owner.kind.is_native() || owner.has_killicks_status());
+        if let Some(health) = leaders.and_then(|leaders| leaders.unserved(owner.kind, owner.namespace())) {
+            return Some(health);
+        }
+        if owner.object.to_string().len() > LARGEST_OWNER {
+            let health = Health::new(
+                Tone::Bad,
+                reasons::OBJECT_TOO_LARGE,
+                "it leaves no room for its status within etcd's limit",
+            );
+            return Some(health.with_remedy("make its metadata smaller"));
         }
         if owner.is_observed() {
             return None;
@@ -169,33 +175,16 @@ impl Owner {
         writes.chain([&metadata["creationTimestamp"]]).filter_map(time).max()
     }
 
-    fn lease(&self) -> String {
-        killick_operator::lease_name(self.instance())
-    }
-}
-
-impl Health {
-    pub(crate) fn new(tone: Tone, reason: &str, message: impl Into<String>) -> Self {
-        Self { tone, reason: reason.into(), message: message.into(), remedy: None }
-    }
-
-    pub(crate) fn with_remedy(self, remedy: impl Into<String>) -> Self {
-        Self { remedy: Some(remedy.into()), ..self }
+    /// Whether killick was the last to write its status.
+    fn has_killicks_status(&self) -> bool {
+        let writes = self.object["metadata"]["managedFields"].as_array().into_iter().flatten();
+        let last =
+            writes.filter(|entry| entry["fieldsV1"]["f:status"].is_object()).max_by_key(|entry| time(&entry["time"]));
+        last.is_some_and(|entry| entry["manager"] == "killick")
     }
 }
 
 /// `namespace` is empty for a cluster-scoped object.
 pub(crate) fn title(kind: &str, namespace: &str, name: &str) -> String {
     if namespace.is_empty() { format!("{kind} {name}") } else { format!("{kind} {namespace}/{name}") }
-}
-
-fn is_held(lease: &Value) -> bool {
-    let spec = &lease["spec"];
-    let lasts = SignedDuration::from_secs(spec["leaseDurationSeconds"].as_i64().unwrap_or(0)) + PATIENCE;
-    spec["holderIdentity"].as_str().is_some_and(|holder| !holder.is_empty())
-        && time(&spec["renewTime"]).is_some_and(|renewed| Timestamp::now().duration_since(renewed) < lasts)
-}
-
-fn time(value: &Value) -> Option<Timestamp> {
-    value.as_str()?.parse().ok()
 }

@@ -1,5 +1,7 @@
 //! The connection to a cluster, and what the commands read there.
 
 pub(crate) mod connection;
+pub(crate) mod health;
 pub(crate) mod inventory;
+pub(crate) mod leaders;
 pub(crate) mod reader;

@@ -1,4 +1,4 @@
-//! Reading a cluster, one request after another. Nothing here writes, or asks for the data of a Secret.
+//! Reading a cluster, one request after another. Nothing here writes.
 
 use anyhow::{Context, bail};
 use killick_api::syntax::is_object_name;
@@ -12,9 +12,12 @@ use super::connection::Connection;
 /// The page size of a list. It is small, since one CRD can take megabytes.
 const PAGE: u32 = 100;
 
+type List = fn(&Request, &ListParams) -> Result<http::Request<Vec<u8>>, kube::core::request::Error>;
+
 pub(crate) struct Cluster {
     client: kube::Client,
     server: String,
+    connection: Connection,
     runtime: Runtime,
 }
 
@@ -42,7 +45,7 @@ impl Cluster {
         }
         let server = config.cluster_url.to_string();
         let client = runtime.block_on(async { kube::Client::try_from(config) })?;
-        Ok(Self { client, server, runtime })
+        Ok(Self { client, server, connection: connection.clone(), runtime })
     }
 
     /// The one from `-n`, or the context's.
@@ -50,14 +53,29 @@ impl Cluster {
         self.client.default_namespace()
     }
 
+    pub(crate) fn block_on<T>(&self, work: impl Future<Output = T>) -> T {
+        self.runtime.block_on(work)
+    }
+
+    /// The whole object, with a Secret's data.
+    pub(crate) fn get(&self, of: &Collection<'_>, name: &str) -> anyhow::Result<Answer<Value>> {
+        self.send(of.request().get(of.checked(name)?, &GetParams::default())?)
+    }
+
     pub(crate) fn metadata(&self, of: &Collection<'_>, name: &str) -> anyhow::Result<Answer<Value>> {
-        if !is_object_name(name) {
-            bail!("{name:?} is no name that one of the {} can have", of.plural);
-        }
-        Ok(match self.send(of.request().get_metadata(name, &GetParams::default())?)? {
+        Ok(match self.send(of.request().get_metadata(of.checked(name)?, &GetParams::default())?)? {
             Answer::Found(mut object) => Answer::Found(object["metadata"].take()),
             other => other,
         })
+    }
+
+    /// Whether the cluster has this resource. Unlike a list, discovery is open to every user.
+    pub(crate) fn serves(&self, of: &Collection<'_>) -> anyhow::Result<bool> {
+        let listed = self.send(http::Request::get(format!("/apis/{}", of.api_version)).body(Vec::new())?)?;
+        Ok(listed
+            .found()
+            .and_then(|it| it["resources"].as_array())
+            .is_some_and(|all| all.iter().any(|it| it["name"] == of.plural)))
     }
 
     /// All objects, or all of one name. `keep` can shrink each before the next page is read.
@@ -69,9 +87,29 @@ impl Cluster {
     ) -> anyhow::Result<Answer<Vec<Value>>> {
         let mut params = ListParams::default().limit(PAGE);
         params.field_selector = name.map(|name| format!("metadata.name={name}"));
+        self.pages(of, params, Request::list, keep)
+    }
+
+    /// The objects with these labels, each with nothing but its `metadata`.
+    pub(crate) fn list_metadata(
+        &self,
+        of: &Collection<'_>,
+        labels: &str,
+        keep: &dyn Fn(&mut Value),
+    ) -> anyhow::Result<Answer<Vec<Value>>> {
+        self.pages(of, ListParams::default().limit(PAGE * 5).labels(labels), Request::list_metadata, keep)
+    }
+
+    fn pages(
+        &self,
+        of: &Collection<'_>,
+        mut params: ListParams,
+        list: List,
+        keep: &dyn Fn(&mut Value),
+    ) -> anyhow::Result<Answer<Vec<Value>>> {
         let mut objects = Vec::new();
         loop {
-            let mut page = match self.send(of.request().list(&params)?)? {
+            let mut page = match self.send(list(&of.request(), &params)?)? {
                 Answer::Found(page) => page,
                 Answer::Absent => return Ok(Answer::Absent),
                 Answer::Forbidden => return Ok(Answer::Forbidden),
@@ -93,7 +131,7 @@ impl Cluster {
 
     fn send(&self, request: http::Request<Vec<u8>>) -> anyhow::Result<Answer<Value>> {
         let path = request.uri().path().to_owned();
-        match self.runtime.block_on(self.client.request_text(request)) {
+        match self.block_on(self.connection.in_time(self.client.request_text(request)))? {
             Ok(text) => Ok(Answer::Found(serde_json::from_str(&text).with_context(|| format!("cannot read {path}"))?)),
             Err(kube::Error::Api(status)) if status.code == 404 => Ok(Answer::Absent),
             Err(kube::Error::Api(status)) if status.code == 403 => Ok(Answer::Forbidden),
@@ -125,6 +163,15 @@ impl<'a> Collection<'a> {
         let group = self.api_version.split_once('/').map(|(group, _)| format!(".{group}")).unwrap_or_default();
         let place = self.namespace.map_or("across the cluster".into(), |namespace| format!("in {namespace}"));
         format!("{}{group} {place}", self.plural)
+    }
+
+    /// Refuses a name, or a namespace, that would not stay one part of a URL.
+    fn checked<'n>(&self, name: &'n str) -> anyhow::Result<&'n str> {
+        match self.namespace.filter(|namespace| !is_object_name(namespace)) {
+            Some(namespace) => bail!("{namespace:?} is no namespace name"),
+            None if !is_object_name(name) => bail!("{name:?} is no name that one of the {} can have", self.plural),
+            None => Ok(name),
+        }
     }
 
     fn request(&self) -> Request {

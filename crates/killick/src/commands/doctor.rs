@@ -1,17 +1,21 @@
 //! `killick doctor`.
 
+mod orphans;
 mod report;
 mod upgrade;
 mod webhooks;
 
 use jiff::{SignedDuration, Timestamp};
+use killick_api::annotations::ACCEPT_FROM;
 use killick_api::kinds::OwnerKind;
 use killick_api::reasons;
 use serde_json::json;
 
 use self::report::Report;
 use crate::cluster::connection::Connection;
-use crate::cluster::inventory::{Health, Inventory, Owner, title};
+use crate::cluster::health::Health;
+use crate::cluster::inventory::{Inventory, Owner, title};
+use crate::cluster::leaders::time;
 use crate::cluster::reader::{Answer, Cluster, Collection};
 use crate::flags::ReportFlags;
 use crate::outcome::Outcome;
@@ -45,6 +49,7 @@ pub(crate) fn run(args: ReportFlags, connection: &Connection) -> anyhow::Result<
         report.not_checked(what);
     }
     webhooks::examine(&cluster, &inventory, namespace, &mut report)?;
+    orphans::examine(&cluster, &inventory, namespace, &mut report)?;
     left_by_secretgen(&cluster, namespace, &mut report)?;
 
     let Report { objects, ca_bundles, mut findings } = report;
@@ -75,6 +80,7 @@ fn examine(owner: &Owner, health: Health, now: Timestamp) -> Vec<Finding> {
             findings.push(Finding::new(severity, &failure.reason, format!("{target}: {}", failure.message)));
         }
     }
+    findings.extend((health.tone == Tone::Good).then(|| without_targets(owner, &health)).flatten());
     let refusals = upgrade::refusals(owner);
     if health.tone != Tone::Good && (refusals.is_empty() || health.reason != reasons::INVALID_SPEC) {
         findings.insert(0, Finding { remedy: health.remedy, ..Finding::new(severity, &health.reason, health.message) });
@@ -83,22 +89,36 @@ fn examine(owner: &Owner, health: Health, now: Timestamp) -> Vec<Finding> {
     findings
 }
 
-fn expiry(owner: &Owner, now: Timestamp) -> Option<Finding> {
-    let end = owner.expiry()?;
-    if owner.kind == OwnerKind::WebhookCertificate {
-        let finding =
-            Finding::new(Severity::Error, reasons::CERTIFICATE_EXPIRED, format!("its certificate expired at {end}"));
-        return (end < now)
-            .then(|| finding.with_remedy("a running operator renews it; see what else is reported here"));
-    }
-    let spec = &owner.object["spec"];
-    // Do not warn about a bundle with `defaultCAs`: some public root is always near its expiry, and the user cannot
-    // renew it.
-    let public = spec["sources"].as_array()?.iter().any(|source| !source["defaultCAs"].is_null());
-    let planned_for = spec["drop"]["expired"] == true && owner.object["status"]["certificates"] != 1;
-    if public || planned_for || end.duration_since(now) > NOTICE {
+/// Such an owner is Ready, and is most often a slip in a selector.
+fn without_targets(owner: &Owner, health: &Health) -> Option<Finding> {
+    let (targets, target) = (owner.targets().unwrap_or_default(), &owner.object["spec"]["target"]);
+    let has_only_trust_bundle = targets.desired == 1
+        && target["clusterTrustBundle"].is_object()
+        && (target["configMap"].is_array() || target["secret"].is_array());
+    if !health.message.starts_with(killick_operator::NO_TARGETS) && !has_only_trust_bundle {
         return None;
     }
+    Some(match targets.declined.unwrap_or_default() {
+        0 => Finding::new(Severity::Warning, reasons::NO_TARGETS, "it selects no namespace")
+            .with_remedy("check its names and its selector"),
+        declined => Finding::new(
+            Severity::Warning,
+            reasons::ALL_DECLINED,
+            format!("it selects {}, and none accepts it", count(declined, "namespace")),
+        )
+        .with_remedy(format!("add {} to their annotation {ACCEPT_FROM}", owner.namespace().unwrap_or_default())),
+    })
+}
+
+fn expiry(owner: &Owner, now: Timestamp) -> Option<Finding> {
+    if owner.kind == OwnerKind::WebhookCertificate {
+        let end = owner.expiry().filter(|end| *end < now)?;
+        let finding =
+            Finding::new(Severity::Error, reasons::CERTIFICATE_EXPIRED, format!("its certificate expired at {end}"));
+        return Some(finding.with_remedy("a running operator renews it; see what else is reported here"));
+    }
+    // Not `earliestExpiry`: some public root is always near its end, and the user cannot renew it.
+    let end = time(&owner.object["status"]["ownExpiry"]).filter(|end| end.duration_since(now) <= NOTICE)?;
     let (reason, verb) = if end < now {
         (reasons::CERTIFICATE_EXPIRED, "expired")
     } else {

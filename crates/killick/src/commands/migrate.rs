@@ -1,5 +1,6 @@
 //! `killick migrate`.
 
+use killick_api::kinds::OwnerKind;
 use killick_operator::compat;
 use killick_operator::settings::BundleOptions;
 use serde_json::Value;
@@ -7,6 +8,9 @@ use serde_json::Value;
 use crate::cluster::connection::Connection;
 use crate::outcome::Outcome;
 use crate::{manifests, output};
+
+const GITOPS: &str = "note: under GitOps, add the new objects in one commit, and remove the old ones in a later one, \
+                      once the new ones are Ready. Pruning an old object first deletes its copies";
 
 #[derive(clap::Args)]
 #[command(after_help = "A ClusterSecret's inline data becomes a Secret in the namespace of -n, which it then needs.")]
@@ -42,6 +46,9 @@ pub(crate) fn run(args: Args, connection: &Connection) -> anyhow::Result<Outcome
     // Print nothing if any object failed, so that `killick migrate | kubectl apply` never applies half a migration.
     if outcome == Outcome::Fine {
         output::print_objects(&migrated, args.output)?;
+        if migrated.iter().any(|object| OwnerKind::of(object).is_some() && !objects.contains(object)) {
+            output::eprint_line(GITOPS);
+        }
     }
     Ok(outcome)
 }

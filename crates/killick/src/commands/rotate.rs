@@ -34,7 +34,8 @@ pub(crate) async fn run(args: Args, connection: &Connection) -> anyhow::Result<O
     let client = connection.client().await?;
     let what = format!("WebhookCertificate {}/{}", client.default_namespace(), args.name);
     let api = Api::<WebhookCertificate>::default_namespaced(client);
-    let read = async || api.get_opt(&args.name).await?.with_context(|| format!("there is no {what}"));
+    let read =
+        async || connection.in_time(api.get_opt(&args.name)).await??.with_context(|| format!("there is no {what}"));
 
     // Refuse until the first CA exists. A `killick.dev/rotate` value that is already set when that CA is created starts
     // no rotation, but would look like a finished one.
@@ -44,7 +45,7 @@ pub(crate) async fn run(args: Args, connection: &Connection) -> anyhow::Result<O
     }
     let mut value = jiff::Timestamp::now().to_string();
     let patch = Patch::Merge(json!({"metadata": {"annotations": {annotations::ROTATE: value}}}));
-    let mut certificate = api.patch(&args.name, &PatchParams::default(), &patch).await?;
+    let mut certificate = connection.in_time(api.patch(&args.name, &PatchParams::default(), &patch)).await??;
     output::print(&format!("Asked {what} for a new CA.\n"))?;
     if args.no_wait {
         return Ok(Outcome::Fine);

@@ -4,7 +4,8 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::cluster::connection::Connection;
-use crate::cluster::inventory::{Health, Inventory, Owner};
+use crate::cluster::health::Health;
+use crate::cluster::inventory::{Inventory, Owner};
 use crate::cluster::reader::Cluster;
 use crate::flags::ReportFlags;
 use crate::outcome::Outcome;

@@ -1,15 +1,18 @@
 //! `killick why`.
 
-mod verdicts;
+mod examiner;
+mod question;
+mod status;
 
 use anyhow::bail;
 use killick_operator::DataKind;
 use serde_json::json;
 
-use self::verdicts::{Question, Verdict};
+use self::examiner::{Examiner, Verdict};
+use self::question::Question;
 use crate::cluster::connection::Connection;
-use crate::cluster::inventory::{Inventory, title};
-use crate::cluster::reader::{Answer, Cluster, Collection};
+use crate::cluster::inventory::Inventory;
+use crate::cluster::reader::Cluster;
 use crate::outcome::Outcome;
 use crate::output::{self, ReportFormat, Row, Tone};
 
@@ -38,16 +41,12 @@ pub(crate) fn run(args: Args, connection: &Connection) -> anyhow::Result<Outcome
         _ => bail!("expected secret/NAME or configmap/NAME, not the kind {kind:?}"),
     };
     let cluster = Cluster::connect(connection)?;
-    let (namespace, plural) = (cluster.namespace(), kind.plural());
-    let metadata = match cluster.metadata(&Collection::new("v1", plural, Some(namespace)), name)? {
-        Answer::Found(metadata) => Some(metadata),
-        Answer::Absent => None,
-        Answer::Forbidden => bail!("you may not get {plural} in {namespace}"),
+    let namespace = cluster.namespace();
+    let Some(question) = Question::read(&cluster, kind, namespace, name)? else {
+        bail!("you may not get {} in {namespace}", kind.plural())
     };
-    let namespace_metadata = cluster.metadata(&Collection::new("v1", "namespaces", None), namespace)?;
-    let question = Question { kind, namespace, name, metadata, namespace_metadata };
     let inventory = Inventory::read(&cluster, None)?;
-    let verdicts = verdicts::of(&question, &inventory)?;
+    let verdicts = Examiner::new(&cluster, &inventory).verdicts(&question)?;
     print(&question, &verdicts, &inventory, args.output)?;
     Ok(if verdicts.first().is_some_and(|first| first.health.tone == Tone::Good) {
         Outcome::Fine
@@ -62,16 +61,15 @@ fn print(
     inventory: &Inventory,
     format: ReportFormat,
 ) -> std::io::Result<()> {
-    let (object, exists) =
-        (title(question.kind.name(), question.namespace, question.name), question.metadata.is_some());
+    let (object, exists) = (question.title(), question.exists());
     if format == ReportFormat::Json {
-        let verdict = |Verdict { owner, health }: &Verdict| json!({"owner": owner, "reason": health.reason, "message": health.message, "remedy": health.remedy});
+        let verdict = |Verdict { owner, health, .. }: &Verdict| json!({"owner": owner, "reason": health.reason, "message": health.message, "remedy": health.remedy});
         let verdicts: Vec<_> = verdicts.iter().map(verdict).collect();
         return output::print_json(
             &json!({"object": object, "exists": exists, "verdicts": verdicts, "notChecked": inventory.forbidden}),
         );
     }
-    let row = |Verdict { owner, health }: &Verdict| {
+    let row = |Verdict { owner, health, .. }: &Verdict| {
         let mut details = vec![health.message.clone()];
         details.extend(health.remedy.iter().map(|remedy| format!("remedy: {remedy}")));
         Row { cells: vec![health.reason.clone(), owner.clone().unwrap_or("-".into())], tone: health.tone, details }

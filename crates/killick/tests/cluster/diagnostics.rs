@@ -2,4 +2,6 @@
 
 mod doctor;
 mod schema;
+mod served;
+mod verdicts;
 mod why;

@@ -26,6 +26,8 @@ enum Fault {
     CompactAndCut,
     StallWatches,
     RefuseRequests,
+    /// Writes to copies are denied with 409, as by a webhook, and the leader restarts meanwhile.
+    DenyWrites,
 }
 
 /// What the test has asked for, and so what must be there in the end.
@@ -154,6 +156,11 @@ fn after_any_faults_every_copy_is_right_and_nothing_else_was_harmed() {
     let foreign = COPIES.map(|(kind, name)| format!("{kind} $ID-foreign/{name}")).map(|it| (s.put(&it, json!({})), it));
     apply_owners(&s);
     s.wait_callable();
+    s.namespace("$ID-unselected");
+    let mut clone = s.wait_exists("Secret $ID-0/copy");
+    clone["metadata"]["namespace"] = json!("$ID-unselected");
+    clone["metadata"]["resourceVersion"].take();
+    let clone = s.send("POST", "Secret $ID-unselected/copy", &clone).unwrap();
 
     let (is_calling, api) = (AtomicBool::new(true), Api::clone(&s));
     let replies: Vec<_> = std::thread::scope(|scope| {
@@ -166,7 +173,8 @@ fn after_any_faults_every_copy_is_right_and_nothing_else_was_harmed() {
         let mut order = Rng::with_seed(seed);
         for round in 0..rounds {
             use Fault::*;
-            let mut faults = [KillLeader, PauseLeader, RestartServer, CompactAndCut, StallWatches, RefuseRequests];
+            let mut faults =
+                [KillLeader, PauseLeader, RestartServer, CompactAndCut, StallWatches, RefuseRequests, DenyWrites];
             order.shuffle(&mut faults);
             for fault in faults {
                 let leader = eventually("a leader", || replicas.iter().position(leads));
@@ -200,6 +208,22 @@ fn after_any_faults_every_copy_is_right_and_nothing_else_was_harmed() {
                     StallWatches => {
                         proxy.stall(["/secrets", "/namespaces?", "killick.dev", "/configmaps"][order.usize(..4)]);
                     }
+                    DenyWrites => {
+                        proxy.cut();
+                        eventually("every copy to be right", || model.check());
+                        proxy.refuse(|line| (line.starts_with("PUT") && line.contains("/secrets/copy")).then_some(409));
+                        replicas[leader].stop();
+                        model.set_sources();
+                        replicas[leader] = start();
+                        // The namespace `$ID-foreign` keeps Ready False throughout, so the count must tell.
+                        let version = s.object("Secret source")["metadata"]["resourceVersion"].take();
+                        s.wait_until("ClusterSecret copy", |it| {
+                            it["status"]["sourceVersion"] == version
+                                && it["status"]["targets"]["synced"].as_u64()
+                                    < it["status"]["targets"]["desired"].as_u64().map(|all| all.saturating_sub(1))
+                        });
+                        proxy.refuse(|_| None);
+                    }
                     RefuseRequests => {
                         let (mut random, before) = (order.fork(), proxy.refused());
                         proxy.refuse(move |_| [Some(429), Some(500), None, None][random.usize(..4)]);
@@ -221,6 +245,7 @@ fn after_any_faults_every_copy_is_right_and_nothing_else_was_harmed() {
     for (before, reference) in foreign {
         assert_eq!(s.object(&reference), before);
     }
+    assert_eq!(s.object("Secret $ID-unselected/copy"), clone);
     let mut deletions = BTreeMap::<_, usize>::new();
     for write in s.operator().writes().into_iter().filter(|write| write.verb == "delete" && write.code < 300) {
         *deletions.entry((write.namespace, write.name)).or_default() += 1;

@@ -1,9 +1,11 @@
 //! Short ways to make what the tests of delivery need.
 
+use base64::prelude::*;
 use rcgen::{BasicConstraints, CertificateParams, DnType, IsCa, KeyPair};
 use serde_json::{Value, json};
 
 use crate::harness::{Api, Operator, Request, text};
+use crate::webhook_certificates::backend::Backend;
 
 /// A new self-signed CA, as PEM.
 pub(crate) fn root(name: &str) -> String {
@@ -63,6 +65,43 @@ impl Api {
     pub(crate) fn synced_secret(&self, name: &str, target: Value) -> Value {
         let spec = json!({"source": {"name": "source"}, "target": with_defaults(target)});
         self.put(&format!("SyncedSecret {name}"), json!({"spec": spec}))
+    }
+
+    /// Makes the admission webhook `$ID`, of the kind `Mutating` or `Validating`, for writes to Secrets in `$ID-a`. `path`
+    /// picks what the [`Backend`] does. It returns once the webhook is called.
+    pub(crate) fn secret_webhook(&self, kind: &str, path: &str) {
+        let (backend, issued) =
+            (Backend::start(), rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap());
+        let pair = [issued.cert.pem(), issued.signing_key.serialize_pem()].map(String::into_bytes);
+        let client = json!({"url": format!("https://127.0.0.1:{}{path}", backend.port), "caBundle": BASE64_STANDARD.encode(&pair[0])});
+        backend.follow_pem(move || Some(pair.clone()));
+        self.apply(json!({
+            "apiVersion": "admissionregistration.k8s.io/v1", "kind": format!("{kind}WebhookConfiguration"), "metadata": {"name": "$ID"},
+            "webhooks": [{
+                "name": "guard.example.com", "clientConfig": client, "sideEffects": "None", "admissionReviewVersions": ["v1"],
+                "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": "$ID-a"}},
+                "rules": [{"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE", "UPDATE"], "resources": ["secrets"]}],
+            }],
+        }));
+        crate::harness::eventually("the webhook to be called", || {
+            let _ = self.send("POST", "Secret $ID-a/probe?dryRun=All", &json!({"metadata": {"name": "probe"}}));
+            backend.was_called_at(path)
+        });
+    }
+
+    /// The notes of the Events with this reason.
+    pub(crate) fn notes(&self, owner: &str, reason: &str) -> Vec<String> {
+        let events = self.events(owner).into_iter().filter(|event| event["reason"] == reason);
+        events.map(|event| event["note"].as_str().unwrap().replace(&self.id, "$ID")).collect()
+    }
+
+    /// Waits for an Event with this reason whose note has `part`, and returns that note.
+    #[track_caller]
+    pub(crate) fn wait_note(&self, owner: &str, reason: &str, part: &str) -> String {
+        crate::harness::eventually(&format!("the Event {reason}: {part}"), || {
+            let notes = self.notes(owner, reason);
+            notes.iter().find(|note| note.contains(part)).cloned().ok_or(format!("{notes:?}"))
+        })
     }
 
     /// Waits until the Secret's key `token` has this value.

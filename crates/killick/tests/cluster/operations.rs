@@ -81,7 +81,7 @@ fn the_waits_before_a_restart_end_only_when_every_copy_is_new() {
     s.write("registry.yaml", manifest("Secret", "infra", "registry", json!({"token": "bmV3"})));
 
     for (block, source, copy, key, new) in [
-        ("sourceVersion", "Secret infra/registry", "Secret team-a/registry", "token", "new"),
+        ("status.sourceVersion", "Secret infra/registry", "Secret team-a/registry", "token", "new"),
         ("status.digest", "ConfigMap pki/roots", "ConfigMap team-a/company-roots", "ca.pem", &*new_root),
     ] {
         // Ready stays True all the while.

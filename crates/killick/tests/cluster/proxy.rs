@@ -3,7 +3,8 @@
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
@@ -18,9 +19,12 @@ use crate::harness::{Api, Manifests, Operator, Scenario};
 /// Given a request's first line, the status to answer with in place of the server, if any.
 type Rule = Box<dyn FnMut(&str) -> Option<u16> + Send>;
 
+/// In place of a status: the request is never answered.
+pub(crate) const HANG: u16 = 0;
+
 pub(crate) struct Proxy {
     /// The account's credentials, with the proxy as the server.
-    kubeconfig: PathBuf,
+    pub(crate) kubeconfig: PathBuf,
     shared: Arc<Shared>,
     address: std::net::SocketAddr,
 }
@@ -124,8 +128,12 @@ impl Shared {
         let length = head.iter().find_map(|header| header.strip_prefix("content-length: ")?.parse().ok());
         let mut body = vec![0; length.unwrap_or_default()];
         reader.read_exact(&mut body)?;
-        if let Some(code) = self.rule.lock().unwrap()(line) {
+        let refusal = self.rule.lock().unwrap()(line);
+        if let Some(code) = refusal {
             self.refused.fetch_add(1, SeqCst);
+            if code == HANG {
+                return io::copy(&mut reader, &mut io::sink()).map(drop);
+            }
             return write!(
                 client,
                 "HTTP/1.1 {code} Refused\r\nretry-after: 1\r\nconnection: close\r\ncontent-length: 0\r\n\r\n"

@@ -95,8 +95,10 @@ fn the_database_template_and_the_examples_give_what_they_give_offline() {
     s.wait_until("Secret builds/pull", |secret| text(secret, ".dockerconfigjson").contains("new"));
     consistently("a restart to write nothing else", Duration::from_secs(3), || {
         let writes = s.operator().writes().split_off(before);
-        let others: Vec<_> =
-            writes.iter().filter(|write| write.name != "pull" && write.resource != "serviceaccounts/token").collect();
+        let others: Vec<_> = writes
+            .iter()
+            .filter(|write| write.name.split('.').next() != Some("pull") && write.resource != "serviceaccounts/token")
+            .collect();
         if others.is_empty() { Ok(()) } else { Err(format!("{others:?}")) }
     });
 }

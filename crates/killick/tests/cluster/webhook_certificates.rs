@@ -1,6 +1,7 @@
 //! WebhookCertificate, with the real API server calling a real webhook.
 
 pub(crate) mod backend;
+mod own_ca;
 mod ownership;
 pub(crate) mod promises;
 pub(crate) mod rig;

@@ -106,7 +106,7 @@ fn every_field_of_every_crd_is_described() {
         for (name, field) in schema["properties"].as_object().into_iter().flatten() {
             let path = format!("{path}.{name}");
             assert!(field["description"].as_str().is_some_and(|text| text.ends_with('.')), "{path}");
-            assert!(field["default"].is_null() && field["type"] != "number", "{path}");
+            assert!((field["default"].is_null() || name == "status") && field["type"] != "number", "{path}");
             check(&path, field);
             check(&path, &field["items"]);
         }

@@ -57,9 +57,11 @@ metadata:
     killick.dev/collect: \"true\"
     killick.dev/labels: enabled
     killick.dev/owner: SyncedSecret/infra/registry/registry
+    killick.dev/written-in: team-a
   labels:
     app.kubernetes.io/managed-by: killick
     enabled: \"on\"
+    killick.dev/managed: object
   name: registry
   namespace: team-a
 data:

@@ -71,6 +71,11 @@ matchConstraints:
       scope: "*"
 {{- end }}
 
+{{/* The resources of killick's own kinds that the release can serve. */}}
+{{- define "killick.policy.kinds" -}}
+secrettemplates, syncedsecrets{{ if not .Values.namespaces }}, clusterbundles, clustersecrets, webhookcertificates{{ end }}
+{{- end }}
+
 {{- define "killick.policy.byOperator" -}}
 - name: by-the-operator
   expression: request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:{{ include "killick.name" . }}'

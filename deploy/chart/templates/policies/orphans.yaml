@@ -11,7 +11,7 @@ matchConditions:
       dyn(request.options).?propagationPolicy.hasValue() ? dyn(request.options).propagationPolicy == 'Orphan' :
       dyn(request.options).?orphanDependents.orValue('orphan' in oldObject.metadata.?finalizers.orValue([])) == true
   - name: was-served
-    expression: has(dyn(oldObject).status) && !has(oldObject.metadata.deletionTimestamp)
+    expression: dyn(oldObject).?status.?observedGeneration.orValue(-1) >= 0 && !has(oldObject.metadata.deletionTimestamp)
 validations:
   - message: >-
       --cascade=orphan cannot keep the copies of a SyncedSecret. Set spec.target.deletionPolicy to Retain, wait for

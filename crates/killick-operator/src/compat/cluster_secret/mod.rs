@@ -116,22 +116,24 @@ impl Controller for Adapter {
         }))
     }
 
+    fn outlines_every_input(&self, _: &OwnerObject) -> bool {
+        true
+    }
+
     fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: &'a dyn Inputs) -> BoxFuture<'a, Plan> {
         async move { self.try_plan(object, inputs).await.unwrap_or_else(Plan::from) }.boxed()
     }
 
     fn status(&self, object: &OwnerObject, problem: Option<&Problem>, report: &Report) -> Value {
         let stored: Value = object.status();
-        if problem.is_none() && report.pending > 0 {
-            return stored;
-        }
         // clustersecret.io's status has no field for a failure, so killick adds a Ready condition.
         let mut conditions =
             Conditions::of(object).with(READY, reasons::SYNCED, readiness(problem, report)).into_list();
         // This CRD has no status subresource, so each status write raises `metadata.generation`. An
         // `observedGeneration` would always be one behind.
         conditions.iter_mut().for_each(|condition| condition.observed_generation = None);
-        let last_good = stored["create_fn"].get("syncedns").filter(|_| problem.is_some()).cloned();
+        let last_good =
+            stored["create_fn"].get("syncedns").filter(|_| problem.is_some() || report.pending > 0).cloned();
         let mut status = stored.as_object().cloned().unwrap_or_default();
         status.insert(
             "create_fn".into(),
@@ -154,7 +156,7 @@ fn remove_finalizer(term: &Arc<Term>, object: &OwnerObject) {
     let request =
         Request::new(Method::PATCH, object.owner.path()).body("application/merge-patch+json", patch.to_string());
     let (api, id) = (term.replica.api.clone(), object.owner.id.clone());
-    term.spawn(async move {
+    term.tasks.spawn(async move {
         for failures in 0.. {
             match api.send::<IgnoredAny>(&request).await {
                 // A 409 needs no retry here: the watch delivers the newer version, and this function runs again for it.

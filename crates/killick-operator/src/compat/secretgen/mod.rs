@@ -54,7 +54,11 @@ struct Adapter(Templater);
 
 impl Controller for Adapter {
     fn outline(&self, object: &OwnerObject) -> Result<Order, Problem> {
-        Ok(template::order(&object.owner, &SecretTemplateSpec::default(), [object.owner.id.name.as_str()]))
+        Ok(template::outline(&object.owner, &read(object).unwrap_or_default(), [object.owner.id.name.as_str()]))
+    }
+
+    fn outlines_every_input(&self, object: &OwnerObject) -> bool {
+        read(object).is_ok_and(|spec| template::names_every_input(&object.owner, &spec))
     }
 
     fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: &'a dyn Inputs) -> BoxFuture<'a, Plan> {

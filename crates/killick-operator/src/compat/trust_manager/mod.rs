@@ -20,6 +20,7 @@ use crate::engine::controller::{Controller, Entry, Plan};
 use crate::inputs::Inputs;
 use crate::kinds::bundle::composer::{Composer, Recipe};
 use crate::kinds::bundle::plan::Composed;
+use crate::kinds::bundle::sources;
 use crate::model::location::Location;
 use crate::model::object::DataKind;
 use crate::model::owner_object::OwnerObject;
@@ -76,8 +77,10 @@ impl Adapter {
             self.order(object, spec.target.copies().map(|(kind, _)| kind), spec.target.namespace_selector.clone());
         let native = self.native_spec(&spec).map_err(invalid)?;
         let encode = |kind, composed: &mut Composed| copies::content(name, kind, &spec.target, composed);
-        let outcome =
-            self.composer.plan(Recipe { spec: &native, invalid: problem, order, encode: &encode }, inputs).await;
+        let outcome = self
+            .composer
+            .plan(Recipe { object, spec: &native, invalid: problem, order, encode: &encode }, inputs)
+            .await;
         if outcome.plan.problem.is_none() {
             self.last_good =
                 Some(Summary { default_ca_version: outcome.default_ca_version, left_out: outcome.plan.notes.clone() });
@@ -129,7 +132,11 @@ impl Controller for Adapter {
         let target = object.field::<Value>("spec")?["target"].take();
         let selector = parse("spec.target.namespaceSelector", &target["namespaceSelector"]).map_err(invalid)?;
         let kinds = [(DataKind::ConfigMap, "configMap"), (DataKind::Secret, "secret")].into_iter();
-        Ok(self.order(object, kinds.filter_map(|(kind, field)| target[field].is_object().then_some(kind)), selector))
+        let mut order =
+            self.order(object, kinds.filter_map(|(kind, field)| target[field].is_object().then_some(kind)), selector);
+        let native = read(object).ok().and_then(|spec| self.native_spec(&spec).ok());
+        order.sources.extend(native.iter().flat_map(|spec| sources::named(&spec.sources)));
+        Ok(order)
     }
 
     fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: &'a dyn Inputs) -> BoxFuture<'a, Plan> {

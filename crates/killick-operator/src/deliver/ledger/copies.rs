@@ -1,11 +1,14 @@
 //! What the ledger caches of each copy: its metadata and a digest, and never its data.
 
 use std::collections::HashSet;
+use std::hash::Hash;
 use std::sync::Arc;
 
 use crate::deliver::marks;
 use crate::deliver::order::{Order, Output};
-use crate::model::object::{Digest, Key, LAST_APPLIED, Metadata, Object};
+use crate::model::editor::Editor;
+use crate::model::fingerprint::Fingerprint;
+use crate::model::object::{Key, LAST_APPLIED, Metadata, Object};
 
 /// Annotations that others added are cached if their values are at most this long. An update must send them back, so a
 /// copy with a longer one is read first.
@@ -21,12 +24,15 @@ pub(crate) struct CachedCopy {
     pub(crate) abridged: bool,
     /// The digest of its data, and whether it is immutable. Watches show only metadata, so this is known only for a
     /// resourceVersion that killick has written or read whole.
-    pub(crate) holds: Option<(Digest, bool)>,
+    pub(crate) holds: Option<(Arc<Fingerprint>, bool)>,
+    pub(crate) created: i64,
+    /// Whoever has edited it since killick wrote it.
+    pub(crate) editor: Option<Box<Editor>>,
 }
 
 impl CachedCopy {
-    pub(crate) fn new(object: &Object, holds: Option<(Digest, bool)>) -> Self {
-        let mut metadata = object.metadata.clone();
+    pub(crate) fn new(object: &Object, holds: Option<(Arc<Fingerprint>, bool)>) -> Self {
+        let mut metadata = marks::cached(object.metadata.clone(), &object.location);
         metadata.annotations.retain(|key, value| {
             (value.len() <= LONGEST_KEPT && key != LAST_APPLIED) || marks::is_own_annotation(key, &object.metadata)
         });
@@ -37,34 +43,60 @@ impl CachedCopy {
             abridged: metadata.annotations.len() != object.metadata.annotations.len(),
             metadata: Arc::new(metadata),
             holds,
+            created: object.created,
+            editor: object.editor.clone().map(Box::new),
         }
+    }
+
+    /// From an object that was read with its data.
+    pub(crate) fn whole(object: &Object) -> Self {
+        Self::new(object, Some((Fingerprint::of(&object.body), object.immutable)))
     }
 
     /// Whether the cache shows that the copy has the content and the metadata that the order asks for.
     pub(crate) fn is_right(&self, key: &Key, order: &Order, output: Option<&Output>) -> bool {
         let content = output.and_then(|output| output.content.as_deref());
-        content.is_none_or(|content| self.holds.is_some_and(|(digest, frozen)| content.is_held_by(&digest, frozen)))
-            && marks::wanted(&self.metadata, key, order, output) == *self.metadata
+        content
+            .is_none_or(|content| self.holds.as_ref().is_some_and(|(held, frozen)| content.is_held_by(held, *frozen)))
+            && marks::cached(marks::wanted(&self.metadata, key, order, output), &key.location) == *self.metadata
     }
 }
 
-/// Interns `Metadata`, so that all copies with the same metadata share one allocation.
+/// Lets all copies with equal metadata, or equal data, keep one value between them.
 #[derive(Default)]
-pub(crate) struct SharedMetadata {
-    known: HashSet<Arc<Metadata>>,
+pub(crate) struct Sharing {
+    metadata: Interner<Metadata>,
+    fingerprints: Interner<Fingerprint>,
+}
+
+impl Sharing {
+    pub(crate) fn share(&mut self, copy: &mut CachedCopy) {
+        self.metadata.share(&mut copy.metadata);
+        copy.holds.iter_mut().for_each(|(fingerprint, _)| self.fingerprints.share(fingerprint));
+    }
+}
+
+struct Interner<T> {
+    known: HashSet<Arc<T>>,
     sweep_at: usize,
 }
 
-impl SharedMetadata {
-    pub(crate) fn share(&mut self, metadata: &mut Arc<Metadata>) {
-        if let Some(known) = self.known.get(metadata) {
-            *metadata = known.clone();
+impl<T> Default for Interner<T> {
+    fn default() -> Self {
+        Self { known: HashSet::new(), sweep_at: 0 }
+    }
+}
+
+impl<T: Eq + Hash> Interner<T> {
+    fn share(&mut self, value: &mut Arc<T>) {
+        if let Some(known) = self.known.get(value) {
+            *value = known.clone();
             return;
         }
         if self.known.len() >= self.sweep_at {
-            self.known.retain(|metadata| Arc::strong_count(metadata) > 1);
+            self.known.retain(|known| Arc::strong_count(known) > 1);
             self.sweep_at = 2 * self.known.len() + 16;
         }
-        self.known.insert(metadata.clone());
+        self.known.insert(value.clone());
     }
 }

@@ -80,8 +80,12 @@ impl Ledger {
             return;
         }
         if sighting != Sighting::Deleted && marks::is_listed(&object.metadata, self.instance.as_deref()) {
-            let holds = (sighting == Sighting::ListedWhole).then(|| (object.body.digest(), object.immutable));
-            self.store(key, Some(CachedCopy::new(object, holds)), None, now);
+            let copy = if sighting == Sighting::ListedWhole {
+                CachedCopy::whole(object)
+            } else {
+                CachedCopy::new(object, None)
+            };
+            self.store(key, Some(copy), None, now);
         } else {
             self.lose(key, object.version, sighting != Sighting::Deleted, now);
         }
@@ -136,10 +140,10 @@ impl Ledger {
         except: Option<&Arc<OwnerId>>,
         now: Instant,
     ) {
-        let owner = copy.as_ref().and_then(|copy| marks::owner_of(&key.name, &copy.metadata));
+        let owner = copy.as_ref().and_then(|copy| marks::owner_of(key, &copy.metadata));
         let owner = owner.map(|owner| self.open_owner(&owner));
         if let Some(copy) = &mut copy {
-            self.shared_metadata.share(&mut copy.metadata);
+            self.sharing.share(copy);
         }
         let place = self.places.entry(key.clone()).or_default();
         (place.copy, place.owner) = (copy, owner.clone());

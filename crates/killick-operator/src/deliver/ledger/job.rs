@@ -3,12 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use killick_api::reasons;
+use killick_api::{annotations, reasons};
 
 use super::copies::CachedCopy;
-use crate::deliver::Order;
-use crate::deliver::change::Change;
-use crate::model::object::Key;
+use crate::deliver::claim::Others;
+use crate::deliver::journal::Line;
+use crate::deliver::{Order, marks};
+use crate::model::object::{Body, Key};
 use crate::model::owner::OwnerId;
 use crate::model::problem::Problem;
 use crate::model::resource::Resource;
@@ -22,6 +23,9 @@ pub(crate) struct Job {
     /// Read before creating: an object that is not in the cache may well have this name, and the create would fail.
     pub(crate) look_first: bool,
     pub(crate) is_retry: bool,
+    /// The copy has been right under this order, so whatever is wrong with it now is drift.
+    pub(crate) was_right: bool,
+    pub(crate) others: Others,
 }
 
 #[derive(Clone)]
@@ -32,8 +36,10 @@ pub(crate) enum Task {
     Remove(Arc<Order>),
     /// Remove a copy whose owner is gone, or its record once the retained certificates have run out.
     Collect,
-    /// Remove the annotation `killick.dev/collect`, so that the copy outlives its owner.
+    /// Remove the ownerReference or the annotation `killick.dev/collect`, so that the copy outlives its owner.
     Release,
+    /// Take every mark off a copy.
+    Disown,
     /// Pass a copy to the instance that now serves its owner.
     HandOver(Option<String>),
 }
@@ -41,8 +47,10 @@ pub(crate) enum Task {
 pub(crate) struct Outcome {
     pub(crate) learned: Learned,
     pub(crate) result: Result<(), Trouble>,
-    /// The last write that the server accepted.
-    pub(crate) change: Option<Change>,
+    /// What its last accepted write changed.
+    pub(crate) change: Option<Line>,
+    /// The content of a record that someone else had written, and that the job has overwritten.
+    pub(crate) displaced: Option<Body>,
 }
 
 pub(crate) enum Learned {
@@ -69,6 +77,32 @@ pub(crate) struct Trouble {
     /// The positions of the certificates that the API server refuses in a ClusterTrustBundle.
     pub(crate) refused_entries: Vec<usize>,
     pub(crate) retry_after: Option<Duration>,
+}
+
+impl Job {
+    pub(crate) fn is_for_a_record(&self) -> bool {
+        let is_ordered = matches!(&self.task, Task::Write(order, _) if order.is_record_at(&self.key));
+        is_ordered || self.cached.as_ref().is_some_and(|copy| marks::is_record(&copy.metadata))
+    }
+
+    /// Once the owner is gone, only its copy still knows. Empty if that has version 1 of the marks.
+    pub(crate) fn owner_uid(&self) -> &str {
+        match &self.task {
+            Task::Write(order, _) | Task::Remove(order) => &order.owner.uid,
+            _ => self
+                .cached
+                .as_ref()
+                .and_then(|copy| copy.metadata.annotation(annotations::OWNER_UID))
+                .unwrap_or_default(),
+        }
+    }
+}
+
+impl Outcome {
+    /// Of a job that has learned and changed nothing.
+    pub(crate) fn failed(trouble: Trouble) -> Self {
+        Self { learned: Learned::Nothing, result: Err(trouble), change: None, displaced: None }
+    }
 }
 
 impl Trouble {

@@ -52,18 +52,29 @@ impl Ledger {
 
     fn start(&mut self, owner: &Arc<OwnerId>, key: &Key, now: Instant) -> Option<Work> {
         let State::Queued { since, is_retry } = self.owners.get(owner)?.slot(key)?.state else { return None };
-        let Some(Need::Work(task)) = self.need(owner, key) else {
+        let Some(Need::Work(task)) = self.need(owner, key, now) else {
             self.review(owner, key, Lane::Bulk, now);
             return None;
         };
         let resource = self.availability(key.kind, &key.location)?.clone().ok()?;
         let cached = self.places.get(key).and_then(|place| place.copy.clone());
-        let look_first = self.owners.get_mut(owner)?.update(key, |slot| {
+        let others = self.others(owner, key, now);
+        let (look_first, was_right) = self.owners.get_mut(owner)?.update(key, |slot| {
             slot.state = State::Running { is_retry, again: false, gone_at: 0 };
-            slot.look_first
+            (slot.look_first, slot.was_right)
         });
         self.running_retries += usize::from(is_retry);
-        let job = Job { owner: owner.clone(), key: key.clone(), resource, task, cached, look_first, is_retry };
+        let job = Job {
+            owner: owner.clone(),
+            key: key.clone(),
+            resource,
+            task,
+            cached,
+            look_first,
+            is_retry,
+            was_right,
+            others,
+        };
         Some(Work::Job(Box::new(job), now.saturating_duration_since(since)))
     }
 
@@ -73,6 +84,13 @@ impl Ledger {
         let Some(owner_state) = self.owners.get_mut(owner) else { return };
         let Some(State::Running { again, gone_at, .. }) = owner_state.slot(key).map(|slot| slot.state) else { return };
         owner_state.wrote |= outcome.change.is_some();
+        owner_state.displaced_record = outcome.displaced.map(Arc::new).or(owner_state.displaced_record.take());
+        let is_still_wanted = matches!(&job.task, Task::Write(order, index)
+            if owner_state.order.as_ref().is_some_and(|current| Arc::ptr_eq(current, order))
+                && owner_state.slot(key).is_some_and(|slot| slot.output == *index));
+        // The event of the job's own write often comes before its reply. If the write has been altered, starting over
+        // for that event would never end.
+        let again = again && !(is_still_wanted && outcome.change.is_some() && outcome.result.is_err());
         owner_state.update(key, |slot| {
             let recent = slot.streak.filter(|(_, last)| now < *last + STREAK_PAUSE * 2);
             slot.streak = Some((recent.map_or(1, |(length, _)| length.saturating_add(1)), now));
@@ -115,9 +133,12 @@ impl Ledger {
         // same key would queue each other's jobs for ever.
         if copy.is_some() || cached.is_some() {
             let is_news = cached != copy.as_ref().map(|copy| copy.version);
-            match self.places.get_mut(&job.key).and_then(|place| place.copy.as_mut()).zip(copy.as_ref()) {
-                Some((old, new)) if !is_news => old.holds = new.holds,
-                _ => self.store(&job.key, copy, Some(&job.owner), now),
+            match (self.places.get_mut(&job.key).and_then(|place| place.copy.as_mut()), copy) {
+                (Some(old), Some(mut new)) if !is_news => {
+                    self.sharing.share(&mut new);
+                    *old = new;
+                }
+                (_, copy) => self.store(&job.key, copy, Some(&job.owner), now),
             }
         }
         true

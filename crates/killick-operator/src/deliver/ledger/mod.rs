@@ -3,13 +3,16 @@
 //! A *place* is a key at which a copy exists or is wanted. An owner has a *slot* for each of its places, which holds
 //! the state of its work there. Each input calls [`Ledger::review`] on the places that it can affect, and no others.
 
+mod adoption;
 pub(super) mod copies;
 mod events;
+mod handover;
 pub(super) mod job;
 mod jobs;
 mod need;
 mod orders;
 pub(super) mod owner_state;
+mod peers;
 mod queue;
 #[cfg(test)]
 mod simulation;
@@ -20,16 +23,21 @@ use std::time::{Duration, Instant};
 
 use killick_api::reasons;
 
-use self::copies::{CachedCopy, SharedMetadata};
+use self::copies::{CachedCopy, Sharing};
 pub(crate) use self::events::Sighting;
+use self::job::Task;
 pub(super) use self::jobs::Work;
 use self::need::Need;
 pub(crate) use self::orders::Departure;
-use self::owner_state::{OwnerState, State};
+use self::owner_state::{OwnerState, Progress, Report, State};
+pub(crate) use self::peers::List;
+use self::peers::Peers;
 use self::queue::{Lane, Queue};
+use super::marks;
+use super::order::Order;
 use crate::model::location::{Extent, Location};
 use crate::model::namespaces::Namespace;
-use crate::model::object::{DataKind, Key};
+use crate::model::object::{Body, DataKind, Key};
 use crate::model::owner::OwnerId;
 use crate::model::problem::Problem;
 use crate::model::resource::Resource;
@@ -38,6 +46,8 @@ use crate::model::resource::Resource;
 /// then waits for [`STREAK_PAUSE`], and status reports `TargetContested`.
 const LONGEST_STREAK: u32 = 30;
 const STREAK_PAUSE: Duration = Duration::from_secs(1);
+/// How often a removal that waits is looked at again.
+const WAIT_STEP: Duration = Duration::from_millis(250);
 
 /// The resource under which the API server serves a kind, or why the operator cannot use the kind.
 pub(crate) type Availability = Result<Resource, Problem>;
@@ -53,7 +63,8 @@ pub(super) struct Ledger {
     owners: HashMap<Arc<OwnerId>, OwnerState>,
     queue: Queue,
     running_retries: usize,
-    shared_metadata: SharedMetadata,
+    sharing: Sharing,
+    peers: Peers,
 }
 
 #[derive(Default)]
@@ -76,8 +87,8 @@ impl Ledger {
         lists.get(&Extent::Everywhere).or_else(|| lists.get(&location.extent()))
     }
 
-    pub(super) fn owner_state(&self, owner: &OwnerId) -> Option<&OwnerState> {
-        self.owners.get(owner)
+    pub(super) fn progress(&self, owner: &OwnerId) -> Progress {
+        self.owners.get(owner).map(OwnerState::progress).unwrap_or_default()
     }
 
     /// Brings one owner's slot for `key` in line with its order and the cache: creates it, drops it, or queues its job.
@@ -106,7 +117,15 @@ impl Ledger {
             owners.reserve_exact(1);
             owners.push(owner.clone());
         }
-        match self.need(owner, key) {
+        // Not again on this slot's own timer, or a taker whose write has failed would be started over and over.
+        if output.is_none() && !matches!(state, Some(State::Waiting(_))) {
+            self.offer(owner, key, now);
+        }
+        match self.need(owner, key, now) {
+            Some(Need::Wait) => {
+                self.rest(owner, key, State::Waiting(now + WAIT_STEP), None, now);
+                self.queue.set_timer(now + WAIT_STEP, owner, Some(key));
+            }
             Some(Need::Work(_)) => self.enqueue(owner, key, lane, now),
             Some(Need::Right) => self.rest(owner, key, State::Right, None, now),
             Some(Need::Idle) => self.rest(owner, key, State::Idle, None, now),
@@ -115,25 +134,79 @@ impl Ledger {
         }
     }
 
-    /// What the owner's slot for `key` needs. `None` until the kind has been listed there.
-    fn need(&self, owner: &OwnerId, key: &Key) -> Option<Need> {
+    /// `None` while the kind has not been listed.
+    fn need(&self, owner: &OwnerId, key: &Key, now: Instant) -> Option<Need> {
         if let Err(problem) = self.availability(key.kind, &key.location)? {
             return Some(Need::Blocked(problem.clone()));
         }
         let owner_state = self.owners.get(owner)?;
-        let slot = owner_state.slot(key)?;
-        let copy = self.places.get(key).and_then(|place| place.copy.as_ref());
-        Some(match (&owner_state.order, slot.output, copy, &slot.ending) {
-            (Some(order), Some(index), ..) => need::wanted(key, copy, order, index),
-            (Some(order), None, Some(copy), _) => need::unwanted(
-                key,
-                copy,
-                order,
-                key.location.namespace().and_then(|name| self.namespaces.get(name)),
-                owner_state.has_replaced(key),
-            ),
-            (None, _, Some(copy), Some(ending)) => need::orphaned(copy, ending),
-            _ => Need::Idle,
+        let (slot, place) = (owner_state.slot(key)?, self.places.get(key)?);
+        let Some(order) = &owner_state.order else {
+            return Some(
+                place
+                    .copy
+                    .as_ref()
+                    .zip(slot.ending.as_ref())
+                    .map_or(Need::Idle, |(copy, ending)| need::orphaned(copy, ending)),
+            );
+        };
+        let own = place.copy.as_ref().filter(|_| place.owner.as_deref() == Some(owner));
+        if let Some(need) =
+            own.filter(|_| order.sources.contains(key)).and_then(|copy| need::own_source(key, copy, order))
+        {
+            return Some(need);
+        }
+        Some(match slot.output {
+            Some(index) if self.giver(owner, key).is_some() => Need::Work(Task::Write(order.clone(), Some(index))),
+            Some(index) => need::wanted(key, place.copy.as_ref(), order, index),
+            None => match self.need_of_unwanted(owner, key)? {
+                Need::Work(Task::Remove(_)) if self.may_change_hands(owner, key, now) => Need::Wait,
+                need => need,
+            },
+        })
+    }
+
+    fn need_of_unwanted(&self, holder: &OwnerId, key: &Key) -> Option<Need> {
+        let (owner_state, copy) = (self.owners.get(holder)?, self.places.get(key)?.copy.as_ref()?);
+        Some(need::unwanted(
+            key,
+            copy,
+            owner_state.order.as_ref()?,
+            self.namespace_of(key),
+            owner_state.has_replaced(key),
+        ))
+    }
+
+    fn namespace_of(&self, key: &Key) -> Option<&Namespace> {
+        self.namespaces.get(key.location.namespace()?)
+    }
+
+    /// Takes time in proportion to the owner's targets.
+    pub(super) fn report(&self, owner: &OwnerId) -> Report {
+        let Some(owner_state) = self.owners.get(owner) else { return Report::default() };
+        let is_at_risk = |(key, copy): (&Key, &CachedCopy)| {
+            marks::is_tied(&copy.metadata) && !copy.deleting && self.namespace_of(key).is_none_or(|it| !it.terminating)
+        };
+        // Secrets always count, since an order that does not know its outputs may have some.
+        let has_seen_all = |order: &Order| {
+            let mut kinds = order.outputs.iter().map(|output| output.kind).chain([DataKind::Secret]);
+            !kinds.any(|kind| self.peers.awaits(List::Copies(kind)))
+        };
+        let is_retained = owner_state.order.as_ref().is_some_and(|order| order.retain && has_seen_all(order))
+            && !owner_state.progress().is_pending
+            && !self.copies_of(owner).any(is_at_risk);
+        Report { is_retained, ..owner_state.report() }
+    }
+
+    pub(super) fn take_displaced_record(&mut self, owner: &OwnerId) -> Option<Arc<Body>> {
+        self.owners.get_mut(owner)?.displaced_record.take()
+    }
+
+    /// The copies that bear the owner's mark.
+    pub(super) fn copies_of<'a>(&'a self, owner: &'a OwnerId) -> impl Iterator<Item = (&'a Key, &'a CachedCopy)> {
+        self.owners.get(owner).into_iter().flat_map(OwnerState::keys).filter_map(move |key| {
+            let place = self.places.get(key).filter(|place| place.owner.as_deref() == Some(owner))?;
+            Some((key, place.copy.as_ref()?))
         })
     }
 
@@ -159,6 +232,7 @@ impl Ledger {
         let Some(owner_state) = self.owners.get_mut(owner) else { return };
         let was = owner_state.update(key, |slot| {
             (slot.trouble, slot.failures) = (problem.map(|problem| Box::new(problem.into())), 0);
+            slot.was_right |= state == State::Right;
             std::mem::replace(&mut slot.state, state)
         });
         if state == State::Right && was != State::Right {

@@ -6,7 +6,7 @@ use super::copies::CachedCopy;
 use super::job::Task;
 use crate::deliver::claim::{self, Claim};
 use crate::deliver::marks;
-use crate::deliver::order::Order;
+use crate::deliver::order::{Order, OwnSources};
 use crate::deliver::scope::Choice;
 use crate::model::namespaces::Namespace;
 use crate::model::object::Key;
@@ -18,6 +18,8 @@ pub(super) enum Need {
     /// Nothing can or should be done.
     Idle,
     Blocked(Problem),
+    /// It is due to be removed, but another owner may be about to take it over.
+    Wait,
     Work(Task),
 }
 
@@ -52,7 +54,9 @@ pub(super) fn unwanted(
     replaced: bool,
 ) -> Need {
     let leaving = copy.deleting || at.is_some_and(|namespace| namespace.terminating);
-    if leaving || claim::claim(key, &copy.metadata, order) != Claim::Own {
+    // Whoever kept a retained copy has made it theirs. A new owner of the same name takes only those that it wants.
+    let is_kept = marks::is_left_by_earlier_owner(&copy.metadata, copy.created, order);
+    if leaving || is_kept || claim::claim(key, &copy.metadata, order) != Claim::Own {
         return Need::Idle;
     }
     let is_unknown = order.outputs.iter().any(|output| output.choice(&key.location, at) == Choice::Unknown);
@@ -72,4 +76,17 @@ pub(super) fn orphaned(copy: &CachedCopy, ending: &Task) -> Need {
     let collectable = (is_record || marks::is_collected(&copy.metadata)) && copy.metadata.controller().is_none();
     let due = !copy.deleting && (collectable || matches!(ending, Task::HandOver(_)));
     if due { Need::Work(ending.clone()) } else { Need::Idle }
+}
+
+/// For a copy that bears the owner's mark and has become one of its sources. `None` leaves it to the usual rules.
+pub(super) fn own_source(key: &Key, copy: &CachedCopy, order: &Order) -> Option<Need> {
+    match order.own_sources {
+        OwnSources::Keep => None,
+        OwnSources::Release => Some(if marks::released(&copy.metadata, key, &order.owner.id) != *copy.metadata {
+            Need::Work(Task::Release)
+        } else {
+            Need::Idle
+        }),
+        OwnSources::Disown => Some(Need::Work(Task::Disown)),
+    }
 }

@@ -1,5 +1,6 @@
 //! What controllers tell the ledger: owners arrive, order and depart.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -8,6 +9,7 @@ use tokio::sync::Notify;
 use super::Ledger;
 use super::job::{Fate, Task};
 use super::owner_state::OwnerState;
+use super::peers::List;
 use super::queue::Lane;
 use crate::deliver::marks;
 use crate::deliver::order::Order;
@@ -31,10 +33,31 @@ pub(crate) enum Departure {
 }
 
 impl Ledger {
+    /// A watch has started. Until it has listed, not all that matters is known.
+    pub(in crate::deliver) fn await_list(&mut self, list: List) {
+        self.peers.await_list(list);
+    }
+
+    /// Once for each [`Self::await_list`].
+    pub(in crate::deliver) fn has_listed(&mut self, list: List, now: Instant) {
+        self.peers.has_listed(list, now);
+        if !self.peers.awaits(list) {
+            self.owners.values().for_each(OwnerState::announce);
+        }
+    }
+
+    /// Takes the sources that a spec names, which count until an order says otherwise. An invalid spec never has one.
+    pub(in crate::deliver) fn name_sources(&mut self, owner: &OwnerId, sources: &BTreeSet<Key>) {
+        if let Some((owner, _)) = self.owners.get_key_value(owner).filter(|(_, it)| it.subscriber.is_some()) {
+            self.peers.set_sources(owner, sources);
+        }
+    }
+
     /// Starts serving an owner, with no order yet. The returned `Notify` fires whenever the owner's report may have
     /// changed. Each order must pass it back, which shows that it comes from the owner's current task.
     pub(in crate::deliver) fn arrive(&mut self, owner: &OwnerId, now: Instant) -> Arc<Notify> {
         let (owner, subscriber) = (self.open_owner(owner), Arc::new(Notify::new()));
+        self.peers.arrive(&owner, now);
         self.reset(&owner, Some(subscriber.clone()), now);
         subscriber
     }
@@ -57,7 +80,11 @@ impl Ledger {
         if order.is_some() && owner_state.order == order {
             return;
         }
-        // Copies that another tool wrote lack killick's `managed-by` label, so they are not in the cache.
+        let versions = owner_state.order.as_ref().zip(order.as_ref());
+        if versions.is_some_and(|(old, new)| old.owner != new.owner) {
+            owner_state.changed_at = Some(now);
+        }
+        // Copies that another tool wrote lack killick's marks, so they are not in the cache.
         let look_first = look_first || order.as_ref().is_some_and(|order| order.foreign.is_some());
         owner_state.order.clone_from(&order);
         owner_state.declined.clear();
@@ -75,10 +102,14 @@ impl Ledger {
             }
         }
         for key in &earlier {
-            owner_state
-                .update(key, |slot| (slot.output, slot.trouble, slot.failures, slot.streak) = (None, None, 0, None));
+            owner_state.update(key, |slot| {
+                (slot.output, slot.trouble, slot.failures, slot.streak) = (None, None, 0, None);
+                slot.was_right = false;
+            });
         }
         let owner = self.open_owner(owner);
+        self.peers.plan(&owner);
+        order.iter().for_each(|order| self.peers.set_sources(&owner, &order.sources));
         // Review the wanted keys first. A copy under an old name stays until its replacement is up to date, and would
         // be removed at once if the replacement had no slot yet.
         wanted.sort();
@@ -100,6 +131,7 @@ impl Ledger {
 
     pub(in crate::deliver) fn depart(&mut self, owner: &OwnerId, departure: Departure, now: Instant) {
         let owner = self.open_owner(owner);
+        self.peers.depart(&owner);
         self.reset(&owner, None, now);
         if let Some(owner_state) = self.owners.get_mut(&owner) {
             owner_state.keeps_copies = departure == Departure::Orphaning;
@@ -160,6 +192,7 @@ impl Ledger {
         let Some(owner_state) = self.owners.get_mut(owner) else { return };
         (owner_state.subscriber, owner_state.order, owner_state.inquiry, owner_state.has_moved) =
             (subscriber, None, None, false);
+        (owner_state.wrote, owner_state.changed_at) = (false, Some(now));
         owner_state.declined.clear();
         self.set_ending(owner, None, now);
     }

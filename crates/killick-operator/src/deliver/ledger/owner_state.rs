@@ -10,7 +10,7 @@ use tokio::sync::Notify;
 use super::job::{Task, Trouble};
 use crate::deliver::order::{Order, Output};
 use crate::model::location::Location;
-use crate::model::object::{DataKind, Key};
+use crate::model::object::{Body, DataKind, Key};
 use crate::model::problem::Problem;
 
 #[derive(Default)]
@@ -28,9 +28,15 @@ pub(crate) struct OwnerState {
     /// The selected namespaces that do not accept the owner's namespace as a sender.
     pub(crate) declined: BTreeSet<Arc<str>>,
     pub(crate) wrote: bool,
+    /// When it arrived, or was last edited.
+    pub(crate) changed_at: Option<Instant>,
+    /// What someone had put in place of the owner's record, and a job has overwritten.
+    pub(crate) displaced_record: Option<Arc<Body>>,
     /// Every key that the order wants, and every copy with the owner's mark.
     slots: BTreeMap<Key, Slot>,
     pending: usize,
+    /// Those of the pending slots that wait for their kind's first list.
+    cold: usize,
 }
 
 #[derive(Default)]
@@ -42,6 +48,8 @@ pub(crate) struct Slot {
     /// What to do with the copy now that its owner has departed: collect it, release it or hand it over.
     pub(crate) ending: Option<Task>,
     pub(crate) look_first: bool,
+    /// It has been right under the current order.
+    pub(crate) was_right: bool,
     pub(crate) failures: u32,
     /// How many jobs have run in quick succession, and when the last one ended.
     pub(crate) streak: Option<(u32, Instant)>,
@@ -72,7 +80,7 @@ pub(crate) enum State {
 }
 
 /// How an owner's targets stand.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Report {
     pub(crate) desired: usize,
     pub(crate) synced: usize,
@@ -86,6 +94,18 @@ pub(crate) struct Report {
     pub(crate) refused_entries: Vec<usize>,
     /// Where the synced copies are, if the order asks for that list.
     pub(crate) synced_namespaces: Vec<Arc<str>>,
+    /// The order retains, and it is certain that no copy would still be deleted with the owner.
+    pub(crate) is_retained: bool,
+}
+
+/// How far an owner's delivery is. Unlike a [`Report`], it takes no time to make.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Progress {
+    /// Some target's outcome is not known yet.
+    pub(crate) is_pending: bool,
+    /// Some target has been looked at, and needs work.
+    pub(crate) is_behind: bool,
+    pub(crate) has_written: bool,
 }
 
 impl Slot {
@@ -94,7 +114,7 @@ impl Slot {
     }
 
     /// A known failure that is merely being tried again is not pending.
-    fn is_pending(&self) -> bool {
+    pub(super) fn is_pending(&self) -> bool {
         match self.state {
             State::Right | State::Idle => false,
             State::Cold | State::Queued { is_retry: false, .. } | State::Running { is_retry: false, .. } => true,
@@ -112,8 +132,8 @@ impl OwnerState {
         self.slots.keys()
     }
 
-    pub(crate) fn pending(&self) -> usize {
-        self.pending
+    pub(crate) fn progress(&self) -> Progress {
+        Progress { is_pending: self.pending > 0, is_behind: self.pending > self.cold, has_written: self.wrote }
     }
 
     pub(crate) fn at(&self, location: &Location) -> impl Iterator<Item = (&Key, &Slot)> {
@@ -133,14 +153,19 @@ impl OwnerState {
     pub(crate) fn update<T>(&mut self, key: &Key, change: impl FnOnce(&mut Slot) -> T) -> T {
         let slot = self.slots.entry(key.clone()).or_default();
         self.pending -= usize::from(slot.is_pending());
+        self.cold -= usize::from(slot.state == State::Cold);
         let result = change(slot);
+        self.cold += usize::from(slot.state == State::Cold);
         self.pending += usize::from(slot.is_pending());
         self.announce();
         result
     }
 
     pub(crate) fn remove(&mut self, key: &Key) {
-        self.pending -= usize::from(self.slots.remove(key).is_some_and(|slot| slot.is_pending()));
+        if let Some(slot) = self.slots.remove(key) {
+            self.pending -= usize::from(slot.is_pending());
+            self.cold -= usize::from(slot.state == State::Cold);
+        }
         self.announce();
     }
 
@@ -150,7 +175,7 @@ impl OwnerState {
         }
     }
 
-    pub(crate) fn report(&self) -> Report {
+    pub(super) fn report(&self) -> Report {
         let mut report = Report { declined: self.declined.len(), pending: self.pending, ..Report::default() };
         let lists_namespaces = self.order.as_ref().is_some_and(|order| order.lists_namespaces);
         for (key, slot) in &self.slots {

@@ -1,25 +1,31 @@
 //! Sends the requests of one job. Every update and delete has the UID and resourceVersion that it was decided on as
 //! preconditions.
 
+use std::sync::Arc;
+use std::time::Duration;
+
 use http::Method;
 use jiff::Timestamp;
 use killick_api::reasons;
 use killick_retry::backoff;
 use serde_json::{Value, json};
 
+use super::line::describe;
 use super::owners::{Owners, read_metadata, read_owner};
 use super::refusal::{Sent, explain};
 use crate::client::error::ApiError;
 use crate::client::query::Query;
-use crate::client::requests::{self, ApiClient, METADATA, Request};
+use crate::client::requests::{self, ApiClient, JSON, METADATA, Request};
 use crate::deliver::change::{self, Change, Decision, Write};
-use crate::deliver::claim::{self, Claim};
+use crate::deliver::claim::{self, Claim, Others};
 use crate::deliver::content::Content;
 use crate::deliver::ledger::copies::CachedCopy;
 use crate::deliver::ledger::job::{Job, Learned, Outcome, Task, Trouble};
 use crate::deliver::managers::Existing;
 use crate::deliver::order::{Order, Output};
-use crate::deliver::{managers, marks, wire};
+use crate::deliver::{marks, wire};
+use crate::model::editor::KILLICK;
+use crate::model::fingerprint::Fingerprint;
 use crate::model::location::Location;
 use crate::model::namespaces::Namespace;
 use crate::model::object::{Body, Metadata, Object};
@@ -28,15 +34,19 @@ use crate::model::problem::Problem;
 use crate::model::resource::Resource;
 
 pub(crate) async fn perform(job: &Job, api: &ApiClient, owners: &Owners) -> Outcome {
-    let mut run = Run { job, api, owners, learned: Learned::Nothing, change: None, is_update: false };
+    let Job { key, owner, .. } = job;
+    let (learned, before) = (Learned::Nothing, job.cached.clone());
+    let mut run = Run { job, api, owners, learned, before, change: None, displaced: None, is_update: false };
     let result = match &job.task {
         Task::Write(order, output) => run.write(order, output.map(|index| &order.outputs[index])).await,
         Task::Remove(order) => run.remove(order).await,
         Task::Collect => run.collect().await,
-        Task::Release => run.remark(&marks::released).await,
+        Task::Release => run.remark(&|metadata| marks::released(metadata, key, owner)).await,
+        Task::Disown => run.remark(&|metadata| marks::disowned(metadata, key, owner)).await,
         Task::HandOver(instance) => run.remark(&|metadata| marks::handed_to(metadata, instance.as_deref())).await,
     };
-    Outcome { learned: run.learned, result, change: run.change }
+    let change = run.change.map(|(change, after)| describe(job, change, run.before.as_ref(), after.as_deref()));
+    Outcome { learned: run.learned, result, change, displaced: run.displaced }
 }
 
 struct Run<'a> {
@@ -44,9 +54,35 @@ struct Run<'a> {
     api: &'a ApiClient,
     owners: &'a Owners,
     learned: Learned,
-    change: Option<Change>,
+    /// The object as it was before any write.
+    before: Option<CachedCopy>,
+    /// The last write that changed something, and the data that it left.
+    change: Option<(Change, Option<Arc<Fingerprint>>)>,
+    displaced: Option<Body>,
     /// Whether the last write was an update and not a create.
     is_update: bool,
+}
+
+/// One create or update.
+struct Put<'a> {
+    /// The version to update. With none it creates.
+    at: Option<wire::Precondition<'a>>,
+    metadata: &'a Metadata,
+    encoded: &'a [u8],
+    fingerprint: Arc<Fingerprint>,
+    /// Whether the reply should have the data too.
+    wants_data: bool,
+}
+
+/// The reply to a write that was accepted.
+struct Stored {
+    object: Object,
+    /// The data that was sent.
+    sent: Arc<Fingerprint>,
+    /// Whether `object` has its data.
+    has_data: bool,
+    /// Whether the server added or changed any metadata, which shows that a mutating webhook is at work.
+    was_touched: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -65,54 +101,67 @@ impl Run<'_> {
         let refused_create = match self.write_unread(order, output).await {
             Some(Err(error)) if cached.is_none() && error.code == 403 => Some(error),
             Some(Err(error)) if error.is_race() || (cached.is_some() && matches!(error.code, 404 | 422)) => None,
-            Some(result) => return self.written(result, content),
+            Some(result) => return self.written(result, content).await,
             None => None,
         };
         let existing = self.read().await?;
         let found = existing.as_ref().map(|existing| &existing.object);
         if let (None, Some(error)) = (found, refused_create) {
-            return self.written(Err(error), content);
+            return self.written(Err(error), content).await;
         }
         let rival_is_gone = match found.and_then(|found| change::rival(key, &found.metadata, order)) {
             Some(rival) => self.owners.is_gone(self.api, &rival).await.map_err(self.failed(None))?,
             None => false,
         };
-        match (change::decide(key, existing.as_ref(), order, output, rival_is_gone)?, found) {
+        let others = Others { rival_is_gone, ..self.job.others.clone() };
+        match (change::decide(key, existing.as_ref(), order, output, &others)?, found) {
             (Decision::Write(write), found) => {
+                if let Some(giver) = others.giver.as_ref().filter(|_| found.is_some()) {
+                    self.confirm_unwanted(giver).await?;
+                }
+                if output.is_some_and(|output| output.bookkeeping) {
+                    self.displaced = found.filter(|found| found.editor.is_some()).map(|found| found.body.clone());
+                }
                 if found.is_some_and(|found| marks::ties(&found.metadata, &write.metadata)) {
                     self.confirm_owner(order).await?;
                 }
                 self.apply(&write, found, content).await
             }
             (Decision::Keep, Some(found)) => {
-                self.holds(found, content);
+                if let Some(content) = content {
+                    self.learned =
+                        Learned::Present(CachedCopy::new(found, Some((content.fingerprint.clone(), found.immutable))));
+                }
                 Ok(())
             }
             // The copy has just been deleted, and the output creates none. `Ok` would count it as delivered.
             (Decision::Keep, None) if content.is_some() => Err(Trouble::default()),
             (Decision::Keep | Decision::Yield, _) => Ok(()),
+            (Decision::Wait, _) => Err(Trouble { retry_after: Some(Duration::from_secs(1)), ..Trouble::default() }),
         }
     }
 
     /// The fast path: one create or update based on the cache, with no read first. If the cache is stale, the API
     /// server refuses it. `None` if the fast path does not apply, and nothing was sent.
-    async fn write_unread(&mut self, order: &Order, output: Option<&Output>) -> Option<Result<Object, ApiError>> {
+    async fn write_unread(&mut self, order: &Order, output: Option<&Output>) -> Option<Result<Stored, ApiError>> {
         let Job { key, cached, look_first, .. } = self.job;
-        let body = &output?.content.as_ref()?.encoded;
-        match cached {
-            None if !look_first => {
-                let metadata = marks::wanted(&Metadata::default(), key, order, output);
-                Some(self.put(Mode::Make(Change::Create), None, &metadata, body).await)
-            }
+        let content = output?.content.as_ref()?;
+        let (change, at, metadata) = match cached {
+            None if !look_first => (Change::Create, None, marks::wanted(&Metadata::default(), key, order, output)),
+            // A record that someone else has written may be a restored one, whose content must not be lost unread.
+            Some(copy) if copy.editor.is_some() && output?.bookkeeping => return None,
             Some(copy) if copy.holds.is_some() && !copy.abridged && order.shared_keys.is_none() => {
                 let metadata = marks::wanted(&copy.metadata, key, order, output);
                 if claim::claim(key, &copy.metadata, order) != Claim::Own || marks::ties(&copy.metadata, &metadata) {
                     return None;
                 }
-                Some(self.put(Mode::Make(Change::Update), Some((&copy.uid, copy.version)), &metadata, body).await)
+                (Change::Update, Some((&*copy.uid, copy.version)), metadata)
             }
-            _ => None,
-        }
+            _ => return None,
+        };
+        let (encoded, fingerprint) = (&content.encoded, content.fingerprint.clone());
+        let wants_data = content.spot_checks.is_due(encoded.len());
+        Some(self.put(Mode::Make(change), Put { at, metadata: &metadata, encoded, fingerprint, wants_data }).await)
     }
 
     /// Sends `write`, and records that the copy now holds `content`. `None` is for a write that changes only metadata.
@@ -123,29 +172,33 @@ impl Run<'_> {
         content: Option<&Content>,
     ) -> Result<(), Trouble> {
         let result = match existing.filter(|_| write.change == Change::Replace) {
-            Some(existing) => self.replace(write, existing).await?,
-            None => self.send(write, existing).await,
+            Some(existing) => self.replace(write, existing, content).await?,
+            None => self.send(Mode::Make(write.change), write, existing, content).await,
         };
         if content.is_some() {
-            return self.written(result, content);
+            return self.written(result, content).await;
         }
-        let object = result.map_err(self.failed(Some(&write.body)))?;
-        self.learned = Learned::Present(CachedCopy::new(&object, Some((write.body.digest(), write.immutable))));
+        let Stored { object, sent, .. } = result.map_err(self.failed(Some(&write.body)))?;
+        self.learned = Learned::Present(CachedCopy::new(&object, Some((sent, write.immutable))));
         Ok(())
     }
 
     /// Deletes `existing`, and returns the reply to the create that follows.
-    async fn replace(&mut self, write: &Write<'_>, existing: &Object) -> Result<Result<Object, ApiError>, Trouble> {
+    async fn replace(
+        &mut self,
+        write: &Write<'_>,
+        existing: &Object,
+        content: Option<&Content>,
+    ) -> Result<Result<Stored, ApiError>, Trouble> {
         // Dry-run the create before deleting anything. The name is taken, so a valid copy is answered with 409. A full
         // ResourceQuota answers 403 first, and that stops the replacement too: after a delete, the namespace would have
         // no copy until the quota's usage is recalculated.
-        let body = wire::body(self.job.key.kind, &write.body, write.immutable);
-        match self.put(Mode::DryRun, None, &write.metadata, &body).await {
+        match self.send(Mode::DryRun, write, None, None).await {
             Err(error) if !error.is_race() => return Err(self.failed(Some(&write.body))(error)),
             _ if existing.deleting => {}
             _ => self.delete(&existing.uid, existing.version).await?,
         }
-        match self.send(write, None).await {
+        match self.send(Mode::Make(write.change), write, None, content).await {
             Err(error) if error.is_race() && !existing.metadata.finalizers.is_empty() => {
                 let message = format!(
                     "{} must be replaced, and the finalizer {} keeps the old one. Remove it",
@@ -158,24 +211,9 @@ impl Run<'_> {
         }
     }
 
-    /// Removes a copy that the order does not want. That was decided from the watches on the owner and on Namespaces,
-    /// and either may be stale, so both objects are read from the API server first.
     async fn remove(&mut self, order: &Order) -> Result<(), Trouble> {
         let key = &self.job.key;
-        if self.confirm_owner(order).await? != order.owner {
-            return Err(Trouble::default());
-        }
-        if let Some(name) = key.location.namespace()
-            && order.chooses_namespaces(key.kind)
-            && self.owners.may_read_namespaces
-        {
-            let path = Resource::NAMESPACES.object(&Location::Cluster, name);
-            let live = read_metadata(self.api, path).await.map_err(self.failed(None))?;
-            let live = live.as_ref().map(Namespace::from);
-            if order.outputs.iter().any(|output| output.wants(key, live.as_ref())) {
-                return Err(Trouble::default());
-            }
-        }
+        self.confirm_unwanted(order).await?;
         if order.shared_keys.is_none() || self.job.cached.as_ref().is_some_and(|copy| marks::is_record(&copy.metadata))
         {
             return self.delete_cached().await;
@@ -185,9 +223,32 @@ impl Run<'_> {
             return Err(Trouble::default());
         }
         let Some(write) = change::give_up(key, &existing, order) else { return self.delete_cached().await };
-        self.send(&write, Some(&existing.object)).await.map_err(self.failed(Some(&write.body)))?;
+        self.send(Mode::Make(write.change), &write, Some(&existing.object), None)
+            .await
+            .map_err(self.failed(Some(&write.body)))?;
         // The object still exists, but without killick's marks it is no longer a copy.
         self.learned = Learned::Absent;
+        Ok(())
+    }
+
+    /// Fails unless the order still does not want the copy. That was decided from the watches on the owner and on
+    /// Namespaces, and either may be stale, so both objects are read from the API server.
+    async fn confirm_unwanted(&self, order: &Order) -> Result<(), Trouble> {
+        let key = &self.job.key;
+        if self.confirm_owner(order).await? != order.owner {
+            return Err(Trouble::default());
+        }
+        if let Some(name) = key.location.namespace()
+            && order.chooses_namespaces(key.kind)
+            && self.owners.sees_namespaces
+        {
+            let path = Resource::NAMESPACES.object(&Location::Cluster, name);
+            let live = read_metadata(self.api, path).await.map_err(self.failed(None))?;
+            let live = live.as_ref().map(Namespace::from);
+            if order.outputs.iter().any(|output| output.wants(key, live.as_ref())) {
+                return Err(Trouble::default());
+            }
+        }
         Ok(())
     }
 
@@ -201,7 +262,7 @@ impl Run<'_> {
 
     async fn remark(&mut self, edit: &(dyn Fn(&Metadata) -> Metadata + Sync)) -> Result<(), Trouble> {
         let Some(Existing { object, .. }) = self.read().await? else { return Ok(()) };
-        let is_its = marks::owner_of(&object.name, &object.metadata).as_ref() == Some(&self.job.owner);
+        let is_its = marks::owner_of(&self.job.key, &object.metadata).as_ref() == Some(&self.job.owner);
         match change::remark(&object, edit(&object.metadata)) {
             Decision::Write(write) if is_its => self.apply(&write, Some(&object), None).await,
             _ => Ok(()),
@@ -221,7 +282,7 @@ impl Run<'_> {
         let path = self.job.resource.object(&self.job.key.location, &self.job.key.name);
         let raw: Option<Box<serde_json::value::RawValue>> = self.api.get(path).await.map_err(self.failed(None))?;
         let Some(raw) = raw else {
-            self.learned = Learned::Absent;
+            (self.learned, self.before) = (Learned::Absent, None);
             return Ok(None);
         };
         let object: Object = requests::parse(raw.get().as_bytes()).map_err(self.failed(None))?;
@@ -232,65 +293,77 @@ impl Run<'_> {
             let mut whole: Value = requests::parse(raw.get().as_bytes()).map_err(self.failed(None))?;
             managed_fields = whole["metadata"]["managedFields"].take();
         }
-        self.learned = Learned::Present(CachedCopy::new(&object, Some((object.body.digest(), object.immutable))));
+        self.learned = Learned::Present(self.before.insert(CachedCopy::whole(&object)).clone());
         Ok(Some(Existing { object, managed_fields }))
     }
 
-    /// Updates `existing`, or creates the object if that is `None`.
-    async fn send(&mut self, write: &Write<'_>, existing: Option<&Object>) -> Result<Object, ApiError> {
-        let at = existing.map(|object| (object.uid.as_str(), object.version));
-        let body = wire::body(self.job.key.kind, &write.body, write.immutable);
-        self.put(Mode::Make(write.change), at, &write.metadata, &body).await
-    }
-
-    /// Updates the object with `at` as its precondition, or creates it if `at` is `None`.
-    /// run.
-    async fn put(
+    /// Updates `existing`, or with none creates.
+    async fn send(
         &mut self,
         mode: Mode,
-        at: Option<wire::Precondition<'_>>,
-        metadata: &Metadata,
-        body: &[u8],
-    ) -> Result<Object, ApiError> {
-        let Job { key, resource, .. } = self.job;
+        write: &Write<'_>,
+        existing: Option<&Object>,
+        content: Option<&Content>,
+    ) -> Result<Stored, ApiError> {
+        let at = existing.map(|object| (object.uid.as_str(), object.version));
+        let encoded = &wire::body(self.job.key.kind, &write.body, write.immutable);
+        let wants_data = content.is_some_and(|content| content.spot_checks.is_due(encoded.len()));
+        self.put(
+            mode,
+            Put { at, metadata: &write.metadata, encoded, fingerprint: Fingerprint::of(&write.body), wants_data },
+        )
+        .await
+    }
+
+    async fn put(&mut self, mode: Mode, put: Put<'_>) -> Result<Stored, ApiError> {
+        let (Job { key, resource, .. }, Put { at, metadata, encoded, fingerprint, wants_data }) = (self.job, put);
         let (method, path) = match at {
             Some(_) => (Method::PUT, resource.object(&key.location, &key.name)),
             None => (Method::POST, resource.collection(&key.location.extent())),
         };
         let query = Query::default()
-            .with("fieldManager", managers::KILLICK)
+            .with("fieldManager", KILLICK)
             .with("dryRun", if mode == Mode::DryRun { "All" } else { "" });
-        let body = wire::request(&resource.api_version, key, at, metadata, body);
-        let request = Request::new(method, query.on(&path)).accept(METADATA).body(wire::PROTOBUF, body);
-        let result = self.api.send(&request).await;
-        if let (Mode::Make(change), Ok(_)) = (mode, &result) {
-            self.change = Some(change);
-        }
+        let body = wire::request(&resource.api_version, key, at, metadata, encoded);
+        let request = Request::new(method, query.on(&path)).accept(if wants_data { JSON } else { METADATA });
         self.is_update = at.is_some();
-        result
+        let mut object: Object = self.api.send(&request.body(wire::PROTOBUF, body)).await?;
+        // The version stays where a webhook has turned the update back into what was there.
+        if let Mode::Make(change) = mode
+            && at.is_none_or(|(_, version)| version != object.version)
+        {
+            self.change = Some((change, Some(fingerprint.clone())));
+        }
+        object.editor = None;
+        Ok(Stored { was_touched: object.metadata != *metadata, object, sent: fingerprint, has_data: wants_data })
     }
 
-    fn written(&mut self, result: Result<Object, ApiError>, content: Option<&Content>) -> Result<(), Trouble> {
-        let object = result.map_err(self.failed(content.map(|content| &content.body)))?;
-        self.holds(&object, content);
-        match &self.job.task {
-            Task::Write(order, Some(index))
-                if marks::wanted(&object.metadata, &self.job.key, order, Some(&order.outputs[*index]))
-                    != object.metadata =>
-            {
-                let message = "a mutating webhook changes the labels or annotations that killick sets. Exempt it";
-                Err(Problem::new(reasons::TARGET_ALTERED, format!("{}: {message}", self.job.key)).into())
+    /// Takes the reply to a write of `content`, and fails if a webhook has altered what was written.
+    async fn written(&mut self, result: Result<Stored, ApiError>, content: Option<&Content>) -> Result<(), Trouble> {
+        let Job { key, resource, task, .. } = self.job;
+        let Stored { mut object, sent, mut has_data, was_touched } =
+            result.map_err(self.failed(content.map(|content| &content.body)))?;
+        let (Some(content), Task::Write(order, Some(index))) = (content, task) else { return Ok(()) };
+        if was_touched && !has_data {
+            let read: Option<Object> =
+                self.api.get(resource.object(&key.location, &key.name)).await.map_err(self.failed(None))?;
+            if let Some(read) = read.filter(|read| read.version == object.version) {
+                (object.body, has_data) = (read.body, true);
             }
-            _ => Ok(()),
         }
-    }
-
-    /// Records that this resourceVersion holds `content`, so that the ledger does not read or write it again.
-    fn holds(&mut self, object: &Object, content: Option<&Content>) {
-        if let Some(content) = content {
-            let holds = (content.digest, content.immutable.unwrap_or_default());
-            self.learned = Learned::Present(CachedCopy::new(object, Some(holds)));
-        }
+        let altered = has_data.then(|| Fingerprint::of(&object.body)).filter(|stored| *stored != sent);
+        let held = altered.clone().unwrap_or_else(|| content.fingerprint.clone());
+        self.learned = Learned::Present(CachedCopy::new(&object, Some((held, content.immutable.unwrap_or_default()))));
+        let what = if altered.is_some() {
+            content.spot_checks.found_a_change();
+            "data"
+        } else if marks::wanted(&object.metadata, key, order, Some(&order.outputs[*index])) != object.metadata {
+            "labels or annotations"
+        } else {
+            return Ok(());
+        };
+        let message = format!("{key}: a mutating webhook or policy changes the {what} that killick sets. Exempt it");
+        Err(Problem::new(reasons::TARGET_ALTERED, message).into())
     }
 
     async fn delete_cached(&mut self) -> Result<(), Trouble> {
@@ -306,16 +379,19 @@ impl Run<'_> {
         let options = json!({"preconditions": {"uid": uid, "resourceVersion": version.to_string()}});
         let path = self.job.resource.object(&self.job.key.location, &self.job.key.name);
         let request = Request::new(Method::DELETE, path).json(&options);
-        self.api.find::<serde::de::IgnoredAny>(request).await.map_err(self.failed(None))?;
-        (self.learned, self.change) = (Learned::Absent, Some(Change::Remove));
+        let deleted = self.api.find::<serde::de::IgnoredAny>(request).await.map_err(self.failed(None))?;
+        (self.learned, self.change) = (Learned::Absent, deleted.map(|_| (Change::Remove, None)));
         Ok(())
     }
 
     /// Turns a request's error into a `Trouble`. A 409 from a lost race is not reported in status: the watch event for
     /// the other write is on its way, and queues a new job.
     fn failed<'a>(&self, sent: Option<&'a Body>) -> impl Fn(ApiError) -> Trouble + use<'a> {
-        let key = self.job.key.clone();
+        let (key, sees_namespaces) = (self.job.key.clone(), self.owners.sees_namespaces);
         let sent = sent.map_or(Sent::Nothing, if self.is_update { Sent::Change } else { Sent::New });
-        move |error| if error.is_race() { Trouble::default() } else { explain(&key, &error, sent) }
+        // Where Namespaces are watched, the ledger is about to hear of a terminating one, and then skips it.
+        let is_overtaken =
+            move |error: &ApiError| error.is_race() || (sees_namespaces && error.is_namespace_terminating());
+        move |error| if is_overtaken(&error) { Trouble::default() } else { explain(&key, &error, sent) }
     }
 }

@@ -15,7 +15,7 @@ use crate::model::resource::Resource;
 pub(crate) struct Owners {
     /// The kinds that this operator serves, and so may read.
     pub(crate) kinds: Vec<OwnerKind>,
-    pub(crate) may_read_namespaces: bool,
+    pub(crate) sees_namespaces: bool,
 }
 
 impl Owners {

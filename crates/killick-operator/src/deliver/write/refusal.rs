@@ -23,13 +23,12 @@ pub(super) enum Sent<'a> {
 }
 
 pub(super) fn explain(key: &Key, error: &ApiError, sent: Sent) -> Trouble {
-    if error.has_cause("NamespaceTerminating") {
-        return Trouble::default();
-    }
     let said = &error.message;
     let from_admission = matches!(Admission::of(said), Some(Admission::Denied(_) | Admission::Policy));
     let (reason, remedy) = match error.code {
         _ if from_admission => (reasons::TARGET_REFUSED, "Change the rule or leave the namespace out"),
+        _ if error.is_namespace_terminating() => (reasons::NAMESPACE_TERMINATING, "Nothing can be created in it"),
+        _ if error.is_too_large() => (reasons::OUTPUT_TOO_LARGE, "Make its data, labels and annotations smaller"),
         403 if said.contains("exceeded quota") => {
             (reasons::QUOTA_EXCEEDED, "Raise the quota or leave the namespace out")
         }
@@ -37,7 +36,7 @@ pub(super) fn explain(key: &Key, error: &ApiError, sent: Sent) -> Trouble {
             (reasons::SIGNER_NOT_GRANTED, "Add the signer to the chart's value `signers`, which grants `attest`")
         }
         403 => (reasons::TARGET_FORBIDDEN, "Check the operator's RBAC"),
-        400 | 413 | 422 => (reasons::TARGET_INVALID, "Correct the source or the target"),
+        400 | 422 => (reasons::TARGET_INVALID, "Correct the source or the target"),
         _ => (reasons::TARGET_UNREACHABLE, "It is tried again"),
     };
     let mut said = match sent {

@@ -10,7 +10,8 @@ pub(crate) use self::store::{Files, api_version};
 use super::failure::Failure;
 use super::lookup::{Lookup, Matches};
 use super::{Inputs, Search};
-use crate::model::object::{Key, Object};
+use crate::model::object::{DataKind, Key, Object};
+use crate::model::owner::OwnerId;
 use crate::model::problem::Problem;
 
 impl Inputs for Files {
@@ -31,6 +32,11 @@ impl Inputs for Files {
             found.sort_by(|a, b| a.name.cmp(&b.name));
             Ok(found)
         })
+    }
+
+    /// Files stand for a cluster in which nothing has been delivered yet.
+    fn copies<'a>(&'a self, _: &'a OwnerId, _: DataKind) -> BoxFuture<'a, Vec<Key>> {
+        Box::pin(async { Vec::new() })
     }
 
     fn find<'a>(&'a self, lookup: &'a Lookup) -> BoxFuture<'a, Result<Matches, Box<Failure>>> {

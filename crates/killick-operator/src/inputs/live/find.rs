@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::sync::Arc;
 
+use killick_api::kinds::group;
 use killick_api::{InputRef, reasons, selector};
 use serde_json::Value;
 
@@ -13,8 +14,8 @@ use super::watcher::{ANY_KIND, Watcher};
 use crate::client::error::ApiError;
 use crate::client::query::Query;
 use crate::client::requests::{self, ApiClient, JSON};
-use crate::inputs::failure::Failure;
-use crate::inputs::lookup::{Lookup, Matches, name_of};
+use crate::inputs::failure::{Failure, MissingRight, RoleScope};
+use crate::inputs::lookup::{Lookup, Matches, core_kind, name_of};
 use crate::inputs::triggers::Subscription;
 use crate::model::location::Location;
 use crate::model::locked::Locked;
@@ -57,7 +58,7 @@ impl Reader<'_> {
             }
             let _ = self.handles.deliverer.availability(DataKind::Secret, home).await;
             let found = place.read(operator, &[self.subscription], DataKind::Secret).await;
-            return found.map_err(|error| place.unreadable(&error, None));
+            return found.map_err(|error| place.unreadable(&error));
         };
 
         let mut session = account.session().await.map_err(|error| no_token(lookup, &account, &error))?;
@@ -76,7 +77,7 @@ impl Reader<'_> {
         }
         // A failed read returns before its watches are held. They are dropped, so once RBAC allows the read, new ones
         // start at once and do not wait out a back-off.
-        let matches = found.map_err(|error| place.unreadable(&error, Some(&account)))?;
+        let matches = found.map_err(|error| place.refused(&error, &account, followed.is_some()))?;
         self.hold(Arc::new((watchers, own)));
         Ok(Matches { unwatched: !works, ..matches })
     }
@@ -88,7 +89,7 @@ impl Reader<'_> {
 
     async fn place<'a>(&self, lookup: &'a Lookup) -> Result<Option<Place<'a>>, Box<Failure>> {
         let InputRef { api_version, kind, .. } = &lookup.input.ref_;
-        let found = match core_kind(lookup) {
+        let found = match core_kind(&lookup.input.ref_) {
             Some(kind) => Some((Resource::new("v1", kind.plural()), true)),
             None => {
                 let discovery = self.hold(self.handles.discoveries.get(api_version.clone(), Discovery::default));
@@ -106,7 +107,8 @@ impl Reader<'_> {
     /// The input's kind, if it is a Secret or ConfigMap that the operator's own watches cover. It then needs no other
     /// watch.
     fn followed_kind(&self, place: &Place<'_>) -> Option<DataKind> {
-        core_kind(place.lookup).filter(|_| self.handles.watched.iter().any(|extent| extent.covers(&place.location)))
+        core_kind(&place.lookup.input.ref_)
+            .filter(|_| self.handles.watched.iter().any(|extent| extent.covers(&place.location)))
     }
 
     /// Starts or reuses watches with the ServiceAccount's rights, and says whether one works. It tries the whole
@@ -118,7 +120,7 @@ impl Reader<'_> {
         let mut watchers = Vec::new();
         for query in [Query::default()].into_iter().chain(by_name) {
             let key = [account.namespace.clone(), account.name.clone(), query.on(&collection)];
-            let start = || Watcher::start(&self.handles.ended, account.clone(), collection.clone(), query);
+            let start = || Watcher::start(&self.handles.tasks, account.clone(), collection.clone(), query);
             let watcher = self.handles.watchers.get(key, start);
             let works = watcher.works().await;
             watchers.push(watcher);
@@ -191,34 +193,44 @@ impl Place<'_> {
         Some(format!("metadata.name={escaped}"))
     }
 
-    /// Explains a failed read. The API server's message quotes the name and the namespace, so it is left out if an
-    /// expression computed either from another input.
-    fn unreadable(&self, error: &ApiError, account: Option<&Account>) -> Box<Failure> {
-        let described = self.lookup.describe(self.location == Location::Cluster);
-        let verb = if self.lookup.is_search() { "list" } else { "get" };
-        let (reason, why) = match account {
-            Some(Account { name, .. }) if error.code == 403 => (
-                reasons::INPUT_FORBIDDEN,
-                format!(
-                    "reading {described} is forbidden to ServiceAccount {name}. Grant it {verb} on {}",
-                    self.resource.plural
-                ),
-            ),
-            _ if self.lookup.is_literal() || error.code == 0 => {
-                (reasons::INPUT_UNREADABLE, format!("cannot {verb} {described}: {error}"))
-            }
-            _ => (
-                reasons::INPUT_UNREADABLE,
-                format!("cannot {verb} {described}: the API server answered {}", error.code),
-            ),
-        };
-        self.lookup.fails(reason, why).transient()
+    /// `is_followed` says that the operator's own watch shows changes there, so the account needs no right to watch.
+    fn refused(&self, error: &ApiError, account: &Account, is_followed: bool) -> Box<Failure> {
+        if error.code != 403 {
+            return self.unreadable(error);
+        }
+        let why = format!("reading {} is forbidden to ServiceAccount {}", self.describe(), account.name);
+        let mut failure = self.lookup.fails(reasons::INPUT_FORBIDDEN, why).transient();
+        let InputRef { api_version, namespace, name, .. } = &self.lookup.input.ref_;
+        let namespace = namespace.as_ref().unwrap_or(&account.namespace).clone();
+        failure.missing_right = Some(MissingRight {
+            scope: if self.location == Location::Cluster {
+                RoleScope::Cluster
+            } else {
+                RoleScope::Namespace(namespace)
+            },
+            group: group(api_version).to_owned(),
+            resource: self.resource.plural.to_string(),
+            name: name.clone().filter(|name| Some(name) == self.lookup.name.as_ref()),
+            verbs: [self.verb()].into_iter().chain((!is_followed).then_some("watch")).collect(),
+        });
+        failure
     }
-}
 
-fn core_kind(lookup: &Lookup) -> Option<DataKind> {
-    let InputRef { api_version, kind, .. } = &lookup.input.ref_;
-    [DataKind::Secret, DataKind::ConfigMap].into_iter().find(|core| api_version == "v1" && kind == core.name())
+    /// The server's own words quote the name and the namespace, which may be an input's value.
+    fn unreadable(&self, error: &ApiError) -> Box<Failure> {
+        let may_quote = self.lookup.is_literal() || error.code == 0;
+        let cause = if may_quote { error.to_string() } else { format!("the API server answered {}", error.code) };
+        let why = format!("cannot {} {}: {cause}", self.verb(), self.describe());
+        self.lookup.fails(reasons::INPUT_UNREADABLE, why).transient()
+    }
+
+    fn describe(&self) -> String {
+        self.lookup.describe(self.location == Location::Cluster)
+    }
+
+    fn verb(&self) -> &'static str {
+        if self.lookup.is_search() { "list" } else { "get" }
+    }
 }
 
 fn no_token(lookup: &Lookup, account: &Account, error: &ApiError) -> Box<Failure> {

@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use tokio_util::sync::CancellationToken;
-
 use super::account::Account;
 use super::discovery::Discovery;
 use super::watcher::Watcher;
@@ -12,6 +10,7 @@ use crate::deliver::Deliverer;
 use crate::inputs::triggers::Triggers;
 use crate::model::location::Extent;
 use crate::model::shared::Shared;
+use crate::telemetry::tasks::Tasks;
 
 pub(crate) struct Handles {
     /// With the operator's own rights.
@@ -22,8 +21,8 @@ pub(crate) struct Handles {
     pub(crate) triggers: Arc<Triggers>,
     /// What those watches cover.
     pub(super) watched: Vec<Extent>,
-    /// Cancelled when the term ends.
-    pub(super) ended: CancellationToken,
+    /// They end with the term.
+    pub(super) tasks: Tasks,
     /// By namespace and name.
     pub(super) accounts: Shared<[String; 2], Account>,
     /// By `apiVersion`.
@@ -33,13 +32,8 @@ pub(crate) struct Handles {
 }
 
 impl Handles {
-    pub(crate) fn new(
-        api: ApiClient,
-        deliverer: Arc<Deliverer>,
-        watched: Vec<Extent>,
-        ended: CancellationToken,
-    ) -> Self {
+    pub(crate) fn new(api: ApiClient, deliverer: Arc<Deliverer>, watched: Vec<Extent>, tasks: Tasks) -> Self {
         let (accounts, discoveries, watchers) = Default::default();
-        Self { api, deliverer, triggers: Arc::default(), watched, ended, accounts, discoveries, watchers }
+        Self { api, deliverer, triggers: Arc::default(), watched, tasks, accounts, discoveries, watchers }
     }
 }

@@ -22,7 +22,9 @@ use super::{Inputs, Search};
 use crate::client::error::ApiError;
 use crate::client::query::Query;
 use crate::client::requests::{self, JSON};
-use crate::model::object::{Key, Object};
+use crate::model::location::Location;
+use crate::model::object::{DataKind, Key, Object};
+use crate::model::owner::OwnerId;
 use crate::model::problem::Problem;
 
 /// Reads the cluster for one owner's plans, and subscribes to what they read.
@@ -79,6 +81,13 @@ impl Inputs for LiveInputs {
                 Ok((items, names))
             };
             self.subscription.selection(kind, location, selector, list).await
+        })
+    }
+
+    fn copies<'a>(&'a self, owner: &'a OwnerId, kind: DataKind) -> BoxFuture<'a, Vec<Key>> {
+        Box::pin(async move {
+            let _ = self.handles.deliverer.availability(kind, &Location::Cluster).await;
+            self.handles.deliverer.copies_of(owner).into_iter().filter(|key| key.kind == kind).collect()
         })
     }
 

@@ -6,7 +6,6 @@ use std::time::Duration;
 use killick_retry::backoff;
 use tokio::sync::watch;
 use tokio::time::Instant;
-use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::account::Account;
@@ -17,6 +16,7 @@ use crate::inputs::triggers::Triggers;
 use crate::model::location::Extent;
 use crate::model::object::{DataKind, Object};
 use crate::telemetry::health::WatchHealth;
+use crate::telemetry::tasks::Tasks;
 
 /// A placeholder for the kind in a trigger's key. Each watcher has its own `Triggers` for one resource, so any will do.
 pub(super) const ANY_KIND: DataKind = DataKind::ConfigMap;
@@ -39,15 +39,9 @@ pub(super) struct Watcher {
 }
 
 impl Watcher {
-    pub(super) fn start(ended: &CancellationToken, account: Arc<Account>, collection: String, query: Query) -> Self {
+    pub(super) fn start(tasks: &Tasks, account: Arc<Account>, collection: String, query: Query) -> Self {
         let (triggers, (sender, works)) = (Arc::<Triggers>::default(), watch::channel(None));
-        let task = tokio::spawn(ended.clone().run_until_cancelled_owned(follow(
-            collection,
-            query,
-            account,
-            triggers.clone(),
-            sender,
-        )));
+        let task = tasks.spawn(follow(collection, query, account, triggers.clone(), sender));
         Self { triggers, works, _task: AbortOnDropHandle::new(task) }
     }
 
@@ -73,8 +67,9 @@ async fn follow(
     } else {
         query.clone()
     };
-    let anew =
-        || Watch::new(collection.clone(), query.clone(), Detail::Metadata).listing_only(listed.clone()).only_changes();
+    let anew = || {
+        Watch::new(collection.clone(), query.clone(), Detail::Metadata).listing_only([listed.clone()]).only_changes()
+    };
     let (mut watch, mut failures) = (anew(), 0);
     loop {
         let began = Instant::now();

@@ -2,18 +2,22 @@
 
 use std::sync::Arc;
 
-use killick_api::{ClusterBundleSpec, TargetMetadata, annotations, reasons};
+use killick_api::{ClusterBundleSpec, ClusterBundleStatus, TargetMetadata, annotations, reasons};
+use killick_pki::Bundle;
 use killick_retry::backoff;
 
 use super::plan::{self, Composed, Facts};
 use super::record::{Record, stored};
+use super::recovery::Recovery;
 use super::sources;
+use crate::deliver::journal::{Action, Line};
 use crate::deliver::{Adoption, Content, Order, Output, Scope, marks};
 use crate::engine::controller::Plan;
 use crate::inputs::Inputs;
 use crate::model::location::Location;
-use crate::model::object::{DataKind, Key};
+use crate::model::object::{Body, DataKind, Key};
 use crate::model::owner::Identity;
+use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
 use crate::settings::DefaultCas;
 
@@ -22,6 +26,7 @@ pub(crate) type Encode<'a> = dyn Fn(DataKind, &mut Composed) -> Result<Option<Ar
 
 /// The input to [`Composer::plan`], from a ClusterBundle or from trust-manager's Bundle.
 pub(crate) struct Recipe<'a> {
+    pub(crate) object: &'a OwnerObject,
     /// Only the ConfigMap and Secret keys of `spec.target` are read here. `order` and `encode` cover the rest.
     pub(crate) spec: &'a ClusterBundleSpec,
     /// Set if the spec is invalid. Existing copies then only lose the certificates that are due for removal, and no new
@@ -52,11 +57,13 @@ pub(crate) struct Composer {
     /// The current record. Its ConfigMap is read only once, because from then on it is written from this value and may
     /// lag behind it.
     record: Option<Record>,
+    /// The certificates that [`Self::restore`] has put into the record since the last plan. No copy has them yet.
+    restored: Bundle,
 }
 
 impl Composer {
     pub(crate) fn new(defaults: Option<DefaultCas>, home: Option<Location>) -> Self {
-        Self { home, defaults, record: None }
+        Self { home, defaults, record: None, restored: Bundle::default() }
     }
 
     /// The output that holds the owner's record.
@@ -66,13 +73,13 @@ impl Composer {
     }
 
     pub(crate) async fn plan(&mut self, recipe: Recipe<'_>, inputs: &dyn Inputs) -> Outcome {
-        let Recipe { spec, invalid, mut order, encode } = recipe;
+        let Recipe { object, spec, invalid, mut order, encode } = recipe;
         order.outputs.iter_mut().for_each(|output| output.creates = output.bookkeeping || invalid.is_none());
-        let record = match self.recall(&order, inputs).await {
-            Ok(record) => record,
-            Err(problem) => {
+        let (record, mut changes) = match self.recall(object, spec, &order, inputs).await {
+            Ok(recalled) => recalled,
+            Err(plan) => {
                 order.sources.extend(sources::named(&spec.sources));
-                return Outcome { plan: Plan { order: Some(order), ..problem.into() }, ..Outcome::default() };
+                return Outcome { plan: Plan { order: Some(order), ..*plan }, ..Outcome::default() };
             }
         };
         let gathered =
@@ -99,25 +106,106 @@ impl Composer {
         };
         let changes_at = changes_at.into_iter().chain(composed.as_ref().and_then(|it| it.changes_at)).min();
         let notes = composed.iter().flat_map(|it| &it.skipped).map(plan::describe).collect();
+        // Without a record of this version, what the bundle held before is not known in full.
+        if let Some(composed) = composed.as_ref().filter(|_| record.keys.is_some() || !object.was_served()) {
+            let restored = std::mem::take(&mut self.restored);
+            let before = record.certificates().into_iter().filter(|it| !restored.contains(it)).collect();
+            changes.extend(differences(&before, &composed.bundle));
+        }
         self.record = Some(composed.as_ref().map_or(record, |it| it.record.clone()));
         let requeue_after = changes_at.map(|at| backoff::until(at, now));
-        let plan = Plan { order: Some(order), problem, requeue_after, notes, ..Plan::default() };
+        let public_digest = composed.as_ref().map(Composed::digest);
+        let plan =
+            Plan { order: Some(order), problem, requeue_after, notes, changes, public_digest, ..Plan::default() };
         Outcome { plan, sources_are_ready, composed, default_ca_version: gathered.default_ca_version }
     }
 
-    async fn recall(&self, order: &Order, inputs: &dyn Inputs) -> Result<Record, Problem> {
-        let Some(home) = &self.home else { return Ok(Record::default()) };
-        if let Some(record) = &self.record {
-            return Ok(record.clone());
-        }
-        let key = Key::new(DataKind::ConfigMap, home, &stored::name(&order.owner));
-        let found = inputs.get(&key).await?;
-        let found = found.filter(|it| marks::owner_of(&it.name, &it.metadata).as_ref() == Some(&order.owner.id));
-        found.map_or_else(|| Ok(Record::default()), |found| stored::decode(&found.body)).map_err(|why| {
-            let remedy = "Restore it, or delete it to let any retained certificates go";
-            Problem::new(reasons::RETAINED_UNREADABLE, format!("{key} is this bundle's record, and {why}. {remedy}"))
-        })
+    /// Takes back the retained certificates of a record that someone has restored. Returns whether it had any more.
+    pub(crate) fn restore(&mut self, restored: &Body) -> bool {
+        let (Some(record), Ok(mut restored)) = (&mut self.record, stored::decode(restored)) else { return false };
+        let known = record.certificates();
+        restored.removed.retain(|certificate, _| !known.contains(certificate));
+        let has_more = !restored.removed.is_empty();
+        self.restored.extend(restored.removed.keys().cloned());
+        record.removed.extend(restored.removed);
+        has_more
     }
+
+    /// The record, and a line for each retained certificate that is lost. The error is a plan that changes no copy.
+    async fn recall(
+        &self,
+        object: &OwnerObject,
+        spec: &ClusterBundleSpec,
+        order: &Order,
+        inputs: &dyn Inputs,
+    ) -> Result<(Record, Vec<Line>), Box<Plan>> {
+        let (Some(home), None) = (&self.home, &self.record) else {
+            return Ok((self.record.clone().unwrap_or_default(), Vec::new()));
+        };
+        let stop = |problem: Problem| Box::new(Plan::from(problem));
+        let key = Key::new(DataKind::ConfigMap, home, &stored::name(&order.owner));
+        let unreadable = |why: String| {
+            stop(Problem::new(reasons::RETAINED_UNREADABLE, format!("{key} is this bundle's record, and {why}")))
+        };
+        let found = inputs.get(&key).await.map_err(stop)?;
+        let found = found.filter(|it| marks::named_owner(&it.name, &it.metadata).as_ref() == Some(&order.owner.id));
+        let record = found.map_or_else(|| Ok(Record::default()), |found| stored::decode(&found.body));
+        let record =
+            record.map_err(|why| unreadable(format!("{why}. Restore it, or delete it to have it made anew")))?;
+        let Some(keep) = spec.keep_removed_for.as_ref().map(killick_api::Duration::get).filter(|keep| !keep.is_zero())
+        else {
+            return Ok((record, Vec::new()));
+        };
+
+        let status: ClusterBundleStatus = object.status();
+        let defaults =
+            status.default_ca_version.is_some().then(|| self.defaults.clone().unwrap_or_else(DefaultCas::built_in));
+        // With other default roots than then, one that its root program has distrusted would pass for the user's own.
+        let knows_defaults = defaults.as_ref().map(|it| &it.version) == status.default_ca_version.as_ref();
+        let mut recovery = Recovery::new(&status, &record, keep, knows_defaults, inputs.now());
+        search_copies(&mut recovery, order, inputs).await.map_err(stop)?;
+        if let Some(until) =
+            recovery.missing().map(|(_, until)| until).max().filter(|_| recovery.has_seen_encrypted_store)
+        {
+            let mut plan = unreadable("it lacks a retained certificate that only encrypted copies still hold. Restore it, or remove keepRemovedFor to let that go".to_owned());
+            plan.requeue_after = Some(backoff::until(until, inputs.now()));
+            return Err(plan);
+        }
+        let lost = recovery
+            .missing()
+            .map(|(entry, _)| Line::new(Action::RetainedLost, label(&entry.subject, &entry.sha256)))
+            .collect();
+        Ok((
+            recovery.into_record(record, &status, &defaults.map(|it| it.reading.certificates).unwrap_or_default()),
+            lost,
+        ))
+    }
+}
+
+async fn search_copies(recovery: &mut Recovery<'_>, order: &Order, inputs: &dyn Inputs) -> Result<(), Problem> {
+    for output in order.outputs.iter().filter(|output| !output.bookkeeping) {
+        if recovery.is_done() {
+            break;
+        }
+        let mut copies = inputs.copies(&order.owner.id, output.kind).await.into_iter();
+        while let Some(key) = copies.next().filter(|_| !recovery.is_done()) {
+            inputs.get(&key).await?.iter().for_each(|copy| recovery.search(&copy.body));
+        }
+    }
+    Ok(())
+}
+
+fn differences(before: &Bundle, after: &Bundle) -> Vec<Line> {
+    let lines = |action, from: &Bundle, except: &Bundle| {
+        let only = from.iter().filter(|it| !except.contains(it));
+        only.map(|it| Line::new(action, label(it.subject(), &it.fingerprint()))).collect::<Vec<_>>()
+    };
+    [lines(Action::CertificatesAdded, after, before), lines(Action::CertificatesRemoved, before, after)].concat()
+}
+
+/// A certificate in an Event. A renewed root often has the subject of the one before it.
+fn label(subject: &str, sha256: &str) -> String {
+    format!("{subject:.120} ({sha256:.8})")
 }
 
 /// Sets the content of every output. If one cannot be encoded, no output is changed.

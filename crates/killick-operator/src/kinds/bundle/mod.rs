@@ -5,7 +5,8 @@ mod order;
 mod origins;
 pub(crate) mod plan;
 mod record;
-mod sources;
+mod recovery;
+pub(crate) mod sources;
 #[cfg(test)]
 mod tests;
 
@@ -27,7 +28,7 @@ use crate::engine::conditions::{Conditions, readiness, targets};
 use crate::engine::controller::{Controller, Entry, Plan};
 use crate::inputs::Inputs;
 use crate::model::location::Location;
-use crate::model::object::DataKind;
+use crate::model::object::{Body, DataKind};
 use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
 use crate::settings::Options;
@@ -77,14 +78,19 @@ impl Bundler {
             let stands = !refused.is_empty() && known.digest == Some(composed.digest());
             order::content(spec, kind, composed, if stands { refused } else { none })
         };
-        let recipe =
-            Recipe { spec, invalid, order: order::outline(spec, &object.owner, &self.composer), encode: &encode };
+        let recipe = Recipe {
+            object,
+            spec,
+            invalid,
+            order: order::outline(spec, &object.owner, &self.composer),
+            encode: &encode,
+        };
         let outcome = self.composer.plan(recipe, inputs).await;
 
         let mut plan = outcome.plan;
         self.sources_are_ready = outcome.sources_are_ready;
         let Some(composed) = outcome.composed else { return Ok(plan) };
-        let mut content = summary(&composed);
+        let mut content = summary(&composed, spec);
         if content.digest != known.digest {
             self.refused.clear();
         }
@@ -100,13 +106,19 @@ impl Bundler {
     }
 }
 
-fn summary(composed: &Composed) -> ClusterBundleStatus {
+fn summary(composed: &Composed, spec: &ClusterBundleSpec) -> ClusterBundleStatus {
     let mut skipped = composed.skipped.clone();
     // Put the API server's refusals first, so that truncation keeps them: a restarted operator reads them from this
     // list.
     skipped.sort_by_key(|entry| entry.reason != REFUSED_BY_SERVER);
     skipped.truncate(ClusterBundleStatus::MAX_SKIPPED);
+    let own = composed.record.own_certificates();
+    let own = own.iter().map(Certificate::not_after);
+    // With `drop.expired` an expiry is planned for, as long as another certificate is left.
+    let own_expiry =
+        if spec.drop.as_ref().is_some_and(|drop| drop.expired == Some(true)) { own.max() } else { own.min() };
     ClusterBundleStatus {
+        own_expiry: own_expiry.map(Time),
         certificates: Some(composed.bundle.len()),
         digest: Some(composed.digest()),
         retained: composed.retained.clone(),
@@ -119,7 +131,11 @@ fn summary(composed: &Composed) -> ClusterBundleStatus {
 
 impl Controller for Bundler {
     fn outline(&self, object: &OwnerObject) -> Result<Order, Problem> {
-        Ok(order::outline(&object.field("spec")?, &object.owner, &self.composer))
+        let spec: ClusterBundleSpec = object.field("spec")?;
+        Ok(Order {
+            sources: sources::named(&spec.sources).collect(),
+            ..order::outline(&spec, &object.owner, &self.composer)
+        })
     }
 
     fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: &'a dyn Inputs) -> BoxFuture<'a, Plan> {
@@ -147,5 +163,9 @@ impl Controller for Bundler {
         let refused = report.refused_entries.iter().filter_map(|position| self.anchors.iter().nth(*position));
         self.refused.extend(refused.map(Certificate::fingerprint));
         self.refused.len() > before
+    }
+
+    fn restore(&mut self, record: &Body) -> bool {
+        self.composer.restore(record)
     }
 }

@@ -14,7 +14,7 @@ use killick_api::{BundleKey, BundleTarget};
 use killick_pki::{Bundle, Certificate};
 use serde::{Deserialize, Serialize};
 
-use super::origins::{self, Origin, Origins};
+use super::origins::{self, Given, Origin, Origins};
 use crate::model::object::DataKind;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -53,6 +53,18 @@ impl TargetKeys {
 impl Record {
     pub(super) fn certificates(&self) -> Bundle {
         origins::each(&self.present).map(|(_, it)| it).chain(self.removed.keys()).cloned().collect()
+    }
+
+    /// Those that the user's own sources give.
+    pub(super) fn own_certificates(&self) -> Bundle {
+        retainable(&self.present)
+    }
+
+    /// A record that does not know where its certificates came from, as one of version 1.
+    pub(super) fn without_origins(certificates: Bundle, removed: BTreeMap<Certificate, Timestamp>) -> Self {
+        let certificates = certificates.into_iter().filter(|it| !removed.contains_key(it)).collect();
+        let unknown = (Origin::new("an unknown source", ""), Given { certificates, ..Given::default() });
+        Self { present: [unknown].into(), removed, keys: None, uid: None }
     }
 
     /// The record at `now`, when the sources hold `present`. A certificate that has left them is retained for `keep`,

@@ -97,7 +97,7 @@ pub(super) async fn gather(
 }
 
 /// The objects that sources give by name. Delivery must not write a copy there, even while the object does not exist.
-pub(super) fn named(sources: &[BundleSource]) -> impl Iterator<Item = Key> {
+pub(crate) fn named(sources: &[BundleSource]) -> impl Iterator<Item = Key> {
     sources.iter().filter_map(Selection::of).filter_map(|it| Some(Key::new(it.kind, &it.location, it.name?)))
 }
 
@@ -208,7 +208,7 @@ impl Gathered {
     ) -> Result<(), Problem> {
         let (is_native, is_pattern) = (owner.kind.is_native(), source.key.contains('*'));
         let is_own = |object: &Object| {
-            marks::owner_of(&object.name, &object.metadata).as_ref() == Some(&owner.id)
+            marks::named_owner(&object.name, &object.metadata).as_ref() == Some(&owner.id)
                 || object.metadata.controller().is_some_and(|controller| controller.uid == owner.uid)
         };
         // trust-manager lets one object be both a source and a copy, under different keys.

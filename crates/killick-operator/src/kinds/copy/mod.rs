@@ -67,6 +67,10 @@ impl Controller for Copier {
         Ok(outline(&copying(object)?, object))
     }
 
+    fn outlines_every_input(&self, _: &OwnerObject) -> bool {
+        true
+    }
+
     fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: &'a dyn Inputs) -> BoxFuture<'a, Plan> {
         async move {
             self.source_version = None;

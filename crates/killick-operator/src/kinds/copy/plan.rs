@@ -51,7 +51,7 @@ impl Copying {
             let message = format!("{key} does not exist. Create it, or correct spec.source. Existing copies stay");
             return Err(Problem::new(reasons::SOURCE_NOT_FOUND, message));
         };
-        if marks::owner_of(&name, &metadata).as_ref() == Some(&owner.id) {
+        if marks::named_owner(&name, &metadata).as_ref() == Some(&owner.id) {
             let message = format!(
                 "{key} is one of this object's own copies. To make it the source, remove its ownerReference and its \
                  annotations under killick.dev/"

@@ -12,7 +12,7 @@ use serde_json::{Map, Value};
 
 use super::check::check_inputs;
 use crate::inputs::failure::{Failure, Stage, input_path};
-use crate::inputs::lookup::{Lookup, Matches, is_secret, name_of};
+use crate::inputs::lookup::{Lookup, Matches, core_kind, is_secret, name_of};
 use crate::model::object::{DataKind, Key};
 use crate::model::owner::OwnerId;
 
@@ -27,8 +27,8 @@ pub(crate) struct Gathered {
     pub(super) owner: OwnerId,
     /// From each input's name to its object, or to null.
     pub(super) values: Value,
-    /// The inputs that are Secrets. The template's own Secret must never overwrite one of them.
-    pub(super) secrets: BTreeSet<Key>,
+    /// The Secrets and ConfigMaps among them, which no owner may adopt or replace.
+    pub(super) sources: BTreeSet<Key>,
     /// The size of `values`, in bytes of JSON.
     pub(super) size: usize,
     done: usize,
@@ -39,7 +39,7 @@ impl Gathered {
         // Validation also enforces that a template with no ServiceAccount reads only Secrets of its own namespace.
         Stage::Inputs.refuse(&killick_api::validate_spec(OwnerKind::SecretTemplate, &spec))?;
         Stage::Inputs.refuse(&check_inputs(&spec, dialect))?;
-        Ok(Self { spec, dialect, owner, values: Map::new().into(), secrets: BTreeSet::new(), size: 0, done: 0 })
+        Ok(Self { spec, dialect, owner, values: Map::new().into(), sources: BTreeSet::new(), size: 0, done: 0 })
     }
 
     pub(crate) fn next(&mut self) -> Result<Option<Lookup>, Box<Failure>> {
@@ -114,9 +114,9 @@ impl Gathered {
             fields.insert("apiVersion".into(), api_version.as_str().into());
             fields.insert("kind".into(), kind.as_str().into());
         }
-        if lookup.is_secret() && !object.is_null() {
-            self.secrets.insert(Key::within(DataKind::Secret, &lookup.namespace, name_of(&object)));
-            if self.dialect == Dialect::Native {
+        if let Some(kind) = core_kind(&lookup.input.ref_).filter(|_| !object.is_null()) {
+            self.sources.insert(Key::within(kind, &lookup.namespace, name_of(&object)));
+            if kind == DataKind::Secret && self.dialect == Dialect::Native {
                 let text = decoded(&object).filter_map(|(key, bytes)| Some((key, String::from_utf8(bytes).ok()?)));
                 object["stringData"] = text.collect();
             }
@@ -128,6 +128,13 @@ impl Gathered {
         }
         self.set(&lookup.input, object);
         Ok(())
+    }
+
+    /// Goes on past an input that has failed, as if it were absent.
+    pub(super) fn skip(&mut self) {
+        if let Some(input) = self.spec.input_resources.get(self.done).cloned() {
+            self.set(&input, Value::Null);
+        }
     }
 
     fn set(&mut self, input: &InputResource, value: Value) {

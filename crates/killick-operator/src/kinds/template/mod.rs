@@ -4,6 +4,7 @@ mod check;
 mod gather;
 mod pace;
 mod plan;
+mod rights;
 mod shape;
 mod templater;
 mod turns;
@@ -21,7 +22,7 @@ use killick_template::Dialect;
 use serde_json::{Value, json};
 
 pub use self::check::check;
-pub(crate) use self::plan::order;
+pub(crate) use self::plan::{names_every_input, outline};
 use self::templater::POLL;
 pub(crate) use self::templater::{Commons, Templater};
 use crate::deliver::{Order, Report};
@@ -50,7 +51,11 @@ impl Controller for Native {
         let written = status.created_secret.as_ref().map(|secret| secret.name.as_str());
         let given = spec.template.as_ref().and_then(|template| template.metadata.as_ref()?.name.as_deref());
         let given = (spec.ytt.is_none() || written.is_none()).then(|| given.unwrap_or(&object.owner.id.name));
-        Ok(order(&object.owner, &spec, given.into_iter().chain(written).collect::<BTreeSet<_>>()))
+        Ok(outline(&object.owner, &spec, given.into_iter().chain(written).collect::<BTreeSet<_>>()))
+    }
+
+    fn outlines_every_input(&self, object: &OwnerObject) -> bool {
+        object.field("spec").is_ok_and(|spec| names_every_input(&object.owner, &spec))
     }
 
     fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: &'a dyn Inputs) -> BoxFuture<'a, Plan> {

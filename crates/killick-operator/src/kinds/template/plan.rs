@@ -3,16 +3,18 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use killick_api::{SecretTemplateSpec, Template, reasons};
+use killick_api::{InputRef, SecretTemplateSpec, Template, reasons, syntax};
 use serde_json::{Value, json};
 
 use super::check::{check_template, sources};
 use super::gather::Gathered;
 use super::shape::{Misfit, Shaped, shape};
 use super::worker::{self, Job, Reply};
-use crate::deliver::{Adoption, Content, Order, Output, Scope};
+use crate::deliver::{Adoption, Content, Order, Output, OwnSources, Scope};
 use crate::inputs::failure::{Failure, Stage, path};
-use crate::model::object::{DataKind, Digest, Key};
+use crate::inputs::lookup::core_kind;
+use crate::model::fingerprint::{self, Digest};
+use crate::model::object::{DataKind, Key};
 use crate::model::owner::Identity;
 
 /// Expansion stops at this size. It is well above a Secret's 1 MiB, so that most oversized Secrets are expanded in full
@@ -30,11 +32,10 @@ pub(crate) type Planned = Result<Secret, Box<Failure>>;
 pub(crate) struct Secret {
     pub(crate) name: String,
     pub(crate) content: Arc<Content>,
-    sources: Vec<Key>,
 }
 
 /// An order for the Secrets of these names, with no content.
-pub(crate) fn order<'a>(
+pub(super) fn order<'a>(
     owner: &Identity,
     spec: &SecretTemplateSpec,
     names: impl IntoIterator<Item = &'a str>,
@@ -43,17 +44,32 @@ pub(crate) fn order<'a>(
     let output = |name| Output::new(DataKind::Secret, name, Scope::At(owner.id.location.clone()), None);
     Order {
         outputs: names.into_iter().map(output).collect(),
+        // Also with no ytt: the Secret may still have the keys that an earlier version of the spec computed.
+        spelt_keys: Some(spec.ytt.clone().unwrap_or_else(|| serde_json::json!(spec.template).to_string()).into()),
         ..Order::new(owner.clone(), adoption, spec.deletion_policy)
     }
+}
+
+/// The same, with the inputs that the spec names outright as its sources.
+pub(crate) fn outline<'a>(
+    owner: &Identity,
+    spec: &SecretTemplateSpec,
+    names: impl IntoIterator<Item = &'a str>,
+) -> Order {
+    Order { sources: named_inputs(owner, spec).collect(), ..order(owner, spec, names) }
+}
+
+pub(crate) fn names_every_input(owner: &Identity, spec: &SecretTemplateSpec) -> bool {
+    named_inputs(owner, spec).count() == spec.input_resources.len()
 }
 
 /// On failure the order is incomplete, so the Secret stays.
 pub(crate) fn fill(order: &mut Order, planned: &Planned) {
     let scope = Scope::At(order.owner.id.location.clone());
     order.complete = planned.is_ok();
-    if let Ok(Secret { name, content, sources }) = planned {
+    order.own_sources = if planned.is_ok() { OwnSources::Disown } else { OwnSources::Release };
+    if let Ok(Secret { name, content }) = planned {
         order.outputs.push(Output::new(DataKind::Secret, name, scope, Some(content.clone())));
-        order.sources.extend(sources.iter().cloned());
     }
 }
 
@@ -68,7 +84,7 @@ pub(crate) fn plan(inputs: &Gathered) -> Planned {
     let Shaped { name, metadata, immutable, body } =
         shape(&document, location.stored()).map_err(|misfit| explain(&misfit, inputs))?;
     let name = name.unwrap_or_else(|| inputs.owner.name.clone());
-    if inputs.secrets.contains(&Key::new(DataKind::Secret, location, &name)) {
+    if inputs.sources.contains(&Key::new(DataKind::Secret, location, &name)) {
         let message = "the Secret would have the name of one of its inputs, which killick never writes. Set another metadata.name";
         return Err(Stage::Template.fails(reasons::TARGET_IS_INPUT, field(inputs, &["metadata", "name"]), message));
     }
@@ -78,15 +94,13 @@ pub(crate) fn plan(inputs: &Gathered) -> Planned {
         failure.detail = Some(problem.message);
         failure
     })?;
-    Ok(Secret { name, content, sources: inputs.secrets.iter().cloned().collect() })
+    Ok(Secret { name, content })
 }
 
 /// A digest of the template and its inputs. While it is unchanged, [`plan`] gives the same result.
 pub(super) fn fingerprint(inputs: &Gathered) -> Digest {
     let all = serde_json::to_vec(&(&inputs.spec.template, &inputs.spec.ytt, &inputs.values)).unwrap_or_default();
-    let mut digest = Digest::default();
-    digest.copy_from_slice(aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, &all).as_ref());
-    digest
+    fingerprint::digest(&[&all])
 }
 
 fn field(inputs: &Gathered, within_template: &[&str]) -> Vec<killick_api::Step> {
@@ -164,4 +178,14 @@ fn explain(misfit: &Misfit, inputs: &Gathered) -> Box<Failure> {
     let mut failure = Stage::Template.fails(reasons::INVALID_OUTPUT, field(inputs, &fields), message(&shown));
     failure.detail = Some(message(&fields));
     failure
+}
+
+/// The Secrets and ConfigMaps that inputs name outright, with no expression.
+pub(crate) fn named_inputs<'a>(owner: &'a Identity, spec: &'a SecretTemplateSpec) -> impl Iterator<Item = Key> + 'a {
+    spec.input_resources.iter().filter_map(|input| {
+        let InputRef { name, namespace, .. } = &input.ref_;
+        let (name, namespace) = (name.as_deref()?, namespace.as_deref().unwrap_or(owner.id.location.stored()));
+        let is_literal = syntax::is_object_name(name) && syntax::is_dns_label(namespace);
+        core_kind(&input.ref_).filter(|_| is_literal).map(|kind| Key::within(kind, namespace, name))
+    })
 }

@@ -6,18 +6,19 @@ use std::time::{Duration, Instant};
 use killick_api::{SecretTemplateSpec, reasons};
 use killick_retry::backoff;
 use killick_template::Dialect;
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, OwnedMutexGuard};
 
 use super::gather::Gathered;
 use super::pace::Pace;
 use super::plan::{self, Planned};
+use super::rights::with_all_missing_rights;
 use super::turns::Turns;
 use crate::deliver::Report;
 use crate::engine::controller::Plan;
 use crate::inputs::Inputs;
 use crate::inputs::failure::{Failure, Stage};
+use crate::model::fingerprint::Digest;
 use crate::model::location::Location;
-use crate::model::object::Digest;
 use crate::model::owner::Identity;
 use crate::model::problem::Problem;
 use crate::model::shared::Shared;
@@ -63,6 +64,15 @@ pub(crate) struct Templater {
     pace: Pace,
 }
 
+/// What one plan has met while it read its inputs.
+#[derive(Default)]
+struct Reading {
+    polled: Vec<String>,
+    /// An input is missing, and no event will tell when it appears.
+    unwatched: bool,
+    large_input_turn: Option<OwnedMutexGuard<()>>,
+}
+
 impl Templater {
     pub(crate) fn new(commons: Arc<Commons>) -> Self {
         Self { commons, polled: Vec::new(), memo: None, outcome: None, retries: 0, pace: Pace::default() }
@@ -88,27 +98,23 @@ impl Templater {
             tokio::time::sleep(delay).await;
         }
         let mut order = plan::order(owner, &spec, []);
-        let (mut polled, mut unwatched, mut large_input_turn) = (Vec::new(), false, None);
-        let gathered = async {
+        // Only those of its own namespace: naming a Secret takes no right, and must not stop an adoption elsewhere.
+        let named: Vec<_> = plan::named_inputs(owner, &spec).filter(|key| key.location == owner.id.location).collect();
+        let mut reading = Reading::default();
+        let planned = async {
             let mut gathered = Gathered::new(spec, dialect, owner.id.clone())?;
-            while let Some(lookup) = gathered.next()? {
-                let matches = inputs.find(&lookup).await?;
-                polled.extend(matches.unwatched.then(|| lookup.input.name.clone()));
-                unwatched |= matches.unknown_kind
-                    || (matches.unwatched && matches.count != 1 && lookup.input.optional != Some(true));
-                gathered.add(&lookup, matches)?;
-                if gathered.size > LARGE_INPUTS && large_input_turn.is_none() {
-                    let turns = self.commons.large_input_turns.get(owner.id.location.clone(), Mutex::default);
-                    large_input_turn = Some(turns.lock_owned().await);
-                }
+            let read = self.read(&mut gathered, &mut reading, inputs).await;
+            order.sources.clone_from(&gathered.sources);
+            match read {
+                Ok(()) => self.run(gathered).await,
+                Err(failure) => Err(with_all_missing_rights(failure, gathered, inputs).await),
             }
-            Ok(gathered)
         };
-        let planned = match gathered.await {
-            Ok(gathered) => self.run(gathered).await,
-            Err(failure) => Err(failure),
-        };
+        let planned = planned.await;
+        let Reading { polled, unwatched, large_input_turn } = reading;
         drop(large_input_turn);
+        // A plan that has failed may not have got as far as some of its inputs.
+        order.sources.extend(named.into_iter().filter(|_| planned.is_err()));
         self.polled = polled;
         self.outcome = Some(planned.as_ref().map(|secret| secret.name.clone()).map_err(|failure| failure.stage));
 
@@ -121,6 +127,26 @@ impl Templater {
             (plan.problem, plan.detail, plan.place) = (Some(problem), detail, (path, line));
         }
         plan
+    }
+
+    async fn read(
+        &self,
+        gathered: &mut Gathered,
+        reading: &mut Reading,
+        inputs: &dyn Inputs,
+    ) -> Result<(), Box<Failure>> {
+        while let Some(lookup) = gathered.next()? {
+            let matches = inputs.find(&lookup).await?;
+            reading.polled.extend(matches.unwatched.then(|| lookup.input.name.clone()));
+            reading.unwatched |= matches.unknown_kind
+                || (matches.unwatched && matches.count != 1 && lookup.input.optional != Some(true));
+            gathered.add(&lookup, matches)?;
+            if gathered.size > LARGE_INPUTS && reading.large_input_turn.is_none() {
+                let turns = self.commons.large_input_turns.get(gathered.owner.location.clone(), Mutex::default);
+                reading.large_input_turn = Some(turns.lock_owned().await);
+            }
+        }
+        Ok(())
     }
 
     async fn run(&mut self, gathered: Gathered) -> Planned {

@@ -2,12 +2,14 @@
 
 use k8s_openapi::api::core::v1::Secret;
 use killick_api::{WebhookCertificateSpec, annotations, labels, reasons};
-use killick_keeper::{Claimed, Owner, Problem};
+use killick_keeper::{Claimed, Owner, Problem, Written};
 use kube::api::ObjectMeta;
 use serde_json::json;
 
 use super::spec::{self, KIND};
-use crate::deliver::{Adoption, Claim, Order, claim, marks};
+use crate::deliver::journal::{Action, Line};
+use crate::deliver::{Adoption, Claim, Deliverer, Order, Readers, claim, marks, read_by};
+use crate::engine::deletion_policy;
 use crate::engine::replica::Replica;
 use crate::model::object::{DataKind, Key, Object};
 use crate::model::owner::OwnerId;
@@ -18,7 +20,8 @@ pub(super) struct Claims<'a> {
     replica: &'a Replica,
     object: &'a OwnerObject,
     order: Order,
-    leading: bool,
+    /// `None` on a replica that stands by.
+    deliverer: Option<&'a Deliverer>,
 }
 
 impl<'a> Claims<'a> {
@@ -26,9 +29,11 @@ impl<'a> Claims<'a> {
         replica: &'a Replica,
         object: &'a OwnerObject,
         spec: &WebhookCertificateSpec,
-        leading: bool,
+        deliverer: Option<&'a Deliverer>,
     ) -> Self {
-        Self { replica, object, order: spec::order(object, spec), leading }
+        let mut order = spec::order(object, spec);
+        order.retain |= deletion_policy::is_promised(object);
+        Self { replica, object, order, deliverer }
     }
 
     async fn metadata(&self, name: &str, existing: Option<&Secret>, may_adopt: bool) -> Result<ObjectMeta, Problem> {
@@ -53,6 +58,14 @@ impl<'a> Claims<'a> {
             Some(Claim::AdoptIfGone(other)) if other.kind != KIND.row().name || self.read(&other).await?.is_some() => {
                 let remedy = format!("Once that has stopped using it, remove its annotation {}", annotations::OWNER);
                 return Err(conflict(format!("{key} belongs to {other}. {remedy}")));
+            }
+            Some(Claim::Adopt | Claim::AdoptIfGone(_)) => {
+                let others = self.deliverer.map(|it| it.others(&owner.id, &key)).unwrap_or_default();
+                if let Some(reader) = &others.reader {
+                    return Err(conflict(read_by(&key, reader).message));
+                } else if others.readers != Readers::Known {
+                    return Err(Problem::transient(reasons::DELIVERING, format!("{key} is about to be adopted")));
+                }
             }
             _ => {}
         }
@@ -96,7 +109,14 @@ impl Owner for Claims<'_> {
         self.object.header.metadata.annotation(annotations::ROTATE).map(str::to_owned)
     }
 
+    fn wrote(&self, Written { name, keys, is_adopted }: Written) {
+        let line = Line { keys, ..Line::new(if is_adopted { Action::Adopted } else { Action::Delivered }, name) };
+        if let Some(deliverer) = self.deliverer {
+            deliverer.record(&self.object.owner.id, &self.object.owner.uid, line);
+        }
+    }
+
     fn may_write(&self) -> bool {
-        self.leading && self.replica.leadership.is_leader()
+        self.deliverer.is_some() && self.replica.leadership.is_leader()
     }
 }

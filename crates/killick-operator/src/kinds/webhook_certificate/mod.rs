@@ -11,8 +11,8 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use futures::future::BoxFuture;
-use killick_api::reasons;
-use killick_keeper::Keeper;
+use killick_api::{WebhookCertificateStatus, reasons};
+use killick_keeper::{Creation, Keeper};
 use killick_pki::rotation::Exception;
 use serde_json::Value;
 
@@ -88,7 +88,7 @@ impl Certificate {
         let replica = &term.replica;
         let index = self.index.get_or_init(|| {
             let index = Arc::new(Index::default());
-            term.spawn(index.clone().follow(replica.clone(), true));
+            term.tasks.spawn(index.clone().follow(replica.clone(), true));
             index
         });
         term.deliverer.availability(DataKind::Secret, &object.owner.id.location).await?;
@@ -97,7 +97,7 @@ impl Certificate {
         job.targets = index.targets(&object.owner.id).await;
 
         let keeper = self.keeper.get_or_insert_with(|| Keeper::new(replica.client.clone()));
-        let claims = Claims::new(replica, object, &spec, true);
+        let claims = Claims::new(replica, object, &spec, Some(&term.deliverer));
         let report = self.report.insert(keeper.round(&job, &claims).await);
         for exception in &report.exceptions {
             let reason = match exception {
@@ -106,6 +106,16 @@ impl Certificate {
                 Exception::Unusable => reasons::UNUSABLE,
             };
             emit(replica, &object.owner, Severity::Warning, reason, &exception.to_string()).await;
+        }
+        // With both Secrets gone, only the status still tells of the old CA. A new `secretName` leaves that CA in place.
+        let status: WebhookCertificateStatus = object.status();
+        let had_ca = status.authority_expiry.is_some();
+        let is_edited = object.status::<Value>()["observedGeneration"] != object.owner.generation;
+        let current = secrets(object, &spec);
+        let is_renamed =
+            || is_edited && term.deliverer.copies_of(&object.owner.id).iter().any(|key| !current.contains(key));
+        if report.created.is_some_and(|it| it == Creation::AfterLoss || (had_ca && !is_renamed())) {
+            emit(replica, &object.owner, Severity::Warning, reasons::AUTHORITY_LOST, &job.loss()).await;
         }
         for warning in &report.replaced {
             emit(replica, &object.owner, Severity::Warning, reasons::REPLACED, warning).await;

@@ -70,7 +70,7 @@ async fn restore(
     {
         return None;
     }
-    let report = keeper.round(&job, &Claims::new(replica, &object, &spec, false)).await;
+    let report = keeper.round(&job, &Claims::new(replica, &object, &spec, None)).await;
     keepers.insert(id.clone(), keeper);
     report.problem.iter().chain(report.targets.values().flatten()).next().map(|_| report.again)
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use killick_api::annotations::INJECT_CA_FROM;
 use killick_api::kinds::OwnerKind;
-use killick_api::labels::{MANAGED_BY, MANAGED_BY_VALUE};
+use killick_api::labels::{MANAGED, MANAGED_BY, MANAGED_BY_VALUE, MANAGED_OBJECT};
 use killick_api::reasons;
 use killick_api::selector::{self, LabelSelector};
 use killick_api::syntax::is_object_name;
@@ -37,7 +37,13 @@ pub(super) fn examine(
             let mut findings = marks::check(object);
             for client in ca_bundles::clients(object).iter().filter(|client| is_called(client)) {
                 report.ca_bundles += 1;
-                findings.extend(client.check(now).into_iter().chain(missing_bundle(client)));
+                findings.extend(
+                    client
+                        .check(now)
+                        .into_iter()
+                        .chain(missing_bundle(client))
+                        .chain(missing_service(cluster, client)?),
+                );
             }
             let mut certificate = None;
             if let Some((home, name)) = marks::certificate_of(object) {
@@ -84,6 +90,17 @@ fn missing_bundle(client: &Client<'_>) -> Option<Finding> {
     })
 }
 
+fn missing_service(cluster: &Cluster, client: &Client<'_>) -> anyhow::Result<Option<Finding>> {
+    let part = |field: &str| client.config["service"][field].as_str().filter(|text| is_object_name(text));
+    let Some((namespace, name)) = part("namespace").zip(part("name")) else { return Ok(None) };
+    let service = cluster.metadata(&Collection::new("v1", "services", Some(namespace)), name)?;
+    Ok(matches!(service, Answer::Absent).then(|| {
+        let message = format!("it calls the Service {namespace}/{name}, which does not exist, so every call fails");
+        Finding::new(Severity::Error, reasons::SERVICE_NOT_FOUND, message)
+            .with_remedy("create the Service, or remove what calls it")
+    }))
+}
+
 /// Reports an annotation that names a missing WebhookCertificate. It asks the API server, because `-n` or RBAC may have
 /// kept the certificate out of the inventory.
 fn dangling(cluster: &Cluster, namespace: &str, name: &str) -> anyhow::Result<Option<Finding>> {
@@ -115,7 +132,8 @@ fn blocks_own_secret(
     let (secret, of_secret) = match certificate {
         Some(certificate) => {
             let name = certificate.object["spec"]["secretName"].as_str().unwrap_or(certificate.name());
-            let of_secret = labels("secrets", Some(home), name, json!({MANAGED_BY: MANAGED_BY_VALUE}))?;
+            let of_secret =
+                labels("secrets", Some(home), name, json!({MANAGED: MANAGED_OBJECT, MANAGED_BY: MANAGED_BY_VALUE}))?;
             (format!("its own Secret {home}/{name}"), of_secret)
         }
         None => (format!("Secrets in its own namespace {home}"), Value::Null),

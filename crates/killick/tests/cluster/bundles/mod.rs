@@ -1,5 +1,6 @@
 //! ClusterBundle.
 
+mod recovery;
 mod retention;
 mod sources;
 mod stopped;

@@ -53,7 +53,7 @@ fn a_removed_certificate_stays_for_its_time_also_across_a_restart() {
     wait_roots(&s, &["default 2", "f"]);
 }
 
-fn record(s: &Scenario) -> String {
+pub(super) fn record(s: &Scenario) -> String {
     format!("ConfigMap killick-retained-{}", &killick_pki::sha256_hex(s.id.as_bytes())[..20])
 }
 

@@ -21,11 +21,15 @@ fn copies_follow_the_source_and_the_namespaces() {
     assert_eq!((&copy["data"], &copy["type"]), (&source["data"], &source["type"]));
     assert_eq!(
         copy["metadata"]["labels"],
-        json!({"app.kubernetes.io/managed-by": "killick", "killick.dev/instance": s.id})
+        json!({"app.kubernetes.io/managed-by": "killick", "killick.dev/managed": "object", "killick.dev/instance": s.id})
     );
     assert_eq!(
         copy["metadata"]["annotations"],
-        json!({"killick.dev/owner": s.expand(&format!("ClusterSecret//{name}/{name}"))})
+        json!({
+            "killick.dev/owner": s.expand(&format!("ClusterSecret//{name}/{name}")),
+            "killick.dev/owner-uid": owner["metadata"]["uid"],
+            "killick.dev/written-in": s.expand("$ID-a"),
+        })
     );
     eventually("an Event about the long name", || !s.events(&name).is_empty());
 

@@ -44,6 +44,9 @@ fn configuration(kind: &str, name: &str, pem: &str) -> Value {
     })
 }
 
+const SERVICE: &str =
+    "{apiVersion: v1, kind: Service, metadata: {name: hook}, spec: {type: ExternalName, externalName: localhost}}";
+
 fn guard_secrets(configuration: &mut Value, namespace: &str) {
     let webhook = &mut configuration["webhooks"][0];
     webhook["rules"] =
@@ -57,6 +60,8 @@ fn finds_bad_bundles_and_annotations_with_no_operator() {
     let now = SystemTime::now();
     let good = configuration("Validating", "good", &authority(now + 365 * DAY));
     s.apply(&good);
+    assert_eq!(findings(&s, &[]), ["ServiceNotFound ValidatingWebhookConfiguration $ID-good"]);
+    s.apply(SERVICE);
     assert_eq!(
         s.killick(&["doctor", "-n", "$ID"]).stdout.lines().last().unwrap().rsplit(" and ").next(),
         Some("1 caBundle")
@@ -152,6 +157,7 @@ fn finds_an_api_service_and_what_secretgen_left_in_a_cluster_without_killick() {
           {group: $ID.example.com, version: v1, groupPriorityMinimum: 1, versionPriority: 1, caBundle: Cg==, service: {namespace: $ID, name: absent}}
         ",
     );
+    s.apply(SERVICE.replace("hook", "absent"));
     let placeholder = "PlaceholderCABundle APIService v1.$ID.example.com";
     assert_eq!(findings(&s, &[]), [placeholder]);
     s.patch("Deployment secretgen-controller", json!({"spec": {"replicas": 0}}));
@@ -168,6 +174,7 @@ fn finds_what_is_broken_or_about_to_be_under_a_running_operator() {
     let mut operator = s.start();
     s.apply("{apiVersion: killick.dev/v1alpha1, kind: WebhookCertificate, metadata: {name: hook}, spec: {service: {name: hook}}}");
     s.wait_exists("Secret hook");
+    s.apply(SERVICE);
     let mut guard = configuration("Validating", "guard", "");
     guard["metadata"]["annotations"] = json!({"killick.dev/inject-ca-from": "$ID/hook"});
     guard_secrets(&mut guard, "$ID-other");
@@ -188,7 +195,7 @@ fn finds_what_is_broken_or_about_to_be_under_a_running_operator() {
     s.wait_ready("ClusterBundle $ID-fine");
     s.wait_ready("ClusterBundle $ID-soon");
     s.wait_condition("ClusterBundle $ID-broken", "Ready", "False");
-    // Its instance runs, with this controller switched off. For the first half minute that reads as Pending.
+    // Its instance runs, with this controller switched off.
     s.apply("{apiVersion: killick.dev/v1alpha1, kind: SyncedSecret, metadata: {name: idle}, spec: {source: {name: a}, target: {namespaces: {names: [$ID-*]}}}}");
     let found = findings(&s, &[]);
     let expected = [
@@ -197,11 +204,37 @@ fn finds_what_is_broken_or_about_to_be_under_a_running_operator() {
         "SourceNotFound ClusterBundle $ID-broken",
         "WebhookBlocksOwnSecret ValidatingWebhookConfiguration $ID-guard",
     ];
-    let mut settled: Vec<_> = found.iter().map(|line| line.replace("Pending Synced", "NotServed Synced")).collect();
-    settled.sort();
-    assert_eq!(settled, expected);
+    assert_eq!(found, expected);
 
     // The operator leaves Ready behind when it goes.
     operator.stop();
     assert!(findings(&s, &[]).contains(&"NotServed ClusterBundle $ID-fine".into()));
+}
+
+#[test]
+fn finds_what_is_ready_and_still_a_slip() {
+    let s = Scenario::new();
+    let _operator = s.start();
+    s.tenants("a");
+    s.set_source("one");
+    s.cluster_secret("$ID-gone", json!({"name": "kept", "deletionPolicy": "Retain"}));
+    s.cluster_secret("$ID-typo", json!({"namespaces": {"names": ["$ID-typo"]}}));
+    s.synced_secret("unwelcome", json!({}));
+    for (name, days) in [("$ID-soon", 7), ("$ID-fine", 365)] {
+        let sources = json!([{"defaultCAs": {}}, {"inline": authority(SystemTime::now() + days * DAY)}]);
+        let target = json!({"namespaces": {"names": ["$ID-a"]}, "configMap": [{"key": "ca.crt"}]});
+        s.put(&format!("ClusterBundle {name}"), json!({"spec": {"sources": sources, "target": target}}));
+        s.wait_ready(&format!("ClusterBundle {name}"));
+    }
+    ["ClusterSecret $ID-gone", "ClusterSecret $ID-typo", "SyncedSecret unwelcome"]
+        .iter()
+        .for_each(|it| drop(s.wait_ready(it)));
+    s.delete("ClusterSecret $ID-gone");
+    let expected = [
+        "AllDeclined SyncedSecret $ID/unwelcome",
+        "CertificateExpiresSoon ClusterBundle $ID-soon",
+        "NoTargets ClusterSecret $ID-typo",
+        "OrphanedCopies ClusterSecret $ID-gone",
+    ];
+    assert_eq!(findings(&s, &[]), expected);
 }

@@ -1,16 +1,18 @@
 //! `killick why` and `killick status`, with a running operator.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::doctor::findings;
 use crate::harness::{Api, Cluster, KILLICK, Scenario, Tool, condition, eventually, run};
 
 /// The verdicts' reasons, with spaces between.
-fn why(user: &Api, object: &str, namespace: &str) -> String {
+pub(super) fn why(user: &Api, object: &str, namespace: &str) -> String {
     let output = user.killick(&["why", object, "-n", namespace, "-o", "json"]);
     let report = output.json();
-    let reasons: Vec<_> =
-        report["verdicts"].as_array().unwrap().iter().map(|one| one["reason"].as_str().unwrap()).collect();
+    // Other tests' owners may have a target of the same name.
+    let is_ours = |verdict: &&Value| verdict["owner"].as_str().is_none_or(|owner| owner.contains(&user.id));
+    let verdicts = report["verdicts"].as_array().unwrap().iter().filter(is_ours);
+    let reasons: Vec<_> = verdicts.map(|one| one["reason"].as_str().unwrap()).collect();
     let fine = ["Current", "Source", "Record", "NotManaged"].contains(&reasons[0]) && report["exists"] == true;
     assert_eq!(output.code, i32::from(!fine), "{output:?}");
     reasons.join(" ")

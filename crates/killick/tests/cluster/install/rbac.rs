@@ -154,7 +154,8 @@ fn live(s: &Scenario, life: &Life) {
         values[group][name] = json!(*switch == life.switch);
     }
     let mut roles = s.install(values);
-    roles.retain(|object| object["rules"].is_array());
+    // The readers of the Lease are users, and not the operator.
+    roles.retain(|it| it["rules"].is_array() && !it["metadata"]["name"].to_string().contains("lease-readers"));
     s.grant(&s.account("reader"), "$ID", "{apiGroups: [''], resources: [secrets], verbs: [get]}");
     s.apply(SOURCE);
     let _operator = s.start();

@@ -1,6 +1,9 @@
-//! The nine promises of `docs/delivery.md`, by their numbers, and leadership.
+//! The promises of `docs/delivery.md`, by their numbers, and leadership.
 
+mod journal;
 mod leadership;
+mod losses;
 mod ownership;
 mod repair;
 mod resilience;
+mod truth;

@@ -228,7 +228,14 @@ fn p3_copies_marked_by_the_first_release_are_recognised() {
     assert_eq!(uid(&after), uid(&copy));
     assert_eq!(
         after["metadata"]["labels"],
-        json!({"app.kubernetes.io/managed-by": "killick", "killick.dev/instance": s.id, "theirs": "x"})
+        json!({"app.kubernetes.io/managed-by": "killick", "killick.dev/managed": "object", "killick.dev/instance": s.id, "theirs": "x"})
     );
-    assert_eq!(after["metadata"]["annotations"], json!({"killick.dev/owner": s.expand("ClusterSecret//$ID/copy")}));
+    assert_eq!(
+        after["metadata"]["annotations"],
+        json!({
+            "killick.dev/owner": s.expand("ClusterSecret//$ID/copy"),
+            "killick.dev/owner-uid": uid(&s.object("ClusterSecret $ID")),
+            "killick.dev/written-in": s.expand("$ID-a"),
+        })
+    );
 }

@@ -26,10 +26,11 @@ fn p5_drift_is_repaired_also_if_it_happened_while_killick_was_down() {
         ["/data", "/metadata/labels", "/metadata/annotations", "/metadata/ownerReferences"]
             .map(|at| copy.pointer(at).cloned())
     };
-    let right = essence(&s.object("Secret $ID-a/copy"));
+    let copies: Vec<_> = "abcdef".chars().map(|letter| format!("Secret $ID-{letter}/copy")).collect();
+    let right: Vec<_> = copies.iter().map(|copy| essence(&s.object(copy))).collect();
     let wait_repaired = || {
-        for letter in "abcdef".chars() {
-            s.wait_until(&format!("Secret $ID-{letter}/copy"), |copy| essence(copy) == right);
+        for (copy, right) in copies.iter().zip(&right) {
+            s.wait_until(copy, |copy| essence(copy) == *right);
         }
     };
     damage(&s);

@@ -2,13 +2,11 @@
 
 use std::net::TcpListener;
 
-use base64::prelude::*;
 use serde_json::{Value, json};
 
 use crate::fixtures::{assert_mentions, message, root, uid};
 use crate::harness::*;
 use crate::proxy::Proxy;
-use crate::webhook_certificates::backend::Backend;
 
 #[test]
 fn p4_a_quota_a_refusal_and_a_slow_namespace_delay_no_other() {
@@ -205,28 +203,10 @@ fn a_webhooks_409_is_reported_as_a_refusal_and_costs_no_copy() {
     s.cluster_secret("$ID", json!({}));
     let copy = s.wait_token("$ID-a/copy", "one");
 
-    let (backend, issued) = (Backend::start(), rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap());
-    let pair = [issued.cert.pem(), issued.signing_key.serialize_pem()].map(String::into_bytes);
-    let (port, ca_bundle) = (backend.port, BASE64_STANDARD.encode(&pair[0]));
-    backend.follow_pem(move || Some(pair.clone()));
-    s.apply(format!(
-        "
-        apiVersion: admissionregistration.k8s.io/v1
-        kind: ValidatingWebhookConfiguration
-        metadata: {{name: $ID}}
-        webhooks:
-          - name: frozen.example.com
-            clientConfig: {{url: 'https://127.0.0.1:{port}/conflict', caBundle: {ca_bundle}}}
-            namespaceSelector: {{matchLabels: {{kubernetes.io/metadata.name: $ID-a}}}}
-            rules: [{{apiGroups: [''], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [secrets]}}]
-            sideEffects: None
-            admissionReviewVersions: [v1]
-        "
-    ));
-    eventually("the webhook to be called", || s.send("PUT", "Secret $ID-a/copy", &copy).is_err());
+    s.secret_webhook("Validating", "/conflict");
     s.set_source("two");
     let owner = s.wait_until("ClusterSecret $ID", |owner| condition(owner, "Ready")["reason"] == "TargetRefused");
-    assert_mentions(message(&owner, "Ready"), &["frozen.example.com"]);
+    assert_mentions(message(&owner, "Ready"), &["guard.example.com"]);
 
     // Another type takes a deletion and a create. The dry run before them must not take the 409 for "already exists".
     s.cluster_secret("$ID", json!({"type": "example.com/other"}));

@@ -40,10 +40,13 @@ fn the_account_decides_and_get_is_enough() {
     s.wait_condition("SecretTemplate secret", "Ready", "ServiceAccountNotFound");
 
     let reader = s.account("reader");
-    for (name, remedy) in [("secret", "get on secrets"), ("cluster", "get on namespaces")] {
+    for (name, remedy) in [("secret", "a Role in $ID-far"), ("cluster", "a ClusterRole")] {
         let refused = s.wait_condition(&format!("SecretTemplate {name}"), "InputResourcesFound", "InputForbidden");
         assert_eq!(steps(&refused), ["False", "Unknown", "Unknown", "False"]);
-        assert!(message(&refused, "Ready").contains(&format!("ServiceAccount reader. Grant it {remedy}")), "{refused}");
+        assert!(
+            message(&refused, "Ready").contains(&s.expand(&format!("ServiceAccount reader. Bind it to {remedy}"))),
+            "{refused}"
+        );
         assert_eq!(s.get(&format!("Secret {name}")), None);
     }
 

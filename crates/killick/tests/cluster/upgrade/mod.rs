@@ -38,7 +38,9 @@ fn upgrade(version: Version) {
         let args = ["upgrade", "killick", chart.to_str().unwrap(), "-n", namespace, "--reset-then-reuse-values"];
         s.tool(Tool::Helm, &args).ok();
     }
+    let deselected = plant_deselected_copy(&s, &before);
     let _processes = release::start(&s, KILLICK);
+    s.wait_gone(deselected);
 
     new_namespaces_are_served(&s, &before);
     the_changelog_comes_true(&s, &before);
@@ -48,7 +50,9 @@ fn upgrade(version: Version) {
         before.iter().try_for_each(|old| is_whole(old, &s.object(&reference(old))))
     });
     // Not even for a moment.
-    for event in watches.iter().flat_map(|watch| watch.try_iter()) {
+    let events: Vec<_> = watches.iter().flat_map(|watch| watch.try_iter()).collect();
+    marks_are_migrated(&s, &before, &events);
+    for event in events {
         if let Some(old) = before.iter().find(|old| uid(old) == uid(&event["object"])) {
             assert_ne!(event["type"], "DELETED", "{}", reference(old));
             is_whole(old, &event["object"]).unwrap();
@@ -57,6 +61,15 @@ fn upgrade(version: Version) {
     copies_follow_their_sources(&s);
     rotations_finish_with_the_stored_keys(&s);
     empty_selectors_can_be_corrected(&s);
+}
+
+/// A copy with version 1 of the marks, in a namespace that its owner stopped selecting while no operator ran.
+fn plant_deselected_copy(s: &Scenario, before: &[Value]) -> &'static str {
+    let mut copy = before.iter().find(|old| reference(old) == "v1/Secret team-a/registry").unwrap().clone();
+    s.namespace("deselected");
+    copy["metadata"]["namespace"] = json!("deselected");
+    s.send("POST", "Secret deselected/registry", &copy).unwrap();
+    "Secret deselected/registry"
 }
 
 fn upgrade_findings(s: &Scenario) -> Vec<String> {
@@ -116,6 +129,7 @@ fn is_whole(old: &Value, new: &Value) -> Result<(), String> {
     let fields =
         ["/metadata/uid", "/type", "/immutable", "/data", "/data/removed.json", "/binaryData", "/spec", "/webhooks"];
     let marks = ["/metadata/labels", "/metadata/annotations", "/metadata/ownerReferences"];
+    let new = &without_new_marks(new);
     match fields
         .iter()
         .chain(&marks)
@@ -123,6 +137,40 @@ fn is_whole(old: &Value, new: &Value) -> Result<(), String> {
     {
         Some(field) => Err(format!("{field} of {} has changed to {:?}", reference(old), new.pointer(field))),
         None => Ok(()),
+    }
+}
+
+fn without_new_marks(object: &Value) -> Value {
+    let mut object = object.clone();
+    for (map, key) in [("labels", "managed"), ("annotations", "owner-uid"), ("annotations", "written-in")] {
+        object
+            .pointer_mut(&format!("/metadata/{map}"))
+            .and_then(Value::as_object_mut)
+            .map(|it| it.remove(&format!("killick.dev/{key}")));
+    }
+    object
+}
+
+/// Every copy has version 2 of the marks, after one write.
+fn marks_are_migrated(s: &Scenario, before: &[Value], events: &[Value]) {
+    let is_copy = |it: &&Value| {
+        it["metadata"]["labels"]["app.kubernetes.io/managed-by"] == "killick" && it["kind"] != "ClusterTrustBundle"
+    };
+    let copies: Vec<_> = before
+        .iter()
+        .filter(is_copy)
+        .filter(|it| it["metadata"]["namespace"].as_str().is_some_and(|it| it.starts_with("team-")))
+        .collect();
+    assert!(copies.len() > 20, "{}", copies.len());
+    for old in copies {
+        let marks = s.object(&reference(old))["metadata"].take();
+        assert_eq!(
+            (&marks["labels"]["killick.dev/managed"], &marks["annotations"]["killick.dev/written-in"]),
+            (&json!("object"), &marks["namespace"]),
+            "{}",
+            reference(old)
+        );
+        assert_eq!(events.iter().filter(|event| uid(&event["object"]) == uid(old)).count(), 1, "{}", reference(old));
     }
 }
 

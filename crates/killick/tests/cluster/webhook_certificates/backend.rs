@@ -99,8 +99,17 @@ fn reply(path: &str, mut review: Value) -> (u16, Value) {
     }
     let Some(mut request) = review.get_mut("request").map(Value::take) else { return (404, json!({})) };
     review["response"] = json!({"uid": request["uid"], "allowed": true});
-    if path == "/mutate" {
-        let patch = json!([{"op": "add", "path": "/data", "value": {"mutated": "yes"}}]);
+    let add = |path: &str, value: Value| json!({"op": "add", "path": path, "value": value});
+    let patch = match path {
+        "/mutate" => Some(json!([add("/data", json!({"mutated": "yes"}))])),
+        "/alter" => Some(json!([add("/data/token", json!("YWx0ZXJlZA=="))])),
+        "/stamp" => Some(json!([
+            add("/metadata/labels/app.kubernetes.io~1managed-by", json!("policy")),
+            add("/metadata/annotations/stamp", request["uid"].clone())
+        ])),
+        _ => None,
+    };
+    if let Some(patch) = patch {
         review["response"]["patchType"] = "JSONPatch".into();
         review["response"]["patch"] = BASE64_STANDARD.encode(patch.to_string()).into();
     } else if path == "/conflict" {

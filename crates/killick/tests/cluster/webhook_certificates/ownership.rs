@@ -88,16 +88,16 @@ fn the_example_is_injected_rotated_by_the_command_and_collected() {
     eventually("a Warning", || s.events("$ID-g").iter().any(|event| event["reason"] == "Replaced"));
 
     // A writer that keeps resetting a label is answered more and more slowly.
-    let (label, mut resets) = ("app.kubernetes.io/managed-by", 0);
+    let (label, mut resets) = ("killick.dev/managed", 0);
     eventually("the fight to be reported", || {
-        if s.object(secret)["metadata"]["labels"][label] == "killick" {
-            s.patch(secret, json!({"metadata": {"labels": {label: "other"}}}));
+        if s.object(secret)["metadata"]["labels"][label] == "object" {
+            s.patch(secret, json!({"metadata": {"labels": {label: null}}}));
             resets += 1;
         }
         condition(&s.object(certificate), "Ready")["reason"] == "Contested"
     });
     assert!(resets < 12, "{resets} repairs");
-    s.wait_until(secret, |live| live["metadata"]["labels"][label] == "killick");
+    s.wait_until(secret, |live| live["metadata"]["labels"][label] == "object");
 
     assert_eq!(s.object(secret)["metadata"]["ownerReferences"], Value::Null);
     s.patch(certificate, json!({"spec": {"deletionPolicy": "Delete"}}));

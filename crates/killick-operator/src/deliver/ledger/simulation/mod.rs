@@ -13,6 +13,7 @@ use crate::model::namespaces::Namespace;
 use crate::model::object::{Body, DataKind, Key, Object};
 
 const NAMESPACES: [&str; 4] = ["a", "b", "c", "d"];
+const NEVER_SELECTED: &str = "spare";
 const NAMES: [&str; 2] = ["x", "y"];
 const OWNERS: [&str; 2] = ["p", "q"];
 
@@ -38,8 +39,13 @@ fn play(seed: u64) -> World {
             (10..=11, None) => world.put(&key, Object::default()),
             (12..=13, _) => world.list(),
             (14..=15, _) => world.fail_a_job(),
-            (16, _) => world.toggle_namespace("spare"),
-            (17..=33, _) => drop(world.show_event()),
+            (16, _) => world.toggle_namespace(NEVER_SELECTED),
+            (17, _) => world.read(&key),
+            (18, Some(object)) => {
+                world.put(&Key::within(DataKind::Secret, NEVER_SELECTED, &key.name), object);
+                world.history.push(format!("clone {key}"));
+            }
+            (19..=33, _) => drop(world.show_event()),
             (34..=50, _) => drop(world.start()),
             _ => world.advance_a_job(&mut random),
         }
@@ -51,7 +57,7 @@ fn play(seed: u64) -> World {
 fn check_served_owner(world: &World, owner: &str, seed: u64) {
     let order = world.order_of(owner).unwrap();
     let (output, mut synced, mut blocked) = (&order.outputs[0], 0, 0);
-    let is_own = |key: &Key| world.holder(key).as_ref() == Some(&order.owner.id);
+    let is_own = |key: &Key| world.holder(key).as_ref() == Some(&order.owner.id) && !world.is_kept(key, order);
     for namespace in NAMESPACES {
         let key = Key::within(DataKind::Secret, namespace, &output.name);
         let has_old_name =
@@ -65,13 +71,16 @@ fn check_served_owner(world: &World, owner: &str, seed: u64) {
             (Choice::Yes, false) => {
                 assert!(world.objects.contains_key(&key), "seed {seed}: {key} is missing");
                 let has_live_holder = world.holder(&key).is_some_and(|holder| world.order_of(&holder.name).is_some());
-                assert!(has_live_holder || !order.adoption.takes_any(), "seed {seed}: {key} was not adopted");
+                assert!(
+                    has_live_holder || world.is_read(&key) || !order.adoption.takes_any(),
+                    "seed {seed}: {key} was not adopted"
+                );
                 blocked += 1;
             }
             (_, is_own) => assert!(!is_own && !has_old_name, "seed {seed}: {key} is left over"),
         }
     }
-    let report = world.ledger.owner_state(&order.owner.id).unwrap().report();
+    let report = world.ledger.owners[&order.owner.id].report();
     let expected = (synced + blocked, synced, blocked, 0);
     assert_eq!((report.desired, report.synced, report.failed, report.pending), expected, "seed {seed}");
 }
@@ -95,9 +104,11 @@ fn whatever_the_order_of_events_every_copy_ends_up_right_and_the_report_says_so(
                 None => check_departed_owner(&world, owner, seed),
             }
         }
+        let is_on_clone = |entry: &&String| entry.starts_with("start") && entry.contains(NEVER_SELECTED);
+        assert_eq!(world.history.iter().find(is_on_clone), None, "seed {seed}");
         history.extend(world.history);
     }
-    for case in ["adopt", "collect", "release", "remove", "inherit"] {
+    for case in ["adopt", "collect", "release", "remove", "inherit", "clone", "hand over"] {
         let times = history.iter().filter(|entry| entry.starts_with(case)).count();
         assert!(times > 100, "the runs have {case} only {times} times");
     }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 use killick_api::kinds::OwnerKind;
-use killick_api::{NamespaceSelection, TargetMetadata, reasons};
+use killick_api::{NamespaceSelection, TargetMetadata, annotations, reasons};
 use serde_json::Value;
 use tokio::sync::Notify;
 
@@ -16,7 +16,7 @@ use crate::deliver::ledger::copies::CachedCopy;
 use crate::deliver::ledger::job::{Fate, Job, Learned, Outcome, Task, Trouble};
 use crate::deliver::ledger::{Departure, Ledger, Sighting, Work};
 use crate::deliver::managers::Existing;
-use crate::deliver::{Adoption, Content, Order, Output, Scope, marks};
+use crate::deliver::{Adoption, Content, Order, Others, Output, Scope, marks};
 use crate::model::location::{Extent, Location};
 use crate::model::namespaces::Namespace;
 use crate::model::object::{Body, DataKind, Key, Object};
@@ -25,6 +25,7 @@ use crate::model::problem::Problem;
 use crate::model::resource::Resource;
 
 const KIND: OwnerKind = OwnerKind::SyncedSecret;
+const READER: &str = "reader";
 const ORPHAN_GRACE: Duration = Duration::from_secs(5);
 
 pub(super) struct World {
@@ -34,6 +35,8 @@ pub(super) struct World {
     /// What has happened, each entry starting with a verb.
     pub(super) history: Vec<String>,
     version: u64,
+    /// The owners and keys of the running jobs whose object was a source when they started.
+    on_sources: HashSet<(OwnerId, Key)>,
     /// The owners that exist, by name.
     served: BTreeMap<String, (Arc<Notify>, Arc<Order>)>,
     /// How each owner that no longer exists was deleted.
@@ -73,6 +76,7 @@ impl World {
             objects: BTreeMap::new(),
             history: Vec::new(),
             version: 0,
+            on_sources: HashSet::new(),
             served: BTreeMap::new(),
             departed: BTreeMap::new(),
             unseen: VecDeque::new(),
@@ -88,7 +92,7 @@ impl World {
     }
 
     pub(super) fn holder(&self, key: &Key) -> Option<OwnerId> {
-        marks::owner_of(&key.name, &self.objects.get(key)?.metadata)
+        marks::owner_of(key, &self.objects.get(key)?.metadata)
     }
 
     /// Creates the owner or edits it, with content that no earlier order had.
@@ -96,13 +100,33 @@ impl World {
         self.version += 1;
         let uid = self.order_of(owner).map_or_else(|| self.version.to_string(), |order| order.owner.uid.clone());
         let generation = self.version.cast_signed();
-        let identity = Identity { kind: KIND, id: id(owner), uid, generation, fields_hash: 0, instance: None };
+        let identity =
+            Identity { kind: KIND, id: id(owner), uid, created: 0, generation, fields_hash: 0, instance: None };
         let body = Body { binary: [("key".into(), generation.to_string().into())].into(), ..Body::default() };
         let content = Content::new(DataKind::Secret, TargetMetadata::default(), None, body).unwrap();
         let scope = Scope::selected(NamespaceSelection { names: Some(wish.namespaces.clone()), ..Default::default() });
         let mut order = Order::new(identity, Adoption::of(Some(wish.adopts), None), None);
         order.outputs.push(Output::new(DataKind::Secret, &wish.name, scope, Some(content)));
         self.give(order);
+    }
+
+    /// Makes the owner [`READER`], which has no target, read this object.
+    pub(super) fn read(&mut self, key: &Key) {
+        self.version += 1;
+        let (id, generation) = (id(READER), self.version.cast_signed());
+        let identity =
+            Identity { kind: KIND, id, uid: READER.into(), created: 0, generation, fields_hash: 0, instance: None };
+        self.give(Order { sources: [key.clone()].into(), ..Order::new(identity, Adoption::Never, None) });
+    }
+
+    pub(super) fn is_read(&self, key: &Key) -> bool {
+        self.order_of(READER).is_some_and(|order| order.sources.contains(key))
+    }
+
+    /// Whether an earlier owner of the order's name has let the object outlive it.
+    pub(super) fn is_kept(&self, key: &Key, order: &Order) -> bool {
+        let metadata = &self.objects[key].metadata;
+        metadata.annotation(annotations::OWNER_UID) != Some(&order.owner.uid) && !marks::is_collected(metadata)
     }
 
     /// Submits the order of a plan that cannot read its source: with no content, and unless `knows_targets` no outputs.
@@ -161,7 +185,7 @@ impl World {
 
     pub(super) fn put(&mut self, key: &Key, mut object: Object) {
         self.version += 1;
-        (object.name, object.version) = (key.name.to_string(), self.version);
+        (object.location, object.name, object.version) = (key.location.clone(), key.name.to_string(), self.version);
         self.unseen.push_back((key.clone(), object.clone(), Sighting::Changed));
         self.objects.insert(key.clone(), object);
     }
@@ -189,6 +213,12 @@ impl World {
                 assert!(self.running.iter().all(|(other, _)| (&other.owner, &other.key) != (&job.owner, &job.key)));
                 let key = job.key.clone();
                 self.history.push(format!("start {key} for {}", job.owner));
+                let place = (OwnerId::clone(&job.owner), key.clone());
+                if self.is_read(&key) {
+                    self.on_sources.insert(place)
+                } else {
+                    self.on_sources.remove(&place)
+                };
                 self.running.push((job, None));
                 Some(key)
             }
@@ -197,8 +227,7 @@ impl World {
 
     pub(super) fn fail_a_job(&mut self) {
         if let Some((_, outcome @ None)) = self.running.last_mut() {
-            let result = Err(Problem::new(reasons::TARGET_UNREACHABLE, "").into());
-            *outcome = Some(Outcome { learned: Learned::Nothing, result, change: None });
+            *outcome = Some(Outcome::failed(Problem::new(reasons::TARGET_UNREACHABLE, "").into()));
         }
     }
 
@@ -229,32 +258,42 @@ impl World {
             (job, Some(outcome)) => self.ledger.finish(&job, outcome, self.now),
             (job, None) => {
                 let result = match &job.task {
-                    Task::Write(order, index) => self.write(&job.key, order, index.map(|at| &order.outputs[at])),
+                    Task::Write(order, index) => self.write(&job, order, index.map(|at| &order.outputs[at])),
                     Task::Remove(order) => self.remove(&job, order),
                     Task::Collect => self.collect(&job),
                     Task::Release => self.release(&job),
-                    Task::HandOver(_) => panic!("there is only one instance"),
+                    Task::HandOver(_) | Task::Disown => panic!("there is only one instance, and no template"),
                 };
-                let cached = |object: &Object| CachedCopy::new(object, Some((object.body.digest(), false)));
-                let learned = self.objects.get(&job.key).map(cached).map_or(Learned::Absent, Learned::Present);
-                self.running.push((job, Some(Outcome { learned, result, change: None })));
+                let learned =
+                    self.objects.get(&job.key).map(CachedCopy::whole).map_or(Learned::Absent, Learned::Present);
+                self.running.push((job, Some(Outcome { learned, result, change: None, displaced: None })));
             }
         }
     }
 
-    fn write(&mut self, key: &Key, order: &Order, output: Option<&Output>) -> Result<(), Trouble> {
+    fn write(&mut self, job: &Job, order: &Order, output: Option<&Output>) -> Result<(), Trouble> {
+        let key = &job.key;
         let existing = self.objects.get(key).cloned().map(|object| Existing { object, managed_fields: Value::Null });
         let old = existing.as_ref().map(|existing| &existing.object);
         let rival = old.and_then(|old| change::rival(key, &old.metadata, order));
         let is_gone = rival.is_some_and(|rival| !self.served.contains_key(&rival.name));
-        let Decision::Write(write) = change::decide(key, existing.as_ref(), order, output, is_gone)? else {
-            return Ok(());
+        let others = Others { rival_is_gone: is_gone, ..job.others.clone() };
+        let write = match change::decide(key, existing.as_ref(), order, output, &others)? {
+            Decision::Write(write) => write,
+            Decision::Wait => return Err(Trouble { retry_after: Some(Duration::from_secs(1)), ..Trouble::default() }),
+            Decision::Keep | Decision::Yield => return Ok(()),
         };
+        if let Some(giver) = others.giver.as_ref().filter(|_| old.is_some()) {
+            self.confirm_unwanted(key, giver)?;
+        }
         if old.is_some_and(|old| marks::ties(&old.metadata, &write.metadata)) && !self.exists(order) {
             return Err(Trouble::default());
         }
-        if old.is_some() && self.holder(key).as_ref() != Some(&order.owner.id) {
+        if others.giver.is_some_and(|giver| self.holder(key).as_ref() == Some(&giver.owner.id)) {
+            self.history.push(format!("hand over {key}"));
+        } else if old.is_some() && self.holder(key).as_ref() != Some(&order.owner.id) {
             assert!(order.adoption.takes_any() && write.change == Change::Adopt, "{key} is someone else's");
+            assert!(!self.on_sources.contains(&(order.owner.id.clone(), key.clone())), "{key} is a source");
             self.history.push(format!("adopt {key}"));
         }
         self.put(
@@ -265,12 +304,18 @@ impl World {
     }
 
     fn remove(&mut self, job: &Job, order: &Order) -> Result<(), Trouble> {
-        if self.order_of(&job.owner.name).is_none_or(|current| current.owner != order.owner) {
+        self.confirm_unwanted(&job.key, order)?;
+        let is_as_cached = self.objects.get(&job.key).map(|it| it.version) == job.cached.as_ref().map(|it| it.version);
+        assert!(!(is_as_cached && self.is_kept(&job.key, order)), "{} was kept by an earlier owner", job.key);
+        self.delete_cached(job, "remove")
+    }
+
+    fn confirm_unwanted(&self, key: &Key, order: &Order) -> Result<(), Trouble> {
+        if self.order_of(&order.owner.id.name).is_none_or(|current| current.owner != order.owner) {
             return Err(Trouble::default());
         }
-        let (key, output) = (&job.key, &order.outputs[0]);
-        assert!(!output.wants(key, Some(&Namespace::declared(key.location.stored(), ""))), "{key} is wanted");
-        self.delete_cached(job, "remove")
+        assert!(!order.outputs[0].wants(key, Some(&Namespace::declared(key.location.stored(), ""))), "{key} is wanted");
+        Ok(())
     }
 
     fn collect(&mut self, job: &Job) -> Result<(), Trouble> {
@@ -283,7 +328,7 @@ impl World {
         if self.holder(&job.key).as_ref() == Some(&job.owner) {
             let old = self.objects[&job.key].clone();
             self.history.push(format!("release {}", job.key));
-            self.put(&job.key, Object { metadata: marks::released(&old.metadata), ..old });
+            self.put(&job.key, Object { metadata: marks::released(&old.metadata, &job.key, &job.owner), ..old });
         }
         Ok(())
     }

@@ -90,9 +90,7 @@ pub(crate) fn decode(body: &Body) -> Result<Record, String> {
         certificates.iter().filter_map(|it| Some((it.clone(), *left.get(&it.fingerprint())?))).collect();
 
     let Some(sources) = text(body, SOURCES)? else {
-        let certificates = certificates.into_iter().filter(|it| !removed.contains_key(it)).collect();
-        let unknown = (Origin::new("an unknown source", ""), Given { certificates, ..Given::default() });
-        return Ok(Record { present: [unknown].into(), removed, keys: None, uid: None });
+        return Ok(Record::without_origins(certificates.into_iter().collect(), removed));
     };
     if parse::<Value>(SOURCES, &sources)?["version"] != VERSION {
         return Err(format!("key {SOURCES} is not of version {VERSION}, so a later release may have written it"));
