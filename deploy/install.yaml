@@ -94,6 +94,17 @@ spec:
                     description: 'Leave out each certificate from the moment it expires.
                       Default: false.'
                     type: boolean
+                  fingerprints:
+                    description: The SHA-256 fingerprints of certificates to leave
+                      out, in any letter case and with or without colons. They go
+                      at once, also from `defaultCAs`, despite `keepRemovedFor` and
+                      while a source is broken.
+                    items:
+                      maxLength: 95
+                      pattern: ^[0-9A-Fa-f]{2}(:?[0-9A-Fa-f]{2}){31}$
+                      type: string
+                    maxItems: 1000
+                    type: array
                   nonCA:
                     description: 'Leave out certificates that are no CA. Default:
                       false.'
@@ -396,6 +407,10 @@ spec:
                     && (!s.?secret.selector.hasValue() || size(s.secret.selector.?matchLabels.orValue({}))
                     + size(s.secret.selector.?matchExpressions.orValue([])) > 0))
                     || (oldSelf.hasValue() && oldSelf.value() == self)
+              suspend:
+                description: 'Stop every write to the copies, repairs included. Status
+                  still says what is due. Default: false.'
+                type: boolean
               target:
                 description: Where the bundle goes.
                 properties:
@@ -597,6 +612,24 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
+                  onConflict:
+                    description: With `Skip`, a namespace may keep its own object
+                      of the copies' name. With `Report` (the default) that is a failure.
+                    enum:
+                    - Report
+                    - Skip
+                    type: string
+                  removalLimit:
+                    description: 'How many copies may be removed within ten minutes:
+                      a count such as 10, or a share such as "10%". Above it, removals
+                      wait for `killick approve`. Default: the operator''s, which
+                      is 10 or 10%, whichever is more.'
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be a count such as 10, or a share such as "10%"
+                        of at most 100%
+                      rule: 'type(self) == int ? self >= 0 && self <= 999999999 :
+                        self.matches(''^([0-9]{1,9}|(100|[1-9]?[0-9])%)$'')'
                   secret:
                     description: The keys of a Secret in each namespace.
                     items:
@@ -733,6 +766,60 @@ spec:
                   of them does.
                 format: date-time
                 type: string
+              removals:
+                description: What `target.removalLimit` goes by.
+                properties:
+                  hold:
+                    description: Set while the limit holds removals back.
+                    properties:
+                      copies:
+                        description: How many copies there were then. A limit in percent
+                          is a share of these.
+                        format: int64
+                        type: integer
+                      count:
+                        description: How many removals it holds.
+                        format: int64
+                        type: integer
+                      first:
+                        description: At most 20 of the copies that would go.
+                        items:
+                          type: string
+                        type: array
+                      since:
+                        description: When it began.
+                        format: date-time
+                        type: string
+                      token:
+                        description: The value of the annotation `killick.dev/approve-removal`
+                          that lets exactly these copies go.
+                        type: string
+                    required:
+                    - copies
+                    - count
+                    - since
+                    - token
+                    type: object
+                  recent:
+                    description: The latest removals. Those of the last ten minutes
+                      count towards the limit.
+                    items:
+                      description: Copies that were removed at about the same time.
+                      properties:
+                        count:
+                          description: How many.
+                          format: int64
+                          type: integer
+                        time:
+                          description: When, rounded up to half a minute.
+                          format: date-time
+                          type: string
+                      required:
+                      - count
+                      - time
+                      type: object
+                    type: array
+                type: object
               retained:
                 description: Certificates that have left the sources and that `keepRemovedFor`
                   still holds.
@@ -825,6 +912,16 @@ spec:
                       - reason
                       type: object
                     type: array
+                  held:
+                    description: How many copies are no longer wanted, and stay because
+                      of `removalLimit`. They are not part of `desired`.
+                    format: int64
+                    type: integer
+                  skipped:
+                    description: 'With `onConflict: Skip`: how many namespaces keep
+                      an object of their own. They are not part of `desired`.'
+                    format: int64
+                    type: integer
                   synced:
                     description: How many of them hold the current content.
                     format: int64
@@ -915,6 +1012,10 @@ spec:
                 - namespace
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
+              suspend:
+                description: 'Stop every write to the copies, repairs included. Status
+                  still says what is due. Default: false.'
+                type: boolean
               target:
                 description: Where the copies go.
                 properties:
@@ -1067,6 +1168,24 @@ spec:
                       rule: '!has(self.selector) || size(self.selector.?matchLabels.orValue({}))
                         + size(self.selector.?matchExpressions.orValue([])) > 0 ||
                         (oldSelf.hasValue() && oldSelf.value() == self)'
+                  onConflict:
+                    description: With `Skip`, a namespace may keep its own object
+                      of the copies' name. With `Report` (the default) that is a failure.
+                    enum:
+                    - Report
+                    - Skip
+                    type: string
+                  removalLimit:
+                    description: 'How many copies may be removed within ten minutes:
+                      a count such as 10, or a share such as "10%". Above it, removals
+                      wait for `killick approve`. Default: the operator''s, which
+                      is 10 or 10%, whichever is more.'
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be a count such as 10, or a share such as "10%"
+                        of at most 100%
+                      rule: 'type(self) == int ? self >= 0 && self <= 999999999 :
+                        self.matches(''^([0-9]{1,9}|(100|[1-9]?[0-9])%)$'')'
                   type:
                     description: 'The type of every copy. Default: the source''s,
                       or `Opaque` if `source.keys` leaves out a key that it requires.'
@@ -1137,10 +1256,69 @@ spec:
                 - Delete
                 - Retain
                 type: string
+              earliestExpiry:
+                description: When the first certificate in the key `tls.crt` expires,
+                  if that is copied.
+                format: date-time
+                type: string
               observedGeneration:
                 description: The `metadata.generation` that this status describes.
                 format: int64
                 type: integer
+              removals:
+                description: What `target.removalLimit` goes by.
+                properties:
+                  hold:
+                    description: Set while the limit holds removals back.
+                    properties:
+                      copies:
+                        description: How many copies there were then. A limit in percent
+                          is a share of these.
+                        format: int64
+                        type: integer
+                      count:
+                        description: How many removals it holds.
+                        format: int64
+                        type: integer
+                      first:
+                        description: At most 20 of the copies that would go.
+                        items:
+                          type: string
+                        type: array
+                      since:
+                        description: When it began.
+                        format: date-time
+                        type: string
+                      token:
+                        description: The value of the annotation `killick.dev/approve-removal`
+                          that lets exactly these copies go.
+                        type: string
+                    required:
+                    - copies
+                    - count
+                    - since
+                    - token
+                    type: object
+                  recent:
+                    description: The latest removals. Those of the last ten minutes
+                      count towards the limit.
+                    items:
+                      description: Copies that were removed at about the same time.
+                      properties:
+                        count:
+                          description: How many.
+                          format: int64
+                          type: integer
+                        time:
+                          description: When, rounded up to half a minute.
+                          format: date-time
+                          type: string
+                      required:
+                      - count
+                      - time
+                      type: object
+                    type: array
+                type: object
               sourceVersion:
                 description: The `resourceVersion` of the source that the copies were
                   made from.
@@ -1184,6 +1362,16 @@ spec:
                       - reason
                       type: object
                     type: array
+                  held:
+                    description: How many copies are no longer wanted, and stay because
+                      of `removalLimit`. They are not part of `desired`.
+                    format: int64
+                    type: integer
+                  skipped:
+                    description: 'With `onConflict: Skip`: how many namespaces keep
+                      an object of their own. They are not part of `desired`.'
+                    format: int64
+                    type: integer
                   synced:
                     description: How many of them hold the current content.
                     format: int64
@@ -1272,6 +1460,10 @@ spec:
                 - name
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
+              suspend:
+                description: 'Stop every write to the copies, repairs included. Status
+                  still says what is due. Default: false.'
+                type: boolean
               target:
                 description: Where the copies go.
                 properties:
@@ -1417,6 +1609,24 @@ spec:
                       rule: '!has(self.selector) || size(self.selector.?matchLabels.orValue({}))
                         + size(self.selector.?matchExpressions.orValue([])) > 0 ||
                         (oldSelf.hasValue() && oldSelf.value() == self)'
+                  onConflict:
+                    description: With `Skip`, a namespace may keep its own object
+                      of the copies' name. With `Report` (the default) that is a failure.
+                    enum:
+                    - Report
+                    - Skip
+                    type: string
+                  removalLimit:
+                    description: 'How many copies may be removed within ten minutes:
+                      a count such as 10, or a share such as "10%". Above it, removals
+                      wait for `killick approve`. Default: the operator''s, which
+                      is 10 or 10%, whichever is more.'
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be a count such as 10, or a share such as "10%"
+                        of at most 100%
+                      rule: 'type(self) == int ? self >= 0 && self <= 999999999 :
+                        self.matches(''^([0-9]{1,9}|(100|[1-9]?[0-9])%)$'')'
                   type:
                     description: 'The type of every copy. Default: the source''s,
                       or `Opaque` if `source.keys` leaves out a key that it requires.'
@@ -1487,10 +1697,69 @@ spec:
                 - Delete
                 - Retain
                 type: string
+              earliestExpiry:
+                description: When the first certificate in the key `tls.crt` expires,
+                  if that is copied.
+                format: date-time
+                type: string
               observedGeneration:
                 description: The `metadata.generation` that this status describes.
                 format: int64
                 type: integer
+              removals:
+                description: What `target.removalLimit` goes by.
+                properties:
+                  hold:
+                    description: Set while the limit holds removals back.
+                    properties:
+                      copies:
+                        description: How many copies there were then. A limit in percent
+                          is a share of these.
+                        format: int64
+                        type: integer
+                      count:
+                        description: How many removals it holds.
+                        format: int64
+                        type: integer
+                      first:
+                        description: At most 20 of the copies that would go.
+                        items:
+                          type: string
+                        type: array
+                      since:
+                        description: When it began.
+                        format: date-time
+                        type: string
+                      token:
+                        description: The value of the annotation `killick.dev/approve-removal`
+                          that lets exactly these copies go.
+                        type: string
+                    required:
+                    - copies
+                    - count
+                    - since
+                    - token
+                    type: object
+                  recent:
+                    description: The latest removals. Those of the last ten minutes
+                      count towards the limit.
+                    items:
+                      description: Copies that were removed at about the same time.
+                      properties:
+                        count:
+                          description: How many.
+                          format: int64
+                          type: integer
+                        time:
+                          description: When, rounded up to half a minute.
+                          format: date-time
+                          type: string
+                      required:
+                      - count
+                      - time
+                      type: object
+                    type: array
+                type: object
               sourceVersion:
                 description: The `resourceVersion` of the source that the copies were
                   made from.
@@ -1534,6 +1803,16 @@ spec:
                       - reason
                       type: object
                     type: array
+                  held:
+                    description: How many copies are no longer wanted, and stay because
+                      of `removalLimit`. They are not part of `desired`.
+                    format: int64
+                    type: integer
+                  skipped:
+                    description: 'With `onConflict: Skip`: how many namespaces keep
+                      an object of their own. They are not part of `desired`.'
+                    format: int64
+                    type: integer
                   synced:
                     description: How many of them hold the current content.
                     format: int64
@@ -1735,6 +2014,10 @@ spec:
                 maxLength: 253
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                 type: string
+              suspend:
+                description: 'Stop every write to the Secret, repairs included. Status
+                  still says what is due. Default: false.'
+                type: boolean
               template:
                 description: The Secret, with JSONPath expressions such as `$(.input.spec.field)`
                   in its values.
@@ -2158,6 +2441,16 @@ spec:
                       - reason
                       type: object
                     type: array
+                  held:
+                    description: How many copies are no longer wanted, and stay because
+                      of `removalLimit`. They are not part of `desired`.
+                    format: int64
+                    type: integer
+                  skipped:
+                    description: 'With `onConflict: Skip`: how many namespaces keep
+                      an object of their own. They are not part of `desired`.'
+                    format: int64
+                    type: integer
                   synced:
                     description: How many of them hold the current content.
                     format: int64
@@ -2631,14 +2924,17 @@ spec:
       expression: >-
         request.operation == 'CREATE' ||
         dyn(object).?metadata.generation != dyn(oldObject).?metadata.generation ||
+        object.metadata.?annotations[?'killick.dev/approve-removal'] != oldObject.metadata.?annotations[?'killick.dev/approve-removal'] ||
         object.metadata.?labels[?'killick.dev/instance'] != oldObject.metadata.?labels[?'killick.dev/instance']
   variables:
     - name: spec
       expression: dyn(object).?spec.orValue({})
     - name: faults
       expression: >-
-        dyn(object).map(k, !(k in ["apiVersion","kind","metadata","spec","status"]), '' + k + ': unknown field; ').join('') + (!('spec' in dyn(object)) ? '' : dyn(object).spec.map(k, !(k in ["source","target"]), 'spec.' + k + ': unknown field; ').join('') + (!('source' in dyn(object).spec) ? '' : dyn(object).spec.source.map(k, !(k in ["keys","name"]), 'spec.source.' + k + ': unknown field; ').join('') + (!('keys' in dyn(object).spec.source) ? '' : dyn(object).spec.source.keys == null ? 'spec.source.keys: has no value; ' : '')) + (!('target' in dyn(object).spec) ? '' : dyn(object).spec.target.map(k, !(k in ["deletionPolicy","metadata","name","namespaces","type"]), 'spec.target.' + k + ': unknown field; ').join('') + (!('metadata' in dyn(object).spec.target) ? '' : dyn(object).spec.target.metadata.map(k, !(k in ["annotations","labels"]), 'spec.target.metadata.' + k + ': unknown field; ').join('')) + (!('namespaces' in dyn(object).spec.target) ? '' : dyn(object).spec.target.namespaces.map(k, !(k in ["exclude","names","selector"]), 'spec.target.namespaces.' + k + ': unknown field; ').join('') + (!('names' in dyn(object).spec.target.namespaces) ? '' : dyn(object).spec.target.namespaces.names == null ? 'spec.target.namespaces.names: has no value; ' : '') + (!('selector' in dyn(object).spec.target.namespaces) ? '' : dyn(object).spec.target.namespaces.selector == null ? 'spec.target.namespaces.selector: has no value; ' : dyn(object).spec.target.namespaces.selector.map(k, !(k in ["matchExpressions","matchLabels"]), 'spec.target.namespaces.selector.' + k + ': unknown field; ').join('') + (!('matchExpressions' in dyn(object).spec.target.namespaces.selector) ? '' : dyn(object).spec.target.namespaces.selector.matchExpressions.map(item1, item1.map(k, !(k in ["key","operator","values"]), 'spec.target.namespaces.selector.matchExpressions[].' + k + ': unknown field; ').join('')).join('')) + (!('matchLabels' in dyn(object).spec.target.namespaces.selector) ? '' : dyn(object).spec.target.namespaces.selector.matchLabels.map(k, dyn(object).spec.target.namespaces.selector.matchLabels[k] == null, 'spec.target.namespaces.selector.matchLabels.' + k + ': has no value; ').join('')))))) + (request.operation == 'UPDATE' && object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') == oldObject.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') ? '' : object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').findAll('"keys":null|"names":null|"selector":null|"matchLabels":[{][^{}]*:null').map(found, found + ' has no value; ').join(''))
+        dyn(object).map(k, !(k in ["apiVersion","kind","metadata","spec","status"]), '' + k + ': unknown field; ').join('') + (!('spec' in dyn(object)) ? '' : dyn(object).spec.map(k, !(k in ["source","suspend","target"]), 'spec.' + k + ': unknown field; ').join('') + (!('source' in dyn(object).spec) ? '' : dyn(object).spec.source.map(k, !(k in ["keys","name"]), 'spec.source.' + k + ': unknown field; ').join('') + (!('keys' in dyn(object).spec.source) ? '' : dyn(object).spec.source.keys == null ? 'spec.source.keys: has no value; ' : '')) + (!('target' in dyn(object).spec) ? '' : dyn(object).spec.target.map(k, !(k in ["deletionPolicy","metadata","name","namespaces","onConflict","removalLimit","type"]), 'spec.target.' + k + ': unknown field; ').join('') + (!('metadata' in dyn(object).spec.target) ? '' : dyn(object).spec.target.metadata.map(k, !(k in ["annotations","labels"]), 'spec.target.metadata.' + k + ': unknown field; ').join('')) + (!('namespaces' in dyn(object).spec.target) ? '' : dyn(object).spec.target.namespaces.map(k, !(k in ["exclude","names","selector"]), 'spec.target.namespaces.' + k + ': unknown field; ').join('') + (!('names' in dyn(object).spec.target.namespaces) ? '' : dyn(object).spec.target.namespaces.names == null ? 'spec.target.namespaces.names: has no value; ' : '') + (!('selector' in dyn(object).spec.target.namespaces) ? '' : dyn(object).spec.target.namespaces.selector == null ? 'spec.target.namespaces.selector: has no value; ' : dyn(object).spec.target.namespaces.selector.map(k, !(k in ["matchExpressions","matchLabels"]), 'spec.target.namespaces.selector.' + k + ': unknown field; ').join('') + (!('matchExpressions' in dyn(object).spec.target.namespaces.selector) ? '' : dyn(object).spec.target.namespaces.selector.matchExpressions.map(item1, item1.map(k, !(k in ["key","operator","values"]), 'spec.target.namespaces.selector.matchExpressions[].' + k + ': unknown field; ').join('')).join('')) + (!('matchLabels' in dyn(object).spec.target.namespaces.selector) ? '' : dyn(object).spec.target.namespaces.selector.matchLabels.map(k, dyn(object).spec.target.namespaces.selector.matchLabels[k] == null, 'spec.target.namespaces.selector.matchLabels.' + k + ': has no value; ').join('')))))) + (request.operation == 'UPDATE' && object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') == oldObject.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') ? '' : object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').findAll('"keys":null|"names":null|"selector":null|"matchLabels":[{][^{}]*:null').map(found, found + ' has no value; ').join(''))
   validations:
+    - message: the annotation killick.dev/approve-removal must be the token of a hold, 16 hex digits. killick approve sets it
+      expression: object.metadata.?annotations[?'killick.dev/approve-removal'].orValue('0000000000000000').matches('^[0-9a-f]{16}$')
     - message: this object has a field that is unknown or has no value
       messageExpression: variables.faults + 'killick lint says more'
       expression: variables.faults == ''
@@ -2685,14 +2981,17 @@ spec:
       expression: >-
         request.operation == 'CREATE' ||
         dyn(object).?metadata.generation != dyn(oldObject).?metadata.generation ||
+        object.metadata.?annotations[?'killick.dev/approve-removal'] != oldObject.metadata.?annotations[?'killick.dev/approve-removal'] ||
         object.metadata.?labels[?'killick.dev/instance'] != oldObject.metadata.?labels[?'killick.dev/instance']
   variables:
     - name: spec
       expression: dyn(object).?spec.orValue({})
     - name: faults
       expression: >-
-        dyn(object).map(k, !(k in ["apiVersion","kind","metadata","spec","status"]), '' + k + ': unknown field; ').join('') + (!('spec' in dyn(object)) ? '' : dyn(object).spec.map(k, !(k in ["adoptExisting","adoptPredecessor","deletionPolicy","inputResources","serviceAccountName","template","ytt"]), 'spec.' + k + ': unknown field; ').join('') + (!('inputResources' in dyn(object).spec) ? '' : dyn(object).spec.inputResources.map(item1, item1.map(k, !(k in ["name","optional","ref"]), 'spec.inputResources[].' + k + ': unknown field; ').join('') + (!('ref' in item1) ? '' : item1.ref.map(k, !(k in ["apiVersion","fieldSelector","kind","name","namespace","selector"]), 'spec.inputResources[].ref.' + k + ': unknown field; ').join('') + (!('selector' in item1.ref) ? '' : item1.ref.selector.map(k, !(k in ["matchExpressions","matchLabels"]), 'spec.inputResources[].ref.selector.' + k + ': unknown field; ').join('') + (!('matchExpressions' in item1.ref.selector) ? '' : item1.ref.selector.matchExpressions.map(item2, item2.map(k, !(k in ["key","operator","values"]), 'spec.inputResources[].ref.selector.matchExpressions[].' + k + ': unknown field; ').join('')).join('')) + (!('matchLabels' in item1.ref.selector) ? '' : item1.ref.selector.matchLabels.map(k, item1.ref.selector.matchLabels[k] == null, 'spec.inputResources[].ref.selector.matchLabels.' + k + ': has no value; ').join(''))))).join('')) + (!('template' in dyn(object).spec) ? '' : dyn(object).spec.template.map(k, !(k in ["data","immutable","metadata","stringData","type"]), 'spec.template.' + k + ': unknown field; ').join('') + (!('metadata' in dyn(object).spec.template) ? '' : dyn(object).spec.template.metadata.map(k, !(k in ["annotations","labels","name"]), 'spec.template.metadata.' + k + ': unknown field; ').join('')))) + (request.operation == 'UPDATE' && object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') == oldObject.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') ? '' : object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').findAll('"matchLabels":[{][^{}]*:null').map(found, found + ' has no value; ').join(''))
+        dyn(object).map(k, !(k in ["apiVersion","kind","metadata","spec","status"]), '' + k + ': unknown field; ').join('') + (!('spec' in dyn(object)) ? '' : dyn(object).spec.map(k, !(k in ["adoptExisting","adoptPredecessor","deletionPolicy","inputResources","serviceAccountName","suspend","template","ytt"]), 'spec.' + k + ': unknown field; ').join('') + (!('inputResources' in dyn(object).spec) ? '' : dyn(object).spec.inputResources.map(item1, item1.map(k, !(k in ["name","optional","ref"]), 'spec.inputResources[].' + k + ': unknown field; ').join('') + (!('ref' in item1) ? '' : item1.ref.map(k, !(k in ["apiVersion","fieldSelector","kind","name","namespace","selector"]), 'spec.inputResources[].ref.' + k + ': unknown field; ').join('') + (!('selector' in item1.ref) ? '' : item1.ref.selector.map(k, !(k in ["matchExpressions","matchLabels"]), 'spec.inputResources[].ref.selector.' + k + ': unknown field; ').join('') + (!('matchExpressions' in item1.ref.selector) ? '' : item1.ref.selector.matchExpressions.map(item2, item2.map(k, !(k in ["key","operator","values"]), 'spec.inputResources[].ref.selector.matchExpressions[].' + k + ': unknown field; ').join('')).join('')) + (!('matchLabels' in item1.ref.selector) ? '' : item1.ref.selector.matchLabels.map(k, item1.ref.selector.matchLabels[k] == null, 'spec.inputResources[].ref.selector.matchLabels.' + k + ': has no value; ').join(''))))).join('')) + (!('template' in dyn(object).spec) ? '' : dyn(object).spec.template.map(k, !(k in ["data","immutable","metadata","stringData","type"]), 'spec.template.' + k + ': unknown field; ').join('') + (!('metadata' in dyn(object).spec.template) ? '' : dyn(object).spec.template.metadata.map(k, !(k in ["annotations","labels","name"]), 'spec.template.metadata.' + k + ': unknown field; ').join('')))) + (request.operation == 'UPDATE' && object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') == oldObject.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') ? '' : object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').findAll('"matchLabels":[{][^{}]*:null').map(found, found + ' has no value; ').join(''))
   validations:
+    - message: the annotation killick.dev/approve-removal must be the token of a hold, 16 hex digits. killick approve sets it
+      expression: object.metadata.?annotations[?'killick.dev/approve-removal'].orValue('0000000000000000').matches('^[0-9a-f]{16}$')
     - message: this object has a field that is unknown or has no value
       messageExpression: variables.faults + 'killick lint says more'
       expression: variables.faults == ''
@@ -2743,14 +3042,17 @@ spec:
       expression: >-
         request.operation == 'CREATE' ||
         dyn(object).?metadata.generation != dyn(oldObject).?metadata.generation ||
+        object.metadata.?annotations[?'killick.dev/approve-removal'] != oldObject.metadata.?annotations[?'killick.dev/approve-removal'] ||
         object.metadata.?labels[?'killick.dev/instance'] != oldObject.metadata.?labels[?'killick.dev/instance']
   variables:
     - name: spec
       expression: dyn(object).?spec.orValue({})
     - name: faults
       expression: >-
-        dyn(object).map(k, !(k in ["apiVersion","kind","metadata","spec","status"]), '' + k + ': unknown field; ').join('') + (!('spec' in dyn(object)) ? '' : dyn(object).spec.map(k, !(k in ["drop","keepRemovedFor","sources","target"]), 'spec.' + k + ': unknown field; ').join('') + (!('drop' in dyn(object).spec) ? '' : dyn(object).spec.drop.map(k, !(k in ["expired","nonCA"]), 'spec.drop.' + k + ': unknown field; ').join('')) + (!('sources' in dyn(object).spec) ? '' : dyn(object).spec.sources.map(item1, item1.map(k, !(k in ["clusterTrustBundle","configMap","defaultCAs","inline","optional","secret"]), 'spec.sources[].' + k + ': unknown field; ').join('') + (!('clusterTrustBundle' in item1) ? '' : item1.clusterTrustBundle.map(k, !(k in ["name","selector","signerName"]), 'spec.sources[].clusterTrustBundle.' + k + ': unknown field; ').join('') + (!('selector' in item1.clusterTrustBundle) ? '' : item1.clusterTrustBundle.selector.map(k, !(k in ["matchExpressions","matchLabels"]), 'spec.sources[].clusterTrustBundle.selector.' + k + ': unknown field; ').join('') + (!('matchExpressions' in item1.clusterTrustBundle.selector) ? '' : item1.clusterTrustBundle.selector.matchExpressions.map(item2, item2.map(k, !(k in ["key","operator","values"]), 'spec.sources[].clusterTrustBundle.selector.matchExpressions[].' + k + ': unknown field; ').join('')).join('')) + (!('matchLabels' in item1.clusterTrustBundle.selector) ? '' : item1.clusterTrustBundle.selector.matchLabels.map(k, item1.clusterTrustBundle.selector.matchLabels[k] == null, 'spec.sources[].clusterTrustBundle.selector.matchLabels.' + k + ': has no value; ').join('')))) + (!('configMap' in item1) ? '' : item1.configMap.map(k, !(k in ["key","name","namespace","selector"]), 'spec.sources[].configMap.' + k + ': unknown field; ').join('') + (!('key' in item1.configMap) ? '' : item1.configMap.key == null ? 'spec.sources[].configMap.key: has no value; ' : '') + (!('selector' in item1.configMap) ? '' : item1.configMap.selector.map(k, !(k in ["matchExpressions","matchLabels"]), 'spec.sources[].configMap.selector.' + k + ': unknown field; ').join('') + (!('matchExpressions' in item1.configMap.selector) ? '' : item1.configMap.selector.matchExpressions.map(item2, item2.map(k, !(k in ["key","operator","values"]), 'spec.sources[].configMap.selector.matchExpressions[].' + k + ': unknown field; ').join('')).join('')) + (!('matchLabels' in item1.configMap.selector) ? '' : item1.configMap.selector.matchLabels.map(k, item1.configMap.selector.matchLabels[k] == null, 'spec.sources[].configMap.selector.matchLabels.' + k + ': has no value; ').join('')))) + (!('defaultCAs' in item1) ? '' : item1.defaultCAs.map(k, !(k in []), 'spec.sources[].defaultCAs.' + k + ': unknown field; ').join('')) + (!('secret' in item1) ? '' : item1.secret.map(k, !(k in ["key","name","namespace","selector"]), 'spec.sources[].secret.' + k + ': unknown field; ').join('') + (!('selector' in item1.secret) ? '' : item1.secret.selector.map(k, !(k in ["matchExpressions","matchLabels"]), 'spec.sources[].secret.selector.' + k + ': unknown field; ').join('') + (!('matchExpressions' in item1.secret.selector) ? '' : item1.secret.selector.matchExpressions.map(item2, item2.map(k, !(k in ["key","operator","values"]), 'spec.sources[].secret.selector.matchExpressions[].' + k + ': unknown field; ').join('')).join('')) + (!('matchLabels' in item1.secret.selector) ? '' : item1.secret.selector.matchLabels.map(k, item1.secret.selector.matchLabels[k] == null, 'spec.sources[].secret.selector.matchLabels.' + k + ': has no value; ').join(''))))).join('')) + (!('target' in dyn(object).spec) ? '' : dyn(object).spec.target.map(k, !(k in ["adoptExisting","adoptPredecessor","clusterTrustBundle","configMap","deletionPolicy","metadata","name","namespaces","secret"]), 'spec.target.' + k + ': unknown field; ').join('') + (!('clusterTrustBundle' in dyn(object).spec.target) ? '' : dyn(object).spec.target.clusterTrustBundle.map(k, !(k in ["signerName"]), 'spec.target.clusterTrustBundle.' + k + ': unknown field; ').join('')) + (!('configMap' in dyn(object).spec.target) ? '' : dyn(object).spec.target.configMap.map(item1, item1.map(k, !(k in ["format","key","password","profile"]), 'spec.target.configMap[].' + k + ': unknown field; ').join('')).join('')) + (!('metadata' in dyn(object).spec.target) ? '' : dyn(object).spec.target.metadata.map(k, !(k in ["annotations","labels"]), 'spec.target.metadata.' + k + ': unknown field; ').join('')) + (!('namespaces' in dyn(object).spec.target) ? '' : dyn(object).spec.target.namespaces.map(k, !(k in ["exclude","names","selector"]), 'spec.target.namespaces.' + k + ': unknown field; ').join('') + (!('selector' in dyn(object).spec.target.namespaces) ? '' : dyn(object).spec.target.namespaces.selector.map(k, !(k in ["matchExpressions","matchLabels"]), 'spec.target.namespaces.selector.' + k + ': unknown field; ').join('') + (!('matchExpressions' in dyn(object).spec.target.namespaces.selector) ? '' : dyn(object).spec.target.namespaces.selector.matchExpressions.map(item1, item1.map(k, !(k in ["key","operator","values"]), 'spec.target.namespaces.selector.matchExpressions[].' + k + ': unknown field; ').join('')).join('')) + (!('matchLabels' in dyn(object).spec.target.namespaces.selector) ? '' : dyn(object).spec.target.namespaces.selector.matchLabels.map(k, dyn(object).spec.target.namespaces.selector.matchLabels[k] == null, 'spec.target.namespaces.selector.matchLabels.' + k + ': has no value; ').join('')))) + (!('secret' in dyn(object).spec.target) ? '' : dyn(object).spec.target.secret.map(item1, item1.map(k, !(k in ["format","key","password","profile"]), 'spec.target.secret[].' + k + ': unknown field; ').join('')).join('')))) + (request.operation == 'UPDATE' && object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') == oldObject.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') ? '' : object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').findAll('"matchLabels":[{][^{}]*:null|"key":null|"matchLabels":[{][^{}]*:null|"matchLabels":[{][^{}]*:null|"matchLabels":[{][^{}]*:null').map(found, found + ' has no value; ').join(''))
+        dyn(object).map(k, !(k in ["apiVersion","kind","metadata","spec","status"]), '' + k + ': unknown field; ').join('') + (!('spec' in dyn(object)) ? '' : dyn(object).spec.map(k, !(k in ["drop","keepRemovedFor","sources","suspend","target"]), 'spec.' + k + ': unknown field; ').join('') + (!('drop' in dyn(object).spec) ? '' : dyn(object).spec.drop.map(k, !(k in ["expired","fingerprints","nonCA"]), 'spec.drop.' + k + ': unknown field; ').join('')) + (!('sources' in dyn(object).spec) ? '' : dyn(object).spec.sources.map(item1, item1.map(k, !(k in ["clusterTrustBundle","configMap","defaultCAs","inline","optional","secret"]), 'spec.sources[].' + k + ': unknown field; ').join('') + (!('clusterTrustBundle' in item1) ? '' : item1.clusterTrustBundle.map(k, !(k in ["name","selector","signerName"]), 'spec.sources[].clusterTrustBundle.' + k + ': unknown field; ').join('') + (!('selector' in item1.clusterTrustBundle) ? '' : item1.clusterTrustBundle.selector.map(k, !(k in ["matchExpressions","matchLabels"]), 'spec.sources[].clusterTrustBundle.selector.' + k + ': unknown field; ').join('') + (!('matchExpressions' in item1.clusterTrustBundle.selector) ? '' : item1.clusterTrustBundle.selector.matchExpressions.map(item2, item2.map(k, !(k in ["key","operator","values"]), 'spec.sources[].clusterTrustBundle.selector.matchExpressions[].' + k + ': unknown field; ').join('')).join('')) + (!('matchLabels' in item1.clusterTrustBundle.selector) ? '' : item1.clusterTrustBundle.selector.matchLabels.map(k, item1.clusterTrustBundle.selector.matchLabels[k] == null, 'spec.sources[].clusterTrustBundle.selector.matchLabels.' + k + ': has no value; ').join('')))) + (!('configMap' in item1) ? '' : item1.configMap.map(k, !(k in ["key","name","namespace","selector"]), 'spec.sources[].configMap.' + k + ': unknown field; ').join('') + (!('key' in item1.configMap) ? '' : item1.configMap.key == null ? 'spec.sources[].configMap.key: has no value; ' : '') + (!('selector' in item1.configMap) ? '' : item1.configMap.selector.map(k, !(k in ["matchExpressions","matchLabels"]), 'spec.sources[].configMap.selector.' + k + ': unknown field; ').join('') + (!('matchExpressions' in item1.configMap.selector) ? '' : item1.configMap.selector.matchExpressions.map(item2, item2.map(k, !(k in ["key","operator","values"]), 'spec.sources[].configMap.selector.matchExpressions[].' + k + ': unknown field; ').join('')).join('')) + (!('matchLabels' in item1.configMap.selector) ? '' : item1.configMap.selector.matchLabels.map(k, item1.configMap.selector.matchLabels[k] == null, 'spec.sources[].configMap.selector.matchLabels.' + k + ': has no value; ').join('')))) + (!('defaultCAs' in item1) ? '' : item1.defaultCAs.map(k, !(k in []), 'spec.sources[].defaultCAs.' + k + ': unknown field; ').join('')) + (!('secret' in item1) ? '' : item1.secret.map(k, !(k in ["key","name","namespace","selector"]), 'spec.sources[].secret.' + k + ': unknown field; ').join('') + (!('selector' in item1.secret) ? '' : item1.secret.selector.map(k, !(k in ["matchExpressions","matchLabels"]), 'spec.sources[].secret.selector.' + k + ': unknown field; ').join('') + (!('matchExpressions' in item1.secret.selector) ? '' : item1.secret.selector.matchExpressions.map(item2, item2.map(k, !(k in ["key","operator","values"]), 'spec.sources[].secret.selector.matchExpressions[].' + k + ': unknown field; ').join('')).join('')) + (!('matchLabels' in item1.secret.selector) ? '' : item1.secret.selector.matchLabels.map(k, item1.secret.selector.matchLabels[k] == null, 'spec.sources[].secret.selector.matchLabels.' + k + ': has no value; ').join(''))))).join('')) + (!('target' in dyn(object).spec) ? '' : dyn(object).spec.target.map(k, !(k in ["adoptExisting","adoptPredecessor","clusterTrustBundle","configMap","deletionPolicy","metadata","name","namespaces","onConflict","removalLimit","secret"]), 'spec.target.' + k + ': unknown field; ').join('') + (!('clusterTrustBundle' in dyn(object).spec.target) ? '' : dyn(object).spec.target.clusterTrustBundle.map(k, !(k in ["signerName"]), 'spec.target.clusterTrustBundle.' + k + ': unknown field; ').join('')) + (!('configMap' in dyn(object).spec.target) ? '' : dyn(object).spec.target.configMap.map(item1, item1.map(k, !(k in ["format","key","password","profile"]), 'spec.target.configMap[].' + k + ': unknown field; ').join('')).join('')) + (!('metadata' in dyn(object).spec.target) ? '' : dyn(object).spec.target.metadata.map(k, !(k in ["annotations","labels"]), 'spec.target.metadata.' + k + ': unknown field; ').join('')) + (!('namespaces' in dyn(object).spec.target) ? '' : dyn(object).spec.target.namespaces.map(k, !(k in ["exclude","names","selector"]), 'spec.target.namespaces.' + k + ': unknown field; ').join('') + (!('selector' in dyn(object).spec.target.namespaces) ? '' : dyn(object).spec.target.namespaces.selector.map(k, !(k in ["matchExpressions","matchLabels"]), 'spec.target.namespaces.selector.' + k + ': unknown field; ').join('') + (!('matchExpressions' in dyn(object).spec.target.namespaces.selector) ? '' : dyn(object).spec.target.namespaces.selector.matchExpressions.map(item1, item1.map(k, !(k in ["key","operator","values"]), 'spec.target.namespaces.selector.matchExpressions[].' + k + ': unknown field; ').join('')).join('')) + (!('matchLabels' in dyn(object).spec.target.namespaces.selector) ? '' : dyn(object).spec.target.namespaces.selector.matchLabels.map(k, dyn(object).spec.target.namespaces.selector.matchLabels[k] == null, 'spec.target.namespaces.selector.matchLabels.' + k + ': has no value; ').join('')))) + (!('secret' in dyn(object).spec.target) ? '' : dyn(object).spec.target.secret.map(item1, item1.map(k, !(k in ["format","key","password","profile"]), 'spec.target.secret[].' + k + ': unknown field; ').join('')).join('')))) + (request.operation == 'UPDATE' && object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') == oldObject.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') ? '' : object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').findAll('"matchLabels":[{][^{}]*:null|"key":null|"matchLabels":[{][^{}]*:null|"matchLabels":[{][^{}]*:null|"matchLabels":[{][^{}]*:null').map(found, found + ' has no value; ').join(''))
   validations:
+    - message: the annotation killick.dev/approve-removal must be the token of a hold, 16 hex digits. killick approve sets it
+      expression: object.metadata.?annotations[?'killick.dev/approve-removal'].orValue('0000000000000000').matches('^[0-9a-f]{16}$')
     - message: this object has a field that is unknown or has no value
       messageExpression: variables.faults + 'killick lint says more'
       expression: variables.faults == ''
@@ -2825,14 +3127,17 @@ spec:
       expression: >-
         request.operation == 'CREATE' ||
         dyn(object).?metadata.generation != dyn(oldObject).?metadata.generation ||
+        object.metadata.?annotations[?'killick.dev/approve-removal'] != oldObject.metadata.?annotations[?'killick.dev/approve-removal'] ||
         object.metadata.?labels[?'killick.dev/instance'] != oldObject.metadata.?labels[?'killick.dev/instance']
   variables:
     - name: spec
       expression: dyn(object).?spec.orValue({})
     - name: faults
       expression: >-
-        dyn(object).map(k, !(k in ["apiVersion","kind","metadata","spec","status"]), '' + k + ': unknown field; ').join('') + (!('spec' in dyn(object)) ? '' : dyn(object).spec.map(k, !(k in ["source","target"]), 'spec.' + k + ': unknown field; ').join('') + (!('source' in dyn(object).spec) ? '' : dyn(object).spec.source.map(k, !(k in ["keys","name","namespace"]), 'spec.source.' + k + ': unknown field; ').join('') + (!('keys' in dyn(object).spec.source) ? '' : dyn(object).spec.source.keys == null ? 'spec.source.keys: has no value; ' : '')) + (!('target' in dyn(object).spec) ? '' : dyn(object).spec.target.map(k, !(k in ["adoptExisting","adoptPredecessor","deletionPolicy","metadata","name","namespaces","type"]), 'spec.target.' + k + ': unknown field; ').join('') + (!('metadata' in dyn(object).spec.target) ? '' : dyn(object).spec.target.metadata.map(k, !(k in ["annotations","labels"]), 'spec.target.metadata.' + k + ': unknown field; ').join('')) + (!('namespaces' in dyn(object).spec.target) ? '' : dyn(object).spec.target.namespaces.map(k, !(k in ["exclude","names","selector"]), 'spec.target.namespaces.' + k + ': unknown field; ').join('') + (!('names' in dyn(object).spec.target.namespaces) ? '' : dyn(object).spec.target.namespaces.names == null ? 'spec.target.namespaces.names: has no value; ' : '') + (!('selector' in dyn(object).spec.target.namespaces) ? '' : dyn(object).spec.target.namespaces.selector == null ? 'spec.target.namespaces.selector: has no value; ' : dyn(object).spec.target.namespaces.selector.map(k, !(k in ["matchExpressions","matchLabels"]), 'spec.target.namespaces.selector.' + k + ': unknown field; ').join('') + (!('matchExpressions' in dyn(object).spec.target.namespaces.selector) ? '' : dyn(object).spec.target.namespaces.selector.matchExpressions.map(item1, item1.map(k, !(k in ["key","operator","values"]), 'spec.target.namespaces.selector.matchExpressions[].' + k + ': unknown field; ').join('')).join('')) + (!('matchLabels' in dyn(object).spec.target.namespaces.selector) ? '' : dyn(object).spec.target.namespaces.selector.matchLabels.map(k, dyn(object).spec.target.namespaces.selector.matchLabels[k] == null, 'spec.target.namespaces.selector.matchLabels.' + k + ': has no value; ').join('')))))) + (request.operation == 'UPDATE' && object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') == oldObject.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') ? '' : object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').findAll('"keys":null|"names":null|"selector":null|"matchLabels":[{][^{}]*:null').map(found, found + ' has no value; ').join(''))
+        dyn(object).map(k, !(k in ["apiVersion","kind","metadata","spec","status"]), '' + k + ': unknown field; ').join('') + (!('spec' in dyn(object)) ? '' : dyn(object).spec.map(k, !(k in ["source","suspend","target"]), 'spec.' + k + ': unknown field; ').join('') + (!('source' in dyn(object).spec) ? '' : dyn(object).spec.source.map(k, !(k in ["keys","name","namespace"]), 'spec.source.' + k + ': unknown field; ').join('') + (!('keys' in dyn(object).spec.source) ? '' : dyn(object).spec.source.keys == null ? 'spec.source.keys: has no value; ' : '')) + (!('target' in dyn(object).spec) ? '' : dyn(object).spec.target.map(k, !(k in ["adoptExisting","adoptPredecessor","deletionPolicy","metadata","name","namespaces","onConflict","removalLimit","type"]), 'spec.target.' + k + ': unknown field; ').join('') + (!('metadata' in dyn(object).spec.target) ? '' : dyn(object).spec.target.metadata.map(k, !(k in ["annotations","labels"]), 'spec.target.metadata.' + k + ': unknown field; ').join('')) + (!('namespaces' in dyn(object).spec.target) ? '' : dyn(object).spec.target.namespaces.map(k, !(k in ["exclude","names","selector"]), 'spec.target.namespaces.' + k + ': unknown field; ').join('') + (!('names' in dyn(object).spec.target.namespaces) ? '' : dyn(object).spec.target.namespaces.names == null ? 'spec.target.namespaces.names: has no value; ' : '') + (!('selector' in dyn(object).spec.target.namespaces) ? '' : dyn(object).spec.target.namespaces.selector == null ? 'spec.target.namespaces.selector: has no value; ' : dyn(object).spec.target.namespaces.selector.map(k, !(k in ["matchExpressions","matchLabels"]), 'spec.target.namespaces.selector.' + k + ': unknown field; ').join('') + (!('matchExpressions' in dyn(object).spec.target.namespaces.selector) ? '' : dyn(object).spec.target.namespaces.selector.matchExpressions.map(item1, item1.map(k, !(k in ["key","operator","values"]), 'spec.target.namespaces.selector.matchExpressions[].' + k + ': unknown field; ').join('')).join('')) + (!('matchLabels' in dyn(object).spec.target.namespaces.selector) ? '' : dyn(object).spec.target.namespaces.selector.matchLabels.map(k, dyn(object).spec.target.namespaces.selector.matchLabels[k] == null, 'spec.target.namespaces.selector.matchLabels.' + k + ': has no value; ').join('')))))) + (request.operation == 'UPDATE' && object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') == oldObject.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') ? '' : object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').findAll('"keys":null|"names":null|"selector":null|"matchLabels":[{][^{}]*:null').map(found, found + ' has no value; ').join(''))
   validations:
+    - message: the annotation killick.dev/approve-removal must be the token of a hold, 16 hex digits. killick approve sets it
+      expression: object.metadata.?annotations[?'killick.dev/approve-removal'].orValue('0000000000000000').matches('^[0-9a-f]{16}$')
     - message: this object has a field that is unknown or has no value
       messageExpression: variables.faults + 'killick lint says more'
       expression: variables.faults == ''
@@ -2879,6 +3184,7 @@ spec:
       expression: >-
         request.operation == 'CREATE' ||
         dyn(object).?metadata.generation != dyn(oldObject).?metadata.generation ||
+        object.metadata.?annotations[?'killick.dev/approve-removal'] != oldObject.metadata.?annotations[?'killick.dev/approve-removal'] ||
         object.metadata.?labels[?'killick.dev/instance'] != oldObject.metadata.?labels[?'killick.dev/instance']
   variables:
     - name: spec
@@ -2887,6 +3193,8 @@ spec:
       expression: >-
         dyn(object).map(k, !(k in ["apiVersion","kind","metadata","spec","status"]), '' + k + ': unknown field; ').join('') + (!('spec' in dyn(object)) ? '' : dyn(object).spec.map(k, !(k in ["adoptExisting","deletionPolicy","dnsNames","ipAddresses","lifetimes","secretName","service"]), 'spec.' + k + ': unknown field; ').join('') + (!('lifetimes' in dyn(object).spec) ? '' : dyn(object).spec.lifetimes.map(k, !(k in ["authority","certificate","drain","settle"]), 'spec.lifetimes.' + k + ': unknown field; ').join('')) + (!('service' in dyn(object).spec) ? '' : dyn(object).spec.service.map(k, !(k in ["name"]), 'spec.service.' + k + ': unknown field; ').join('')))
   validations:
+    - message: the annotation killick.dev/approve-removal must be the token of a hold, 16 hex digits. killick approve sets it
+      expression: object.metadata.?annotations[?'killick.dev/approve-removal'].orValue('0000000000000000').matches('^[0-9a-f]{16}$')
     - message: this object has a field that is unknown or has no value
       messageExpression: variables.faults + 'killick lint says more'
       expression: variables.faults == ''

@@ -30,6 +30,8 @@ acceptFrom: []
 concurrency: null
 # How long the copies of a SyncedSecret stay if the operator did not see its deletion. Empty: 1h.
 orphanGrace: ""
+# The target.removalLimit of objects that have none: a count, or a share such as "10%". Null: 10 or 10%, whichever is more.
+removalLimit: null
 # A file, mounted with extraVolumes, that replaces Mozilla's roots as `defaultCAs`.
 defaultCAs: ""
 # text or json.

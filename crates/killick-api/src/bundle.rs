@@ -6,7 +6,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::selector::{self, LabelSelector};
-use crate::{DeletionPolicy, Duration, NamespaceSelection, TargetMetadata, Targets, patterns, rules, status};
+use crate::{
+    DeletionPolicy, Duration, NamespaceSelection, OnConflict, RemovalLimit, Removals, TargetMetadata, Targets,
+    patterns, rules, status,
+};
 
 /// Which certificates to gather, and where to deliver them.
 #[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -37,6 +40,9 @@ pub struct ClusterBundleSpec {
     pub keep_removed_for: Option<Duration>,
     /// Where the bundle goes.
     pub target: BundleTarget,
+    /// Stop every write to the copies, repairs included. Status still says what is due. Default: false.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub suspend: Option<bool>,
 }
 
 /// One source of certificates.
@@ -143,6 +149,21 @@ pub struct DropFilter {
     #[serde(rename = "nonCA")]
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub non_ca: Option<bool>,
+    /// The SHA-256 fingerprints of certificates to leave out, in any letter case and with or without colons. They go at
+    /// once, also from `defaultCAs`, despite `keepRemovedFor` and while a source is broken.
+    #[schemars(length(max = 1000), inner(length(max = 95), pattern(patterns::FINGERPRINT)))]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fingerprints: Vec<String>,
+}
+
+impl DropFilter {
+    /// Whether `fingerprints` has this one, which is in lower-case hex.
+    pub fn lists(&self, sha256: &str) -> bool {
+        let digits = |listed: &String| {
+            listed.bytes().filter(|it| *it != b':').map(|it| it.to_ascii_lowercase()).eq(sha256.bytes())
+        };
+        self.fingerprints.iter().any(digits)
+    }
 }
 
 /// Where a bundle goes.
@@ -170,6 +191,15 @@ pub struct BundleTarget {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(with = "DeletionPolicy")]
     pub deletion_policy: Option<DeletionPolicy>,
+    /// How many copies may be removed within ten minutes: a count such as 10, or a share such as "10%". Above it,
+    /// removals wait for `killick approve`. Default: the operator's, which is 10 or 10%, whichever is more.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "RemovalLimit")]
+    pub removal_limit: Option<RemovalLimit>,
+    /// With `Skip`, a namespace may keep its own object of the copies' name. With `Report` (the default) that is a failure.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "OnConflict")]
+    pub on_conflict: Option<OnConflict>,
     /// The keys of a ConfigMap in each namespace.
     #[schemars(length(min = 1, max = 16), extend("x-kubernetes-validations" = [rules::UNIQUE_KEYS]))]
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -278,6 +308,9 @@ pub struct ClusterBundleStatus {
     /// How delivery stands.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub targets: Option<Targets>,
+    /// What `target.removalLimit` goes by.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub removals: Option<Removals>,
     /// How many certificates the bundle holds.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub certificates: Option<usize>,

@@ -1,11 +1,14 @@
 //! ClusterSecret and SyncedSecret.
 
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{DeletionPolicy, NamespaceSelection, TargetMetadata, Targets, patterns, rules, status};
+use crate::{
+    DeletionPolicy, NamespaceSelection, OnConflict, RemovalLimit, Removals, TargetMetadata, Targets, patterns, rules,
+    status,
+};
 
 /// Which Secret to copy, and where to.
 #[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -25,6 +28,9 @@ pub struct ClusterSecretSpec {
     pub source: ClusterSecretSource,
     /// Where the copies go.
     pub target: ClusterSecretTarget,
+    /// Stop every write to the copies, repairs included. Status still says what is due. Default: false.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub suspend: Option<bool>,
 }
 
 /// The Secret that a ClusterSecret copies.
@@ -72,6 +78,15 @@ pub struct ClusterSecretTarget {
     #[schemars(length(min = 1, max = 253), extend("x-kubernetes-validations" = [rules::NO_TOKEN_TYPE]))]
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub type_: Option<String>,
+    /// How many copies may be removed within ten minutes: a count such as 10, or a share such as "10%". Above it,
+    /// removals wait for `killick approve`. Default: the operator's, which is 10 or 10%, whichever is more.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "RemovalLimit")]
+    pub removal_limit: Option<RemovalLimit>,
+    /// With `Skip`, a namespace may keep its own object of the copies' name. With `Report` (the default) that is a failure.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "OnConflict")]
+    pub on_conflict: Option<OnConflict>,
 }
 
 /// Which Secret of this namespace to offer, and to whom.
@@ -94,6 +109,9 @@ pub struct SyncedSecretSpec {
     pub source: SyncedSecretSource,
     /// Where the copies go.
     pub target: SyncedSecretTarget,
+    /// Stop every write to the copies, repairs included. Status still says what is due. Default: false.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub suspend: Option<bool>,
 }
 
 /// The Secret that a SyncedSecret copies.
@@ -133,6 +151,15 @@ pub struct SyncedSecretTarget {
     #[schemars(length(min = 1, max = 253), extend("x-kubernetes-validations" = [rules::NO_TOKEN_TYPE]))]
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub type_: Option<String>,
+    /// How many copies may be removed within ten minutes: a count such as 10, or a share such as "10%". Above it,
+    /// removals wait for `killick approve`. Default: the operator's, which is 10 or 10%, whichever is more.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "RemovalLimit")]
+    pub removal_limit: Option<RemovalLimit>,
+    /// With `Skip`, a namespace may keep its own object of the copies' name. With `Report` (the default) that is a failure.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "OnConflict")]
+    pub on_conflict: Option<OnConflict>,
 }
 
 /// Which version of the source has arrived where.
@@ -153,14 +180,31 @@ pub struct CopiedSecretStatus {
     /// How delivery stands.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub targets: Option<Targets>,
+    /// What `target.removalLimit` goes by.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub removals: Option<Removals>,
     /// The `resourceVersion` of the source that the copies were made from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source_version: Option<String>,
+    /// When the first certificate in the key `tls.crt` expires, if that is copied.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub earliest_expiry: Option<Time>,
 }
 
 impl From<SyncedSecretTarget> for ClusterSecretTarget {
     fn from(target: SyncedSecretTarget) -> Self {
-        let SyncedSecretTarget { name, metadata, namespaces, deletion_policy, type_ } = target;
-        Self { name, metadata, namespaces, adopt_existing: None, adopt_predecessor: None, deletion_policy, type_ }
+        let SyncedSecretTarget { name, metadata, namespaces, deletion_policy, type_, removal_limit, on_conflict } =
+            target;
+        Self {
+            name,
+            metadata,
+            namespaces,
+            adopt_existing: None,
+            adopt_predecessor: None,
+            deletion_policy,
+            type_,
+            removal_limit,
+            on_conflict,
+        }
     }
 }

@@ -16,8 +16,12 @@ pub struct Row {
     pub name: &'static str,
     /// Its resource, in URLs and RBAC.
     pub plural: &'static str,
+    /// The abbreviation that kubectl takes.
+    pub short_name: Option<&'static str>,
     /// Whether its objects are in namespaces.
     pub namespaced: bool,
+    /// Whether it selects namespaces for its copies. The removal limit applies to such kinds.
+    pub fans_out: bool,
     /// The chart value that makes killick serve it.
     pub switch: &'static str,
     /// Whether it can be served under `--namespaces`, where the operator has Roles and no ClusterRole.
@@ -95,7 +99,9 @@ table! {
         api_version: API_VERSION,
         name: "ClusterBundle",
         plural: "clusterbundles",
+        short_name: Some("kcb"),
         namespaced: false,
+        fans_out: true,
         switch: "controllers.clusterBundle",
         needs_only_roles: false,
         status_subresource: true,
@@ -112,7 +118,9 @@ table! {
         api_version: API_VERSION,
         name: "ClusterSecret",
         plural: "clustersecrets",
+        short_name: Some("kcs"),
         namespaced: false,
+        fans_out: true,
         switch: "controllers.clusterSecret",
         needs_only_roles: false,
         status_subresource: true,
@@ -129,7 +137,9 @@ table! {
         api_version: API_VERSION,
         name: "SyncedSecret",
         plural: "syncedsecrets",
+        short_name: Some("kss"),
         namespaced: true,
+        fans_out: true,
         switch: "controllers.syncedSecret",
         needs_only_roles: true,
         status_subresource: true,
@@ -142,7 +152,9 @@ table! {
         api_version: API_VERSION,
         name: "SecretTemplate",
         plural: "secrettemplates",
+        short_name: Some("kst"),
         namespaced: true,
+        fans_out: false,
         switch: "controllers.secretTemplate",
         needs_only_roles: true,
         status_subresource: true,
@@ -159,7 +171,9 @@ table! {
         api_version: API_VERSION,
         name: "WebhookCertificate",
         plural: "webhookcertificates",
+        short_name: Some("kwc"),
         namespaced: true,
+        fans_out: false,
         switch: "controllers.webhookCertificate",
         needs_only_roles: false,
         status_subresource: true,
@@ -176,7 +190,9 @@ table! {
         api_version: "trust.cert-manager.io/v1alpha1",
         name: "Bundle",
         plural: "bundles",
+        short_name: None,
         namespaced: false,
+        fans_out: true,
         switch: "compat.trustManager",
         needs_only_roles: false,
         status_subresource: true,
@@ -193,7 +209,9 @@ table! {
         api_version: "secretgen.carvel.dev/v1alpha1",
         name: "SecretTemplate",
         plural: "secrettemplates",
+        short_name: None,
         namespaced: true,
+        fans_out: false,
         switch: "compat.secretgen",
         needs_only_roles: true,
         status_subresource: true,
@@ -206,7 +224,9 @@ table! {
         api_version: "clustersecret.io/v1",
         name: "ClusterSecret",
         plural: "clustersecrets",
+        short_name: Some("csec"),
         namespaced: false,
+        fans_out: true,
         switch: "compat.clusterSecret",
         needs_only_roles: false,
         status_subresource: false,
@@ -231,6 +251,25 @@ impl OwnerKind {
         Self::all().find(|kind| kind.marked() == marked)
     }
 
+    /// The kinds that kubectl could take `text` for: a singular, plural or short name in any letter case, which may be
+    /// followed by the group or by version and group. killick's own come first.
+    pub fn named(text: &str) -> Vec<Self> {
+        let text = text.to_ascii_lowercase();
+        let (name, qualifier) = text.split_once('.').map_or((&*text, None), |(name, rest)| (name, Some(rest)));
+        let is_meant = |kind: &Self| {
+            let Row { api_version, name: singular, plural, short_name, .. } = kind.row();
+            let (group, version) = api_version.split_once('/').unwrap_or_default();
+            (singular.eq_ignore_ascii_case(name) || *plural == name || *short_name == Some(name))
+                && qualifier.is_none_or(|it| it == group || it == format!("{version}.{group}"))
+        };
+        Self::all().filter(is_meant).collect()
+    }
+
+    /// A text for which [`Self::named`] gives this kind first.
+    pub fn argument(self) -> String {
+        self.marked().to_ascii_lowercase()
+    }
+
     /// [`Self::ALL`], one by one.
     pub fn all() -> impl Iterator<Item = Self> {
         Self::ALL.iter().copied()
@@ -244,6 +283,11 @@ impl OwnerKind {
     /// Whether it is one of killick's own.
     pub fn is_native(self) -> bool {
         matches!(self.row().origin, Origin::Killick { .. })
+    }
+
+    /// Whether it delivers CA certificates, which are public.
+    pub fn is_bundle(self) -> bool {
+        matches!(self, Self::ClusterBundle | Self::TrustManagerBundle)
     }
 
     /// Its name in `--controllers`, or for another tool's kind in `--compat`.
@@ -301,6 +345,7 @@ mod tests {
                 (&*api_version, &*spec.names.kind, &*spec.names.plural, spec.scope == "Namespaced"),
                 (row.api_version, row.name, row.plural, row.namespaced)
             );
+            assert_eq!(spec.names.short_names, row.short_name.map(|name| vec![name.to_owned()]));
         }
     }
 

@@ -14,6 +14,7 @@ mod nulls;
 mod owner;
 mod patterns;
 pub mod reasons;
+mod removals;
 mod rules;
 mod schema;
 mod secret_template;
@@ -37,13 +38,14 @@ pub use duration::{Duration, DurationError};
 pub use marks::{FORBIDDEN_SECRET_TYPES, annotations, conditions, labels};
 pub use nulls::without_nulls;
 pub use owner::{Owner, OwnerError};
+pub use removals::{Hold, RecentRemovals, RemovalLimit, RemovalLimitError, Removals};
 pub use schema::crds;
 pub use secret_template::{
     CreatedSecret, InputRef, InputResource, SecretTemplate, SecretTemplateSpec, SecretTemplateStatus, Template,
     TemplateMetadata,
 };
 pub use status::{NEVER_SERVED, TargetFailure, Targets};
-pub use target::{DeletionPolicy, Mismatch, NamespaceSelection, TargetMetadata, accepts, glob_matches};
+pub use target::{DeletionPolicy, Mismatch, NamespaceSelection, OnConflict, TargetMetadata, accepts, glob_matches};
 pub use validate::{Problem, Step, validate_metadata, validate_object, validate_spec};
 pub use webhook_certificate::{
     Lifetimes, Phase, ServiceName, WebhookCertificate, WebhookCertificateSpec, WebhookCertificateStatus,

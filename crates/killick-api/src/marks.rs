@@ -18,6 +18,8 @@ pub mod labels {
     pub const INSTANCE: &str = "killick.dev/instance";
     /// On the ConfigMap in which killick remembers a bundle's certificates, with the value `true`.
     pub const RECORD: &str = "killick.dev/record";
+    /// On the ConfigMap that holds the [`Removals`](crate::Removals) of another tool's object, with the value `true`.
+    pub const REMOVALS: &str = "killick.dev/removals";
 }
 
 /// Annotation keys.
@@ -36,6 +38,8 @@ pub mod annotations {
     pub const ACCEPT_FROM: &str = "killick.dev/accept-from";
     /// On a webhook configuration, CRD or APIService: `NAMESPACE/NAME` of the WebhookCertificate whose CA it wants.
     pub const INJECT_CA_FROM: &str = "killick.dev/inject-ca-from";
+    /// On an owner: the token of the [`Hold`](crate::Hold) whose removals may go ahead.
+    pub const APPROVE_REMOVAL: &str = "killick.dev/approve-removal";
     /// On a WebhookCertificate: a new value starts a CA rotation.
     pub const ROTATE: &str = "killick.dev/rotate";
 }

@@ -14,7 +14,9 @@ pub(crate) const SIGNER: &str = r"^[a-z0-9][-a-z0-9]*(\.[a-z0-9][-a-z0-9]*)+/[a-
 pub(crate) const TRUST_BUNDLE_NAME: &str = r"^[a-z0-9]([-.:a-z0-9]*[a-z0-9])?$";
 pub(crate) const LABEL_VALUE: &str = r"^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$";
 pub(crate) const DURATION: &str = r"^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h))+)$";
+pub(crate) const FINGERPRINT: &str = r"^[0-9A-Fa-f]{2}(:?[0-9A-Fa-f]{2}){31}$";
 pub(crate) const LABEL_KEY: &str = label_key!();
+pub(crate) const REMOVAL_LIMIT: &str = removal_limit!();
 
 /// A macro and not a constant, so that `concat!` can put it in a CEL rule. It has no backslash, which CEL would read as
 /// a string escape.
@@ -23,9 +25,14 @@ macro_rules! label_key {
         "^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$"
     };
 }
-pub(crate) use label_key;
+macro_rules! removal_limit {
+    () => {
+        "^([0-9]{1,9}|(100|[1-9]?[0-9])%)$"
+    };
+}
+pub(crate) use {label_key, removal_limit};
 
-const EXPLAINED: [(&str, &str); 11] = [
+const EXPLAINED: [(&str, &str); 13] = [
     (DNS_LABEL, "must be lower-case letters, digits and '-', starting and ending with a letter or digit"),
     (OBJECT_NAME, "must be lower-case letters, digits, '-' and '.', starting and ending with a letter or digit"),
     (HOST_NAME, "must be a lower-case DNS name, which may start with '*.'"),
@@ -36,6 +43,8 @@ const EXPLAINED: [(&str, &str); 11] = [
     (TRUST_BUNDLE_NAME, "must be lower-case letters, digits, '-', '.' and ':'"),
     (LABEL_VALUE, "must be a label value: at most 63 letters, digits, '-', '_' and '.', alphanumeric at both ends"),
     (DURATION, "must be a duration such as 90s, 15m or 2160h; the largest unit is h"),
+    (FINGERPRINT, "must be a SHA-256 fingerprint: 64 hex digits, with or without colons"),
+    (REMOVAL_LIMIT, "must be a count or a share"),
     (LABEL_KEY, "must be a label key such as team or example.com/team"),
 ];
 

@@ -11,6 +11,8 @@ pub const ISSUED: &str = "Issued";
 
 // The object.
 pub const DELIVERING: &str = "Delivering";
+pub const SUSPENDED: &str = "Suspended";
+pub const REMOVAL_HELD: &str = "RemovalHeld";
 pub const INVALID_SPEC: &str = "InvalidSpec";
 pub const SELECTOR_UNSUPPORTED: &str = "SelectorUnsupported";
 pub const FORBIDDEN_SECRET_TYPE: &str = "ForbiddenSecretType";
@@ -104,6 +106,7 @@ pub const NOT_MANAGED: &str = "NotManaged";
 pub const NO_OWNER: &str = "NoOwner";
 pub const NOT_SELECTED: &str = "NotSelected";
 pub const NO_CONSENT: &str = "NoConsent";
+pub const SKIPPED: &str = "Skipped";
 pub const NO_NAMESPACE: &str = "NoNamespace";
 pub const NAMESPACE_TERMINATING: &str = "NamespaceTerminating";
 pub const ORPHANED: &str = "Orphaned";

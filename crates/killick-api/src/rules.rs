@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::patterns::{self, label_key};
+use crate::patterns::{self, label_key, removal_limit};
 use crate::selector::lacks_term;
-use crate::{Duration, DurationError, FORBIDDEN_SECRET_TYPES, Format, Lifetimes};
+use crate::{Duration, DurationError, FORBIDDEN_SECRET_TYPES, Format, Lifetimes, RemovalLimit};
 
 /// An entry of `x-kubernetes-validations`.
 #[derive(Serialize)]
@@ -59,6 +59,10 @@ rules! {
         "duration(self) <= duration('876000h')",
         "must be at most 876000h",
         |text| text.as_str().is_none_or(|text| text.parse::<Duration>() != Err(DurationError::TooLong));
+    COUNT_OR_SHARE:
+        concat!("type(self) == int ? self >= 0 && self <= 999999999 : self.matches('", removal_limit!(), "')"),
+        "must be a count such as 10, or a share such as \"10%\" of at most 100%",
+        |limit| RemovalLimit::try_from(limit.clone()).is_ok();
     LABEL_KEYS:
         concat!("self.all(k, k.matches('", label_key!(), "'))"),
         "every key must be a name such as team or example.com/team",

@@ -50,6 +50,9 @@ pub struct SecretTemplateSpec {
     #[schemars(length(min = 1, max = 262_144))]
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ytt: Option<String>,
+    /// Stop every write to the Secret, repairs included. Status still says what is due. Default: false.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub suspend: Option<bool>,
 }
 
 /// One input of a template.

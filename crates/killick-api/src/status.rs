@@ -19,6 +19,12 @@ pub struct Targets {
     /// For a SyncedSecret: how many selected namespaces do not consent. They are not part of `desired`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub declined: Option<usize>,
+    /// With `onConflict: Skip`: how many namespaces keep an object of their own. They are not part of `desired`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub skipped: Option<usize>,
+    /// How many copies are no longer wanted, and stay because of `removalLimit`. They are not part of `desired`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub held: Option<usize>,
     /// At most 10 of the targets that could not be written.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub failures: Vec<TargetFailure>,

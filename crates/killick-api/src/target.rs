@@ -28,6 +28,16 @@ pub struct NamespaceSelection {
     pub selector: Option<LabelSelector>,
 }
 
+/// What a namespace's own object of a copy's name means for the owner.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum OnConflict {
+    /// It is a failure.
+    #[default]
+    Report,
+    /// The namespace is left out.
+    Skip,
+}
+
 /// Labels and annotations for every copy.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

@@ -75,9 +75,7 @@ async fn run_entries(
 ) -> Result<(), RunError> {
     let metrics = Metrics::default();
     let client = requests::client(config.clone(), &metrics)?;
-    let mut anonymous = config.clone();
-    anonymous.auth_info = kube::config::AuthInfo::default();
-    let anonymous = requests::client(anonymous, &metrics)?;
+    let anonymous = requests::client(requests::without_credentials(&config), &metrics)?;
 
     let namespace = config.default_namespace;
     let mut election = Election::new(client.clone(), &namespace, &lease_name(settings.instance()));
@@ -149,7 +147,7 @@ async fn serve_terms(replica: &Arc<Replica>, entries: Entries<'_>, halt: &Cancel
 /// Starts every watch and controller.
 fn begin_term(replica: &Arc<Replica>, entries: Vec<Entry>) -> Arc<Term> {
     let (settings, term) = (&replica.settings, Arc::new(Term::new(replica.clone())));
-    let chooses_namespaces = entries.iter().any(|entry| entry.chooses_namespaces);
+    let chooses_namespaces = entries.iter().any(|entry| entry.kind.row().fans_out);
     let kinds = entries.iter().map(|entry| entry.kind).collect();
     let owners = Owners { kinds, sees_namespaces: chooses_namespaces && settings.namespaces.is_empty() };
     term.tasks.spawn(term.deliverer.clone().run(replica.api.clone(), owners));
@@ -169,7 +167,7 @@ fn begin_term(replica: &Arc<Replica>, entries: Vec<Entry>) -> Arc<Term> {
     }
     for entry in entries {
         // Start a kind that selects namespaces only once they are listed, or its status would say Ready with 0 targets.
-        let after = entry.chooses_namespaces.then(|| namespaces_listed.clone());
+        let after = entry.kind.row().fans_out.then(|| namespaces_listed.clone());
         roster::serve(&term, entry, after);
     }
     term

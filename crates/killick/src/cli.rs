@@ -6,7 +6,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::cluster::connection::Connection;
 use crate::commands::{
-    completions, crds, demo, doctor, lint, migrate, render, rotate, run, sidecar, status, why, ytt, ytt_worker,
+    approve, certificates, completions, crds, demo, diff, doctor, lint, migrate, render, rotate, run, sidecar, status,
+    suspend, wait, why, ytt, ytt_worker,
 };
 use crate::flags::ReportFlags;
 use crate::outcome::Outcome;
@@ -43,6 +44,18 @@ enum Command {
     Why(why::Args),
     /// Find every caBundle and killick object in the cluster that is broken or about to be
     Doctor(ReportFlags),
+    /// List the certificates that killick delivers, the soonest to expire first
+    Certificates(certificates::Args),
+    /// Show what applying or deleting the given files would change in the cluster
+    Diff(diff::Args),
+    /// Wait until an object's targets hold what its sources give now
+    Wait(wait::Args),
+    /// Stop every write to an object's copies
+    Suspend(suspend::Args),
+    /// Let a suspended object deliver again
+    Resume(suspend::Args),
+    /// Let the removals go ahead that an object's removal limit holds
+    Approve(approve::Args),
     /// Start a CA rotation and follow it
     Rotate(rotate::Args),
     /// Print other tools' manifests as killick's
@@ -66,6 +79,12 @@ pub(crate) fn main() -> ExitCode {
         Command::Status(args) => status::run(args, &connection),
         Command::Why(args) => why::run(args, &connection),
         Command::Doctor(args) => doctor::run(args, &connection),
+        Command::Certificates(args) => certificates::run(args, &connection),
+        Command::Diff(args) => diff::run(args, &connection),
+        Command::Wait(args) => wait::run(args, &connection),
+        Command::Suspend(args) => suspend::run(args, &connection, true),
+        Command::Resume(args) => suspend::run(args, &connection, false),
+        Command::Approve(args) => approve::run(args, &connection),
         Command::Rotate(args) => rotate::run(args, &connection),
         Command::Migrate(args) => migrate::run(args, &connection),
         Command::Completions(args) => completions::run(args, Cli::command()),
@@ -74,6 +93,7 @@ pub(crate) fn main() -> ExitCode {
     match result {
         Ok(Outcome::Fine) => ExitCode::SUCCESS,
         Ok(Outcome::Findings) => ExitCode::from(1),
+        Ok(Outcome::Incomplete) => ExitCode::from(2),
         Err(error) => {
             crate::output::eprint_line(&format!("error: {error:#}"));
             ExitCode::from(2)

@@ -8,4 +8,6 @@ pub(crate) enum Outcome {
     Fine,
     /// Findings or a failed render, already printed. Exits with 1.
     Findings,
+    /// The answer, already printed, lacks what the user may not read. Exits with 2.
+    Incomplete,
 }

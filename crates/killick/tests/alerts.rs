@@ -36,6 +36,13 @@ fn each_alert_fires_on_its_fault_alone_and_reads_metrics_that_exist() {
             "5184000x120",
             "1728000x120",
         ),
+        ("KillickRemovalHeld", r#"killick_object_held_targets{job="killick"}"#, "0x120", "153x120"),
+        (
+            "KillickCopiedCertificateExpiring",
+            r#"killick_object_expiry_timestamp_seconds{job="killick",kind="SyncedSecret"}"#,
+            "2592000x120",
+            "86400x120",
+        ),
         ("KillickRotationStuck", r#"killick_rotation_phase{job="killick",phase="Staged"}"#, "1x10 stale", "1x120"),
         ("KillickApiErrors", r#"killick_api_requests_total{job="killick",code="503"}"#, "0+1x120", "0+30x120"),
         ("", r#"killick_api_requests_total{job="killick",code="200"}"#, "0+30x120", "0+30x120"),

@@ -102,6 +102,7 @@ fn the_health_check_for_argo_cd_tells_progress_from_failure() {
     for (observed, status, reason, expected) in [
         (-1, "True", "Synced", "Progressing"),
         (1, "False", "Delivering", "Progressing"),
+        (1, "False", "Suspended", "Suspended"),
         (1, "False", "TargetConflict", "Degraded"),
         (1, "True", "Synced", "Healthy"),
     ] {

@@ -47,6 +47,14 @@ spec:
                   expired:
                     description: "Leave out each certificate from the moment it expires. Default: false."
                     type: boolean
+                  fingerprints:
+                    description: The SHA-256 fingerprints of certificates to leave out, in any letter case and with or without colons. They go at once, also from `defaultCAs`, despite `keepRemovedFor` and while a source is broken.
+                    items:
+                      maxLength: 95
+                      pattern: "^[0-9A-Fa-f]{2}(:?[0-9A-Fa-f]{2}){31}$"
+                      type: string
+                    maxItems: 1000
+                    type: array
                   nonCA:
                     description: "Leave out certificates that are no CA. Default: false."
                     type: boolean
@@ -316,6 +324,9 @@ spec:
                 - message: the selector of a configMap or secret source has no term, so it would trust everything in its namespace. Add one, or use name
                   optionalOldSelf: true
                   rule: self.all(s, (!s.?configMap.selector.hasValue() || size(s.configMap.selector.?matchLabels.orValue({})) + size(s.configMap.selector.?matchExpressions.orValue([])) > 0) && (!s.?secret.selector.hasValue() || size(s.secret.selector.?matchLabels.orValue({})) + size(s.secret.selector.?matchExpressions.orValue([])) > 0)) || (oldSelf.hasValue() && oldSelf.value() == self)
+              suspend:
+                description: "Stop every write to the copies, repairs included. Status still says what is due. Default: false."
+                type: boolean
               target:
                 description: Where the bundle goes.
                 properties:
@@ -498,6 +509,18 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
+                  onConflict:
+                    description: With `Skip`, a namespace may keep its own object of the copies' name. With `Report` (the default) that is a failure.
+                    enum:
+                    - Report
+                    - Skip
+                    type: string
+                  removalLimit:
+                    description: "How many copies may be removed within ten minutes: a count such as 10, or a share such as \"10%\". Above it, removals wait for `killick approve`. Default: the operator's, which is 10 or 10%, whichever is more."
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be a count such as 10, or a share such as "10%" of at most 100%
+                      rule: "type(self) == int ? self >= 0 && self <= 999999999 : self.matches('^([0-9]{1,9}|(100|[1-9]?[0-9])%)$')"
                   secret:
                     description: The keys of a Secret in each namespace.
                     items:
@@ -623,6 +646,57 @@ spec:
                 description: When the first of your own certificates expires, leaving out default and retained ones. With `drop.expired`, when the last of them does.
                 format: date-time
                 type: string
+              removals:
+                description: What `target.removalLimit` goes by.
+                properties:
+                  hold:
+                    description: Set while the limit holds removals back.
+                    properties:
+                      copies:
+                        description: How many copies there were then. A limit in percent is a share of these.
+                        format: int64
+                        type: integer
+                      count:
+                        description: How many removals it holds.
+                        format: int64
+                        type: integer
+                      first:
+                        description: At most 20 of the copies that would go.
+                        items:
+                          type: string
+                        type: array
+                      since:
+                        description: When it began.
+                        format: date-time
+                        type: string
+                      token:
+                        description: The value of the annotation `killick.dev/approve-removal` that lets exactly these copies go.
+                        type: string
+                    required:
+                    - copies
+                    - count
+                    - since
+                    - token
+                    type: object
+                  recent:
+                    description: The latest removals. Those of the last ten minutes count towards the limit.
+                    items:
+                      description: Copies that were removed at about the same time.
+                      properties:
+                        count:
+                          description: How many.
+                          format: int64
+                          type: integer
+                        time:
+                          description: When, rounded up to half a minute.
+                          format: date-time
+                          type: string
+                      required:
+                      - count
+                      - time
+                      type: object
+                    type: array
+                type: object
               retained:
                 description: Certificates that have left the sources and that `keepRemovedFor` still holds.
                 items:
@@ -709,6 +783,14 @@ spec:
                       - reason
                       type: object
                     type: array
+                  held:
+                    description: How many copies are no longer wanted, and stay because of `removalLimit`. They are not part of `desired`.
+                    format: int64
+                    type: integer
+                  skipped:
+                    description: "With `onConflict: Skip`: how many namespaces keep an object of their own. They are not part of `desired`."
+                    format: int64
+                    type: integer
                   synced:
                     description: How many of them hold the current content.
                     format: int64
@@ -793,6 +875,9 @@ spec:
                 - namespace
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
+              suspend:
+                description: "Stop every write to the copies, repairs included. Status still says what is due. Default: false."
+                type: boolean
               target:
                 description: Where the copies go.
                 properties:
@@ -930,6 +1015,18 @@ spec:
                     - message: "the selector has no term, so it would match every namespace. Add one, or remove the selector; every namespace is names: [\"*\"]"
                       optionalOldSelf: true
                       rule: "!has(self.selector) || size(self.selector.?matchLabels.orValue({})) + size(self.selector.?matchExpressions.orValue([])) > 0 || (oldSelf.hasValue() && oldSelf.value() == self)"
+                  onConflict:
+                    description: With `Skip`, a namespace may keep its own object of the copies' name. With `Report` (the default) that is a failure.
+                    enum:
+                    - Report
+                    - Skip
+                    type: string
+                  removalLimit:
+                    description: "How many copies may be removed within ten minutes: a count such as 10, or a share such as \"10%\". Above it, removals wait for `killick approve`. Default: the operator's, which is 10 or 10%, whichever is more."
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be a count such as 10, or a share such as "10%" of at most 100%
+                      rule: "type(self) == int ? self >= 0 && self <= 999999999 : self.matches('^([0-9]{1,9}|(100|[1-9]?[0-9])%)$')"
                   type:
                     description: "The type of every copy. Default: the source's, or `Opaque` if `source.keys` leaves out a key that it requires."
                     maxLength: 253
@@ -997,10 +1094,65 @@ spec:
                 - Delete
                 - Retain
                 type: string
+              earliestExpiry:
+                description: When the first certificate in the key `tls.crt` expires, if that is copied.
+                format: date-time
+                type: string
               observedGeneration:
                 description: The `metadata.generation` that this status describes.
                 format: int64
                 type: integer
+              removals:
+                description: What `target.removalLimit` goes by.
+                properties:
+                  hold:
+                    description: Set while the limit holds removals back.
+                    properties:
+                      copies:
+                        description: How many copies there were then. A limit in percent is a share of these.
+                        format: int64
+                        type: integer
+                      count:
+                        description: How many removals it holds.
+                        format: int64
+                        type: integer
+                      first:
+                        description: At most 20 of the copies that would go.
+                        items:
+                          type: string
+                        type: array
+                      since:
+                        description: When it began.
+                        format: date-time
+                        type: string
+                      token:
+                        description: The value of the annotation `killick.dev/approve-removal` that lets exactly these copies go.
+                        type: string
+                    required:
+                    - copies
+                    - count
+                    - since
+                    - token
+                    type: object
+                  recent:
+                    description: The latest removals. Those of the last ten minutes count towards the limit.
+                    items:
+                      description: Copies that were removed at about the same time.
+                      properties:
+                        count:
+                          description: How many.
+                          format: int64
+                          type: integer
+                        time:
+                          description: When, rounded up to half a minute.
+                          format: date-time
+                          type: string
+                      required:
+                      - count
+                      - time
+                      type: object
+                    type: array
+                type: object
               sourceVersion:
                 description: The `resourceVersion` of the source that the copies were made from.
                 type: string
@@ -1042,6 +1194,14 @@ spec:
                       - reason
                       type: object
                     type: array
+                  held:
+                    description: How many copies are no longer wanted, and stay because of `removalLimit`. They are not part of `desired`.
+                    format: int64
+                    type: integer
+                  skipped:
+                    description: "With `onConflict: Skip`: how many namespaces keep an object of their own. They are not part of `desired`."
+                    format: int64
+                    type: integer
                   synced:
                     description: How many of them hold the current content.
                     format: int64
@@ -1123,6 +1283,9 @@ spec:
                 - name
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
+              suspend:
+                description: "Stop every write to the copies, repairs included. Status still says what is due. Default: false."
+                type: boolean
               target:
                 description: Where the copies go.
                 properties:
@@ -1254,6 +1417,18 @@ spec:
                     - message: "the selector has no term, so it would match every namespace. Add one, or remove the selector; every namespace is names: [\"*\"]"
                       optionalOldSelf: true
                       rule: "!has(self.selector) || size(self.selector.?matchLabels.orValue({})) + size(self.selector.?matchExpressions.orValue([])) > 0 || (oldSelf.hasValue() && oldSelf.value() == self)"
+                  onConflict:
+                    description: With `Skip`, a namespace may keep its own object of the copies' name. With `Report` (the default) that is a failure.
+                    enum:
+                    - Report
+                    - Skip
+                    type: string
+                  removalLimit:
+                    description: "How many copies may be removed within ten minutes: a count such as 10, or a share such as \"10%\". Above it, removals wait for `killick approve`. Default: the operator's, which is 10 or 10%, whichever is more."
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be a count such as 10, or a share such as "10%" of at most 100%
+                      rule: "type(self) == int ? self >= 0 && self <= 999999999 : self.matches('^([0-9]{1,9}|(100|[1-9]?[0-9])%)$')"
                   type:
                     description: "The type of every copy. Default: the source's, or `Opaque` if `source.keys` leaves out a key that it requires."
                     maxLength: 253
@@ -1321,10 +1496,65 @@ spec:
                 - Delete
                 - Retain
                 type: string
+              earliestExpiry:
+                description: When the first certificate in the key `tls.crt` expires, if that is copied.
+                format: date-time
+                type: string
               observedGeneration:
                 description: The `metadata.generation` that this status describes.
                 format: int64
                 type: integer
+              removals:
+                description: What `target.removalLimit` goes by.
+                properties:
+                  hold:
+                    description: Set while the limit holds removals back.
+                    properties:
+                      copies:
+                        description: How many copies there were then. A limit in percent is a share of these.
+                        format: int64
+                        type: integer
+                      count:
+                        description: How many removals it holds.
+                        format: int64
+                        type: integer
+                      first:
+                        description: At most 20 of the copies that would go.
+                        items:
+                          type: string
+                        type: array
+                      since:
+                        description: When it began.
+                        format: date-time
+                        type: string
+                      token:
+                        description: The value of the annotation `killick.dev/approve-removal` that lets exactly these copies go.
+                        type: string
+                    required:
+                    - copies
+                    - count
+                    - since
+                    - token
+                    type: object
+                  recent:
+                    description: The latest removals. Those of the last ten minutes count towards the limit.
+                    items:
+                      description: Copies that were removed at about the same time.
+                      properties:
+                        count:
+                          description: How many.
+                          format: int64
+                          type: integer
+                        time:
+                          description: When, rounded up to half a minute.
+                          format: date-time
+                          type: string
+                      required:
+                      - count
+                      - time
+                      type: object
+                    type: array
+                type: object
               sourceVersion:
                 description: The `resourceVersion` of the source that the copies were made from.
                 type: string
@@ -1366,6 +1596,14 @@ spec:
                       - reason
                       type: object
                     type: array
+                  held:
+                    description: How many copies are no longer wanted, and stay because of `removalLimit`. They are not part of `desired`.
+                    format: int64
+                    type: integer
+                  skipped:
+                    description: "With `onConflict: Skip`: how many namespaces keep an object of their own. They are not part of `desired`."
+                    format: int64
+                    type: integer
                   synced:
                     description: How many of them hold the current content.
                     format: int64
@@ -1548,6 +1786,9 @@ spec:
                 maxLength: 253
                 pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
                 type: string
+              suspend:
+                description: "Stop every write to the Secret, repairs included. Status still says what is due. Default: false."
+                type: boolean
               template:
                 description: The Secret, with JSONPath expressions such as `$(.input.spec.field)` in its values.
                 properties:
@@ -1931,6 +2172,14 @@ spec:
                       - reason
                       type: object
                     type: array
+                  held:
+                    description: How many copies are no longer wanted, and stay because of `removalLimit`. They are not part of `desired`.
+                    format: int64
+                    type: integer
+                  skipped:
+                    description: "With `onConflict: Skip`: how many namespaces keep an object of their own. They are not part of `desired`."
+                    format: int64
+                    type: integer
                   synced:
                     description: How many of them hold the current content.
                     format: int64

@@ -50,6 +50,9 @@ spec:
             {{- with .Values.orphanGrace }}
             - --orphan-grace={{ . }}
             {{- end }}
+            {{- if not (kindIs "invalid" .Values.removalLimit) }}
+            - --removal-limit={{ ternary .Values.removalLimit (int .Values.removalLimit) (kindIs "string" .Values.removalLimit) }}
+            {{- end }}
             {{- with .Values.defaultCAs }}
             - {{ print "--default-cas=" . | quote }}
             {{- end }}

@@ -20,6 +20,18 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: "{{ $object }} is not Ready. Run killick doctor."
+        - alert: KillickRemovalHeld
+          expr: max by (job, kind, namespace, name) (killick_object_held_targets{ {{- $job }}}) > 0
+          for: 1m
+          labels: {severity: warning}
+          annotations:
+            summary: "{{ $object }} would remove more copies than its limit allows. Undo the change, or run killick approve."
+        - alert: KillickCopiedCertificateExpiring
+          expr: min by (job, kind, namespace, name) (killick_object_expiry_timestamp_seconds{ {{- $job }}, kind=~"(Cluster|Synced)Secret.*"}) - time() < 14 * 86400
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: "{{ $object }} copies a certificate that expires within 14 days. Renew its source."
         - alert: KillickWebhookCertificateExpiring
           expr: min by (job, kind, namespace, name) (killick_object_expiry_timestamp_seconds{ {{- $job }}, kind="WebhookCertificate"}) - time() < 7 * 86400
           for: 15m

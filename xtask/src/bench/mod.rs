@@ -1,6 +1,7 @@
 //! `cargo xtask bench`. `docs/performance.md` has the method and the figures.
 
 mod clutter;
+mod diff;
 mod operator;
 mod plot;
 mod rig;
@@ -33,6 +34,8 @@ enum Part {
     Clutter,
     /// 1,000 SecretTemplates
     Templates,
+    /// killick diff over 10,000 namespaces
+    Diff,
 }
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
@@ -51,6 +54,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
             Part::Scale => scale::measure(args.plot.as_deref())?,
             Part::Clutter => clutter::measure()?,
             Part::Templates => templates::measure()?,
+            Part::Diff => diff::measure()?,
         }
     }
     Ok(())

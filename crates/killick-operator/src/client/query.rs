@@ -10,6 +10,11 @@ use crate::model::resource::ESCAPED;
 pub(crate) struct Query(String);
 
 impl Query {
+    /// The term of a field selector for the object of this name.
+    pub(crate) fn name_field(name: &str) -> String {
+        format!("metadata.name={}", name.replace('\\', r"\\").replace(',', r"\,").replace('=', r"\="))
+    }
+
     pub(crate) fn labels(selector: &str) -> Self {
         Self::default().with("labelSelector", selector)
     }

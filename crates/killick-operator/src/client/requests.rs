@@ -62,7 +62,11 @@ pub(crate) struct ApiClient {
     /// as the operator, as they would with its client certificate.
     anonymous: kube::Client,
     token: Option<Arc<str>>,
-    leadership: Leadership,
+    /// The user to impersonate.
+    user: Option<Arc<str>>,
+    /// `None` for the command line, which may ask for a token and make no other write.
+    leadership: Option<Leadership>,
+    patience: Duration,
     /// Each request in flight takes a connection, so a thousand owners must not all read at once.
     limiter: Option<Arc<Limiter>>,
     rewinds: Arc<Notify>,
@@ -75,6 +79,13 @@ pub(crate) fn client(mut config: kube::Config, metrics: &Metrics) -> Result<kube
     Ok(kube::client::ClientBuilder::try_from(config)?.with_layer(&metrics.request_counter()).build())
 }
 
+/// The same server, with no credentials.
+pub(crate) fn without_credentials(config: &kube::Config) -> kube::Config {
+    let mut anonymous = config.clone();
+    anonymous.auth_info = kube::config::AuthInfo::default();
+    anonymous
+}
+
 impl ApiClient {
     pub(crate) fn new(
         client: kube::Client,
@@ -83,7 +94,25 @@ impl ApiClient {
         concurrency: usize,
     ) -> Self {
         let limiter = Some(Arc::new(Limiter::new(concurrency)));
-        Self { client, anonymous, token: None, leadership, limiter, rewinds: Arc::default() }
+        Self { leadership: Some(leadership), limiter, ..Self::reading(client, anonymous, PATIENCE) }
+    }
+
+    /// A client that stores nothing, and waits this long for each answer.
+    pub(crate) fn reading(client: kube::Client, anonymous: kube::Client, patience: Duration) -> Self {
+        Self {
+            client,
+            anonymous,
+            token: None,
+            user: None,
+            leadership: None,
+            patience,
+            limiter: None,
+            rewinds: Arc::default(),
+        }
+    }
+
+    pub(crate) fn impersonating(&self, user: &str) -> Self {
+        Self { user: Some(user.into()), ..self.clone() }
     }
 
     /// The same client without its [`Limiter`], for a caller that has one of its own.
@@ -109,7 +138,7 @@ impl ApiClient {
     }
 
     pub(crate) async fn send<T: DeserializeOwned>(&self, request: &Request) -> Result<T, ApiError> {
-        parse(&read_whole(self.open(request).await?).await?)
+        parse(&self.read_whole(self.open(request).await?).await?)
     }
 
     /// Hands each item's JSON to `each` as it arrives, so that memory holds one item however large a page is.
@@ -127,7 +156,7 @@ impl ApiClient {
             let query = query.clone().with("limit", &page_size.to_string()).with("continue", &next);
             let mut body = self.open(&Request::new(Method::GET, query.on(path)).accept(accept)).await?;
             let mut items = Items::default();
-            while let Some(chunk) = timeout(PATIENCE, next_chunk(&mut body)).await?? {
+            while let Some(chunk) = timeout(self.patience, next_chunk(&mut body)).await?? {
                 items.feed(&chunk, each);
             }
             let Page { metadata } = parse(&items.into_envelope())?;
@@ -175,8 +204,13 @@ impl ApiClient {
         }
     }
 
+    async fn read_whole(&self, body: Body) -> Result<Bytes, ApiError> {
+        Ok(timeout(self.patience, body.collect_bytes()).await??)
+    }
+
     async fn open_once(&self, request: &Request) -> Result<Body, ApiError> {
-        if request.method != Method::GET && !self.leadership.is_leader() {
+        let may_write = || self.leadership.as_ref().map_or(request.path.ends_with("/token"), Leadership::is_leader);
+        if request.method != Method::GET && !may_write() {
             return Err(ApiError::unanswered("this replica does not hold the Lease"));
         }
         let mut builder =
@@ -186,17 +220,20 @@ impl ApiClient {
             value.set_sensitive(true);
             builder = builder.header(AUTHORIZATION, value);
         }
+        if let Some(user) = &self.user {
+            builder = builder.header("Impersonate-User", &**user);
+        }
         let built = match &request.body {
             Some((content_type, body)) => builder.header(CONTENT_TYPE, *content_type).body(Body::from(body.clone())),
             None => builder.body(Body::empty()),
         };
-        let response = timeout(PATIENCE, self.client.send(built.map_err(ApiError::unanswered)?)).await??;
+        let response = timeout(self.patience, self.client.send(built.map_err(ApiError::unanswered)?)).await??;
         let (head, body) = response.into_parts();
         if head.status.is_success() {
             return Ok(body);
         }
         let retry_after = head.headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
-        let mut error = ApiError::from_status(head.status.as_u16(), &read_whole(body).await?);
+        let mut error = ApiError::from_status(head.status.as_u16(), &self.read_whole(body).await?);
         error.retry_after = retry_after.map(|seconds: u64| Duration::from_secs(seconds.min(300)));
         Err(error)
     }
@@ -218,10 +255,6 @@ struct PageMetadata {
 
 pub(crate) async fn next_chunk(body: &mut Body) -> Result<Option<Bytes>, ApiError> {
     Ok(body.frame().await.transpose()?.map(|frame| frame.into_data().unwrap_or_default()))
-}
-
-async fn read_whole(body: Body) -> Result<Bytes, ApiError> {
-    Ok(timeout(PATIENCE, body.collect_bytes()).await??)
 }
 
 /// serde's own message can quote the input, which may be a Secret, so only the position is kept.

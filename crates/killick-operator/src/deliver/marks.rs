@@ -51,6 +51,14 @@ pub(super) fn cached(mut metadata: Metadata, location: &Location) -> Metadata {
     metadata
 }
 
+/// The inverse of [`cached`].
+pub(super) fn uncached(mut metadata: Metadata, location: &Location) -> Metadata {
+    if let Some(namespace) = metadata.annotations.get_mut(annotations::WRITTEN_IN).filter(|it| *it == HERE) {
+        location.stored().clone_into(namespace);
+    }
+    metadata
+}
+
 /// The label selector for the owners, or the copies, of one instance.
 pub(crate) fn instance_selector(instance: Option<&str>) -> String {
     instance.map_or_else(|| format!("!{}", labels::INSTANCE), |name| format!("{}={name}", labels::INSTANCE))
@@ -74,7 +82,7 @@ pub(super) fn is_listed(metadata: &Metadata, instance: Option<&str>) -> bool {
 }
 
 /// Whether it would be deleted with its owner, by Kubernetes or by killick.
-pub(super) fn is_tied(metadata: &Metadata) -> bool {
+pub(crate) fn is_tied(metadata: &Metadata) -> bool {
     is_collected(metadata) || metadata.controller().is_some()
 }
 

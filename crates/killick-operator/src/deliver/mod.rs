@@ -1,9 +1,11 @@
-//! The one module that writes Secrets, ConfigMaps and ClusterTrustBundles. `docs/delivery.md` has its promises.
+//! The one module that writes copies. `docs/delivery.md` has its promises.
 //!
 //! Controllers submit [`Order`]s, and watches submit events. The ledger turns both into jobs, and this file runs them.
 
+mod brakes;
 pub(crate) mod change;
 mod claim;
+pub(crate) mod compact;
 mod content;
 mod foreign;
 pub(crate) mod journal;
@@ -11,6 +13,7 @@ mod ledger;
 pub(crate) mod managers;
 pub(crate) mod marks;
 mod order;
+pub(crate) mod rehearsal;
 mod scope;
 mod shared_keys;
 mod spot_checks;
@@ -23,9 +26,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures::FutureExt;
+use killick_api::Removals;
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
 
+pub(crate) use self::brakes::{Brakes, is_suspended};
 pub(crate) use self::claim::{Claim, Others, Readers, Right, claim, read_by, right};
 pub(crate) use self::content::{Content, LARGEST_BODY, refuse_token_type};
 use self::journal::{Batch, Journal, Line};
@@ -153,7 +158,9 @@ impl Deliverer {
     }
 
     fn change<T>(&self, change: impl FnOnce(&mut Ledger, Instant) -> T) -> T {
-        let result = change(&mut self.ledger.lock(), Instant::now());
+        let (mut ledger, now) = (self.ledger.lock(), Instant::now());
+        let result = change(&mut ledger, now);
+        ledger.weigh(now);
         self.has_work.notify_one();
         result
     }
@@ -176,6 +183,11 @@ impl Deliverer {
     /// Tells what the owner reads, before it has an order that says so.
     pub(crate) fn name_sources(&self, ticket: &Ticket, sources: &BTreeSet<Key>) {
         self.change(|ledger, _| ledger.name_sources(&ticket.owner, sources));
+    }
+
+    /// Tells what was stored for the removal limit. Until then, no removal that counts towards it is made.
+    pub(crate) fn remember(&self, ticket: &Ticket, removals: Removals) {
+        self.change(|ledger, _| ledger.remember(&ticket.owner, removals));
     }
 
     pub(crate) fn depart(&self, owner: &OwnerId, departure: Departure) {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use killick_api::DeletionPolicy;
 
+use super::brakes::Brakes;
 use super::content::Content;
 use super::foreign::ForeignCopies;
 use super::scope::{Choice, Scope};
@@ -25,6 +26,10 @@ pub(crate) struct Order {
     pub(crate) adoption: Adoption,
     /// Whether the kind has the field `adoptExisting`, which a conflict's message can then suggest.
     pub(crate) offers_adoption: bool,
+    pub(crate) brakes: Brakes,
+    /// Whether a copy whose removal is held still gets new content. A bundle's does, so that it loses a distrusted root.
+    /// A credential must not reach someone who was meant to lose it.
+    pub(crate) follows_when_held: bool,
     /// Copies outlive the owner.
     pub(crate) retain: bool,
     /// What the plan reads. These are never written or removed, whatever marks they bear.
@@ -44,6 +49,8 @@ pub(crate) struct Order {
     pub(crate) lists_namespaces: bool,
     /// Set if a key's name may be computed from a Secret's value. A name is then recorded only if this text has it.
     pub(crate) spelt_keys: Option<Arc<str>>,
+    /// The same text before its last edit, which names the keys that the edit removes.
+    pub(crate) spelt_before: Option<Arc<str>>,
 }
 
 /// What becomes of a source that is one of the owner's own copies, as after a template was edited to read its Secret.
@@ -107,6 +114,8 @@ impl Order {
         Self {
             outputs: Vec::new(),
             complete: true,
+            brakes: Brakes::default(),
+            follows_when_held: false,
             adoption,
             offers_adoption: kind.is_native(),
             retain: policy == Some(DeletionPolicy::Retain),
@@ -117,6 +126,7 @@ impl Order {
             shared_keys: None,
             lists_namespaces: false,
             spelt_keys: None,
+            spelt_before: None,
             own_sources: OwnSources::Keep,
             owner,
         }
@@ -134,9 +144,33 @@ impl Order {
         self.sources.extend(last.sources.iter().cloned());
     }
 
+    pub(crate) fn recall_spelt_keys(&mut self, last: &Self) {
+        self.spelt_before.clone_from(if last.spelt_keys == self.spelt_keys {
+            &last.spelt_before
+        } else {
+            &last.spelt_keys
+        });
+    }
+
+    /// Whether the name of this data key may be shown.
+    pub(super) fn may_name(&self, key: &str) -> bool {
+        self.spelt_keys.is_none() || self.spelt_keys.iter().chain(&self.spelt_before).any(|text| text.contains(key))
+    }
+
     /// Whether an output of this kind selects its namespaces, so that a change to a Namespace can add or remove a copy.
     pub(super) fn chooses_namespaces(&self, kind: DataKind) -> bool {
         self.outputs.iter().any(|output| output.kind == kind && matches!(output.scope, Scope::Chosen(_)))
+    }
+
+    /// Whether the namespace does not accept the owner's copies, be it selected or not.
+    pub(super) fn is_declined_by(&self, namespace: Option<&Namespace>) -> bool {
+        let declines = |output: &Output| matches!((&output.scope, namespace), (Scope::Chosen(chooser), Some(it)) if chooser.is_declined_by(it));
+        self.outputs.iter().any(declines)
+    }
+
+    /// Whether it is no failure if someone else's object has this place.
+    pub(crate) fn skips_conflict_at(&self, key: &Key) -> bool {
+        self.brakes.skips_conflicts && key.location.namespace().is_some() && !self.is_record_at(key)
     }
 
     /// Whether a decision depends on who wrote which key of an existing object.

@@ -51,6 +51,12 @@ impl Scope {
 }
 
 impl Chooser {
+    pub(super) fn is_declined_by(&self, namespace: &Namespace) -> bool {
+        let declines =
+            |sender: &Arc<str>| *sender != namespace.name && !killick_api::accepts(&namespace.accept_from, sender);
+        self.sender.as_ref().is_some_and(declines)
+    }
+
     pub(crate) fn choose(&self, namespace: &Namespace) -> Choice {
         let is_selected = match &self.rule {
             Rule::Selection(selection) => {
@@ -59,13 +65,11 @@ impl Chooser {
             }
             Rule::Patterns(patterns) => patterns.select(&namespace.name),
         };
-        let declines =
-            |sender: &Arc<str>| *sender != namespace.name && !killick_api::accepts(&namespace.accept_from, sender);
         match is_selected {
             None => Choice::Unknown,
             Some(false) => Choice::No,
             Some(true) if self.source.as_ref() == Some(&namespace.name) => Choice::No,
-            Some(true) if self.sender.as_ref().is_some_and(declines) => Choice::Declined,
+            Some(true) if self.is_declined_by(namespace) => Choice::Declined,
             Some(true) => Choice::Yes,
         }
     }

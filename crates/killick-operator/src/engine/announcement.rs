@@ -57,9 +57,12 @@ pub enum Gap<'a> {
 impl Announcement {
     /// `None` unless the Lease's present holder has written one.
     pub fn of_lease(lease: &Value) -> Option<Self> {
-        let announcement: Self =
-            serde_json::from_str(lease["metadata"]["annotations"][annotations::SERVES].as_str()?).ok()?;
-        (lease["spec"]["holderIdentity"] == announcement.holder).then_some(announcement)
+        Self::last_on(lease).filter(|announcement| lease["spec"]["holderIdentity"] == announcement.holder)
+    }
+
+    /// The last one that was written, whoever holds the Lease now.
+    pub(crate) fn last_on(lease: &Value) -> Option<Self> {
+        serde_json::from_str(lease["metadata"]["annotations"][annotations::SERVES].as_str()?).ok()
     }
 
     /// `None` if it serves this kind's objects in `namespace`, which is `None` for a cluster-scoped kind.

@@ -34,7 +34,7 @@ impl Announcer {
             entries.iter().flat_map(|entry| replica.settings.extents().into_iter().map(move |it| (entry, it)))
         {
             let data = entry.watches.iter().map(|kind| Resource::new("v1", kind.plural()));
-            let namespaces = entry.chooses_namespaces.then_some(Resource::NAMESPACES);
+            let namespaces = entry.kind.row().fans_out.then_some(Resource::NAMESPACES);
             let namespace = if let Extent::Namespace(name) = &extent { Some(name.to_string()) } else { None };
             for resource in data.chain(namespaces).chain([Resource::of(entry.kind)]) {
                 let request = format!("list and watch {}", resource.plural);

@@ -58,8 +58,16 @@ impl Conditions {
 /// The state of the Ready condition: `Ok` with a message if every target is up to date, and otherwise the first cause.
 pub(crate) fn readiness(problem: Option<&Problem>, report: &Report) -> Result<String, Problem> {
     let Report { desired, synced, failed, .. } = report;
-    match (problem, report.failures.first()) {
+    match (problem.or(report.hold.as_ref().filter(|_| report.suspended == 0)), report.failures.first()) {
         (Some(problem), _) => Err(problem.clone()),
+        (None, _) if report.suspended > 0 => {
+            let due =
+                if report.suspended == 1 { "1 write is".into() } else { format!("{} writes are", report.suspended) };
+            let message = format!(
+                "{due} due, and spec.suspend is set. killick diff lists what is due, and killick resume delivers it"
+            );
+            Err(Problem::new(reasons::SUSPENDED, message))
+        }
         (None, Some((_, first))) if *failed == 1 => Err(first.clone()),
         (None, Some((_, first))) => {
             Err(Problem::new(first.reason, format!("{failed} targets fail. {}", first.message)))
@@ -68,6 +76,7 @@ pub(crate) fn readiness(problem: Option<&Problem>, report: &Report) -> Result<St
             Err(Problem::new(reasons::DELIVERING, format!("{synced} of {desired} targets are up to date")))
         }
         _ => Ok(match desired {
+            0 if report.skipped > Some(0) => "every selected namespace keeps an object of its own".to_owned(),
             0 => NO_TARGETS.to_owned(),
             1 => "the target is up to date".to_owned(),
             _ => format!("all {desired} targets are up to date"),
@@ -83,7 +92,14 @@ pub(crate) fn targets(report: &Report) -> Targets {
         reason: problem.reason.to_owned(),
         message: problem.message.clone(),
     });
-    Targets { desired: report.desired, synced: report.synced, declined: None, failures: failures.collect() }
+    Targets {
+        desired: report.desired,
+        synced: report.synced,
+        declined: None,
+        skipped: report.skipped,
+        held: Some(report.held).filter(|held| *held > 0),
+        failures: failures.collect(),
+    }
 }
 
 /// `status` with no condition but one that reports `problem`. It is for when the kind's own status cannot be had.

@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use futures::future::BoxFuture;
 use killick_api::kinds::OwnerKind;
+use killick_pki::{Bundle, Certificate};
 use serde_json::Value;
 
 use super::term::Term;
-use crate::deliver::journal::Line;
+use crate::deliver::journal::{Action, Line};
 use crate::deliver::{Order, Report};
 use crate::inputs::Inputs;
 use crate::inputs::triggers::Subscription;
@@ -21,7 +22,6 @@ pub(crate) struct Entry {
     pub(crate) kind: OwnerKind,
     /// The kinds that it writes, or reads through [`Inputs`]. The engine starts a watch on each.
     pub(crate) watches: &'static [DataKind],
-    pub(crate) chooses_namespaces: bool,
     /// Makes the controller of one owner.
     pub(crate) controller: Box<dyn Fn() -> Box<dyn Controller> + Send + Sync>,
     /// Runs on each version of each owner that the watch reports, even of one that is being deleted and has no task.
@@ -92,8 +92,27 @@ pub(crate) struct Plan {
     pub(crate) notes: Vec<String>,
     /// What has changed since the last plan and is no write to a copy, for the journal.
     pub(crate) changes: Vec<Line>,
+    /// For a bundle, its certificates before this plan and after it.
+    pub(crate) turnover: Option<Turnover>,
     /// For a bundle, the SHA-256 of its PEM. Every user may get to see it, so it is never of a Secret's data.
     pub(crate) public_digest: Option<String>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Turnover {
+    /// `None` if it is not known, as when another tool has served the bundle so far.
+    pub(crate) before: Option<Bundle>,
+    pub(crate) after: Bundle,
+}
+
+impl Turnover {
+    /// The certificates that enter the bundle, and then those that leave it.
+    pub(crate) fn changes(&self) -> impl Iterator<Item = (Action, &Certificate)> {
+        self.before.iter().flat_map(|before| {
+            let added = self.after.iter().filter(|it| !before.contains(it)).map(|it| (Action::CertificatesAdded, it));
+            added.chain(before.iter().filter(|it| !self.after.contains(it)).map(|it| (Action::CertificatesRemoved, it)))
+        })
+    }
 }
 
 impl From<Problem> for Plan {

@@ -9,6 +9,7 @@ pub(crate) mod controller;
 pub(crate) mod deletion_policy;
 pub(crate) mod events;
 pub(crate) mod feeds;
+pub(crate) mod removals;
 pub(crate) mod replica;
 pub(crate) mod roster;
 pub(crate) mod status;

@@ -4,8 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use http::Method;
-use killick_api::{DeletionPolicy, reasons};
+use killick_api::{DeletionPolicy, Removals, reasons};
 use killick_retry::backoff;
+use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tokio::time::Instant;
@@ -13,9 +14,9 @@ use tokio::time::Instant;
 use super::announcement::Refusal;
 use super::board::Notice;
 use super::conditions::overruled;
-use super::deletion_policy;
 use super::events::{Severity, emit};
 use super::term::Term;
+use super::{deletion_policy, removals};
 use crate::client::error::ApiError;
 use crate::client::query::Query;
 use crate::client::requests::{ApiClient, Request};
@@ -23,7 +24,7 @@ use crate::deliver::{Progress, Report};
 use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
 use crate::model::readiness::{Readiness, State};
-use crate::telemetry::metrics::ObjectMetrics;
+use crate::telemetry::metrics::{Counts, ObjectMetrics};
 
 /// A delivery that takes longer than this is reported as `Delivering`. A faster one writes only its final status.
 const PROGRESS_AFTER: Duration = Duration::from_secs(2);
@@ -63,7 +64,7 @@ impl Reporter {
         let observed = status["observedGeneration"].as_i64();
         let metrics = term.replica.metrics.object(&object.owner.id);
         // Not ready until it is known to be, so that an alert fires even if the first plan never ends.
-        metrics.set(false, 0, &status);
+        metrics.set(false, Counts::default(), &status);
         Self {
             metrics,
             stale_since: None,
@@ -131,8 +132,17 @@ impl Reporter {
         let set_policy =
             |status: &mut Value| policy.into_iter().for_each(|it| status[deletion_policy::FIELD] = json!(it));
         set_policy(&mut status);
+        if self.object.owner.kind.is_native() {
+            let stored = || Removals::deserialize(&self.object.status::<Value>()[removals::FIELD]).ok();
+            match report.removals.clone().or_else(stored).filter(|it| *it != Removals::default()) {
+                Some(kept) => status[removals::FIELD] = json!(kept),
+                None => drop(status.as_object_mut().and_then(|fields| fields.remove(removals::FIELD))),
+            }
+        }
+        let counts =
+            Counts { desired: report.desired, synced: report.synced, held: report.held, failing: report.failed };
         // Another tool's status may have no way to say that writes are still under way.
-        self.metrics.set(is_ready(&self.object, &status) && report.pending == 0, report.failed, &status);
+        self.metrics.set(is_ready(&self.object, &status) && report.pending == 0, counts, &status);
         self.stale_since = None;
         let before = Readiness::of(self.object.owner.kind, &self.object.status());
         match self.store(term, &status).await {
@@ -141,7 +151,7 @@ impl Reporter {
                 let problem = Problem::new(reasons::OBJECT_TOO_LARGE, TOO_LARGE);
                 let mut least = overruled(&self.object, json!({}), problem);
                 set_policy(&mut least);
-                self.metrics.set(false, report.failed, &status);
+                self.metrics.set(false, counts, &status);
                 let _ = self.store(term, &least).await;
                 if !std::mem::replace(&mut self.is_too_large, true)
                     && before.is_none_or(|it| it.reason != reasons::OBJECT_TOO_LARGE)

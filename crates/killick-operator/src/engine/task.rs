@@ -15,12 +15,16 @@ use super::board::Notice;
 use super::conditions::overruled;
 use super::controller::{Controller, Entry, Plan};
 use super::deletion_policy;
+use super::removals::Stored;
 use super::status::Reporter;
 use super::term::Term;
-use crate::deliver::{Order, Report, Ticket};
+use crate::deliver::{Brakes, Order, Report, Ticket};
 use crate::inputs::live::LiveInputs;
+use crate::model::location::Location;
 use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
+
+const REMOVALS_RETRY: Duration = Duration::from_secs(5);
 
 type Versions = watch::Receiver<Arc<OwnerObject>>;
 
@@ -52,6 +56,7 @@ async fn serve(term: &Arc<Term>, mut controller: Box<dyn Controller>, ticket: &T
     let mut _notice = None;
     let mut last: Option<(String, Arc<Order>)> = None;
     let mut failed_reads = 0;
+    let mut removals = None;
     loop {
         reporter.see(versions.borrow_and_update().clone());
         let outline = controller.outline(reporter.object()).ok();
@@ -81,11 +86,17 @@ async fn serve(term: &Arc<Term>, mut controller: Box<dyn Controller>, ticket: &T
         let was_served = last.is_none() && object.was_served();
         let order = order.map(|mut order| {
             order.retain |= must_retain;
+            last.iter().for_each(|(_, last)| order.recall_spelt_keys(last));
+            order.brakes = Brakes::of(&object, term.replica.settings.removal_limit);
             if let Some((_, last)) = last.as_ref().filter(|(old_basis, _)| inherits && *old_basis == basis) {
                 order.inherit(last);
             }
             last.insert((basis, Arc::new(order))).1.clone()
         });
+        if removals.is_none() {
+            removals = Box::pin(recall_removals(term, ticket, &object)).await;
+            requeue_after = requeue_after.into_iter().chain(removals.is_none().then_some(REMOVALS_RETRY)).min();
+        }
         term.deliverer.order(ticket, order, was_served);
         if problem.as_ref().is_some_and(|problem| problem.reason == reasons::SOURCE_UNREADABLE) {
             let pause = backoff::delay(failed_reads, Duration::from_millis(500), Duration::from_secs(30));
@@ -94,7 +105,7 @@ async fn serve(term: &Arc<Term>, mut controller: Box<dyn Controller>, ticket: &T
         } else {
             failed_reads = 0;
         }
-        let requeue_after = requeue_after.and_then(|requeue_after| Instant::now().checked_add(requeue_after));
+        let mut requeue_after = requeue_after.and_then(|requeue_after| Instant::now().checked_add(requeue_after));
         drop(object);
 
         reporter.mark_stale();
@@ -118,6 +129,9 @@ async fn serve(term: &Arc<Term>, mut controller: Box<dyn Controller>, ticket: &T
                     if controller.learn(&report) || restored {
                         break;
                     }
+                    if !Box::pin(store_removals(term, reporter.object(), removals.as_mut(), &report)).await {
+                        requeue_after = requeue_after.into_iter().chain([Instant::now() + REMOVALS_RETRY]).min();
+                    }
                     let status = controller.status(reporter.object(), problem.as_ref(), &report);
                     Box::pin(reporter.publish(term, status, &report)).await;
                     if must_retain && !deletion_policy::is_promised(reporter.object()) {
@@ -127,6 +141,19 @@ async fn serve(term: &Arc<Term>, mut controller: Box<dyn Controller>, ticket: &T
             }
         }
     }
+}
+
+async fn recall_removals(term: &Term, ticket: &Ticket, object: &OwnerObject) -> Option<Stored> {
+    let stored = Stored::read(&term.replica.api, Some(&Location::within(&term.replica.namespace)), object).await;
+    let warn = |error: &_| tracing::warn!(object = %object.owner.id, %error, "cannot read its recent removals");
+    stored.inspect_err(warn).ok().inspect(|stored| term.deliverer.remember(ticket, stored.removals.clone()))
+}
+
+/// Returns false if it must be tried again.
+async fn store_removals(term: &Term, object: &OwnerObject, stored: Option<&mut Stored>, report: &Report) -> bool {
+    let Some((stored, removals)) = stored.zip(report.removals.as_ref()) else { return true };
+    let warn = |error: &_| tracing::warn!(object = %object.owner.id, %error, "cannot store its recent removals");
+    stored.write(&term.replica, &object.owner, removals).await.inspect_err(warn).is_ok()
 }
 
 async fn until(at: Option<Instant>) {

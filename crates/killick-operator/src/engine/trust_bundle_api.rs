@@ -60,7 +60,7 @@ pub(crate) fn follow(term: Arc<Term>) -> impl Future<Output = ()> {
     }
 }
 
-async fn discover(api: &ApiClient) -> Result<Availability, ApiError> {
+pub(crate) async fn discover(api: &ApiClient) -> Result<Availability, ApiError> {
     let mut lists = Vec::new();
     for api_version in TRUST_BUNDLE_VERSIONS {
         lists.extend(api.get::<APIResourceList>(format!("/apis/{api_version}")).await?);

@@ -13,6 +13,7 @@ use killick_api::selector::{self, LabelSelector};
 
 use self::failure::Failure;
 use self::lookup::{Lookup, Matches};
+use crate::client::query::Query;
 use crate::model::location::Location;
 use crate::model::object::{DataKind, Key, Object};
 use crate::model::owner::OwnerId;
@@ -46,7 +47,10 @@ pub(crate) struct Search<'a> {
 }
 
 impl Search<'_> {
-    fn label_query(&self) -> Result<String, Problem> {
-        selector::to_query(self.selector).map_err(|error| Problem::new(reasons::INVALID_SPEC, error.to_string()))
+    pub(crate) fn query(&self) -> Result<Query, Problem> {
+        let labels = selector::to_query(self.selector)
+            .map_err(|error| Problem::new(reasons::INVALID_SPEC, error.to_string()))?;
+        let fields = self.signer.map(|signer| format!("spec.signerName={signer}")).unwrap_or_default();
+        Ok(Query::labels(&labels).with("fieldSelector", &fields))
     }
 }

@@ -1,5 +1,6 @@
 //! Plain data, and small functions on it. Nothing here does I/O.
 
+pub(crate) mod clock;
 pub(crate) mod editor;
 pub(crate) mod fingerprint;
 pub(crate) mod location;

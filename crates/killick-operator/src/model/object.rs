@@ -33,6 +33,8 @@ pub enum DataKind {
 }
 
 impl DataKind {
+    pub(crate) const ALL: [Self; 3] = [Self::ConfigMap, Self::Secret, Self::ClusterTrustBundle];
+
     /// Its `kind`.
     pub fn name(self) -> &'static str {
         match self {

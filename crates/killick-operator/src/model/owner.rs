@@ -77,6 +77,12 @@ impl Identity {
         Resource::of(self.kind).object(&self.id.location, &self.id.name)
     }
 
+    /// How killick's commands are told of it: `KIND/NAME`, with `-n` if it has a namespace.
+    pub(crate) fn argument(&self) -> String {
+        let namespace = self.id.location.namespace().map(|name| format!(" -n {name}")).unwrap_or_default();
+        format!("{}/{}{namespace}", self.kind.argument(), self.id.name)
+    }
+
     pub(crate) fn reference(&self) -> OwnerReference {
         OwnerReference {
             api_version: self.kind.row().api_version.to_owned(),

@@ -42,7 +42,9 @@ impl Readiness {
         let text = |field: &str| condition[field].as_str().filter(|text| !text.is_empty());
         let state = match text("status") {
             Some("True") => State::Ready,
-            Some("False") if text("reason") != Some(reasons::DELIVERING) => State::Failing,
+            Some("False") if !matches!(text("reason"), Some(reasons::DELIVERING | reasons::SUSPENDED)) => {
+                State::Failing
+            }
             _ => State::Waiting,
         };
         let (reason, message) = (text("reason").unwrap_or(type_), text("message").unwrap_or_default());

@@ -15,6 +15,7 @@ use crate::model::object::{DataKind, Key, Metadata, Object};
 use crate::model::owner::OwnerId;
 use crate::model::owner_object::OwnerObject;
 use crate::registry::Registry;
+use crate::settings::Options;
 
 /// The object that the user asks about.
 pub struct Target {
@@ -145,7 +146,7 @@ impl Target {
         // The CLI does not know the operator's namespace. If the target is a record, its own namespace must be that
         // one.
         let home = self.is_record().then(|| self.key.location.clone());
-        let options = leader.map(|leader| leader.settings.options()).unwrap_or_default();
+        let options = leader.map(|leader| leader.settings.options(&Options::default())).unwrap_or_default();
         (Registry::new(&options, home, true).entry(kind).controller)()
     }
 

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use killick_api::kinds::OwnerKind;
+use killick_api::reasons;
 use serde_json::Value;
 
 use crate::deliver::change::{self, Decision};
 use crate::deliver::managers::{self, Existing};
-use crate::deliver::{Choice, Order, Others, Output};
+use crate::deliver::{Brakes, Choice, Order, Others, Output};
 use crate::engine::controller::{Controller, Plan};
 use crate::inputs::files::{self, Files};
 use crate::model::location::Location;
@@ -128,6 +129,7 @@ impl Pass<'_> {
             });
         }
         let Some(order) = plan.order else { return };
+        let order = Order { brakes: Brakes::of(object, None), ..order };
         for output in order.outputs.iter().filter(|output| !output.bookkeeping && output.content.is_some()) {
             let with =
                 |choice| self.namespaces.iter().filter(move |at| output.choice(&at.location(), Some(at)) == choice);
@@ -144,8 +146,10 @@ impl Pass<'_> {
                 self.out.notes.push(remark(&format!("no Namespace in the files gets the {kind}: add their manifests")));
             }
             for location in chosen {
-                if let Err(message) = self.write(&output.key(&location), &order, output) {
-                    self.out.failures.push(remark(&message));
+                let key = output.key(&location);
+                if let Err(message) = self.write(&key, &order, output) {
+                    let is_skipped = message.starts_with(reasons::TARGET_CONFLICT) && order.skips_conflict_at(&key);
+                    if is_skipped { &mut self.out.notes } else { &mut self.out.failures }.push(remark(&message));
                 }
             }
         }

@@ -47,7 +47,6 @@ fn entries(_: &Replica) -> Vec<Entry> {
     vec![Entry {
         kind: OwnerKind::ClusterSecret,
         watches: &[],
-        chooses_namespaces: false,
         controller: Box::new(|| Box::new(Brittle)),
         on_version: Some(|_, object| assert_ne!(object.header.name, "breaks-the-watch")),
     }]

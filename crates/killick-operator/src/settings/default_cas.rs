@@ -10,6 +10,8 @@ use super::error::SettingsError;
 pub struct DefaultCas {
     pub(crate) reading: Reading,
     pub(crate) version: String,
+    /// The operator has these roots, and this process does not.
+    pub(crate) is_elsewhere: bool,
 }
 
 impl DefaultCas {
@@ -22,7 +24,7 @@ impl DefaultCas {
         }
         let certificates: Bundle = reading.certificates.iter().cloned().collect();
         let version = format!("sha256:{:.16}", killick_pki::sha256_hex(certificates.pem().as_bytes()));
-        Ok(Self { reading, version })
+        Ok(Self { reading, version, is_elsewhere: false })
     }
 
     /// Reads trust-manager's package file.
@@ -45,6 +47,10 @@ impl DefaultCas {
     pub(crate) fn built_in() -> Self {
         let mut reading = Reading::default();
         reading.certificates.extend(killick_pki::default_roots().iter().cloned());
-        Self { reading, version: killick_pki::DEFAULT_ROOTS_VERSION.to_owned() }
+        Self { reading, version: killick_pki::DEFAULT_ROOTS_VERSION.to_owned(), is_elsewhere: false }
+    }
+
+    pub(super) fn elsewhere(version: &str) -> Self {
+        Self { reading: Reading::default(), version: version.to_owned(), is_elsewhere: true }
     }
 }

@@ -10,6 +10,7 @@ use std::net::SocketAddr;
 use std::num::NonZeroU16;
 use std::str::FromStr;
 
+use killick_api::RemovalLimit;
 use killick_api::kinds::OwnerKind;
 use killick_api::syntax::is_dns_label;
 
@@ -43,6 +44,10 @@ pub struct Settings {
     /// How long copies stay whose SyncedSecret was deleted while killick was down
     #[arg(long, env = "KILLICK_ORPHAN_GRACE", default_value = "1h", value_name = "DURATION")]
     pub(crate) orphan_grace: killick_api::Duration,
+    /// How many copies of an object may be removed within ten minutes, unless it says so itself: a count, or a share such
+    /// as 10% [default: 10 or 10%, whichever is more]
+    #[arg(long, env = "KILLICK_REMOVAL_LIMIT", value_name = "LIMIT")]
+    pub(crate) removal_limit: Option<RemovalLimit>,
     #[arg(long, env = "KILLICK_COMPAT", value_delimiter = ',', value_name = "TOOLS", help_heading = DROP_IN_HEADING)]
     #[arg(help = format!("Serve the objects of any of {} in place", flag_values(false)))]
     compat: Vec<String>,
@@ -82,6 +87,9 @@ impl Settings {
             namespaces: self.namespaces.iter().map(|name| (name.clone(), self.senders_to(name))).collect(),
             concurrency: self.concurrency.get(),
             orphan_grace: self.orphan_grace.to_string(),
+            removal_limit: self.removal_limit,
+            default_cas: self.options.roots_version(OwnerKind::ClusterBundle),
+            default_package: self.options.roots_version(OwnerKind::TrustManagerBundle),
             replace_existing: self.options.replace_existing,
             bundles: self.options.bundles.clone(),
         }
@@ -94,7 +102,7 @@ impl Settings {
             Some(names) => named("--controllers", names, true)?,
             None => OwnerKind::native().filter(can_run).collect(),
         };
-        kinds.extend(named("--compat", &self.compat, false)?);
+        kinds.extend(drop_ins(&self.compat)?);
         if let Some(kind) = kinds.iter().find(|kind| !can_run(kind)) {
             let what = if kind.is_native() { "the controller" } else { "--compat" };
             return Err(SettingsError(format!("{what} {} cannot run with --namespaces", kind.flag_value())));
@@ -123,6 +131,11 @@ impl Settings {
             }
         }
     }
+}
+
+/// The kinds that the values of `--compat` name.
+pub fn drop_ins(tools: &[String]) -> Result<Vec<OwnerKind>, SettingsError> {
+    named("--compat", tools, false)
 }
 
 /// The kinds that a flag's values name: killick's own if `native`, and otherwise other tools'. Case and dashes are

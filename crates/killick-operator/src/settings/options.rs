@@ -2,6 +2,7 @@
 //! kinds.
 
 use clap::ArgAction;
+use killick_api::kinds::OwnerKind;
 
 use super::default_cas::DefaultCas;
 use super::error::SettingsError;
@@ -50,6 +51,17 @@ pub struct BundleOptions {
     #[arg(long, env = "KILLICK_TARGET_NAMESPACES", value_name = "NAMES", help_heading = DROP_IN_HEADING)]
     #[arg(value_delimiter = ',')]
     target_namespaces: Vec<String>,
+}
+
+impl Options {
+    /// The default roots of a kind of bundle. `None` is Mozilla's as built in.
+    pub(crate) fn roots(&self, kind: OwnerKind) -> Option<&DefaultCas> {
+        self.default_package.as_ref().filter(|_| !kind.is_native()).or(self.default_cas.as_ref())
+    }
+
+    pub(super) fn roots_version(&self, kind: OwnerKind) -> String {
+        self.roots(kind).map_or(killick_pki::DEFAULT_ROOTS_VERSION, |roots| &roots.version).to_owned()
+    }
 }
 
 impl Default for BundleOptions {

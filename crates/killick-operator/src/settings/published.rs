@@ -2,8 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use killick_api::RemovalLimit;
+use killick_api::kinds::OwnerKind;
 use serde::{Deserialize, Serialize};
 
+use super::default_cas::DefaultCas;
 use super::options::{BundleOptions, Options};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -13,14 +16,31 @@ pub(crate) struct Published {
     pub(crate) namespaces: BTreeMap<String, String>,
     pub(super) concurrency: u16,
     pub(super) orphan_grace: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) removal_limit: Option<RemovalLimit>,
+    /// The versions of the default roots of ClusterBundles, and of trust-manager's Bundles.
+    #[serde(rename = "defaultCAs")]
+    pub(super) default_cas: String,
+    pub(super) default_package: String,
     pub(super) replace_existing: bool,
     #[serde(rename = "trustManager")]
     pub(super) bundles: BundleOptions,
 }
 
 impl Published {
-    /// Without the default roots, which are in the operator's files.
-    pub(crate) fn options(&self) -> Options {
-        Options { bundles: self.bundles.clone(), replace_existing: self.replace_existing, ..Options::default() }
+    /// The operator's options. Its default roots are in its own files, so they are taken from `local` if that has the
+    /// same ones.
+    pub(crate) fn options(&self, local: &Options) -> Options {
+        let roots = |kind, version: &str| match local.roots(kind) {
+            Some(roots) if version.is_empty() || roots.version == version => roots.clone(),
+            _ if version.is_empty() || version == killick_pki::DEFAULT_ROOTS_VERSION => DefaultCas::built_in(),
+            _ => DefaultCas::elsewhere(version),
+        };
+        Options {
+            default_cas: Some(roots(OwnerKind::ClusterBundle, &self.default_cas)),
+            default_package: Some(roots(OwnerKind::TrustManagerBundle, &self.default_package)),
+            bundles: self.bundles.clone(),
+            replace_existing: self.replace_existing,
+        }
     }
 }

@@ -6,11 +6,13 @@ use std::time::Duration;
 
 use futures::FutureExt;
 use jiff::Timestamp;
+use killick_api::Targets;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
+use serde::Deserialize;
 use serde_json::Value;
 use tower::util::BoxService;
 use tower::{Layer, Service};
@@ -35,10 +37,19 @@ struct Shared {
 
 struct Facts {
     is_ready: bool,
-    failing: usize,
+    counts: Counts,
     expiry: Option<i64>,
     own_expiry: Option<i64>,
     phase: Option<String>,
+}
+
+/// An owner's targets.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Counts {
+    pub(crate) desired: usize,
+    pub(crate) synced: usize,
+    pub(crate) held: usize,
+    pub(crate) failing: usize,
 }
 
 /// One owner's series. Dropping it removes them.
@@ -78,7 +89,8 @@ impl Metrics {
 
     /// In Prometheus' classic text format, which every scraper and `promtool` reads.
     pub(crate) fn text(&self, is_leader: bool) -> String {
-        let [ready, failing, expiry, own_expiry, phase] = std::array::from_fn(|_| Family::<Labels, Gauge>::default());
+        let [ready, desired, synced, held, failing, expiry, own_expiry, phase] =
+            std::array::from_fn(|_| Family::<Labels, Gauge>::default());
         for ((id, _), facts) in self.0.objects.lock().iter() {
             let mut labels = vec![
                 ("kind", id.kind.clone()),
@@ -86,7 +98,12 @@ impl Metrics {
                 ("name", id.name.clone()),
             ];
             ready.get_or_create(&labels).set(facts.is_ready.into());
-            failing.get_or_create(&labels).set(facts.failing.try_into().unwrap_or(i64::MAX));
+            let counts = facts.counts;
+            for (family, count) in
+                [(&desired, counts.desired), (&synced, counts.synced), (&held, counts.held), (&failing, counts.failing)]
+            {
+                family.get_or_create(&labels).set(count.try_into().unwrap_or(i64::MAX));
+            }
             if let Some(at) = facts.expiry {
                 expiry.get_or_create(&labels).set(at);
             }
@@ -104,6 +121,9 @@ impl Metrics {
         let mut registry = Registry::with_prefix("killick");
         registry.register("leader", "Whether this replica holds the Lease", leader);
         registry.register("object_ready", "Whether the object is Ready", ready);
+        registry.register("object_desired_targets", "How many targets the object should have", desired);
+        registry.register("object_synced_targets", "How many of them are up to date", synced);
+        registry.register("object_held_targets", "How many of its copies the removal limit holds", held);
         registry.register("object_failing_targets", "How many of the object's targets fail", failing);
         registry.register("object_expiry_timestamp_seconds", "When its first certificate expires", expiry);
         registry.register("object_own_expiry_timestamp_seconds", "The status.ownExpiry of a ClusterBundle", own_expiry);
@@ -120,12 +140,16 @@ impl Metrics {
 }
 
 impl ObjectMetrics {
-    pub(crate) fn set(&self, is_ready: bool, failing: usize, status: &Value) {
+    /// `counts` are delivery's. Where the status has its own, as for a webhook's `caBundle`s, those count.
+    pub(crate) fn set(&self, is_ready: bool, mut counts: Counts, status: &Value) {
         let time = |field: &str| status[field].as_str()?.parse().ok().map(Timestamp::as_second);
         let expiry = ["earliestExpiry", "certificateExpiry", "authorityExpiry"].into_iter().filter_map(time).min();
-        let listed = status["targets"]["failures"].as_array().map_or(0, Vec::len);
+        if let Ok(Targets { desired, synced, held, failures, .. }) = Targets::deserialize(&status["targets"]) {
+            counts =
+                Counts { desired, synced, held: held.unwrap_or_default(), failing: counts.failing.max(failures.len()) };
+        }
         let phase = status["phase"].as_str().map(str::to_owned);
-        let facts = Facts { is_ready, failing: failing.max(listed), expiry, own_expiry: time("ownExpiry"), phase };
+        let facts = Facts { is_ready, counts, expiry, own_expiry: time("ownExpiry"), phase };
         self.metrics.0.objects.lock().insert(self.key.clone(), facts);
     }
 }

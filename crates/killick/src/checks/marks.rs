@@ -1,7 +1,7 @@
 //! Checks killick's annotations and labels on other kinds. No schema covers them, so a misplaced one would be silently
 //! ignored.
 
-use killick_api::annotations::{ACCEPT_FROM, INJECT_CA_FROM};
+use killick_api::annotations::{ACCEPT_FROM, APPROVE_REMOVAL, INJECT_CA_FROM};
 use killick_api::labels::INSTANCE;
 use killick_api::syntax::is_object_name;
 use killick_api::{Problem, reasons};
@@ -17,7 +17,7 @@ pub(crate) fn check(object: &Value) -> Vec<Finding> {
         findings.push(Finding::at_field(Severity::Error, reasons::INVALID_ANNOTATION, problem));
     };
     let (labels, annotations) = (&object["metadata"]["labels"], &object["metadata"]["annotations"]);
-    for key in [ACCEPT_FROM, INJECT_CA_FROM].into_iter().filter(|key| !labels[key].is_null()) {
+    for key in [ACCEPT_FROM, APPROVE_REMOVAL, INJECT_CA_FROM].into_iter().filter(|key| !labels[key].is_null()) {
         report("labels", key, "must be an annotation, not a label");
     }
     if !annotations[INSTANCE].is_null() {
@@ -37,6 +37,11 @@ pub(crate) fn check(object: &Value) -> Vec<Finding> {
         } else if !annotations[ACCEPT_FROM].as_str().is_some_and(|list| list.split(',').all(is_glob)) {
             report("annotations", ACCEPT_FROM, "must be namespace names with commas between, which may use *");
         }
+    }
+    if !annotations[APPROVE_REMOVAL].is_null()
+        && !annotations[APPROVE_REMOVAL].as_str().is_some_and(killick_api::Hold::is_token)
+    {
+        report("annotations", APPROVE_REMOVAL, "must be the token of a hold, 16 hex digits in quotes");
     }
     findings
 }

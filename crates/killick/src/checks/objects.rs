@@ -74,3 +74,19 @@ fn ytt_syntax(template: &Value) -> Option<Finding> {
     let problem = Problem::new(vec!["spec".into(), "ytt".into()], error.to_string());
     Some(Finding { line: error.line(), ..Finding::at_field(Severity::Error, reasons::INVALID_TEMPLATE, problem) })
 }
+
+/// The object as the API server would store it, or why it would refuse it. That includes the metadata of Namespaces,
+/// Secrets and ConfigMaps: one with a bad name or label would be skipped, and its copies would be silently missing.
+pub(crate) fn as_stored(manifest: &Manifest) -> Result<Value, Vec<Finding>> {
+    let object = &manifest.object;
+    let problems = match (object["apiVersion"].as_str(), object["kind"].as_str()) {
+        (Some("v1"), Some("Namespace" | "Secret" | "ConfigMap")) => killick_api::validate_metadata(object),
+        _ => killick_api::validate_object(object),
+    };
+    match place(manifest, refusals(problems)) {
+        refusals if !refusals.is_empty() => Err(refusals),
+        // The API server drops the null fields of killick's kinds, so the operator never meets one.
+        _ if object["apiVersion"] == killick_api::API_VERSION => Ok(without_nulls(object.clone())),
+        _ => Ok(object.clone()),
+    }
+}

@@ -18,9 +18,12 @@ pub(crate) struct Connection {
     /// The namespace [default: the context's, or the Pod's]
     #[arg(short, long, global = true, value_name = "NAME")]
     pub(crate) namespace: Option<String>,
-    /// How long status, why, doctor and rotate wait for each answer. 0 waits for ever
+    /// How long a command waits for each answer, except run and sidecar. 0 waits for ever
     #[arg(long, global = true, value_name = "DURATION", default_value = "30s", value_parser = timeout)]
     request_timeout: Duration,
+    /// For diff, wait, approve and certificates: the operator's namespace [default: where its Lease is]
+    #[arg(long, global = true, env = "KILLICK_OPERATOR_NAMESPACE", value_name = "NAME")]
+    pub(super) operator_namespace: Option<String>,
 }
 
 /// As in kubectl, a number with no unit is seconds.
@@ -42,9 +45,13 @@ impl Connection {
         Ok(config)
     }
 
+    pub(super) fn patience(&self) -> Duration {
+        if self.request_timeout.is_zero() { Duration::MAX } else { self.request_timeout }
+    }
+
     /// Awaits one request, for no longer than `--request-timeout`.
     pub(crate) async fn in_time<T>(&self, request: impl Future<Output = T>) -> anyhow::Result<T> {
-        let limit = if self.request_timeout.is_zero() { Duration::MAX } else { self.request_timeout };
+        let limit = self.patience();
         let answer = tokio::time::timeout(limit, request).await.ok();
         answer.with_context(|| {
             format!("the API server did not answer within {limit:?}. --request-timeout sets that limit")

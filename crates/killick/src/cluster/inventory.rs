@@ -65,6 +65,11 @@ impl Inventory {
         Ok(Self { owners, forbidden, installed, hidden, leaders, now: Timestamp::now() })
     }
 
+    /// The owners as the API server gave them.
+    pub(crate) fn objects(&self) -> Vec<Value> {
+        self.owners.iter().map(|owner| owner.object.clone()).collect()
+    }
+
     /// Whether objects of this kind may exist that the user cannot list.
     pub(crate) fn hides(&self, kind: OwnerKind) -> bool {
         self.hidden.contains(&kind)
@@ -163,7 +168,7 @@ impl Owner {
         self.object["status"]["conditions"].as_array().into_iter().flatten()
     }
 
-    fn is_observed(&self) -> bool {
+    pub(crate) fn is_observed(&self) -> bool {
         let generation = &self.object["metadata"]["generation"];
         let mut holders = self.conditions().chain([&self.object["status"]]);
         holders.any(|holder| holder["observedGeneration"] == *generation) || self.synced_namespaces().is_some()

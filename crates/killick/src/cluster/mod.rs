@@ -4,4 +4,5 @@ pub(crate) mod connection;
 pub(crate) mod health;
 pub(crate) mod inventory;
 pub(crate) mod leaders;
+pub(crate) mod named;
 pub(crate) mod reader;

@@ -1,8 +1,9 @@
-//! Reading a cluster, one request after another. Nothing here writes.
+//! Requests to a cluster, one after another.
 
-use anyhow::{Context, bail};
+use anyhow::{Context, anyhow, bail};
 use killick_api::syntax::is_object_name;
-use kube::api::{GetParams, ListParams};
+use killick_operator::preview::Access;
+use kube::api::{GetParams, ListParams, Patch, PatchParams};
 use kube::core::Request;
 use serde_json::Value;
 use tokio::runtime::Runtime;
@@ -16,7 +17,7 @@ type List = fn(&Request, &ListParams) -> Result<http::Request<Vec<u8>>, kube::co
 
 pub(crate) struct Cluster {
     client: kube::Client,
-    server: String,
+    config: kube::Config,
     connection: Connection,
     runtime: Runtime,
 }
@@ -43,9 +44,15 @@ impl Cluster {
         if !is_object_name(&config.default_namespace) {
             bail!("{:?} is no namespace name", config.default_namespace);
         }
-        let server = config.cluster_url.to_string();
-        let client = runtime.block_on(async { kube::Client::try_from(config) })?;
-        Ok(Self { client, server, connection: connection.clone(), runtime })
+        let client = runtime.block_on(async { kube::Client::try_from(config.clone()) })?;
+        Ok(Self { client, config, connection: connection.clone(), runtime })
+    }
+
+    /// For the operator's own code to read with.
+    pub(crate) fn access(&self) -> anyhow::Result<Access> {
+        let access =
+            self.block_on(async { Access::new(self.client.clone(), &self.config, self.connection.patience()) })?;
+        Ok(access.with_operator_in(self.connection.operator_namespace.clone()))
     }
 
     /// The one from `-n`, or the context's.
@@ -60,6 +67,17 @@ impl Cluster {
     /// The whole object, with a Secret's data.
     pub(crate) fn get(&self, of: &Collection<'_>, name: &str) -> anyhow::Result<Answer<Value>> {
         self.send(of.request().get(of.checked(name)?, &GetParams::default())?)
+    }
+
+    /// Sends a merge patch. Unlike a read, this fails if it is forbidden, and the error has the server's words.
+    pub(crate) fn patch(&self, of: &Collection<'_>, name: &str, patch: &Value) -> anyhow::Result<()> {
+        let params = PatchParams { field_manager: Some("killick-cli".into()), ..PatchParams::default() };
+        let request = of.request().patch(of.checked(name)?, &params, &Patch::Merge(patch))?;
+        match self.block_on(self.connection.in_time(self.client.request_text(request)))? {
+            Ok(_) => Ok(()),
+            Err(kube::Error::Api(status)) => bail!("{}", status.message),
+            Err(error) => Err(self.unreachable(error)),
+        }
     }
 
     pub(crate) fn metadata(&self, of: &Collection<'_>, name: &str) -> anyhow::Result<Answer<Value>> {
@@ -136,11 +154,15 @@ impl Cluster {
             Err(kube::Error::Api(status)) if status.code == 404 => Ok(Answer::Absent),
             Err(kube::Error::Api(status)) if status.code == 403 => Ok(Answer::Forbidden),
             Err(kube::Error::Api(status)) => {
-                bail!("{} answered {} to {path}: {}", self.server, status.code, status.message)
+                bail!("{} answered {} to {path}: {}", self.config.cluster_url, status.code, status.message)
             }
-            // Each of kube's errors repeats the text of its source, so print only the root cause.
-            Err(error) => bail!("cannot reach {}: {}", self.server, anyhow::Error::from(error).root_cause()),
+            Err(error) => Err(self.unreachable(error)),
         }
+    }
+
+    /// Each of kube's errors repeats the text of its source, so this has only the root cause.
+    fn unreachable(&self, error: kube::Error) -> anyhow::Error {
+        anyhow!("cannot reach {}: {}", self.config.cluster_url, anyhow::Error::from(error).root_cause())
     }
 }
 

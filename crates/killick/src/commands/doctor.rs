@@ -22,6 +22,8 @@ use crate::outcome::Outcome;
 use crate::output::{self, Finding, ReportFormat, Severity, Tone, count};
 
 const NOTICE: SignedDuration = SignedDuration::from_hours(30 * 24);
+/// Shorter, since a certificate of 90 days is commonly renewed with 30 left.
+const LEAF_NOTICE: SignedDuration = SignedDuration::from_hours(14 * 24);
 
 /// What secretgen-controller serves besides SecretTemplate.
 const OTHER_SECRETGEN_KINDS: [(&str, &str); 6] = [
@@ -117,15 +119,21 @@ fn expiry(owner: &Owner, now: Timestamp) -> Option<Finding> {
             Finding::new(Severity::Error, reasons::CERTIFICATE_EXPIRED, format!("its certificate expired at {end}"));
         return Some(finding.with_remedy("a running operator renews it; see what else is reported here"));
     }
-    // Not `earliestExpiry`: some public root is always near its end, and the user cannot renew it.
-    let end = time(&owner.object["status"]["ownExpiry"]).filter(|end| end.duration_since(now) <= NOTICE)?;
+    let (field, notice, remedy) = match owner.kind {
+        // Not `earliestExpiry`: some public root is always near its end, and the user cannot renew it.
+        OwnerKind::ClusterBundle => {
+            ("ownExpiry", NOTICE, "add its successor to the sources; then remove it, or set drop.expired")
+        }
+        _ => ("earliestExpiry", LEAF_NOTICE, "renew the certificate in its source"),
+    };
+    let end = time(&owner.object["status"][field]).filter(|end| end.duration_since(now) <= notice)?;
     let (reason, verb) = if end < now {
         (reasons::CERTIFICATE_EXPIRED, "expired")
     } else {
         (reasons::CERTIFICATE_EXPIRES_SOON, "expires")
     };
     let finding = Finding::new(Severity::Warning, reason, format!("one of its certificates {verb} at {end}"));
-    Some(finding.with_remedy("add its successor to the sources; then remove it, or set drop.expired"))
+    Some(finding.with_remedy(remedy))
 }
 
 /// Warns about objects of secretgen-controller's other kinds when it is not running. Stopping it in favour of killick

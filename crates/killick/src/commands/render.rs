@@ -3,12 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::bail;
-use killick_api::{API_VERSION, Problem, without_nulls};
 use killick_operator::preview::render::{Remark, render};
 use killick_operator::settings::Options;
-use serde_json::Value;
 
-use crate::checks::objects::{place, refusals};
+use crate::checks::objects::as_stored;
 use crate::cluster::connection::Connection;
 use crate::flags::RootFlags;
 use crate::manifests::{self, Files};
@@ -49,15 +47,16 @@ pub(crate) async fn run(args: Args, connection: &Connection) -> anyhow::Result<O
         return Ok(Outcome::Findings);
     }
     let (mut objects, mut sources, mut refused) = (Vec::new(), Vec::new(), false);
-    for mut manifest in scanned.into_iter().flatten() {
-        let refusals = place(&manifest, refusals(problems(&manifest.object)));
-        output::eprint_findings(&refusals);
-        refused |= !refusals.is_empty();
-        if refusals.is_empty() {
-            let object = manifest.object.take();
-            // The API server drops the null fields of killick's kinds, so the operator never meets one.
-            objects.push(if object["apiVersion"] == API_VERSION { without_nulls(object) } else { object });
-            sources.push(manifest);
+    for manifest in scanned.into_iter().flatten() {
+        match as_stored(&manifest) {
+            Ok(object) => {
+                objects.push(object);
+                sources.push(manifest);
+            }
+            Err(refusals) => {
+                output::eprint_findings(&refusals);
+                refused = true;
+            }
         }
     }
 
@@ -74,13 +73,4 @@ pub(crate) async fn run(args: Args, connection: &Connection) -> anyhow::Result<O
         output::eprint_line("note: the files hold nothing that killick renders");
     }
     Ok(if failed { Outcome::Findings } else { Outcome::Fine })
-}
-
-/// Validates a manifest, including the metadata of Namespaces, Secrets and ConfigMaps. One with a bad name or label
-/// would be skipped, and its copies would be silently missing.
-fn problems(object: &Value) -> Vec<Problem> {
-    match (object["apiVersion"].as_str(), object["kind"].as_str()) {
-        (Some("v1"), Some("Namespace" | "Secret" | "ConfigMap")) => killick_api::validate_metadata(object),
-        _ => killick_api::validate_object(object),
-    }
 }

@@ -53,9 +53,12 @@ fn item(owner: &Owner, health: &Health) -> Value {
 }
 
 fn row(owner: &Owner, health: Health, now: Timestamp) -> Row {
-    let targets = owner.targets().map(|targets| match targets.declined {
-        Some(declined @ 1..) => format!("{}/{} ({declined} declined)", targets.synced, targets.desired),
-        _ => format!("{}/{}", targets.synced, targets.desired),
+    let targets = owner.targets().map(|targets| {
+        let others = [(targets.declined, "declined"), (targets.skipped, "skipped"), (targets.held, "held")];
+        let others = others
+            .into_iter()
+            .filter_map(|(count, word)| count.filter(|it| *it > 0).map(|it| format!(" ({it} {word})")));
+        format!("{}/{}{}", targets.synced, targets.desired, others.collect::<String>())
     });
     let cells = [
         Some(owner.kind.marked()),

@@ -1,6 +1,7 @@
 //! Everything that a command prints goes through here.
 
 mod finding;
+mod progress;
 mod table;
 mod terminal;
 mod yaml;
@@ -8,6 +9,7 @@ mod yaml;
 use std::io;
 
 pub(crate) use finding::{Finding, Severity, count, object_name};
+pub(crate) use progress::ProgressBar;
 use serde_json::Value;
 pub(crate) use table::{Row, Tone, print_table};
 use terminal::write;

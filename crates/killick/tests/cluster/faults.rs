@@ -142,6 +142,8 @@ fn after_any_faults_every_copy_is_right_and_nothing_else_was_harmed() {
     let (seed, rounds): (u64, u64) = (setting("FAULT_SEED"), setting("FAULT_ROUNDS"));
     let cluster = Cluster::start(|_| {});
     let s = Rig::on(&cluster, Form::Operator, LIFETIMES);
+    // Namespaces are deselected all the time here, and nobody is there to approve.
+    s.install(json!({"removalLimit": "100%"}));
     let proxy = Proxy::start(&s.operator());
     let start = || proxy.start_operator(&s);
     let mut replicas = [start(), start()];

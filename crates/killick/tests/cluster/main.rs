@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
 mod bundles;
+mod changes;
 mod copies;
 mod diagnostics;
 mod drop_in;

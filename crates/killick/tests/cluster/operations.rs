@@ -8,7 +8,7 @@ use crate::fixtures::{names, root};
 use crate::harness::*;
 
 /// A new cluster with the chart's release `killick`, and its operator.
-fn install() -> (Scenario, Operator) {
+pub(crate) fn install() -> (Scenario, Operator) {
     let s = Scenario::bare(&Cluster::start(|_| {}));
     ["pki", "infra", "hooks", "team-a"].iter().for_each(|name| s.namespace(name));
     let operator = s.start_installed(KILLICK, "killick");
@@ -61,36 +61,4 @@ fn a_back_up_brings_the_cas_and_the_retained_roots_to_a_new_cluster() {
         let secrets = ["plain", "plain-ca", "tls", "tls-ca"].map(|name| format!("Secret hooks/{name}"));
         secrets.iter().all(|secret| new.object(secret)["data"] == old.object(secret)["data"])
     });
-}
-
-#[test]
-fn the_waits_before_a_restart_end_only_when_every_copy_is_new() {
-    let (s, mut operator) = install();
-    s.put("ConfigMap pki/roots", json!({"data": {"ca.pem": root("old")}}));
-    company_roots(&s);
-    s.put("Secret infra/registry", json!({"stringData": {"token": "old"}}));
-    let source = json!({"namespace": "infra", "name": "registry"});
-    put(&s, "ClusterSecret registry", json!({"source": source, "target": {"namespaces": {"names": ["team-*"]}}}));
-    s.wait_ready("ClusterSecret registry");
-    let manifest = |kind: &str, namespace: &str, name: &str, data: Value| {
-        json!({"apiVersion": "v1", "kind": kind, "metadata": {"namespace": namespace, "name": name}, "data": data})
-            .to_string()
-    };
-    let new_root = root("new");
-    s.write("roots.yaml", manifest("ConfigMap", "pki", "roots", json!({"ca.pem": new_root})));
-    s.write("registry.yaml", manifest("Secret", "infra", "registry", json!({"token": "bmV3"})));
-
-    for (block, source, copy, key, new) in [
-        ("status.sourceVersion", "Secret infra/registry", "Secret team-a/registry", "token", "new"),
-        ("status.digest", "ConfigMap pki/roots", "ConfigMap team-a/company-roots", "ca.pem", &*new_root),
-    ] {
-        // Ready stays True all the while.
-        operator.pause();
-        let mut script = s.spawn(&mut s.shell(&docs_block("operations.md", block)));
-        s.wait_until(source, |it| text(it, key) == new);
-        consistently("it waits", Duration::from_secs(2), || script.is_running());
-        operator.resume();
-        assert_eq!(script.wait_exit(), 0);
-        assert!(text(&s.object(copy), key).contains(new));
-    }
 }

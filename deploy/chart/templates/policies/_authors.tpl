@@ -17,6 +17,7 @@ It covers the objects of every instance, so that none can be written unchecked f
 {{- define "killick.authors.spec" -}}
 {{- $root := index . 0 }}
 {{- $isNative := eq (index . 1) "killick.dev" }}
+{{- $approval := "metadata.?annotations[?'killick.dev/approve-removal']" }}
 {{ include "killick.policy.match" (list $root (index . 1) (index . 2) "CREATE, UPDATE") }}
 matchConditions:
   - name: new-or-changed
@@ -25,6 +26,7 @@ matchConditions:
       {{- range index . 3 }}
       dyn(object).?{{ . }} != dyn(oldObject).?{{ . }} ||
       {{- end }}
+      object.{{ $approval }} != oldObject.{{ $approval }} ||
       object.metadata.?labels[?'killick.dev/instance'] != oldObject.metadata.?labels[?'killick.dev/instance']
 variables:
   - name: spec
@@ -35,6 +37,8 @@ variables:
       {{ include "killick.fields.ofKind" (list $root (index . 2)) }}
   {{- end }}
 validations:
+  - message: the annotation killick.dev/approve-removal must be the token of a hold, 16 hex digits. killick approve sets it
+    expression: object.{{ $approval }}.orValue('0000000000000000').matches('^[0-9a-f]{16}$')
   {{- if $isNative }}
   - message: this object has a field that is unknown or has no value
     messageExpression: variables.faults + 'killick lint says more'

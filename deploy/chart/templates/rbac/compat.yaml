@@ -66,6 +66,14 @@
   verbs: [get, list, watch, create, update, delete]
 {{- end }}
 
+{{- define "killick.rules.compat-removals" }}
+# The kind's status has no room for what the removal limit must remember.
+- apiGroups: [""]
+  resources: [configmaps]
+  verbs: [get, create, update]
+{{- end }}
+
 {{- if .Values.compat.clusterSecret }}
+{{- include "killick.grantIn" (list . "compat-removals" (include "killick.rules.compat-removals" .) .Release.Namespace) }}
 {{- include "killick.grant" (list . "compat-cluster-secret" (include "killick.rules.compat-cluster-secret" .)) }}
 {{- end }}

@@ -23,6 +23,7 @@ use crate::engine::conditions::{Conditions, readiness};
 use crate::engine::controller::{Controller, Entry, Plan};
 use crate::engine::term::Term;
 use crate::inputs::Inputs;
+use crate::kinds::copy::expiry::Expiry;
 use crate::kinds::copy::plan::Copying;
 use crate::kinds::copy::refuse_empty;
 use crate::model::location::Location;
@@ -39,8 +40,7 @@ pub(crate) fn entry(options: &Options) -> Entry {
     Entry {
         kind: OwnerKind::ClusterSecretIo,
         watches: &[DataKind::Secret],
-        chooses_namespaces: true,
-        controller: Box::new(move || Box::new(Adapter { adoption })),
+        controller: Box::new(move || Box::new(Adapter { adoption, expiry: Expiry::default() })),
         on_version: Some(remove_finalizer),
     }
 }
@@ -58,6 +58,7 @@ pub(super) fn check(object: &Value) -> Result<(), String> {
 
 struct Adapter {
     adoption: Adoption,
+    expiry: Expiry,
 }
 
 /// A clustersecret.io object, translated into the terms of killick's own ClusterSecret.
@@ -121,7 +122,12 @@ impl Controller for Adapter {
     }
 
     fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: &'a dyn Inputs) -> BoxFuture<'a, Plan> {
-        async move { self.try_plan(object, inputs).await.unwrap_or_else(Plan::from) }.boxed()
+        async move {
+            let plan = self.try_plan(object, inputs).await.unwrap_or_else(Plan::from);
+            self.expiry.learn(&plan);
+            plan
+        }
+        .boxed()
     }
 
     fn status(&self, object: &OwnerObject, problem: Option<&Problem>, report: &Report) -> Value {
@@ -139,6 +145,8 @@ impl Controller for Adapter {
             "create_fn".into(),
             json!({"syncedns": last_good.unwrap_or_else(|| json!(report.synced_namespaces))}),
         );
+        let expiry = self.expiry.or(status.remove("earliestExpiry").and_then(|it| serde_json::from_value(it).ok()));
+        status.extend(expiry.map(|time| ("earliestExpiry".into(), json!(time))));
         status.insert("conditions".into(), json!(conditions));
         status.into()
     }

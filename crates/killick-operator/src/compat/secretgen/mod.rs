@@ -23,13 +23,7 @@ use crate::model::problem::Problem;
 
 pub(crate) fn entry(commons: Arc<Commons>) -> Entry {
     let controller = Box::new(move || Box::new(Adapter(Templater::new(commons.clone()))) as _);
-    Entry {
-        kind: OwnerKind::SecretgenTemplate,
-        watches: WATCHES,
-        chooses_namespaces: false,
-        controller,
-        on_version: None,
-    }
+    Entry { kind: OwnerKind::SecretgenTemplate, watches: WATCHES, controller, on_version: None }
 }
 
 pub(super) fn check(object: &Value) -> Result<(), String> {

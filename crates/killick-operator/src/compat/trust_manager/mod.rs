@@ -28,7 +28,7 @@ use crate::model::problem::Problem;
 use crate::settings::{BundleOptions, Options};
 
 pub(crate) fn entry(options: &Options, home: Option<Location>) -> Entry {
-    let composer = Composer::new(options.default_package.clone().or_else(|| options.default_cas.clone()), home);
+    let composer = Composer::new(options.roots(OwnerKind::TrustManagerBundle).cloned(), home);
     let options = Arc::new(options.bundles.clone());
     let controller = Box::new(move || {
         Box::new(Adapter { options: options.clone(), composer: composer.clone(), spec: None, last_good: None }) as _
@@ -36,7 +36,6 @@ pub(crate) fn entry(options: &Options, home: Option<Location>) -> Entry {
     Entry {
         kind: OwnerKind::TrustManagerBundle,
         watches: &[DataKind::ConfigMap, DataKind::Secret],
-        chooses_namespaces: true,
         controller,
         on_version: None,
     }
@@ -157,6 +156,7 @@ impl Controller for Adapter {
                 _,
             ) => Err((reasons::SOURCE_NOT_FOUND, cause)),
             (Err(cause), Some(_), _) => Err((reasons::SOURCE_BUILD_ERROR, cause)),
+            (Err(cause), None, _) if cause.reason == reasons::REMOVAL_HELD => Err((cause.reason, cause)),
             (Err(cause), None, Some(DataKind::Secret)) => Err((reasons::SYNC_SECRET_TARGET_FAILED, cause)),
             (Err(cause), None, Some(_)) => Err((reasons::SYNC_CONFIG_MAP_TARGET_FAILED, cause)),
             // trust-manager's status has no state for writes in progress, so keep the stored status until they end.

@@ -133,7 +133,7 @@ impl Ledger {
     }
 
     /// Caches `copy`, or its absence, at `key`, and reviews the place for every owner but `except`.
-    pub(super) fn store(
+    pub(in crate::deliver) fn store(
         &mut self,
         key: &Key,
         mut copy: Option<CachedCopy>,

@@ -36,6 +36,8 @@ impl Ledger {
             |order: &Order| order.outputs.iter().find(|output| output.wants(key, self.namespace_of(key))).cloned();
         let can_take = wanted_by(taking).is_some_and(|output| output.creates && output.content.is_some())
             && !taking.sources.contains(key)
+            && !taking.brakes.suspended
+            && !giving.brakes.suspended
             // Otherwise the keys that others keep in it would be lost.
             && (giving.shared_keys.is_none() || taking.shared_keys.is_some());
         let is_given_up = || {
@@ -45,17 +47,20 @@ impl Ledger {
         (can_take && is_given_up()).then_some(giving)
     }
 
-    /// Whether another owner is taking the copy over, or may still turn out to want it.
-    pub(super) fn may_change_hands(&self, holder: &OwnerId, key: &Key, now: Instant) -> bool {
+    pub(super) fn is_being_taken(&self, key: &Key) -> bool {
         let is_taking = |other: &Arc<OwnerId>| {
             let slot = self.owners.get(other).and_then(|owner_state| owner_state.slot(key));
             slot.is_some_and(|slot| slot.is_pending()) && self.giver(other, key).is_some()
         };
+        self.places.get(key).is_some_and(|place| place.owners.iter().any(is_taking))
+    }
+
+    /// Whether another owner is taking the copy over, or may still turn out to want it.
+    pub(super) fn may_change_hands(&self, holder: &OwnerId, key: &Key, now: Instant) -> bool {
         // No plan can end before the first lists have, however slow those are.
         let since = self.changed_at(holder, now);
         let since = self.peers.listed_at.map_or(since, |at| at.max(since));
-        self.places.get(key).is_some_and(|place| place.owners.iter().any(is_taking))
-            || (now < since + LONGEST_WAIT_FOR_PEERS && !self.peers.are_known(since, holder))
+        self.is_being_taken(key) || (now < since + LONGEST_WAIT_FOR_PEERS && !self.peers.are_known(since, holder))
     }
 
     pub(super) fn changed_at(&self, owner: &OwnerId, now: Instant) -> Instant {

@@ -8,7 +8,7 @@ use killick_api::{annotations, reasons};
 use super::copies::CachedCopy;
 use crate::deliver::claim::Others;
 use crate::deliver::journal::Line;
-use crate::deliver::{Order, marks};
+use crate::deliver::{Order, Output, marks};
 use crate::model::object::{Body, Key};
 use crate::model::owner::OwnerId;
 use crate::model::problem::Problem;
@@ -25,6 +25,8 @@ pub(crate) struct Job {
     pub(crate) is_retry: bool,
     /// The copy has been right under this order, so whatever is wrong with it now is drift.
     pub(crate) was_right: bool,
+    /// False for a copy that only stays for now. It may be updated, but is never made again.
+    pub(crate) is_wanted: bool,
     pub(crate) others: Others,
 }
 
@@ -80,6 +82,13 @@ pub(crate) struct Trouble {
 }
 
 impl Job {
+    /// The output that a [`Task::Write`] follows.
+    pub(crate) fn output(&self) -> Option<Output> {
+        let Task::Write(order, Some(index)) = &self.task else { return None };
+        let output = &order.outputs[*index];
+        Some(Output { creates: output.creates && self.is_wanted, ..output.clone() })
+    }
+
     pub(crate) fn is_for_a_record(&self) -> bool {
         let is_ordered = matches!(&self.task, Task::Write(order, _) if order.is_record_at(&self.key));
         is_ordered || self.cached.as_ref().is_some_and(|copy| marks::is_record(&copy.metadata))
@@ -99,6 +108,11 @@ impl Job {
 }
 
 impl Outcome {
+    /// Of a job that has succeeded, and changed nothing.
+    pub(crate) fn learned(learned: Learned) -> Self {
+        Self { learned, result: Ok(()), change: None, displaced: None }
+    }
+
     /// Of a job that has learned and changed nothing.
     pub(crate) fn failed(trouble: Trouble) -> Self {
         Self { learned: Learned::Nothing, result: Err(trouble), change: None, displaced: None }
@@ -106,6 +120,15 @@ impl Outcome {
 }
 
 impl Trouble {
+    /// The job found that a write is due, and left it because the owner is suspended.
+    pub(crate) fn suspension() -> Self {
+        Problem::new(reasons::SUSPENDED, "a write is due").into()
+    }
+
+    pub(crate) fn is_suspension(&self) -> bool {
+        self.problem.as_ref().is_some_and(|problem| problem.reason == reasons::SUSPENDED)
+    }
+
     /// Whether the name is taken by an object that the owner may not write. That lasts until a watch reports a change
     /// to the object, so retrying on a timer would only waste requests.
     pub(crate) fn is_conflict(&self) -> bool {

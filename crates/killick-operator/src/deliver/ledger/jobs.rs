@@ -42,6 +42,7 @@ impl Ledger {
                 _ => {}
             }
         }
+        self.weigh(now);
         while let Some((owner, key)) = self.queue.pop(self.running_retries < most_retries) {
             if let Some(work) = self.start(&owner, &key, now) {
                 return Some(work);
@@ -51,6 +52,7 @@ impl Ledger {
     }
 
     fn start(&mut self, owner: &Arc<OwnerId>, key: &Key, now: Instant) -> Option<Work> {
+        self.weigh(now);
         let State::Queued { since, is_retry } = self.owners.get(owner)?.slot(key)?.state else { return None };
         let Some(Need::Work(task)) = self.need(owner, key, now) else {
             self.review(owner, key, Lane::Bulk, now);
@@ -59,9 +61,9 @@ impl Ledger {
         let resource = self.availability(key.kind, &key.location)?.clone().ok()?;
         let cached = self.places.get(key).and_then(|place| place.copy.clone());
         let others = self.others(owner, key, now);
-        let (look_first, was_right) = self.owners.get_mut(owner)?.update(key, |slot| {
+        let (look_first, was_right, is_wanted) = self.owners.get_mut(owner)?.update(key, |slot| {
             slot.state = State::Running { is_retry, again: false, gone_at: 0 };
-            (slot.look_first, slot.was_right)
+            (slot.look_first, slot.was_right, slot.output.is_some())
         });
         self.running_retries += usize::from(is_retry);
         let job = Job {
@@ -73,6 +75,7 @@ impl Ledger {
             look_first,
             is_retry,
             was_right,
+            is_wanted,
             others,
         };
         Some(Work::Job(Box::new(job), now.saturating_duration_since(since)))
@@ -84,10 +87,13 @@ impl Ledger {
         let Some(owner_state) = self.owners.get_mut(owner) else { return };
         let Some(State::Running { again, gone_at, .. }) = owner_state.slot(key).map(|slot| slot.state) else { return };
         owner_state.wrote |= outcome.change.is_some();
+        if outcome.change.is_some() && matches!(job.task, Task::Remove(_)) {
+            owner_state.tally.count(key, self.clock.time(now));
+        }
         owner_state.displaced_record = outcome.displaced.map(Arc::new).or(owner_state.displaced_record.take());
         let is_still_wanted = matches!(&job.task, Task::Write(order, index)
             if owner_state.order.as_ref().is_some_and(|current| Arc::ptr_eq(current, order))
-                && owner_state.slot(key).is_some_and(|slot| slot.output == *index));
+                && owner_state.slot(key).is_some_and(|slot| slot.output == index.filter(|_| job.is_wanted)));
         // The event of the job's own write often comes before its reply. If the write has been altered, starting over
         // for that event would never end.
         let again = again && !(is_still_wanted && outcome.change.is_some() && outcome.result.is_err());
@@ -104,10 +110,11 @@ impl Ledger {
         let is_current = self.learn(job, outcome.learned, gone_at, now);
         match (outcome.result, &job.task) {
             _ if again || !is_current => self.review(owner, key, Lane::Repair, now),
+            (Err(trouble), _) if trouble.is_suspension() => self.rest(owner, key, State::Suspended, None, now),
             (Err(trouble), _) => self.fail(job, trouble, now),
             // Set the state directly. A copy that a successor holds under another instance is not in this cache, so
             // `review` would find it missing and queue the job again.
-            (Ok(()), Task::Write(order, Some(index))) if order.outputs[*index].content.is_some() => {
+            (Ok(()), Task::Write(order, Some(index))) if job.is_wanted && order.outputs[*index].content.is_some() => {
                 self.rest(owner, key, State::Right, None, now);
             }
             (Ok(()), _) => self.review(owner, key, Lane::Bulk, now),
@@ -159,5 +166,8 @@ impl Ledger {
             }
             slot.trouble = Some(Box::new(trouble));
         });
+        if owner_state.is_skipped(&job.key) {
+            self.review_old_names(&job.owner, &job.key, now);
+        }
     }
 }

@@ -9,15 +9,17 @@ mod events;
 mod handover;
 pub(super) mod job;
 mod jobs;
+mod limit;
 mod need;
 mod orders;
 pub(super) mod owner_state;
 mod peers;
 mod queue;
+mod removals;
 #[cfg(test)]
 mod simulation;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -35,6 +37,7 @@ use self::peers::Peers;
 use self::queue::{Lane, Queue};
 use super::marks;
 use super::order::Order;
+use crate::model::clock::Clock;
 use crate::model::location::{Extent, Location};
 use crate::model::namespaces::Namespace;
 use crate::model::object::{Body, DataKind, Key};
@@ -65,6 +68,9 @@ pub(super) struct Ledger {
     running_retries: usize,
     sharing: Sharing,
     peers: Peers,
+    /// The owners whose removals have changed since [`Ledger::weigh`] last ran.
+    unweighed: BTreeSet<Arc<OwnerId>>,
+    clock: Clock,
 }
 
 #[derive(Default)]
@@ -102,7 +108,13 @@ impl Ledger {
         let state = owner_state.slot(key).map(|slot| slot.state);
         if let Some(State::Running { is_retry, gone_at, .. }) = state {
             let state = State::Running { is_retry, gone_at, again: true };
-            return owner_state.update(key, |slot| (slot.output, slot.state) = (output, state));
+            owner_state.update(key, |slot| (slot.output, slot.state) = (output, state));
+            // It must count at once, or a typo during a delivery would seem to remove only the copies that are idle. It
+            // stops counting only when the job ends, since the event of a removal can come before its reply.
+            if self.counted_removal(owner, key).is_some() {
+                self.update_tally(owner, key);
+            }
+            return;
         }
         let owned = self.places.get(key).is_some_and(|place| place.owner.as_ref() == Some(owner));
         if output.is_none() && !owned {
@@ -111,7 +123,9 @@ impl Ledger {
             }
             return;
         }
-        owner_state.update(key, |slot| slot.output = output);
+        let copy = self.places.get(key).filter(|_| owned).and_then(|place| place.copy.as_ref());
+        let has_copy = copy.is_some_and(|copy| !marks::is_record(&copy.metadata));
+        owner_state.update(key, |slot| (slot.output, slot.has_copy) = (output, has_copy));
         if state.is_none() {
             let owners = &mut self.places.entry(key.clone()).or_default().owners;
             owners.reserve_exact(1);
@@ -121,7 +135,9 @@ impl Ledger {
         if output.is_none() && !matches!(state, Some(State::Waiting(_))) {
             self.offer(owner, key, now);
         }
+        self.update_tally(owner, key);
         match self.need(owner, key, now) {
+            Some(Need::Suspended) => self.rest(owner, key, State::Suspended, None, now),
             Some(Need::Wait) => {
                 self.rest(owner, key, State::Waiting(now + WAIT_STEP), None, now);
                 self.queue.set_timer(now + WAIT_STEP, owner, Some(key));
@@ -136,6 +152,20 @@ impl Ledger {
 
     /// `None` while the kind has not been listed.
     fn need(&self, owner: &OwnerId, key: &Key, now: Instant) -> Option<Need> {
+        let (owner_state, need) = (self.owners.get(owner)?, self.need_unless_suspended(owner, key, now)?);
+        let Some(order) = owner_state.order.as_ref().filter(|order| order.brakes.suspended) else { return Some(need) };
+        let (slot, copy) = (owner_state.slot(key)?, self.places.get(key)?.copy.as_ref());
+        // The cache cannot tell whether such a place needs a write, so a job reads it and goes no further.
+        let must_read = slot.output.is_some() && copy.map_or(slot.look_first, |copy| copy.holds.is_none());
+        Some(match need {
+            Need::Work(Task::Remove(_)) if order.is_declined_by(self.namespace_of(key)) => need,
+            Need::Work(Task::Write(..)) if must_read => need,
+            Need::Work(_) => Need::Suspended,
+            _ => need,
+        })
+    }
+
+    fn need_unless_suspended(&self, owner: &OwnerId, key: &Key, now: Instant) -> Option<Need> {
         if let Err(problem) = self.availability(key.kind, &key.location)? {
             return Some(Need::Blocked(problem.clone()));
         }
@@ -159,10 +189,7 @@ impl Ledger {
         Some(match slot.output {
             Some(index) if self.giver(owner, key).is_some() => Need::Work(Task::Write(order.clone(), Some(index))),
             Some(index) => need::wanted(key, place.copy.as_ref(), order, index),
-            None => match self.need_of_unwanted(owner, key)? {
-                Need::Work(Task::Remove(_)) if self.may_change_hands(owner, key, now) => Need::Wait,
-                need => need,
-            },
+            None => self.need_within_limit(owner, key, now)?,
         })
     }
 
@@ -187,19 +214,26 @@ impl Ledger {
         let is_at_risk = |(key, copy): (&Key, &CachedCopy)| {
             marks::is_tied(&copy.metadata) && !copy.deleting && self.namespace_of(key).is_none_or(|it| !it.terminating)
         };
-        // Secrets always count, since an order that does not know its outputs may have some.
-        let has_seen_all = |order: &Order| {
-            let mut kinds = order.outputs.iter().map(|output| output.kind).chain([DataKind::Secret]);
-            !kinds.any(|kind| self.peers.awaits(List::Copies(kind)))
-        };
-        let is_retained = owner_state.order.as_ref().is_some_and(|order| order.retain && has_seen_all(order))
+        let is_retained = owner_state.order.as_ref().is_some_and(|order| order.retain && self.has_seen_copies(order))
             && !owner_state.progress().is_pending
             && !self.copies_of(owner).any(is_at_risk);
         Report { is_retained, ..owner_state.report() }
     }
 
+    /// Whether every kind of copy that the order may have has been listed. Secrets always count, since an order may not
+    /// know its outputs.
+    fn has_seen_copies(&self, order: &Order) -> bool {
+        let mut kinds = order.outputs.iter().map(|output| output.kind).chain([DataKind::Secret]);
+        !kinds.any(|kind| self.peers.awaits(List::Copies(kind)))
+    }
+
     pub(super) fn take_displaced_record(&mut self, owner: &OwnerId) -> Option<Arc<Body>> {
         self.owners.get_mut(owner)?.displaced_record.take()
+    }
+
+    /// Every place of the owner's that fails, but for those that it skips.
+    pub(super) fn failures(&self, owner: &OwnerId) -> Vec<(Key, Problem)> {
+        self.owners.get(owner).map(OwnerState::failures).unwrap_or_default()
     }
 
     /// The copies that bear the owner's mark.
@@ -235,7 +269,7 @@ impl Ledger {
             slot.was_right |= state == State::Right;
             std::mem::replace(&mut slot.state, state)
         });
-        if state == State::Right && was != State::Right {
+        if (state == State::Right && was != State::Right) || owner_state.is_skipped(key) {
             self.review_old_names(owner, key, now);
         }
     }
@@ -259,6 +293,7 @@ impl Ledger {
         if let Some(owner_state) = self.owners.get_mut(owner) {
             owner_state.remove(key);
         }
+        self.update_tally(owner, key);
         self.review_old_names(owner, key, now);
         self.forget_place_if_empty(key);
         self.forget_owner_if_empty(owner);

@@ -6,7 +6,7 @@ use super::copies::CachedCopy;
 use super::job::Task;
 use crate::deliver::claim::{self, Claim};
 use crate::deliver::marks;
-use crate::deliver::order::{Order, OwnSources};
+use crate::deliver::order::{Order, Output, OwnSources};
 use crate::deliver::scope::Choice;
 use crate::model::namespaces::Namespace;
 use crate::model::object::Key;
@@ -20,6 +20,8 @@ pub(super) enum Need {
     Blocked(Problem),
     /// It is due to be removed, but another owner may be about to take it over.
     Wait,
+    /// A write is due, and the owner is suspended.
+    Suspended,
     Work(Task),
 }
 
@@ -53,20 +55,47 @@ pub(super) fn unwanted(
     at: Option<&Namespace>,
     replaced: bool,
 ) -> Need {
+    if is_left_alone(key, copy, order, at) {
+        Need::Idle
+    } else if is_judged(key, order, at) && replaced {
+        Need::Work(Task::Remove(order.clone()))
+    } else {
+        staying(key, copy, order, None)
+    }
+}
+
+/// Whether such a copy is to be removed, now or once it has been replaced.
+pub(super) fn is_due_to_go(key: &Key, copy: &CachedCopy, order: &Order, at: Option<&Namespace>) -> bool {
+    !is_left_alone(key, copy, order, at) && is_judged(key, order, at)
+}
+
+fn is_left_alone(key: &Key, copy: &CachedCopy, order: &Order, at: Option<&Namespace>) -> bool {
     let leaving = copy.deleting || at.is_some_and(|namespace| namespace.terminating);
     // Whoever kept a retained copy has made it theirs. A new owner of the same name takes only those that it wants.
     let is_kept = marks::is_left_by_earlier_owner(&copy.metadata, copy.created, order);
-    if leaving || is_kept || claim::claim(key, &copy.metadata, order) != Claim::Own {
-        return Need::Idle;
-    }
+    leaving || is_kept || claim::claim(key, &copy.metadata, order) != Claim::Own
+}
+
+/// Whether it is certain which copies the order wants at this location.
+fn is_judged(key: &Key, order: &Order, at: Option<&Namespace>) -> bool {
     let is_unknown = order.outputs.iter().any(|output| output.choice(&key.location, at) == Choice::Unknown);
-    let judged = order.complete && !is_unknown && (at.is_some() || !order.chooses_namespaces(key.kind));
-    if judged && replaced {
-        Need::Work(Task::Remove(order.clone()))
-    } else if copy.is_right(key, order, None) {
-        Need::Idle
-    } else {
-        Need::Work(Task::Write(order.clone(), None))
+    order.complete && !is_unknown && (at.is_some() || !order.chooses_namespaces(key.kind))
+}
+
+/// For a copy whose removal the limit holds.
+pub(super) fn held(key: &Key, copy: &CachedCopy, order: &Arc<Order>) -> Need {
+    // A ClusterTrustBundle's name starts with its signer, which no update can change.
+    let signer = |name: &str| name.rsplit_once(':').map(|(signer, _)| signer.to_owned());
+    let fits =
+        |output: &Output| output.kind == key.kind && !output.bookkeeping && signer(&output.name) == signer(&key.name);
+    staying(key, copy, order, order.outputs.iter().position(fits).filter(|_| order.follows_when_held))
+}
+
+/// For an unwanted copy that stays. It gets the content of the output of this index, and with none only current marks.
+fn staying(key: &Key, copy: &CachedCopy, order: &Arc<Order>, index: Option<usize>) -> Need {
+    match copy.is_right(key, order, index.map(|index| &order.outputs[index])) {
+        true => Need::Idle,
+        false => Need::Work(Task::Write(order.clone(), index)),
     }
 }
 

@@ -8,9 +8,10 @@ use tokio::sync::Notify;
 
 use super::Ledger;
 use super::job::{Fate, Task};
-use super::owner_state::OwnerState;
+use super::owner_state::{OwnerState, State};
 use super::peers::List;
 use super::queue::Lane;
+use super::removals::Tally;
 use crate::deliver::marks;
 use crate::deliver::order::Order;
 use crate::deliver::scope::Choice;
@@ -42,7 +43,7 @@ impl Ledger {
     pub(in crate::deliver) fn has_listed(&mut self, list: List, now: Instant) {
         self.peers.has_listed(list, now);
         if !self.peers.awaits(list) {
-            self.owners.values().for_each(OwnerState::announce);
+            self.unweighed.extend(self.owners.keys().cloned());
         }
     }
 
@@ -108,6 +109,7 @@ impl Ledger {
             });
         }
         let owner = self.open_owner(owner);
+        self.unweighed.insert(owner.clone());
         self.peers.plan(&owner);
         order.iter().for_each(|order| self.peers.set_sources(&owner, &order.sources));
         // Review the wanted keys first. A copy under an old name stays until its replacement is up to date, and would
@@ -124,7 +126,14 @@ impl Ledger {
         for key in keys {
             self.review(owner, key, Lane::Bulk, now);
             if let Some(owner_state) = self.owners.get_mut(owner).filter(|a| look_first && a.slot(key).is_some()) {
-                owner_state.update(key, |slot| slot.look_first = true);
+                let state = owner_state.update(key, |slot| {
+                    slot.look_first = true;
+                    slot.state
+                });
+                // Only that read can tell whether a write is due.
+                if state == State::Suspended {
+                    self.review(owner, key, Lane::Bulk, now);
+                }
             }
         }
     }
@@ -193,6 +202,7 @@ impl Ledger {
         (owner_state.subscriber, owner_state.order, owner_state.inquiry, owner_state.has_moved) =
             (subscriber, None, None, false);
         (owner_state.wrote, owner_state.changed_at) = (false, Some(now));
+        owner_state.tally = Tally::default();
         owner_state.declined.clear();
         self.set_ending(owner, None, now);
     }

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Instant;
 
-use killick_api::Targets;
+use killick_api::{Removals, Targets};
 use tokio::sync::Notify;
 
 use super::job::{Task, Trouble};
+use super::removals::Tally;
 use crate::deliver::order::{Order, Output};
 use crate::model::location::Location;
 use crate::model::object::{Body, DataKind, Key};
@@ -32,11 +33,13 @@ pub(crate) struct OwnerState {
     pub(crate) changed_at: Option<Instant>,
     /// What someone had put in place of the owner's record, and a job has overwritten.
     pub(crate) displaced_record: Option<Arc<Body>>,
+    pub(super) tally: Tally,
     /// Every key that the order wants, and every copy with the owner's mark.
     slots: BTreeMap<Key, Slot>,
     pending: usize,
     /// Those of the pending slots that wait for their kind's first list.
     cold: usize,
+    copies: usize,
 }
 
 #[derive(Default)]
@@ -48,6 +51,8 @@ pub(crate) struct Slot {
     /// What to do with the copy now that its owner has departed: collect it, release it or hand it over.
     pub(crate) ending: Option<Task>,
     pub(crate) look_first: bool,
+    /// A copy of the owner's is there, and it is no record.
+    pub(crate) has_copy: bool,
     /// It has been right under the current order.
     pub(crate) was_right: bool,
     pub(crate) failures: u32,
@@ -61,6 +66,8 @@ pub(crate) enum State {
     Right,
     #[default]
     Idle,
+    /// A write is due, and the owner is suspended.
+    Suspended,
     /// Its kind has not been listed yet.
     Cold,
     Queued {
@@ -85,6 +92,15 @@ pub(crate) struct Report {
     pub(crate) desired: usize,
     pub(crate) synced: usize,
     pub(crate) declined: usize,
+    /// With `onConflict: Skip`, the places that someone else's object has. They are not part of `desired`.
+    pub(crate) skipped: Option<usize>,
+    /// The writes that are due while the owner is suspended.
+    pub(crate) suspended: usize,
+    /// The removals that the limit holds, and what status says of them.
+    pub(crate) held: usize,
+    pub(crate) hold: Option<Problem>,
+    /// What is to be stored for the removal limit. `None` until that has been read.
+    pub(crate) removals: Option<Removals>,
     /// Places whose outcome is not known yet.
     pub(crate) pending: usize,
     pub(crate) failed: usize,
@@ -116,7 +132,7 @@ impl Slot {
     /// A known failure that is merely being tried again is not pending.
     pub(super) fn is_pending(&self) -> bool {
         match self.state {
-            State::Right | State::Idle => false,
+            State::Right | State::Idle | State::Suspended => false,
             State::Cold | State::Queued { is_retry: false, .. } | State::Running { is_retry: false, .. } => true,
             State::Queued { .. } | State::Running { .. } | State::Waiting(_) => self.problem().is_none(),
         }
@@ -146,7 +162,27 @@ impl OwnerState {
     pub(crate) fn has_replaced(&self, key: &Key) -> bool {
         self.at(&key.location)
             .filter(|(other, _)| other.kind == key.kind)
+            .filter(|(other, _)| !self.is_skipped(other))
             .all(|(_, slot)| slot.state == State::Right || self.output(slot).is_none_or(|output| output.bookkeeping))
+    }
+
+    /// Whether the namespace keeps an object of its own at `key`, as `onConflict: Skip` allows.
+    pub(crate) fn is_skipped(&self, key: &Key) -> bool {
+        self.order.as_ref().is_some_and(|order| order.skips_conflict_at(key))
+            && self.slot(key).and_then(|slot| slot.trouble.as_ref()).is_some_and(|trouble| trouble.is_conflict())
+    }
+
+    pub(super) fn failures(&self) -> Vec<(Key, Problem)> {
+        let slots = self.slots.iter().filter(|(key, _)| !self.is_skipped(key));
+        slots.filter_map(|(key, slot)| Some((key.clone(), slot.problem()?.clone()))).collect()
+    }
+
+    pub(super) fn copies(&self) -> usize {
+        self.copies
+    }
+
+    pub(super) fn is_cold(&self) -> bool {
+        self.cold > 0
     }
 
     /// Changes the slot, which is made if there is none.
@@ -154,7 +190,9 @@ impl OwnerState {
         let slot = self.slots.entry(key.clone()).or_default();
         self.pending -= usize::from(slot.is_pending());
         self.cold -= usize::from(slot.state == State::Cold);
+        self.copies -= usize::from(slot.has_copy);
         let result = change(slot);
+        self.copies += usize::from(slot.has_copy);
         self.cold += usize::from(slot.state == State::Cold);
         self.pending += usize::from(slot.is_pending());
         self.announce();
@@ -165,6 +203,7 @@ impl OwnerState {
         if let Some(slot) = self.slots.remove(key) {
             self.pending -= usize::from(slot.is_pending());
             self.cold -= usize::from(slot.state == State::Cold);
+            self.copies -= usize::from(slot.has_copy);
         }
         self.announce();
     }
@@ -176,10 +215,24 @@ impl OwnerState {
     }
 
     pub(super) fn report(&self) -> Report {
-        let mut report = Report { declined: self.declined.len(), pending: self.pending, ..Report::default() };
+        let mut report = Report {
+            declined: self.declined.len(),
+            pending: self.pending,
+            skipped: self.order.as_ref().filter(|order| order.brakes.skips_conflicts).map(|_| 0),
+            held: self.tally.held().count(),
+            hold: self.order.as_ref().and_then(|order| self.tally.problem(order)),
+            removals: self.tally.memory().cloned(),
+            ..Report::default()
+        };
         let lists_namespaces = self.order.as_ref().is_some_and(|order| order.lists_namespaces);
         for (key, slot) in &self.slots {
-            if self.output(slot).is_some_and(|output| !output.bookkeeping) {
+            if let Some(skipped) = report.skipped.as_mut().filter(|_| self.is_skipped(key)) {
+                *skipped += 1;
+                continue;
+            }
+            let is_record = self.output(slot).is_some_and(|output| output.bookkeeping);
+            report.suspended += usize::from(slot.state == State::Suspended && !is_record);
+            if self.output(slot).is_some() && !is_record {
                 report.desired += 1;
                 if slot.state == State::Right {
                     report.synced += 1;

@@ -38,7 +38,7 @@ pub(crate) async fn perform(job: &Job, api: &ApiClient, owners: &Owners) -> Outc
     let (learned, before) = (Learned::Nothing, job.cached.clone());
     let mut run = Run { job, api, owners, learned, before, change: None, displaced: None, is_update: false };
     let result = match &job.task {
-        Task::Write(order, output) => run.write(order, output.map(|index| &order.outputs[index])).await,
+        Task::Write(order, _) => run.write(order, job.output().as_ref()).await,
         Task::Remove(order) => run.remove(order).await,
         Task::Collect => run.collect().await,
         Task::Release => run.remark(&|metadata| marks::released(metadata, key, owner)).await,
@@ -115,6 +115,7 @@ impl Run<'_> {
         };
         let others = Others { rival_is_gone, ..self.job.others.clone() };
         match (change::decide(key, existing.as_ref(), order, output, &others)?, found) {
+            (Decision::Write(_), _) if order.brakes.suspended => Err(Trouble::suspension()),
             (Decision::Write(write), found) => {
                 if let Some(giver) = others.giver.as_ref().filter(|_| found.is_some()) {
                     self.confirm_unwanted(giver).await?;
@@ -145,7 +146,7 @@ impl Run<'_> {
     /// server refuses it. `None` if the fast path does not apply, and nothing was sent.
     async fn write_unread(&mut self, order: &Order, output: Option<&Output>) -> Option<Result<Stored, ApiError>> {
         let Job { key, cached, look_first, .. } = self.job;
-        let content = output?.content.as_ref()?;
+        let content = output?.content.as_ref().filter(|_| !order.brakes.suspended)?;
         let (change, at, metadata) = match cached {
             None if !look_first => (Change::Create, None, marks::wanted(&Metadata::default(), key, order, output)),
             // A record that someone else has written may be a restored one, whose content must not be lost unread.

@@ -8,7 +8,12 @@ use crate::deliver::marks;
 use crate::model::fingerprint::Fingerprint;
 
 /// `before` is the object as the job found it, and `after` the data that it left, if it left an object.
-pub(super) fn describe(job: &Job, change: Change, before: Option<&CachedCopy>, after: Option<&Fingerprint>) -> Line {
+pub(in crate::deliver) fn describe(
+    job: &Job,
+    change: Change,
+    before: Option<&CachedCopy>,
+    after: Option<&Fingerprint>,
+) -> Line {
     let order = match &job.task {
         Task::Write(order, _) | Task::Remove(order) => Some(order),
         Task::Collect | Task::Release | Task::Disown | Task::HandOver(_) => None,
@@ -27,8 +32,7 @@ pub(super) fn describe(job: &Job, change: Change, before: Option<&CachedCopy>, a
         _ => Action::Delivered,
     };
     let held = before.and_then(|copy| Some(&*copy.holds.as_ref()?.0));
-    let is_shown =
-        |key: &str| order.is_none_or(|order| order.spelt_keys.as_ref().is_none_or(|text| text.contains(key)));
+    let is_shown = |key: &str| order.is_none_or(|order| order.may_name(key));
     let keys = Fingerprint::changed_keys(held, after).into_iter();
     Line {
         action,

@@ -1,6 +1,6 @@
 //! Sends the requests of the ledger's jobs.
 
 pub(crate) mod job;
-mod line;
+pub(super) mod line;
 pub(crate) mod owners;
 pub(crate) mod refusal;

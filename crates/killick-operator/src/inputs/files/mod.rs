@@ -26,7 +26,7 @@ impl Inputs for Files {
     fn list<'a>(&'a self, search: &'a Search<'a>) -> BoxFuture<'a, Result<Vec<Object>, Problem>> {
         Box::pin(async {
             // Only to validate the selector, so that `render` refuses what the operator would.
-            search.label_query()?;
+            search.query()?;
             let mut found = self.objects(search.kind, search.location, search.selector)?;
             found.retain(|object| search.signer.is_none_or(|signer| object.body.type_or_signer == signer));
             found.sort_by(|a, b| a.name.cmp(&b.name));

@@ -98,7 +98,10 @@ fn store_secret(secret: &mut Value) {
         Value::Null => json!({}),
         data => data,
     };
-    if let Some(data) = data.as_object_mut() {
+    if !matches!(secret["stringData"], Value::Null | Value::Object(_)) {
+        // `object` refuses this.
+        data = secret["stringData"].take();
+    } else if let Some(data) = data.as_object_mut() {
         for value in data.values_mut() {
             if let Value::String(text) = value {
                 text.retain(|character| !matches!(character, '\r' | '\n'));
@@ -128,5 +131,7 @@ fn object(key: &Key, manifest: &Value) -> Result<Object, Problem> {
             }
         }
     }
-    Object::deserialize(manifest).map_err(|error| invalid(error.to_string()))
+    // serde's message could quote a value.
+    Object::deserialize(manifest)
+        .map_err(|_| invalid("its data must be a map, and each of its other fields of the right type".into()))
 }

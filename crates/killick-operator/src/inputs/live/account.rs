@@ -14,7 +14,7 @@ use crate::client::requests::{ApiClient, Request};
 use crate::model::location::Location;
 use crate::model::resource::Resource;
 
-const ACCOUNTS: Resource = Resource::new("v1", "serviceaccounts");
+pub(crate) const ACCOUNTS: Resource = Resource::new("v1", "serviceaccounts");
 const TOKEN_SECONDS: u64 = 3600;
 
 pub(super) struct Account {
@@ -39,8 +39,8 @@ struct TokenRequest {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Granted {
-    token: String,
+pub(crate) struct Granted {
+    pub(crate) token: String,
     expiration_timestamp: Timestamp,
 }
 
@@ -54,13 +54,7 @@ impl Account {
         if let Some(session) = current.as_ref().filter(|session| Instant::now() < session.renew_at) {
             return Ok(session.clone());
         }
-        let spec = json!({"expirationSeconds": TOKEN_SECONDS});
-        let request = Request::new(
-            Method::POST,
-            format!("{}/token", ACCOUNTS.object(&Location::within(&self.namespace), &self.name)),
-        )
-        .json(&json!({"apiVersion": "authentication.k8s.io/v1", "kind": "TokenRequest", "spec": spec}));
-        let TokenRequest { status } = self.operator.send(&request).await?;
+        let status = request_token(&self.operator, &self.namespace, &self.name, TOKEN_SECONDS).await?;
         // The API server may grant a shorter lifetime than was asked for. Clamp it, since its clock may differ from
         // ours.
         let granted = status.expiration_timestamp.as_second() - Timestamp::now().as_second();
@@ -75,4 +69,15 @@ impl Account {
     pub(super) async fn forget(&self, refused: &Session) {
         self.session.lock().await.take_if(|current| current.renew_at == refused.renew_at);
     }
+}
+
+pub(crate) async fn request_token(
+    api: &ApiClient,
+    namespace: &str,
+    name: &str,
+    seconds: u64,
+) -> Result<Granted, ApiError> {
+    let path = format!("{}/token", ACCOUNTS.object(&Location::within(namespace), name));
+    let body = json!({"apiVersion": "authentication.k8s.io/v1", "kind": "TokenRequest", "spec": {"expirationSeconds": seconds}});
+    Ok(api.send::<TokenRequest>(&Request::new(Method::POST, path).json(&body)).await?.status)
 }

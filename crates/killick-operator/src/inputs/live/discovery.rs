@@ -17,7 +17,7 @@ const UNKNOWN_FOR: Duration = Duration::from_secs(1);
 
 /// The kinds of one `apiVersion`, and when they were read.
 #[derive(Default)]
-pub(super) struct Discovery(Mutex<Option<(Instant, Vec<Listed>)>>);
+pub(crate) struct Discovery(Mutex<Option<(Instant, Vec<Listed>)>>);
 
 #[derive(Default, Deserialize)]
 struct List {
@@ -33,7 +33,7 @@ struct Listed {
 
 impl Discovery {
     /// The resource, and whether it is namespaced.
-    pub(super) async fn find(
+    pub(crate) async fn find(
         &self,
         api: &ApiClient,
         api_version: &str,

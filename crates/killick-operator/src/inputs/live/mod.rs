@@ -1,9 +1,10 @@
 //! Inputs from the cluster.
 
-mod account;
-mod discovery;
+pub(crate) mod account;
+pub(crate) mod discovery;
 mod find;
 pub(crate) mod handles;
+pub(crate) mod place;
 mod watcher;
 
 use std::any::Any;
@@ -21,7 +22,7 @@ use super::triggers::Subscription;
 use super::{Inputs, Search};
 use crate::client::error::ApiError;
 use crate::client::query::Query;
-use crate::client::requests::{self, JSON};
+use crate::client::requests::{self, ApiClient, JSON};
 use crate::model::location::Location;
 use crate::model::object::{DataKind, Key, Object};
 use crate::model::owner::OwnerId;
@@ -66,21 +67,15 @@ impl Inputs for LiveInputs {
 
     fn list<'a>(&'a self, search: &'a Search<'a>) -> BoxFuture<'a, Result<Vec<Object>, Problem>> {
         Box::pin(async move {
-            let Search { kind, location, selector, signer } = *search;
-            let fields = signer.map(|signer| format!("spec.signerName={signer}")).unwrap_or_default();
-            let query = Query::labels(&search.label_query()?).with("fieldSelector", &fields);
+            let (&Search { kind, location, selector, .. }, query) = (search, search.query()?);
             let resource = self.handles.deliverer.availability(kind, location).await;
-            let list = async {
-                let (path, mut items) = (resource?.collection(&location.extent()), Vec::new());
-                let mut each = |item: &[u8]| items.push(requests::parse::<Object>(item));
-                let listed = self.handles.api.list(&path, &query, JSON, 50, &mut each).await;
-                let items: Result<Vec<_>, _> = listed.and_then(|_| items.into_iter().collect());
-                let mut items = items.map_err(|error| unreadable(&path, &error))?;
-                items.sort_by(|a, b| a.name.cmp(&b.name));
+            let listing = async {
+                let path = resource?.collection(&location.extent());
+                let items = list(&self.handles.api, &path, &query).await.map_err(|error| unreadable(&path, &error))?;
                 let names = items.iter().map(|item| item.name.clone()).collect();
                 Ok((items, names))
             };
-            self.subscription.selection(kind, location, selector, list).await
+            self.subscription.selection(kind, location, selector, listing).await
         })
     }
 
@@ -97,6 +92,15 @@ impl Inputs for LiveInputs {
     }
 }
 
-fn unreadable(what: &dyn std::fmt::Display, error: &ApiError) -> Problem {
+/// In the order of the objects' names.
+pub(crate) async fn list(api: &ApiClient, path: &str, query: &Query) -> Result<Vec<Object>, ApiError> {
+    let mut items = Vec::new();
+    api.list(path, query, JSON, 50, &mut |item| items.push(requests::parse::<Object>(item))).await?;
+    let mut items = items.into_iter().collect::<Result<Vec<_>, _>>()?;
+    items.sort_by(|a, b| a.name.cmp(&b.name));
+    Ok(items)
+}
+
+pub(crate) fn unreadable(what: &dyn std::fmt::Display, error: &ApiError) -> Problem {
     Problem::new(reasons::SOURCE_UNREADABLE, format!("cannot read {what}: {error}. It is tried again"))
 }

@@ -11,8 +11,8 @@ use super::record::{Record, stored};
 use super::recovery::Recovery;
 use super::sources;
 use crate::deliver::journal::{Action, Line};
-use crate::deliver::{Adoption, Content, Order, Output, Scope, marks};
-use crate::engine::controller::Plan;
+use crate::deliver::{Adoption, Content, Order, Output, Scope, is_suspended, marks};
+use crate::engine::controller::{Plan, Turnover};
 use crate::inputs::Inputs;
 use crate::model::location::Location;
 use crate::model::object::{Body, DataKind, Key};
@@ -57,7 +57,7 @@ pub(crate) struct Composer {
     /// The current record. Its ConfigMap is read only once, because from then on it is written from this value and may
     /// lag behind it.
     record: Option<Record>,
-    /// The certificates that [`Self::restore`] has put into the record since the last plan. No copy has them yet.
+    /// The certificates that [`Self::restore`] has put into the record and that no copy has yet.
     restored: Bundle,
 }
 
@@ -75,6 +75,7 @@ impl Composer {
     pub(crate) async fn plan(&mut self, recipe: Recipe<'_>, inputs: &dyn Inputs) -> Outcome {
         let Recipe { object, spec, invalid, mut order, encode } = recipe;
         order.outputs.iter_mut().for_each(|output| output.creates = output.bookkeeping || invalid.is_none());
+        order.follows_when_held = true;
         let (record, mut changes) = match self.recall(object, spec, &order, inputs).await {
             Ok(recalled) => recalled,
             Err(plan) => {
@@ -107,16 +108,35 @@ impl Composer {
         let changes_at = changes_at.into_iter().chain(composed.as_ref().and_then(|it| it.changes_at)).min();
         let notes = composed.iter().flat_map(|it| &it.skipped).map(plan::describe).collect();
         // Without a record of this version, what the bundle held before is not known in full.
-        if let Some(composed) = composed.as_ref().filter(|_| record.keys.is_some() || !object.was_served()) {
-            let restored = std::mem::take(&mut self.restored);
-            let before = record.certificates().into_iter().filter(|it| !restored.contains(it)).collect();
-            changes.extend(differences(&before, &composed.bundle));
+        let is_known = record.keys.is_some() || !object.was_served();
+        let before: Bundle = record.certificates().into_iter().filter(|it| !self.restored.contains(it)).collect();
+        let turnover =
+            composed.as_ref().map(|it| Turnover { before: is_known.then_some(before), after: it.bundle.clone() });
+        // Nothing leaves a suspended bundle, so `keepRemovedFor` must not start to run until it is resumed.
+        match composed.as_ref().filter(|_| !is_suspended(object)) {
+            Some(composed) => {
+                changes.extend(
+                    turnover
+                        .iter()
+                        .flat_map(Turnover::changes)
+                        .map(|(action, it)| Line::new(action, label(it.subject(), &it.fingerprint()))),
+                );
+                (self.record, self.restored) = (Some(composed.record.clone()), Bundle::default());
+            }
+            None => self.record = Some(record),
         }
-        self.record = Some(composed.as_ref().map_or(record, |it| it.record.clone()));
         let requeue_after = changes_at.map(|at| backoff::until(at, now));
         let public_digest = composed.as_ref().map(Composed::digest);
-        let plan =
-            Plan { order: Some(order), problem, requeue_after, notes, changes, public_digest, ..Plan::default() };
+        let plan = Plan {
+            order: Some(order),
+            problem,
+            requeue_after,
+            notes,
+            changes,
+            turnover,
+            public_digest,
+            ..Plan::default()
+        };
         Outcome { plan, sources_are_ready, composed, default_ca_version: gathered.default_ca_version }
     }
 
@@ -193,14 +213,6 @@ async fn search_copies(recovery: &mut Recovery<'_>, order: &Order, inputs: &dyn 
         }
     }
     Ok(())
-}
-
-fn differences(before: &Bundle, after: &Bundle) -> Vec<Line> {
-    let lines = |action, from: &Bundle, except: &Bundle| {
-        let only = from.iter().filter(|it| !except.contains(it));
-        only.map(|it| Line::new(action, label(it.subject(), &it.fingerprint()))).collect::<Vec<_>>()
-    };
-    [lines(Action::CertificatesAdded, after, before), lines(Action::CertificatesRemoved, before, after)].concat()
 }
 
 /// A certificate in an Event. A renewed root often has the subject of the one before it.

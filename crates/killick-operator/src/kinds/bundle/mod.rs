@@ -4,7 +4,7 @@ pub(crate) mod composer;
 mod order;
 mod origins;
 pub(crate) mod plan;
-mod record;
+pub(crate) mod record;
 mod recovery;
 pub(crate) mod sources;
 #[cfg(test)]
@@ -38,7 +38,6 @@ pub(crate) fn entry(options: &Options, home: Option<Location>) -> Entry {
     Entry {
         kind: OwnerKind::ClusterBundle,
         watches: &[DataKind::ConfigMap, DataKind::Secret, DataKind::ClusterTrustBundle],
-        chooses_namespaces: true,
         controller: Box::new(move || Box::new(Bundler { composer: composer.clone(), ..Bundler::default() })),
         on_version: None,
     }

@@ -160,6 +160,9 @@ impl Facts<'_> {
 
     fn why_dropped(&self, certificate: &Certificate) -> Option<&'static str> {
         let drop = self.spec.drop.as_ref()?;
+        if !drop.fingerprints.is_empty() && drop.lists(&certificate.fingerprint()) {
+            return Some("drop.fingerprints lists it");
+        }
         if drop.expired == Some(true) && certificate.not_after() < self.now {
             return Some("it has expired, and drop.expired is set");
         }

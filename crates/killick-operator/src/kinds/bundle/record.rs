@@ -4,7 +4,7 @@
 //! was removed while it was down, notices a key that has stopped holding certificates, and can still remove
 //! certificates from a bundle whose sources are broken.
 
-pub(super) mod stored;
+pub(crate) mod stored;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -53,6 +53,12 @@ impl TargetKeys {
 impl Record {
     pub(super) fn certificates(&self) -> Bundle {
         origins::each(&self.present).map(|(_, it)| it).chain(self.removed.keys()).cloned().collect()
+    }
+
+    /// Each certificate with where it came from, once for each origin.
+    pub(crate) fn with_origins(&self) -> impl Iterator<Item = (&Certificate, String)> {
+        let retained = self.removed.keys().map(|certificate| (certificate, "keepRemovedFor".to_owned()));
+        origins::each(&self.present).map(|(origin, certificate)| (certificate, origin.to_string())).chain(retained)
     }
 
     /// Those that the user's own sources give.

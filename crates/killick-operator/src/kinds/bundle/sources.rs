@@ -62,7 +62,17 @@ pub(super) async fn gather(
     for (index, source) in sources.iter().enumerate() {
         let mut result = Ok(());
         if source.default_cas.is_some() {
-            let DefaultCas { reading, version } = defaults.cloned().unwrap_or_else(DefaultCas::built_in);
+            let DefaultCas { mut reading, version, is_elsewhere } =
+                defaults.cloned().unwrap_or_else(DefaultCas::built_in);
+            match before.get(&Origin::defaults()).filter(|_| is_elsewhere) {
+                Some(recorded) => reading.certificates.extend(recorded.certificates.iter().cloned()),
+                None if is_elsewhere => {
+                    let message =
+                        format!("the operator's default roots, {version}: give their file with --default-cas");
+                    result = Err(Problem::new(reasons::NOT_CHECKED, message));
+                }
+                None => {}
+            }
             gathered.take(Origin::defaults(), "defaultCAs", reading);
             gathered.default_ca_version = Some(version);
         } else if let Some(text) = &source.inline {

@@ -1,6 +1,7 @@
 //! ClusterSecret and SyncedSecret: one Secret, copied to other namespaces.
 
 mod contents;
+pub(crate) mod expiry;
 pub(crate) mod plan;
 
 use futures::FutureExt;
@@ -12,8 +13,9 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 pub(crate) use self::contents::refuse_empty;
+use self::expiry::Expiry;
 use self::plan::Copying;
-use crate::deliver::{Order, Report, Rule};
+use crate::deliver::{Order, Report, Rule, is_suspended};
 use crate::engine::conditions::{Conditions, readiness, targets};
 use crate::engine::controller::{Controller, Entry, Plan};
 use crate::inputs::Inputs;
@@ -22,8 +24,9 @@ use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
 
 pub(crate) fn entry(kind: OwnerKind, knows_labels: bool) -> Entry {
-    let controller = Box::new(move || Box::new(Copier { knows_labels, source_version: None }) as _);
-    Entry { kind, watches: &[DataKind::Secret], chooses_namespaces: true, controller, on_version: None }
+    let controller =
+        Box::new(move || Box::new(Copier { knows_labels, source_version: None, expiry: Expiry::default() }) as _);
+    Entry { kind, watches: &[DataKind::Secret], controller, on_version: None }
 }
 
 struct Copier {
@@ -31,6 +34,7 @@ struct Copier {
     knows_labels: bool,
     /// The source's `resourceVersion`. `None` if the last plan could not use the source.
     source_version: Option<u64>,
+    expiry: Expiry,
 }
 
 impl Copier {
@@ -49,11 +53,11 @@ impl Copier {
 
 fn copying(object: &OwnerObject) -> Result<Copying, Problem> {
     if object.owner.kind == OwnerKind::ClusterSecret {
-        let ClusterSecretSpec { source, target } = object.field("spec")?;
+        let ClusterSecretSpec { source, target, .. } = object.field("spec")?;
         let key = Key::within(DataKind::Secret, &source.namespace, &source.name);
         return Ok(Copying { source: key, keys: source.keys, target, needs_consent: false });
     }
-    let SyncedSecretSpec { source, target } = object.field("spec")?;
+    let SyncedSecretSpec { source, target, .. } = object.field("spec")?;
     let key = Key::new(DataKind::Secret, &object.owner.id.location, &source.name);
     Ok(Copying { source: key, keys: source.keys, target: target.into(), needs_consent: true })
 }
@@ -85,6 +89,10 @@ impl Controller for Copier {
             let version = source.iter().flatten().next().map(|source| source.version);
             let plan = copying.plan(outline(&copying, object), source);
             self.source_version = version.filter(|_| plan.problem.is_none());
+            // The copies of a suspended owner keep the certificate that they have.
+            if !is_suspended(object) {
+                self.expiry.learn(&plan);
+            }
             plan
         }
         .boxed()
@@ -94,6 +102,7 @@ impl Controller for Copier {
         let mut status: CopiedSecretStatus = object.status();
         status.observed_generation = Some(object.owner.generation);
         status.source_version = self.source_version.map(|version| version.to_string()).or(status.source_version);
+        status.earliest_expiry = self.expiry.or(status.earliest_expiry);
         status.targets.insert(targets(report)).declined = object.owner.kind.row().namespaced.then_some(report.declined);
         let source = problem.cloned().map_or_else(|| Ok("the source can be copied".to_owned()), Err);
         status.conditions = Conditions::of(object)

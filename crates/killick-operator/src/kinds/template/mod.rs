@@ -39,7 +39,7 @@ pub(crate) const WATCHES: &[DataKind] = &[DataKind::Secret, DataKind::ConfigMap]
 
 pub(crate) fn entry(commons: Arc<Commons>) -> Entry {
     let controller = Box::new(move || Box::new(Native(Templater::new(commons.clone()))) as _);
-    Entry { kind: OwnerKind::SecretTemplate, watches: WATCHES, chooses_namespaces: false, controller, on_version: None }
+    Entry { kind: OwnerKind::SecretTemplate, watches: WATCHES, controller, on_version: None }
 }
 
 struct Native(Templater);

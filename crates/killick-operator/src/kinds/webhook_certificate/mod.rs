@@ -35,7 +35,6 @@ pub(crate) fn entry() -> Entry {
     Entry {
         kind: KIND,
         watches: &[DataKind::Secret],
-        chooses_namespaces: false,
         controller: Box::new(move || Box::new(Certificate { index: index.clone(), keeper: None, report: None })),
         on_version: None,
     }

@@ -69,6 +69,8 @@ fn targets(report: &Report) -> Targets {
         desired: report.targets.len(),
         synced: report.targets.values().filter(|problem| problem.is_none()).count(),
         declined: None,
+        skipped: None,
+        held: None,
         failures: failures.take(Targets::MAX_FAILURES).collect(),
     }
 }

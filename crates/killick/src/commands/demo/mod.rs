@@ -3,6 +3,7 @@
 //! `examples` and `install.yaml` are symlinks, which `cargo package` replaces with the files that they point to.
 
 mod bundle;
+mod change;
 mod secrets;
 mod stage;
 mod webhook;
@@ -32,6 +33,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Outcome> {
     let stage = Stage::start(args.kubernetes_version)?;
     bundle::play(&stage, &roots)?;
     secrets::play(&stage)?;
+    change::play(&stage)?;
     webhook::play(&stage)?;
     stage.heading("killick status");
     stage.killick(&["status"])?;

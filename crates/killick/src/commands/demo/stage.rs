@@ -88,9 +88,21 @@ impl Stage {
 
     /// Runs another killick command as the administrator, on this terminal.
     pub(super) fn killick(&self, args: &[&str]) -> anyhow::Result<()> {
+        self.killick_ending_in(0, args)
+    }
+
+    /// Writes a file that goes with the cluster, and returns its path.
+    pub(super) fn file(&self, name: &str, content: &str) -> anyhow::Result<String> {
+        let path = self.plane.folder().join(name);
+        fs::write(&path, content)?;
+        Ok(path.display().to_string())
+    }
+
+    /// Like [`Self::killick`], for a command that is meant to end with this exit status.
+    pub(super) fn killick_ending_in(&self, code: i32, args: &[&str]) -> anyhow::Result<()> {
         let terminal = std::env::vars_os().filter(|(name, _)| name == "TERM" || name == "NO_COLOR");
         let status = killick(self.plane.kubeconfig())?.envs(terminal).args(args).status()?;
-        ensure!(status.success(), "`killick {}` ended with {status}", args.join(" "));
+        ensure!(status.code() == Some(code), "`killick {}` ended with {status}", args.join(" "));
         Ok(())
     }
 

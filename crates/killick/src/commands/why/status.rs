@@ -57,7 +57,7 @@ fn is_about_a_target(reported: &Health, targets: &Targets) -> bool {
     let is_listed = targets.failures.first().is_some_and(|first| first.reason == reported.reason);
     is_listed
         || reported.reason.contains("Target")
-        || [reasons::QUOTA_EXCEEDED, reasons::DELIVERING].contains(&reported.reason.as_str())
+        || [reasons::QUOTA_EXCEEDED, reasons::DELIVERING, reasons::REMOVAL_HELD].contains(&reported.reason.as_str())
 }
 
 /// Set if the owner does not keep the object as a copy, whatever its other targets do.
@@ -69,7 +69,16 @@ fn why_not_kept(question: &Question<'_>, owner: &Owner, relation: &Relation, inv
     if let Some(mut exclusion) =
         question.exclusion(relation).filter(|it| !(may_have_consent && it.reason == reasons::NO_CONSENT))
     {
-        if relation.holds {
+        let held = owner.reported();
+        if relation.holds
+            && question.terminating().is_none()
+            && [reasons::REMOVAL_HELD, reasons::SUSPENDED].contains(&&*held.reason)
+        {
+            return Some(Health {
+                message: format!("{}, and it stays for now: {}", exclusion.message, held.message),
+                ..held
+            });
+        } else if relation.holds {
             let why = question.terminating().map_or_else(|| "it is left over".to_owned(), |it| it.message);
             exclusion.message += &format!("; {why}, but nothing keeps it current");
         }
@@ -83,6 +92,9 @@ fn why_not_kept(question: &Question<'_>, owner: &Owner, relation: &Relation, inv
     Some(match (unserved, failure, &relation.obstacle, relation.role) {
         (Some(unserved), ..) => unserved,
         (_, Some(failure), ..) => Health::new(Tone::Bad, &failure.reason, &failure.message),
+        (.., Some(Obstacle::Conflict(_)), _) if owner.object["spec"]["target"]["onConflict"] == "Skip" => {
+            Health::new(Tone::Good, reasons::SKIPPED, "it is not this owner's, which leaves the namespace out")
+        }
         (.., Some(Obstacle::Conflict(message)), _) => Health::new(Tone::Bad, reasons::TARGET_CONFLICT, message),
         (.., Some(Obstacle::HandedOver), _) => Health::new(
             Tone::Good,

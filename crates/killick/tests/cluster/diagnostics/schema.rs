@@ -18,7 +18,8 @@ const WHOLE: &str = "
         - secret: {namespace: pki, key: ca.crt, selector: {matchLabels: {a/b: c}, matchExpressions: [{key: d, operator: Exists}]}}
         - clusterTrustBundle: {signerName: example.com/pki, selector: {}}
         - inline: text
-      drop: {expired: false, nonCA: true}
+      drop: {expired: false, nonCA: true, fingerprints: [aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA:00]}
+      suspend: false
       keepRemovedFor: 1h30m
       target:
         name: other
@@ -26,6 +27,8 @@ const WHOLE: &str = "
         namespaces: {names: ['team-*'], exclude: [kube-system], selector: {}}
         adoptExisting: false
         deletionPolicy: Retain
+        removalLimit: 10%
+        onConflict: Skip
         configMap: [{key: a.pem, format: pem}, {key: a.p12, format: pkcs12, password: '', profile: LegacyRC2}]
         secret: [{key: a.jks, format: jks, password: changeit}]
         clusterTrustBundle: {signerName: example.com/pki}
@@ -33,7 +36,7 @@ const WHOLE: &str = "
     kind: ClusterSecret
     spec:
       source: {namespace: infra, name: registry, keys: [.dockerconfigjson]}
-      target: {namespaces: {names: ['*']}, type: Opaque, adoptExisting: true, adoptPredecessor: false}
+      target: {namespaces: {names: ['*']}, type: Opaque, adoptExisting: true, adoptPredecessor: false, removalLimit: 0}
     ---
     kind: SyncedSecret
     spec:
@@ -111,6 +114,12 @@ const CASES: &str = "
     ClusterSecret | {target: {namespaces: {names: null, exclude: [a]}}} | set names or selector
     ClusterSecret | {target: {namespaces: {names: ['team-.*']}}} | spec.target.namespaces.names[0]
     ClusterSecret | {target: {type: kubernetes.io/service-account-token}} | killick does not write Secrets of the types
+    ClusterSecret | {target: {removalLimit: 101%}} | must be a count such as 10
+    ClusterSecret | {target: {removalLimit: -1}} | must be a count such as 10
+    ClusterSecret | {target: {removalLimit: null}} | ok
+    ClusterSecret | {target: {onConflict: skip}} | spec.target.onConflict
+    ClusterBundle | {drop: {fingerprints: [ab]}} | spec.drop.fingerprints[0]
+    WebhookCertificate | {suspend: true} | spec.suspend: unknown field
     ClusterSecret | {source: {keys: []}} | spec.source.keys
     ClusterSecret | {source: {keys: null}} | spec.source.keys: has no value
     ClusterSecret | {source: {key: [a]}} | spec.source.key: unknown field

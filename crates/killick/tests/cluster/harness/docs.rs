@@ -1,8 +1,9 @@
 //! Running what the docs show.
 
+use std::path::Path;
 use std::process::Command;
 
-use super::{Api, Tool, repository};
+use super::{Api, KILLICK, Tool, repository};
 
 /// The one fenced block of a page that holds `part`.
 #[track_caller]
@@ -14,10 +15,11 @@ pub(crate) fn docs_block(page: &str, part: &str) -> String {
 }
 
 impl Api {
-    /// A shell that has kubectl, and stops at the first failure.
+    /// A shell that has kubectl and killick, and stops at the first failure.
     pub(crate) fn shell(&self, script: &str) -> Command {
         let kubectl = Tool::Kubectl(self.cluster.version()).path().unwrap();
-        let path = format!("{}:{}", kubectl.parent().unwrap().display(), std::env::var("PATH").unwrap());
+        let [kubectl, killick] = [&kubectl, Path::new(KILLICK)].map(|program| program.parent().unwrap().display());
+        let path = format!("{kubectl}:{killick}:{}", std::env::var("PATH").unwrap());
         let mut command = self.command("bash", &["-euo", "pipefail", "-c", script]);
         command.env("PATH", path);
         command

@@ -37,6 +37,7 @@ fn delivers_the_systems_roots_and_leaves_nothing_after_ctrl_c() {
     let row = shown.lines().find(|line| line.starts_with("ConfigMap kube-public/system-roots")).unwrap();
     assert_eq!(row.split_whitespace().nth(2).unwrap(), unique.len().to_string(), "{shown}");
     assert!(shown.contains("\nClusterTrustBundle system-roots"), "{shown}");
+    assert!(shown.contains("remove   12 Secrets") && shown.contains("12 removals are held"), "{shown}");
     let copy = kubectl(&["get", "configmap", "system-roots", "--namespace=newcomer", "--output=json"]);
     for key in ["bundle.jks", "bundle.p12"] {
         s.write(key, bytes(&copy, key));

@@ -194,6 +194,13 @@ fn live(s: &Scenario, life: &Life) {
     if let Some(change) = life.change {
         s.patch(&owner, change.objects().remove(0));
     }
+    if life.switch == "compat.clusterSecret" {
+        // The first removal creates the record of removals, and a second one updates it.
+        s.wait_exists(&format!("ConfigMap killick-removals-{}", object["metadata"]["uid"].as_str().unwrap()));
+        s.patch(&owner, json!({"matchNamespace": ["$ID"]}));
+        wait_for_copies();
+        s.patch(&owner, json!({"matchNamespace": []}));
+    }
     eventually(&format!("{} to use all its rights", life.switch), || {
         let requests = s.operator().requests();
         let allowed = requests.iter().filter(|request| request.code != 403);

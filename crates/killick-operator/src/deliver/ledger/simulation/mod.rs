@@ -1,13 +1,16 @@
 //! Seeded runs of the ledger. Owners order, adopt, depart and return, while events lag and jobs overlap, fail and
 //! finish out of order.
 
+mod limit;
 mod world;
 
 use std::time::Duration;
 
 use fastrand::Rng;
+use killick_api::RemovalLimit;
 
 use self::world::{Ending, Wish, World};
+use crate::deliver::brakes::{Brakes, Limit};
 use crate::deliver::{Choice, marks};
 use crate::model::namespaces::Namespace;
 use crate::model::object::{Body, DataKind, Key, Object};
@@ -29,7 +32,9 @@ fn play(seed: u64) -> World {
         match (random.u8(..80), world.objects.get(&key).cloned()) {
             (0..=3, _) => {
                 let namespaces = NAMESPACES.into_iter().filter(|_| random.bool()).map(String::from).collect();
-                let wish = Wish { name: key.name.to_string(), namespaces, adopts: random.u8(..4) == 0 };
+                let limit = if random.u8(..4) == 0 { Limit::Set(RemovalLimit::Count(1)) } else { Limit::Usual };
+                let brakes = Brakes { suspended: random.u8(..8) == 0, limit, ..Brakes::default() };
+                let wish = Wish { name: key.name.to_string(), namespaces, adopts: random.u8(..4) == 0, brakes };
                 world.order(owner, &wish);
             }
             (4, _) => world.fail_to_plan(owner, random.bool()),
@@ -50,6 +55,8 @@ fn play(seed: u64) -> World {
             _ => world.advance_a_job(&mut random),
         }
     }
+    world.settle();
+    OWNERS.into_iter().for_each(|owner| world.release_brakes(owner));
     world.settle();
     world
 }
@@ -125,8 +132,9 @@ fn a_seed_always_gives_the_same_run() {
 fn a_large_fan_out_holds_up_neither_another_owner_nor_a_new_namespace() {
     let names: Vec<_> = (0..100).map(|number| format!("n{number}")).collect();
     let mut world = World::new(&names.iter().map(String::as_str).collect::<Vec<_>>());
-    world.order("large", &Wish { name: "x".into(), namespaces: [names, vec!["zz".into()]].concat(), adopts: false });
-    world.order("small", &Wish { name: "y".into(), namespaces: vec!["n5".into()], adopts: false });
+    world
+        .order("large", &Wish { name: "x".into(), namespaces: [names, vec!["zz".into()]].concat(), ..Wish::default() });
+    world.order("small", &Wish { name: "y".into(), namespaces: vec!["n5".into()], ..Wish::default() });
     world.toggle_namespace("zz");
     let first: Vec<_> = (0..3).filter_map(|_| world.start()).map(|key| key.to_string()).collect();
     assert_eq!(first, ["Secret zz/x", "Secret n0/x", "Secret n5/y"]);

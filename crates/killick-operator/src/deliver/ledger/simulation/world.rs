@@ -7,11 +7,13 @@ use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 use killick_api::kinds::OwnerKind;
-use killick_api::{NamespaceSelection, TargetMetadata, annotations, reasons};
+use killick_api::{NamespaceSelection, Removals, TargetMetadata, annotations, reasons};
 use serde_json::Value;
 use tokio::sync::Notify;
 
+use crate::deliver::Brakes;
 use crate::deliver::change::{self, Change, Decision};
+use crate::deliver::journal::{Action, Line};
 use crate::deliver::ledger::copies::CachedCopy;
 use crate::deliver::ledger::job::{Fate, Job, Learned, Outcome, Task, Trouble};
 use crate::deliver::ledger::{Departure, Ledger, Sighting, Work};
@@ -47,10 +49,12 @@ pub(super) struct World {
 }
 
 /// What an owner's spec asks for.
+#[derive(Default)]
 pub(super) struct Wish {
     pub(super) name: String,
     pub(super) namespaces: Vec<String>,
     pub(super) adopts: bool,
+    pub(super) brakes: Brakes,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -106,6 +110,7 @@ impl World {
         let content = Content::new(DataKind::Secret, TargetMetadata::default(), None, body).unwrap();
         let scope = Scope::selected(NamespaceSelection { names: Some(wish.namespaces.clone()), ..Default::default() });
         let mut order = Order::new(identity, Adoption::of(Some(wish.adopts), None), None);
+        order.brakes = wish.brakes.clone();
         order.outputs.push(Output::new(DataKind::Secret, &wish.name, scope, Some(content)));
         self.give(order);
     }
@@ -144,10 +149,21 @@ impl World {
 
     fn give(&mut self, order: Order) {
         let (id, order) = (order.owner.id.clone(), Arc::new(order));
-        let subscriber = self.served.remove(&id.name).map_or_else(|| self.ledger.arrive(&id, self.now), |(it, _)| it);
+        let subscriber = self.served.remove(&id.name).map(|(it, _)| it).unwrap_or_else(|| {
+            let subscriber = self.ledger.arrive(&id, self.now);
+            self.ledger.remember(&id, Removals::default());
+            subscriber
+        });
         self.ledger.order(&id, &subscriber, Some(order.clone()), false, self.now);
         self.departed.remove(&id.name);
         self.served.insert(id.name, (subscriber, order));
+    }
+
+    /// Takes the owner's brakes off.
+    pub(super) fn release_brakes(&mut self, owner: &str) {
+        if let Some(order) = self.order_of(owner) {
+            self.give(Order { brakes: Brakes::default(), ..Order::clone(order) });
+        }
     }
 
     pub(super) fn depart(&mut self, owner: &str, ending: Ending) {
@@ -258,7 +274,7 @@ impl World {
             (job, Some(outcome)) => self.ledger.finish(&job, outcome, self.now),
             (job, None) => {
                 let result = match &job.task {
-                    Task::Write(order, index) => self.write(&job, order, index.map(|at| &order.outputs[at])),
+                    Task::Write(order, _) => self.write(&job, order, job.output().as_ref()),
                     Task::Remove(order) => self.remove(&job, order),
                     Task::Collect => self.collect(&job),
                     Task::Release => self.release(&job),
@@ -266,7 +282,9 @@ impl World {
                 };
                 let learned =
                     self.objects.get(&job.key).map(CachedCopy::whole).map_or(Learned::Absent, Learned::Present);
-                self.running.push((job, Some(Outcome { learned, result, change: None, displaced: None })));
+                let is_removed = matches!(job.task, Task::Remove(_)) && result.is_ok();
+                let change = is_removed.then(|| Line::new(Action::Removed, String::new()));
+                self.running.push((job, Some(Outcome { learned, result, change, displaced: None })));
             }
         }
     }
@@ -279,6 +297,7 @@ impl World {
         let is_gone = rival.is_some_and(|rival| !self.served.contains_key(&rival.name));
         let others = Others { rival_is_gone: is_gone, ..job.others.clone() };
         let write = match change::decide(key, existing.as_ref(), order, output, &others)? {
+            Decision::Write(_) if order.brakes.suspended => return Err(Trouble::suspension()),
             Decision::Write(write) => write,
             Decision::Wait => return Err(Trouble { retry_after: Some(Duration::from_secs(1)), ..Trouble::default() }),
             Decision::Keep | Decision::Yield => return Ok(()),
@@ -304,6 +323,7 @@ impl World {
     }
 
     fn remove(&mut self, job: &Job, order: &Order) -> Result<(), Trouble> {
+        assert!(!order.brakes.suspended, "{} is of a suspended owner", job.key);
         self.confirm_unwanted(&job.key, order)?;
         let is_as_cached = self.objects.get(&job.key).map(|it| it.version) == job.cached.as_ref().map(|it| it.version);
         assert!(!(is_as_cached && self.is_kept(&job.key, order)), "{} was kept by an earlier owner", job.key);

@@ -1,0 +1,208 @@
+//! For `killick diff`: what an edit would change. Nothing in the answer is a Secret's value, its length or its hash.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use killick_api::kinds::OwnerKind;
+use killick_api::reasons;
+use killick_pki::{Bundle, Certificate};
+use serde_json::Value;
+
+use super::forecast::access::{Access, PreviewError};
+use super::forecast::layer::Layer;
+use super::forecast::operators::{Assumed, Operators};
+pub use super::forecast::overlay::Edit;
+use super::forecast::overlay::{self, Overlay, Owners};
+use super::forecast::planner::{Planned, Planner};
+use super::forecast::scene::{Forecast, Scene};
+use super::forecast::snapshot::Snapshot;
+use crate::deliver::journal::Action;
+use crate::deliver::rehearsal::Step;
+pub use crate::deliver::rehearsal::Verb;
+use crate::engine::controller::Turnover;
+use crate::model::location::Extent;
+use crate::model::object::{DataKind, Key};
+use crate::model::owner::OwnerId;
+use crate::model::problem::Problem;
+use crate::settings::Options;
+
+/// The answer.
+#[derive(Default)]
+pub struct Diff {
+    /// The owners that have something to show.
+    pub owners: Vec<Outlook>,
+    /// What the caller may not read, and the answer therefore lacks.
+    pub not_checked: Vec<String>,
+    /// The owners in the files that no operator would serve.
+    pub unserved: Vec<String>,
+}
+
+/// What would happen to one owner.
+pub struct Outlook {
+    /// `Kind NAME` or `Kind NAMESPACE/NAME`.
+    pub owner: String,
+    /// In the order of their namespaces.
+    pub changes: Vec<Change>,
+    /// The certificates that would enter its bundle.
+    pub added: Vec<Certificate>,
+    /// Those that would leave it.
+    pub removed: Vec<Certificate>,
+    /// Whether it is suspended, so that those wait.
+    pub is_suspended: bool,
+    /// The reason for which it would not be Ready, and a message.
+    pub problem: Option<(&'static str, String)>,
+    /// Whether the edit brings that problem or one of the conflicts. Otherwise they are there already.
+    pub is_newly_blocked: bool,
+}
+
+/// What would happen to one copy.
+pub struct Change {
+    /// What is done.
+    pub verb: Verb,
+    /// The copy's kind.
+    pub kind: DataKind,
+    /// `None` for a ClusterTrustBundle.
+    pub namespace: Option<String>,
+    /// The copy's name.
+    pub name: String,
+    /// The names of the keys that change.
+    pub keys: BTreeSet<String>,
+    /// Whether the removal limit would hold it.
+    pub is_held: bool,
+    /// Whether it waits until an owner is resumed.
+    pub is_suspended: bool,
+}
+
+/// `live` are the owners in the cluster. `drop_ins` are taken to be switched on, with the flags in `options`. With no
+/// manifest and no drop-in, the answer is what is pending now. Otherwise it covers only the owners that those affect.
+pub async fn diff(
+    access: &Access,
+    live: &[Value],
+    edit: &Edit<'_>,
+    drop_ins: Vec<OwnerKind>,
+    options: Options,
+) -> Result<Diff, PreviewError> {
+    let (snapshot, shows_all) = (Snapshot::new(access), edit.manifests.is_empty() && drop_ins.is_empty());
+    let overlay = Overlay::read(&snapshot, edit, live).await?;
+    let live = overlay::owners(live);
+    let owners = overlay.over(&live);
+    let everyone = || live.values().chain(owners.values()).map(|object| &object.owner);
+    let instances = everyone().map(|owner| owner.instance.clone()).collect();
+    let planner = Planner::new(&snapshot, Operators::read(&snapshot, instances, &Assumed { drop_ins, options }).await?);
+    let has = |kinds: &[OwnerKind]| everyone().any(|owner| kinds.contains(&owner.kind));
+    for (kind, is_needed) in [
+        (DataKind::Secret, has(OwnerKind::ALL)),
+        (DataKind::ConfigMap, has(&[OwnerKind::ClusterBundle, OwnerKind::TrustManagerBundle])),
+        (DataKind::ClusterTrustBundle, has(&[OwnerKind::ClusterBundle])),
+    ] {
+        if is_needed {
+            snapshot.list_copies(kind, &Extent::Everywhere).await?;
+        }
+    }
+
+    let mut served_now = Owners::new();
+    for (id, object) in &live {
+        let operator = planner.operators.of(&object.owner)?;
+        served_now
+            .extend(operator.is_none_or(|it| !it.is_added(object.owner.kind)).then(|| (id.clone(), object.clone())));
+    }
+    let now = Scene { owners: &served_now, live: &served_now, layer: &Layer::default() }.forecast(&planner).await?;
+    let then = match shows_all {
+        true => None,
+        false => Some(Scene { owners: &owners, live: &live, layer: &overlay.layer }.forecast(&planner).await?),
+    };
+    let then = then.as_ref().unwrap_or(&now);
+
+    let mut diff = Diff::default();
+    for id in then.plans.keys().chain(then.rehearsed.steps.keys()).collect::<BTreeSet<_>>() {
+        let (before, after) = (Part::of(&now, id), Part::of(then, id));
+        let is_touched = overlay.owners.contains_key(id) || after.planned.is_some_and(|it| it.reads_the_layer());
+        if shows_all || is_touched || before.planned.is_none() || before.steps != after.steps {
+            diff.not_checked.extend(after.unread().into_iter().map(|what| format!("{id}: {what}")));
+            diff.owners.extend(after.outlook(id, &before));
+        }
+    }
+    let unserved = overlay.owners.iter().filter(|(id, object)| object.is_some() && !then.plans.contains_key(id));
+    diff.unserved = unserved.map(|(id, _)| id.to_string()).collect();
+    diff.not_checked.splice(..0, snapshot.forbidden().into_iter().chain(overlay.forbidden));
+    Ok(diff)
+}
+
+/// One owner's part of a forecast.
+struct Part<'a> {
+    forecast: &'a Forecast,
+    id: &'a OwnerId,
+    planned: Option<&'a Planned>,
+    steps: &'a BTreeMap<Key, Step>,
+}
+
+impl<'a> Part<'a> {
+    fn of(forecast: &'a Forecast, id: &'a OwnerId) -> Self {
+        let steps = forecast.rehearsed.steps.get(id).unwrap_or(const { &BTreeMap::new() });
+        Self { forecast, id, planned: forecast.plans.get(id).map(|it| &**it), steps }
+    }
+
+    fn failures(&self) -> impl Iterator<Item = &'a Problem> {
+        self.forecast.rehearsed.failures.get(self.id).into_iter().flatten().map(|(_, problem)| problem)
+    }
+
+    /// Of its targets it names only the first, since they are all unread for the same cause.
+    fn unread(&self) -> Vec<String> {
+        let target = self.failures().find(|problem| problem.reason == reasons::NOT_CHECKED);
+        self.planned.iter().flat_map(|it| &it.unread).chain(target.map(|it| &it.message)).cloned().collect()
+    }
+
+    fn problem(&self) -> Option<(&'static str, String)> {
+        let failure = self.failures().find(|problem| problem.reason != reasons::NOT_CHECKED);
+        self.planned
+            .filter(|it| it.unread.is_empty())?
+            .safe_problem()
+            .or(failure.map(|it| (it.reason, it.message.clone())))
+    }
+
+    fn outlook(&self, id: &OwnerId, before: &Self) -> Option<Outlook> {
+        let change = |(key, step): (&Key, &Step)| Change {
+            verb: step.verb,
+            kind: key.kind,
+            namespace: key.location.namespace().map(ToString::to_string),
+            name: key.name.to_string(),
+            keys: step.keys.clone(),
+            is_held: step.is_held,
+            is_suspended: step.is_suspended,
+        };
+        let (turnover, problem) = (self.turnover(), self.problem());
+        let [added, removed]: [Vec<_>; 2] = [Action::CertificatesAdded, Action::CertificatesRemoved].map(|wanted| {
+            turnover
+                .iter()
+                .flat_map(Turnover::changes)
+                .filter(|(action, _)| *action == wanted)
+                .map(|(_, it)| it.clone())
+                .collect()
+        });
+        let is_new_conflict =
+            |(key, step): (&Key, &Step)| step.verb == Verb::Conflict && before.steps.get(key) != Some(step);
+        let is_newly_blocked =
+            (problem.is_some() && problem != before.problem()) || self.steps.iter().any(is_new_conflict);
+        let is_empty = self.steps.is_empty() && added.is_empty() && removed.is_empty() && problem.is_none();
+        let is_suspended = self.planned.and_then(|it| it.plan.order.as_ref()).is_some_and(|it| it.brakes.suspended);
+        let changes = self.steps.iter().map(change).collect();
+        (!is_empty).then(|| Outlook {
+            owner: id.to_string(),
+            changes,
+            added,
+            removed,
+            is_suspended,
+            problem,
+            is_newly_blocked,
+        })
+    }
+
+    /// Where no record says what a bundle holds now, a copy that is about to be updated does.
+    fn turnover(&self) -> Option<Turnover> {
+        let Turnover { before, after } = self.planned?.plan.turnover.clone()?;
+        let in_copy = || {
+            let entries = self.forecast.rehearsed.replaced.get(self.id)?.entries();
+            entries.map(|(_, bytes)| killick_pki::salvage(bytes)).filter(|it| !it.is_empty()).max_by_key(Bundle::len)
+        };
+        Some(Turnover { before: before.or_else(in_copy), after })
+    }
+}

@@ -1,0 +1,41 @@
+//! A command's way to the cluster, and its failure.
+
+use std::time::Duration;
+
+use crate::client::error::ApiError;
+use crate::client::requests::{self, ApiClient};
+
+/// How a command reaches the cluster.
+#[derive(Clone)]
+pub struct Access {
+    pub(crate) api: ApiClient,
+    /// False if the kubeconfig impersonates someone already.
+    pub(super) may_impersonate: bool,
+    /// The operator's namespace, if the user has named it.
+    pub(super) home: Option<String>,
+}
+
+/// Why a command cannot answer at all. It never quotes a Secret.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct PreviewError(pub(crate) String);
+
+impl Access {
+    /// `client` was made from `config`. Each request may take `patience`.
+    pub fn new(client: kube::Client, config: &kube::Config, patience: Duration) -> Result<Self, kube::Error> {
+        let anonymous = kube::Client::try_from(requests::without_credentials(config))?;
+        let api = ApiClient::reading(client, anonymous, patience);
+        Ok(Self { api, may_impersonate: config.auth_info.impersonate.is_none(), home: None })
+    }
+
+    /// Goes only by the Lease in this namespace.
+    pub fn with_operator_in(self, home: Option<String>) -> Self {
+        Self { home, ..self }
+    }
+}
+
+impl From<ApiError> for PreviewError {
+    fn from(error: ApiError) -> Self {
+        Self(error.message)
+    }
+}
