@@ -149,13 +149,17 @@ impl<'a> Examiner<'a> {
         let hidden = OwnerKind::of_marked(&marked.kind).filter(|kind| self.inventory.hides(*kind));
         Ok(match (question.terminating(), holder, hidden) {
             (Some(terminating), ..) => terminating,
-            (_, Some(owner), _) => self.inventory.unserved(owner).unwrap_or_else(|| {
-                Health::new(
-                    Tone::Warning,
-                    reasons::SUPERSEDED,
-                    "its owner no longer asks for it; it goes once its successor exists",
-                )
-            }),
+            (_, Some(owner), _) => self
+                .inventory
+                .unserved(owner)
+                .or_else(|| status::braked(owner, "its owner no longer asks for it"))
+                .unwrap_or_else(|| {
+                    Health::new(
+                        Tone::Warning,
+                        reasons::SUPERSEDED,
+                        "its owner no longer asks for it; it goes once its successor exists",
+                    )
+                }),
             (_, None, Some(kind)) => {
                 of_hidden_owner(question, kind, marked, &Leaders::read(self.cluster, question.instance())?)
             }

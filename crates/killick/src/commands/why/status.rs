@@ -51,6 +51,13 @@ pub(super) fn unconfirmed(what: &str) -> Health {
         .with_remedy("ask again once those are dealt with; killick status shows them")
 }
 
+/// The verdict on an unwanted copy, if a brake of its owner's keeps it. `why` says why it is unwanted.
+pub(super) fn braked(owner: &Owner, why: &str) -> Option<Health> {
+    let reported = owner.reported();
+    let is_braked = [reasons::REMOVAL_HELD, reasons::SUSPENDED].contains(&reported.reason.as_str());
+    is_braked.then(|| Health { message: format!("{why}, and it stays for now: {}", reported.message), ..reported })
+}
+
 fn is_about_a_target(reported: &Health, targets: &Targets) -> bool {
     // Other tools' kinds list no failures, so there the reason must tell, such as `TargetConflict` or
     // trust-manager's `SyncConfigMapTargetFailed`.
@@ -69,15 +76,10 @@ fn why_not_kept(question: &Question<'_>, owner: &Owner, relation: &Relation, inv
     if let Some(mut exclusion) =
         question.exclusion(relation).filter(|it| !(may_have_consent && it.reason == reasons::NO_CONSENT))
     {
-        let held = owner.reported();
-        if relation.holds
-            && question.terminating().is_none()
-            && [reasons::REMOVAL_HELD, reasons::SUSPENDED].contains(&&*held.reason)
+        if let Some(health) =
+            braked(owner, &exclusion.message).filter(|_| relation.holds && question.terminating().is_none())
         {
-            return Some(Health {
-                message: format!("{}, and it stays for now: {}", exclusion.message, held.message),
-                ..held
-            });
+            return Some(health);
         } else if relation.holds {
             let why = question.terminating().map_or_else(|| "it is left over".to_owned(), |it| it.message);
             exclusion.message += &format!("; {why}, but nothing keeps it current");

@@ -189,6 +189,7 @@ fn old_names_count_and_a_handover_a_dying_namespace_and_withdrawn_consent_do_not
     s.synced_secret("shared", json!({"name": "renamed"}));
     wait_held(&s, "SyncedSecret shared", 1);
     s.wait_exists("Secret $ID-b/renamed");
+    assert_mentions(&s.killick(&["why", "secret/shared", "-n", "$ID-b"]).stdout, &["RemovalHeld"]);
     // Not even a copy that is held stays against its receiver's will.
     set("$ID-b", "$ID", "nobody");
     s.wait_gone("Secret $ID-b/shared");
