@@ -71,8 +71,10 @@ impl Author {
         let source = self.pick(&["first", "second", "built"]);
         match subject.checked_sub(NAMESPACES) {
             None => {
-                let (labels, sender) =
-                    (json!({"colour": self.pick(&["red", "blue", "none"])}), self.pick(&["$ID", "$ID", "nobody"]));
+                let (labels, sender) = (
+                    json!({"colour": self.pick(&["red", "blue", "red", "blue", "none"])}),
+                    self.pick(&["$ID", "$ID", "nobody"]),
+                );
                 let metadata = json!({"name": TENANTS[subject], "labels": labels, "annotations": {"killick.dev/accept-from": sender}});
                 json!({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata})
             }
@@ -83,9 +85,12 @@ impl Author {
             }
             Some(2) => plain("ConfigMap", "$ID", "roots", json!({"ca.pem": self.pem()})),
             // A tenant's own Secret, in the way of a copy.
-            Some(3) => {
-                plain("Secret", self.pick(&TENANTS), self.pick(&["x", "synced", "inline"]), json!({"own": "YQ=="}))
-            }
+            Some(3) => plain(
+                "Secret",
+                self.pick(&TENANTS),
+                self.pick(&["x", "x", "x", "synced", "inline"]),
+                json!({"own": "YQ=="}),
+            ),
             Some(4) => {
                 let template = json!({"metadata": {"name": self.pick(&["built", "built", "other"])}, "data": {"token": "$(.in.data.token)"}});
                 let mut spec = json!({"inputResources": input(self.pick(&["first", "second"])), "suspend": self.sometimes(json!(true))});
@@ -100,10 +105,10 @@ impl Author {
                 native("SecretTemplate", "built", killick_api::without_nulls(spec))
             }
             Some(number @ 5..=6) => {
-                let (colour, adopts) = (["red", "blue"][number - 5], self.sometimes(json!(true)));
+                let (colour, adopts) = (["red", "blue"][number - 5], self.random.bool());
                 let keys = self.sometimes(json!(["token"]));
                 let spec = json!({"source": {"namespace": "$ID", "name": source, "keys": keys}, "target": {"adoptExisting": adopts}});
-                native("ClusterSecret", colour, self.fanning(spec, &["x", "x", colour], on(colour)))
+                native("ClusterSecret", colour, self.fanning(spec, &["x", "x", "x", "x", colour], on(colour)))
             }
             Some(7) => {
                 let (spec, namespaces) = (
@@ -310,6 +315,7 @@ fn what_diff_predicts_is_what_the_operator_does() {
     for seed in std::env::var("KILLICK_DIFF_SEEDS").unwrap_or("14".into()).split(',') {
         play(&Cluster::start(|_| {}), seed.parse().unwrap(), &mut seen);
     }
+    println!("{seen:?}");
     let kinds = OwnerKind::all().map(OwnerKind::marked).filter(|kind| kind != "WebhookCertificate");
     for case in kinds.chain(["create", "update", "adopt", "remove", "held"].map(String::from)) {
         assert!(seen.contains_key(&case), "no edit led to {case}: {seen:?}");
