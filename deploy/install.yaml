@@ -877,8 +877,9 @@ spec:
                 description: How delivery stands.
                 properties:
                   declined:
-                    description: 'For a SyncedSecret: how many selected namespaces
-                      do not consent. They are not part of `desired`.'
+                    description: 'For a SyncedSecret: how many of the namespaces that
+                      its names allow do not consent, whatever its selector says.
+                      They are not part of `desired`.'
                     format: int64
                     type: integer
                   desired:
@@ -1327,8 +1328,9 @@ spec:
                 description: How delivery stands.
                 properties:
                   declined:
-                    description: 'For a SyncedSecret: how many selected namespaces
-                      do not consent. They are not part of `desired`.'
+                    description: 'For a SyncedSecret: how many of the namespaces that
+                      its names allow do not consent, whatever its selector says.
+                      They are not part of `desired`.'
                     format: int64
                     type: integer
                   desired:
@@ -1768,8 +1770,9 @@ spec:
                 description: How delivery stands.
                 properties:
                   declined:
-                    description: 'For a SyncedSecret: how many selected namespaces
-                      do not consent. They are not part of `desired`.'
+                    description: 'For a SyncedSecret: how many of the namespaces that
+                      its names allow do not consent, whatever its selector says.
+                      They are not part of `desired`.'
                     format: int64
                     type: integer
                   desired:
@@ -2406,8 +2409,9 @@ spec:
                 description: How injection of the CA stands.
                 properties:
                   declined:
-                    description: 'For a SyncedSecret: how many selected namespaces
-                      do not consent. They are not part of `desired`.'
+                    description: 'For a SyncedSecret: how many of the namespaces that
+                      its names allow do not consent, whatever its selector says.
+                      They are not part of `desired`.'
                     format: int64
                     type: integer
                   desired:
@@ -2942,10 +2946,10 @@ spec:
       reason: Forbidden
       expression: >-
         authorizer.group('').resource('secrets').namespace(request.namespace).check('create').allowed()
-    - message: "killick lends nobody its rights: to write this object you must be allowed to update Secrets in its namespace, since it sets adoptExisting or adoptPredecessor"
+    - message: "killick lends nobody its rights: to write this object you must be allowed to update and delete Secrets in its namespace, since it sets adoptExisting or adoptPredecessor"
       reason: Forbidden
       expression: >-
-        !(variables.spec.?adoptExisting.orValue(false) || variables.spec.?adoptPredecessor.orValue(false)) || authorizer.group('').resource('secrets').namespace(request.namespace).check('update').allowed()
+        !(variables.spec.?adoptExisting.orValue(false) || variables.spec.?adoptPredecessor.orValue(false)) || authorizer.group('').resource('secrets').namespace(request.namespace).check('update').allowed() && authorizer.group('').resource('secrets').namespace(request.namespace).check('delete').allowed()
     - message: "killick lends nobody its rights: to write this object you must be allowed to get its source Secret"
       reason: Forbidden
       expression: >-
@@ -2999,10 +3003,10 @@ spec:
       reason: Forbidden
       expression: >-
         authorizer.group('').resource('secrets').namespace(request.namespace).check('create').allowed()
-    - message: "killick lends nobody its rights: to write this object you must be allowed to update Secrets in its namespace, since it sets adoptExisting or adoptPredecessor"
+    - message: "killick lends nobody its rights: to write this object you must be allowed to update and delete Secrets in its namespace, since it sets adoptExisting or adoptPredecessor"
       reason: Forbidden
       expression: >-
-        !(variables.spec.?adoptExisting.orValue(false) || variables.spec.?adoptPredecessor.orValue(false)) || authorizer.group('').resource('secrets').namespace(request.namespace).check('update').allowed()
+        !(variables.spec.?adoptExisting.orValue(false) || variables.spec.?adoptPredecessor.orValue(false)) || authorizer.group('').resource('secrets').namespace(request.namespace).check('update').allowed() && authorizer.group('').resource('secrets').namespace(request.namespace).check('delete').allowed()
     - message: "killick lends nobody its rights: to write this object you must be allowed to impersonate its ServiceAccount, or request a token for it"
       reason: Forbidden
       expression: >-
@@ -3011,6 +3015,10 @@ spec:
       reason: Forbidden
       expression: >-
         !(variables.spec.?serviceAccountName.orValue('') == '') || authorizer.group('').resource('secrets').namespace(request.namespace).check('get').allowed()
+    - message: "killick lends nobody its rights: to write this object you must be allowed to list Secrets in its namespace, since it names no ServiceAccount and an input has a selector"
+      reason: Forbidden
+      expression: >-
+        !(variables.spec.?serviceAccountName.orValue('') == '' && variables.spec.?inputResources.orValue([]).exists(i, i.?ref.?selector.hasValue() || i.?ref.?fieldSelector.hasValue())) || authorizer.group('').resource('secrets').namespace(request.namespace).check('list').allowed()
 ---
 # Source: killick/templates/policies/authors.yaml
 apiVersion: admissionregistration.k8s.io/v1
@@ -3060,38 +3068,50 @@ spec:
       reason: Forbidden
       expression: >-
         !(variables.spec.sources.exists(s, has(s.clusterTrustBundle))) || authorizer.group('certificates.k8s.io').resource('clustertrustbundles').check('get').allowed()
+    - message: "killick lends nobody its rights: to write this object you must be allowed to list ClusterTrustBundles, since a source selects them"
+      reason: Forbidden
+      expression: >-
+        !(variables.spec.sources.exists(s, has(s.clusterTrustBundle) && !has(s.clusterTrustBundle.name))) || authorizer.group('certificates.k8s.io').resource('clustertrustbundles').check('list').allowed()
     - message: "killick lends nobody its rights: to write this object you must be allowed to create ClusterTrustBundles"
       reason: Forbidden
       expression: >-
         !(has(variables.spec.target.clusterTrustBundle)) || authorizer.group('certificates.k8s.io').resource('clustertrustbundles').check('create').allowed()
-    - message: "killick lends nobody its rights: to write this object you must be allowed to update ClusterTrustBundles, since it sets adoptExisting or adoptPredecessor"
+    - message: "killick lends nobody its rights: to write this object you must be allowed to update and delete ClusterTrustBundles, since it sets adoptExisting or adoptPredecessor"
       reason: Forbidden
       expression: >-
-        !(has(variables.spec.target.clusterTrustBundle) && (variables.spec.target.?adoptExisting.orValue(false) || variables.spec.target.?adoptPredecessor.orValue(false))) || authorizer.group('certificates.k8s.io').resource('clustertrustbundles').check('update').allowed()
+        !(has(variables.spec.target.clusterTrustBundle) && (variables.spec.target.?adoptExisting.orValue(false) || variables.spec.target.?adoptPredecessor.orValue(false))) || authorizer.group('certificates.k8s.io').resource('clustertrustbundles').check('update').allowed() && authorizer.group('certificates.k8s.io').resource('clustertrustbundles').check('delete').allowed()
     - message: "killick lends nobody its rights: to write this object you must be allowed to get ConfigMaps in all namespaces, since one is a source"
       reason: Forbidden
       expression: >-
         !(variables.spec.sources.exists(s, has(s.configMap))) || authorizer.group('').resource('configmaps').check('get').allowed()
+    - message: "killick lends nobody its rights: to write this object you must be allowed to list ConfigMaps in all namespaces, since a source selects them"
+      reason: Forbidden
+      expression: >-
+        !(variables.spec.sources.exists(s, has(s.configMap) && !has(s.configMap.name))) || authorizer.group('').resource('configmaps').check('list').allowed()
     - message: "killick lends nobody its rights: to write this object you must be allowed to create ConfigMaps in all namespaces"
       reason: Forbidden
       expression: >-
         !(has(variables.spec.target.configMap)) || authorizer.group('').resource('configmaps').check('create').allowed()
-    - message: "killick lends nobody its rights: to write this object you must be allowed to update ConfigMaps in all namespaces, since it sets adoptExisting or adoptPredecessor"
+    - message: "killick lends nobody its rights: to write this object you must be allowed to update and delete ConfigMaps in all namespaces, since it sets adoptExisting or adoptPredecessor"
       reason: Forbidden
       expression: >-
-        !(has(variables.spec.target.configMap) && (variables.spec.target.?adoptExisting.orValue(false) || variables.spec.target.?adoptPredecessor.orValue(false))) || authorizer.group('').resource('configmaps').check('update').allowed()
+        !(has(variables.spec.target.configMap) && (variables.spec.target.?adoptExisting.orValue(false) || variables.spec.target.?adoptPredecessor.orValue(false))) || authorizer.group('').resource('configmaps').check('update').allowed() && authorizer.group('').resource('configmaps').check('delete').allowed()
     - message: "killick lends nobody its rights: to write this object you must be allowed to get Secrets in all namespaces, since one is a source"
       reason: Forbidden
       expression: >-
         !(variables.spec.sources.exists(s, has(s.secret))) || authorizer.group('').resource('secrets').check('get').allowed()
+    - message: "killick lends nobody its rights: to write this object you must be allowed to list Secrets in all namespaces, since a source selects them"
+      reason: Forbidden
+      expression: >-
+        !(variables.spec.sources.exists(s, has(s.secret) && !has(s.secret.name))) || authorizer.group('').resource('secrets').check('list').allowed()
     - message: "killick lends nobody its rights: to write this object you must be allowed to create Secrets in all namespaces"
       reason: Forbidden
       expression: >-
         !(has(variables.spec.target.secret)) || authorizer.group('').resource('secrets').check('create').allowed()
-    - message: "killick lends nobody its rights: to write this object you must be allowed to update Secrets in all namespaces, since it sets adoptExisting or adoptPredecessor"
+    - message: "killick lends nobody its rights: to write this object you must be allowed to update and delete Secrets in all namespaces, since it sets adoptExisting or adoptPredecessor"
       reason: Forbidden
       expression: >-
-        !(has(variables.spec.target.secret) && (variables.spec.target.?adoptExisting.orValue(false) || variables.spec.target.?adoptPredecessor.orValue(false))) || authorizer.group('').resource('secrets').check('update').allowed()
+        !(has(variables.spec.target.secret) && (variables.spec.target.?adoptExisting.orValue(false) || variables.spec.target.?adoptPredecessor.orValue(false))) || authorizer.group('').resource('secrets').check('update').allowed() && authorizer.group('').resource('secrets').check('delete').allowed()
     - message: "killick lends nobody its rights: to write this object you must be allowed to attest for its signer"
       reason: Forbidden
       expression: >-
@@ -3149,10 +3169,10 @@ spec:
       reason: Forbidden
       expression: >-
         authorizer.group('').resource('secrets').check('create').allowed()
-    - message: "killick lends nobody its rights: to write this object you must be allowed to update Secrets in all namespaces, since it sets adoptExisting or adoptPredecessor"
+    - message: "killick lends nobody its rights: to write this object you must be allowed to update and delete Secrets in all namespaces, since it sets adoptExisting or adoptPredecessor"
       reason: Forbidden
       expression: >-
-        !(variables.spec.target.?adoptExisting.orValue(false) || variables.spec.target.?adoptPredecessor.orValue(false)) || authorizer.group('').resource('secrets').check('update').allowed()
+        !(variables.spec.target.?adoptExisting.orValue(false) || variables.spec.target.?adoptPredecessor.orValue(false)) || authorizer.group('').resource('secrets').check('update').allowed() && authorizer.group('').resource('secrets').check('delete').allowed()
 ---
 # Source: killick/templates/policies/authors.yaml
 apiVersion: admissionregistration.k8s.io/v1
@@ -3184,6 +3204,7 @@ spec:
       expression: >-
         request.operation == 'CREATE' ||
         dyn(object).?metadata.generation != dyn(oldObject).?metadata.generation ||
+        dyn(object).?metadata.annotations[?'killick.dev/rotate'] != dyn(oldObject).?metadata.annotations[?'killick.dev/rotate'] ||
         object.metadata.?annotations[?'killick.dev/approve-removal'] != oldObject.metadata.?annotations[?'killick.dev/approve-removal'] ||
         object.metadata.?labels[?'killick.dev/instance'] != oldObject.metadata.?labels[?'killick.dev/instance']
   variables:
@@ -3202,10 +3223,14 @@ spec:
       reason: Forbidden
       expression: >-
         authorizer.group('').resource('secrets').namespace(request.namespace).check('create').allowed()
-    - message: "killick lends nobody its rights: to write this object you must be allowed to update Secrets in its namespace, since it sets adoptExisting or adoptPredecessor"
+    - message: "killick lends nobody its rights: to write this object you must be allowed to update and delete Secrets in its namespace, since it sets adoptExisting or adoptPredecessor"
       reason: Forbidden
       expression: >-
-        !(variables.spec.?adoptExisting.orValue(false) || variables.spec.?adoptPredecessor.orValue(false)) || authorizer.group('').resource('secrets').namespace(request.namespace).check('update').allowed()
+        !(variables.spec.?adoptExisting.orValue(false) || variables.spec.?adoptPredecessor.orValue(false)) || authorizer.group('').resource('secrets').namespace(request.namespace).check('update').allowed() && authorizer.group('').resource('secrets').namespace(request.namespace).check('delete').allowed()
+    - message: "killick lends nobody its rights: to write this object you must be allowed to patch both kinds of webhook configuration, since a CA that lives under an hour has killick change them all the time"
+      reason: Forbidden
+      expression: >-
+        !(duration(variables.spec.?lifetimes.?authority.orValue('1h')) < duration('1h')) || authorizer.group('admissionregistration.k8s.io').resource('mutatingwebhookconfigurations').check('patch').allowed() && authorizer.group('admissionregistration.k8s.io').resource('validatingwebhookconfigurations').check('patch').allowed()
 ---
 # Source: killick/templates/policies/ca-bundle.yaml
 apiVersion: admissionregistration.k8s.io/v1
@@ -3402,6 +3427,9 @@ spec:
     - message: killick may not request tokens in kube-system
       reason: Forbidden
       expression: request.resource.resource != 'serviceaccounts' || request.namespace != 'kube-system'
+    - message: killick may not request a token for more than an hour
+      reason: Forbidden
+      expression: request.resource.resource != 'serviceaccounts' || dyn(object).spec.?expirationSeconds.orValue(0) <= 3600
 ---
 # Source: killick/templates/policies/operator-webhooks.yaml
 apiVersion: admissionregistration.k8s.io/v1

@@ -50,11 +50,15 @@ signers: []
 policies:
   # On webhook configurations, CRDs and APIServices, the operator may change only caBundle, and only where asked to.
   operatorWebhooks: true
-  # The operator may not write token Secrets, nor request tokens in kube-system.
+  # The operator may not write token Secrets, nor request tokens in kube-system or for over an hour.
   operatorIdentity: true
+  # The only audiences for which it may request tokens: all of the API server's --api-audiences. Empty: any.
+  tokenAudiences: []
   # Whoever writes a killick object must hold the rights that it uses, and may not leave a field unknown or blank. A
   # deletion that would take copies which are meant to stay is refused. For killick's own kinds these outlast an uninstall.
   authors: true
+  # The same for the kinds of `compat`, whatever `authors` says unless `namespaces` is set.
+  dropInAuthors: true
   # An update may not bring in a caBundle that holds no certificate: denied where killick injects, a warning elsewhere.
   caBundle: true
   # Deny such an update on every object.

@@ -16,7 +16,8 @@ pub struct Targets {
     /// How many of them hold the current content.
     #[serde(default)]
     pub synced: usize,
-    /// For a SyncedSecret: how many selected namespaces do not consent. They are not part of `desired`.
+    /// For a SyncedSecret: how many of the namespaces that its names allow do not consent, whatever its selector says.
+    /// They are not part of `desired`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub declined: Option<usize>,
     /// With `onConflict: Skip`: how many namespaces keep an object of their own. They are not part of `desired`.

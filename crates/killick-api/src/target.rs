@@ -92,6 +92,12 @@ impl NamespaceSelection {
             self.names.as_ref().filter(|names| !names.iter().any(|glob| lists_it(&glob))).map(|_| Mismatch::Names)
         }
     }
+
+    /// Whether `names` and `exclude` let the namespace in.
+    pub fn allows_name(&self, name: &str) -> bool {
+        let lists_it = |globs: &Vec<String>| globs.iter().any(|glob| glob_matches(glob, name));
+        !lists_it(&self.exclude) && self.names.as_ref().is_none_or(lists_it)
+    }
 }
 
 /// Whether the whole text matches a pattern in which `*` is any run of characters. Takes linear time.

@@ -749,7 +749,7 @@ spec:
                 description: How delivery stands.
                 properties:
                   declined:
-                    description: "For a SyncedSecret: how many selected namespaces do not consent. They are not part of `desired`."
+                    description: "For a SyncedSecret: how many of the namespaces that its names allow do not consent, whatever its selector says. They are not part of `desired`."
                     format: int64
                     type: integer
                   desired:
@@ -1160,7 +1160,7 @@ spec:
                 description: How delivery stands.
                 properties:
                   declined:
-                    description: "For a SyncedSecret: how many selected namespaces do not consent. They are not part of `desired`."
+                    description: "For a SyncedSecret: how many of the namespaces that its names allow do not consent, whatever its selector says. They are not part of `desired`."
                     format: int64
                     type: integer
                   desired:
@@ -1562,7 +1562,7 @@ spec:
                 description: How delivery stands.
                 properties:
                   declined:
-                    description: "For a SyncedSecret: how many selected namespaces do not consent. They are not part of `desired`."
+                    description: "For a SyncedSecret: how many of the namespaces that its names allow do not consent, whatever its selector says. They are not part of `desired`."
                     format: int64
                     type: integer
                   desired:
@@ -2138,7 +2138,7 @@ spec:
                 description: How injection of the CA stands.
                 properties:
                   declined:
-                    description: "For a SyncedSecret: how many selected namespaces do not consent. They are not part of `desired`."
+                    description: "For a SyncedSecret: how many of the namespaces that its names allow do not consent, whatever its selector says. They are not part of `desired`."
                     format: int64
                     type: integer
                   desired:

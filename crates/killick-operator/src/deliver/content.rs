@@ -12,6 +12,8 @@ use crate::model::problem::Problem;
 
 /// Kubernetes' limit on the values of one Secret or ConfigMap, and on a ClusterTrustBundle's text.
 pub(crate) const LARGEST_BODY: usize = 1 << 20;
+/// A message rounds sizes up to a multiple of this, and leaves smaller values out: a password's length is a secret too.
+const ROUGHLY: usize = 16 << 10;
 
 /// The same for every copy of an output, and encoded once.
 pub(crate) struct Content {
@@ -40,12 +42,13 @@ impl Content {
         let total: usize = sizes.iter().map(|(size, _)| size).sum();
         if total > LARGEST_BODY {
             sizes.sort_by(|a, b| b.cmp(a));
-            let largest: Vec<_> = sizes.iter().take(10).map(|(size, key)| format!("{key} takes {size}")).collect();
+            let rough = |size: usize| format!("about {} KiB", size.div_ceil(ROUGHLY) * ROUGHLY / 1024);
+            let large = sizes.iter().take(10).filter(|(size, _)| *size >= ROUGHLY);
+            let large: String = large.map(|(size, key)| format!(", {key} takes {}", rough(*size))).collect();
             let message = format!(
-                "the {} would hold {total} bytes, above Kubernetes' limit of 1 MiB ({LARGEST_BODY}): {}. \
-                 Remove a key or make its content smaller",
+                "the {} would be above Kubernetes' limit of 1 MiB: it takes {}{large}. Remove a key or make its content smaller",
                 kind.name(),
-                largest.join(", ")
+                rough(total),
             );
             return Err(Problem::new(reasons::OUTPUT_TOO_LARGE, message));
         }

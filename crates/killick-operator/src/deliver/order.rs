@@ -8,7 +8,7 @@ use killick_api::DeletionPolicy;
 use super::brakes::Brakes;
 use super::content::Content;
 use super::foreign::ForeignCopies;
-use super::scope::{Choice, Scope};
+use super::scope::{Choice, Chooser, Scope};
 use super::shared_keys::SharedKeys;
 use crate::model::location::Location;
 use crate::model::namespaces::Namespace;
@@ -152,7 +152,7 @@ impl Order {
         });
     }
 
-    /// Whether the name of this data key may be shown.
+    /// Whether this key, label or annotation may be shown.
     pub(super) fn may_name(&self, key: &str) -> bool {
         self.spelt_keys.is_none() || self.spelt_keys.iter().chain(&self.spelt_before).any(|text| text.contains(key))
     }
@@ -164,8 +164,19 @@ impl Order {
 
     /// Whether the namespace does not accept the owner's copies, be it selected or not.
     pub(super) fn is_declined_by(&self, namespace: Option<&Namespace>) -> bool {
-        let declines = |output: &Output| matches!((&output.scope, namespace), (Scope::Chosen(chooser), Some(it)) if chooser.is_declined_by(it));
-        self.outputs.iter().any(declines)
+        namespace.is_some_and(|it| self.choosers().any(|chooser| chooser.is_declined_by(it)))
+    }
+
+    /// See [`Chooser::counts_as_declined`].
+    pub(super) fn counts_as_declined(&self, namespace: Option<&Namespace>) -> bool {
+        namespace.is_some_and(|it| self.choosers().any(|chooser| chooser.counts_as_declined(it)))
+    }
+
+    fn choosers(&self) -> impl Iterator<Item = &Chooser> {
+        self.outputs.iter().filter_map(|output| match &output.scope {
+            Scope::Chosen(chooser) => Some(&**chooser),
+            Scope::At(_) => None,
+        })
     }
 
     /// Whether it is no failure if someone else's object has this place.

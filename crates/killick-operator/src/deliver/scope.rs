@@ -57,6 +57,14 @@ impl Chooser {
         self.sender.as_ref().is_some_and(declines)
     }
 
+    /// Whether it counts towards `declined`. That leaves the selector out, or a sender could find out the labels of a
+    /// namespace that is closed to them, by guessing.
+    pub(super) fn counts_as_declined(&self, namespace: &Namespace) -> bool {
+        !namespace.terminating
+            && self.is_declined_by(namespace)
+            && matches!(&self.rule, Rule::Selection(it) if it.allows_name(&namespace.name))
+    }
+
     pub(crate) fn choose(&self, namespace: &Namespace) -> Choice {
         let is_selected = match &self.rule {
             Rule::Selection(selection) => {

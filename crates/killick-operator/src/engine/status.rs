@@ -33,6 +33,9 @@ const LONGEST_CHECK: Duration = Duration::from_secs(30);
 /// The shortest and the longest gap between status writes. The gap doubles while status keeps changing.
 const GAPS: (Duration, Duration) = (Duration::from_millis(50), Duration::from_secs(3));
 
+/// Every new namespace changes `declined` for each owner that names it. That alone is written no more often than this.
+const DECLINED_GAP: Duration = Duration::from_secs(60);
+
 const TOO_LARGE: &str = "the object leaves no room for its status within etcd's limit. Make its metadata smaller";
 
 pub(super) struct Reporter {
@@ -41,6 +44,9 @@ pub(super) struct Reporter {
     /// Since when the stored status may be out of date.
     stale_since: Option<Instant>,
     not_before: Instant,
+    /// When a change of `declined` alone may next be written, and whether one waits for that.
+    declined_at: Instant,
+    owes_declined: bool,
     writes_in_a_row: u32,
     failures: u32,
     /// The generation that the stored status describes.
@@ -69,6 +75,8 @@ impl Reporter {
             metrics,
             stale_since: None,
             not_before: Instant::now(),
+            declined_at: Instant::now(),
+            owes_declined: false,
             writes_in_a_row: 0,
             failures: 0,
             reported: observed.or((!status.is_null()).then_some(object.owner.generation)),
@@ -116,7 +124,7 @@ impl Reporter {
 
     /// When to build the status next, if at all.
     pub(super) fn due(&self, progress: Progress) -> Option<Instant> {
-        let since = self.stale_since?;
+        let Some(since) = self.stale_since else { return self.owes_declined.then_some(self.declined_at) };
         let is_outdated = progress.has_written
             || self.reported != Some(self.object.owner.generation)
             || (self.says_ready && progress.is_behind);
@@ -144,6 +152,9 @@ impl Reporter {
         // Another tool's status may have no way to say that writes are still under way.
         self.metrics.set(is_ready(&self.object, &status) && report.pending == 0, counts, &status);
         self.stale_since = None;
+        if self.postpones(&status) {
+            return;
+        }
         let before = Readiness::of(self.object.owner.kind, &self.object.status());
         match self.store(term, &status).await {
             Ok(()) => self.is_too_large = false,
@@ -168,6 +179,21 @@ impl Reporter {
             let severity = if now.state == State::Failing { Severity::Warning } else { Severity::Normal };
             emit(&term.replica, &self.object.owner, severity, &now.reason, &now.message).await;
         }
+    }
+
+    /// Whether nothing but `declined` has changed, and that has been written too recently.
+    fn postpones(&mut self, status: &Value) -> bool {
+        let (mut stored, now) = (self.object.status::<Value>(), Instant::now());
+        let declined = &status["targets"]["declined"];
+        let has_changed = stored
+            .pointer_mut("/targets/declined")
+            .is_some_and(|it| std::mem::replace(it, declined.clone()) != *declined);
+        let is_all = has_changed && stored == *status;
+        self.owes_declined = is_all && now < self.declined_at;
+        if is_all && !self.owes_declined {
+            self.declined_at = now + DECLINED_GAP;
+        }
+        self.owes_declined
     }
 
     /// Writes the status if it differs from the stored one, and sets the pause before the next.

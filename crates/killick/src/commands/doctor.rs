@@ -106,9 +106,12 @@ fn without_targets(owner: &Owner, health: &Health) -> Option<Finding> {
         declined => Finding::new(
             Severity::Warning,
             reasons::ALL_DECLINED,
-            format!("it selects {}, and none accepts it", count(declined, "namespace")),
+            format!("it selects no namespace that accepts it, and {} would not", count(declined, "namespace")),
         )
-        .with_remedy(format!("add {} to their annotation {ACCEPT_FROM}", owner.namespace().unwrap_or_default())),
+        .with_remedy(format!(
+            "check its selector, and add {} to their annotation {ACCEPT_FROM}",
+            owner.namespace().unwrap_or_default()
+        )),
     })
 }
 

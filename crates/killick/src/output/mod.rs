@@ -45,7 +45,7 @@ pub(crate) fn print_objects(objects: &[Value], format: Format) -> io::Result<()>
 }
 
 pub(crate) fn print_json(value: &Value) -> io::Result<()> {
-    print(&format!("{value:#}\n"))
+    print(&terminal::plain_json(&format!("{value:#}\n")))
 }
 
 pub(crate) fn eprint_findings(findings: &[Finding]) {

@@ -116,7 +116,7 @@ fn authors_need_the_rights_that_the_old_controllers_would_lend_them() {
         }
     };
     assert_refused();
-    s.grant(&author, "", "[{apiGroups: [''], resources: [secrets], verbs: [create]}]");
+    s.grant(&author, "", "[{apiGroups: [''], resources: [secrets], verbs: [create, update]}]");
     assert_refused();
 
     s.apply(&objects[2]);

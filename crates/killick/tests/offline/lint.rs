@@ -239,3 +239,15 @@ fn knows_the_drop_in_kinds() {
         assert_eq!(reasons(object.replace("SOURCE", bad)), ["InvalidObject"], "{object}");
     }
 }
+
+#[test]
+fn json_output_escapes_what_could_steer_a_terminal() {
+    let field = "a\u{9b}31m\u{202e}\u{200f}\u{7f}é";
+    let manifest = json!({"apiVersion": "killick.dev/v1alpha1", "kind": "SyncedSecret", "metadata": {"name": "a"}, "spec": {"FIELD": 1}});
+    let escaped: String = field.chars().map(|c| format!("\\u{:04x}", u32::from(c))).collect();
+    let output = killick(&["lint", "-f", "-", "-o", "json"], manifest.to_string().replace("FIELD", &escaped));
+    assert!(output.stdout.contains(r"a\u009b31m\u202e\u200f\u007fé"), "{output:?}");
+    assert!(
+        output.json()["findings"].as_array().unwrap().iter().any(|it| it["message"].as_str().unwrap().contains(field))
+    );
+}

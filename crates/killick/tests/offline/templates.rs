@@ -126,7 +126,11 @@ fn each_failure_says_what_to_change() {
         (json!([]), ytt("type: kubernetes.io/service-account-token"), "ForbiddenSecretType"),
         (json!([]), ytt("stringData: {k: }"), "stringData.k: the value is null"),
         (json!([]), ytt("type: a\n---\ntype: b"), "yields 2 documents"),
-        (json!([]), ytt("stringData:\n  big: #@ 'x' * 1024 * 1024 + 'x'"), "big takes 1048577"),
+        (
+            json!([]),
+            ytt("stringData:\n  big: #@ 'x' * 1024 * 1024 + 'x'\n  password: a"),
+            ": it takes about 1040 KiB, big takes about 1040 KiB. Remove",
+        ),
         (json!([]), ytt("stringData:\n  big: #@ 'x' * 1000 * 9000"), "limit for a Secret is 1 MiB"),
         (json!([]), ytt("data: #@ [0] * 60000"), "50000 values"),
     ];

@@ -7,9 +7,12 @@ It covers the objects of every instance, so that none can be written unchecked f
 */}}
 {{- define "killick.authors" -}}
 {{- $name := printf "authors-of-%s.%s" (index . 2) (index . 1) }}
+{{- $values := (index . 0).Values }}
 {{- if eq (index . 1) "killick.dev" }}
 {{- include "killick.policy.lasting" (list (index . 0) $name (include "killick.authors.spec" .)) }}
-{{- else if (index . 0).Values.policies.authors }}
+{{- else if and $values.policies.dropInAuthors (or $values.policies.authors (not $values.namespaces)) }}
+{{- /* A second release leaves `authors` to the first, which need not have the same drop-ins on. With `namespaces` it may
+be a tenant's, who can make no policy. */}}
 {{- include "killick.policy" (list (index . 0) $name "Deny" (include "killick.authors.spec" .)) }}
 {{- end }}
 {{- end }}

@@ -1,9 +1,14 @@
+{{/* What is adopted is overwritten, and later deleted with its owner. Takes a resource of the authorizer's. */}}
+{{- define "killick.authors.adopts" -}}
+{{ . }}.check('update').allowed() && {{ . }}.check('delete').allowed()
+{{- end }}
+
 {{- define "killick.authors.createsHere" }}
 - must: create Secrets in its namespace
   allowed: authorizer.group('').resource('secrets').namespace(request.namespace).check('create').allowed()
-- must: update Secrets in its namespace, since it sets adoptExisting or adoptPredecessor
+- must: update and delete Secrets in its namespace, since it sets adoptExisting or adoptPredecessor
   when: variables.spec.?adoptExisting.orValue(false) || variables.spec.?adoptPredecessor.orValue(false)
-  allowed: authorizer.group('').resource('secrets').namespace(request.namespace).check('update').allowed()
+  allowed: {{ include "killick.authors.adopts" "authorizer.group('').resource('secrets').namespace(request.namespace)" }}
 {{- end }}
 
 {{- define "killick.authors.syncedSecret" }}
@@ -21,6 +26,23 @@
 - must: get every Secret in its namespace, since it names no ServiceAccount
   when: variables.spec.?serviceAccountName.orValue('') == ''
   allowed: authorizer.group('').resource('secrets').namespace(request.namespace).check('get').allowed()
+- must: list Secrets in its namespace, since it names no ServiceAccount and an input has a selector
+  when: variables.spec.?serviceAccountName.orValue('') == '' && variables.spec.?inputResources.orValue([]).exists(i, i.?ref.?selector.hasValue() || i.?ref.?fieldSelector.hasValue())
+  allowed: authorizer.group('').resource('secrets').namespace(request.namespace).check('list').allowed()
+{{- end }}
+
+{{- define "killick.authors.secretgen" }}
+{{- include "killick.authors.secretTemplate" . }}
+- must: update Secrets in its namespace, since it takes over what secretgen-controller wrote
+  allowed: authorizer.group('').resource('secrets').namespace(request.namespace).check('update').allowed()
+{{- end }}
+
+{{- define "killick.authors.webhookCertificate" }}
+{{- include "killick.authors.createsHere" . }}
+{{- $group := "authorizer.group('admissionregistration.k8s.io')" }}
+- must: patch both kinds of webhook configuration, since a CA that lives under an hour has killick change them all the time
+  when: duration(variables.spec.?lifetimes.?authority.orValue('1h')) < duration('1h')
+  allowed: {{ $group }}.resource('mutatingwebhookconfigurations').check('patch').allowed() && {{ $group }}.resource('validatingwebhookconfigurations').check('patch').allowed()
 {{- end }}
 
 {{- define "killick.authors.clusterSecret" }}
@@ -28,9 +50,9 @@
   allowed: authorizer.group('').resource('secrets').namespace(variables.spec.source.namespace).name(variables.spec.source.name).check('get').allowed()
 - must: create Secrets in all namespaces
   allowed: authorizer.group('').resource('secrets').check('create').allowed()
-- must: update Secrets in all namespaces, since it sets adoptExisting or adoptPredecessor
+- must: update and delete Secrets in all namespaces, since it sets adoptExisting or adoptPredecessor
   when: variables.spec.target.?adoptExisting.orValue(false) || variables.spec.target.?adoptPredecessor.orValue(false)
-  allowed: authorizer.group('').resource('secrets').check('update').allowed()
+  allowed: {{ include "killick.authors.adopts" "authorizer.group('').resource('secrets')" }}
 {{- end }}
 
 {{- define "killick.authors.clusterBundle" }}
@@ -40,12 +62,15 @@
 - must: get {{ $kinds }}, since one is a source
   when: variables.spec.sources.exists(s, has(s.{{ $field }}))
   allowed: {{ $resource }}.check('get').allowed()
+- must: list {{ $kinds }}, since a source selects them
+  when: variables.spec.sources.exists(s, has(s.{{ $field }}) && !has(s.{{ $field }}.name))
+  allowed: {{ $resource }}.check('list').allowed()
 - must: create {{ $kinds }}
   when: has(variables.spec.target.{{ $field }})
   allowed: {{ $resource }}.check('create').allowed()
-- must: update {{ $kinds }}, since it sets adoptExisting or adoptPredecessor
+- must: update and delete {{ $kinds }}, since it sets adoptExisting or adoptPredecessor
   when: has(variables.spec.target.{{ $field }}) && (variables.spec.target.?adoptExisting.orValue(false) || variables.spec.target.?adoptPredecessor.orValue(false))
-  allowed: {{ $resource }}.check('update').allowed()
+  allowed: {{ include "killick.authors.adopts" $resource }}
 {{- end }}
 {{- $signer := "variables.spec.target.clusterTrustBundle.signerName" }}
 {{- $signers := "authorizer.group('certificates.k8s.io').resource('signers')" }}
@@ -60,9 +85,15 @@
 - must: get {{ title . }}s in {{ $.Values.compat.trustNamespace }}, since one is a source
   when: variables.spec.?sources.orValue([]).exists(s, has(s.{{ . }}))
   allowed: {{ $resource }}.namespace('{{ $.Values.compat.trustNamespace }}').check('get').allowed()
+- must: list {{ title . }}s in {{ $.Values.compat.trustNamespace }}, since a source selects them
+  when: variables.spec.?sources.orValue([]).exists(s, s.?{{ . }}.?selector.hasValue())
+  allowed: {{ $resource }}.namespace('{{ $.Values.compat.trustNamespace }}').check('list').allowed()
 - must: create {{ title . }}s in all namespaces
   when: variables.spec.?target.?{{ . }}.hasValue()
   allowed: {{ $resource }}.check('create').allowed()
+- must: update {{ title . }}s in all namespaces, since it takes over what trust-manager wrote
+  when: variables.spec.?target.?{{ . }}.hasValue()
+  allowed: {{ $resource }}.check('update').allowed()
 {{- end }}
 {{- end }}
 
@@ -73,9 +104,11 @@
   allowed: authorizer.group('').resource('secrets').namespace({{ $source }}.namespace).name({{ $source }}.name).check('get').allowed()
 - must: create Secrets in all namespaces
   allowed: authorizer.group('').resource('secrets').check('create').allowed()
-{{- if .Values.compat.replaceExisting }}
-- must: update Secrets in all namespaces, since killick runs with --replace-existing
+- must: update Secrets in all namespaces, since it takes over what ClusterSecret's operator wrote
   allowed: authorizer.group('').resource('secrets').check('update').allowed()
+{{- if .Values.compat.replaceExisting }}
+- must: update and delete Secrets in all namespaces, since killick runs with --replace-existing
+  allowed: {{ include "killick.authors.adopts" "authorizer.group('').resource('secrets')" }}
 {{- end }}
 {{- end }}
 
@@ -86,16 +119,18 @@
 {{- if not .Values.namespaces }}
 {{- include "killick.authors" (list . "killick.dev" "clusterbundles" $native "killick.authors.clusterBundle") }}
 {{- include "killick.authors" (list . "killick.dev" "clustersecrets" $native "killick.authors.clusterSecret") }}
-{{- include "killick.authors" (list . "killick.dev" "webhookcertificates" $native "killick.authors.createsHere") }}
+{{- $rotating := append $native "metadata.annotations[?'killick.dev/rotate']" }}
+{{- include "killick.authors" (list . "killick.dev" "webhookcertificates" $rotating "killick.authors.webhookCertificate") }}
 {{- end }}
 {{- $spec := list "spec" }}
 {{- if .Values.compat.trustManager }}
 {{- include "killick.authors" (list . "trust.cert-manager.io" "bundles" $spec "killick.authors.trustManager") }}
 {{- end }}
 {{- if .Values.compat.secretgen }}
-{{- include "killick.authors" (list . "secretgen.carvel.dev" "secrettemplates" $spec "killick.authors.secretTemplate") }}
+{{- include "killick.authors" (list . "secretgen.carvel.dev" "secrettemplates" $spec "killick.authors.secretgen") }}
 {{- end }}
 {{- if .Values.compat.clusterSecret }}
-{{- $fields := list "matchNamespace" "avoidNamespaces" "type" "data" }}
+{{- /* Its copies inherit its labels and annotations. */}}
+{{- $fields := list "matchNamespace" "avoidNamespaces" "type" "data" "metadata.labels" "metadata.annotations" }}
 {{- include "killick.authors" (list . "clustersecret.io" "clustersecrets" $fields "killick.authors.compatClusterSecret") }}
 {{- end }}

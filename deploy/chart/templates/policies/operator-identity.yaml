@@ -19,6 +19,16 @@ validations:
   - message: killick may not request tokens in kube-system
     reason: Forbidden
     expression: request.resource.resource != 'serviceaccounts' || request.namespace != 'kube-system'
+  - message: killick may not request a token for more than an hour
+    reason: Forbidden
+    expression: request.resource.resource != 'serviceaccounts' || dyn(object).spec.?expirationSeconds.orValue(0) <= 3600
+  {{- with .Values.policies.tokenAudiences }}
+  - message: killick may request tokens only for the audiences of the chart value policies.tokenAudiences
+    reason: Forbidden
+    expression: >-
+      request.resource.resource != 'serviceaccounts' ||
+      dyn(object).spec.?audiences.orValue([]).all(audience, audience in {{ toJson . }})
+  {{- end }}
 {{- end }}
 
 {{- if .Values.policies.operatorIdentity }}

@@ -38,17 +38,12 @@ impl Ledger {
         let (mut wanted, mut others) = (Vec::new(), Vec::new());
         for (owner, owner_state) in &mut self.owners {
             let Some(order) = owner_state.order.clone() else { continue };
-            let mut declined = false;
-            for output in &order.outputs {
-                match output.choice(&location, namespace.as_ref()) {
-                    Choice::Yes => wanted.push((owner.clone(), output.key(&location))),
-                    Choice::Declined => declined = true,
-                    Choice::No | Choice::Unknown => {}
-                }
-            }
-            let changed =
-                if declined { owner_state.declined.insert(name.clone()) } else { owner_state.declined.remove(name) };
-            if changed {
+            let keys =
+                order.outputs.iter().filter(|output| output.choice(&location, namespace.as_ref()) == Choice::Yes);
+            wanted.extend(keys.map(|output| (owner.clone(), output.key(&location))));
+            let [was, is] = [&before, &namespace].map(|it| usize::from(order.counts_as_declined(it.as_ref())));
+            if was != is {
+                owner_state.declined = owner_state.declined + is - was;
                 owner_state.announce();
             }
             others.extend(owner_state.at(&location).map(|(key, _)| (owner.clone(), key.clone())));

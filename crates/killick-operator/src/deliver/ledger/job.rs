@@ -89,6 +89,13 @@ impl Job {
         Some(Output { creates: output.creates && self.is_wanted, ..output.clone() })
     }
 
+    /// The labels and annotations that it writes and that a template does not spell out.
+    pub(crate) fn computed_metadata(&self) -> Vec<&str> {
+        let Task::Write(order, Some(index)) = &self.task else { return Vec::new() };
+        let metadata = order.outputs[*index].content.iter().flat_map(|it| it.labels.iter().chain(&it.annotations));
+        metadata.flat_map(|(key, value)| [key.as_str(), value]).filter(|text| !order.may_name(text)).collect()
+    }
+
     pub(crate) fn is_for_a_record(&self) -> bool {
         let is_ordered = matches!(&self.task, Task::Write(order, _) if order.is_record_at(&self.key));
         is_ordered || self.cached.as_ref().is_some_and(|copy| marks::is_record(&copy.metadata))

@@ -88,19 +88,15 @@ impl Ledger {
         // Copies that another tool wrote lack killick's marks, so they are not in the cache.
         let look_first = look_first || order.as_ref().is_some_and(|order| order.foreign.is_some());
         owner_state.order.clone_from(&order);
-        owner_state.declined.clear();
+        let declines = |namespace: &_| order.as_ref().is_some_and(|order| order.counts_as_declined(Some(namespace)));
+        owner_state.declined = self.namespaces.values().filter(|namespace| declines(namespace)).count();
         let mut earlier: Vec<Key> = owner_state.keys().cloned().collect();
         let mut wanted = Vec::new();
         for output in order.iter().flat_map(|order| &order.outputs) {
             wanted.extend(output.fixed_location().map(|location| output.key(location)));
-            for (name, namespace) in self.namespaces.iter().filter(|_| output.fixed_location().is_none()) {
-                let location = namespace.location();
-                match output.choice(&location, Some(namespace)) {
-                    Choice::Yes => wanted.push(output.key(&location)),
-                    Choice::Declined => drop(owner_state.declined.insert(name.clone())),
-                    Choice::No | Choice::Unknown => {}
-                }
-            }
+            let namespaces = self.namespaces.values().filter(|_| output.fixed_location().is_none());
+            let chosen = namespaces.filter(|it| output.choice(&it.location(), Some(it)) == Choice::Yes);
+            wanted.extend(chosen.map(|namespace| output.key(&namespace.location())));
         }
         for key in &earlier {
             owner_state.update(key, |slot| {
@@ -203,7 +199,7 @@ impl Ledger {
             (subscriber, None, None, false);
         (owner_state.wrote, owner_state.changed_at) = (false, Some(now));
         owner_state.tally = Tally::default();
-        owner_state.declined.clear();
+        owner_state.declined = 0;
         self.set_ending(owner, None, now);
     }
 

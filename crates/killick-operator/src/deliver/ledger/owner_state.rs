@@ -1,6 +1,6 @@
 //! What the ledger knows of one owner: its order, and the state of each of its copies.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -26,8 +26,8 @@ pub(crate) struct OwnerState {
     pub(crate) keeps_copies: bool,
     /// An earlier inquiry found the owner labelled for another instance.
     pub(crate) has_moved: bool,
-    /// The selected namespaces that do not accept the owner's namespace as a sender.
-    pub(crate) declined: BTreeSet<Arc<str>>,
+    /// How many of the namespaces that it names do not accept its own as a sender.
+    pub(crate) declined: usize,
     pub(crate) wrote: bool,
     /// When it arrived, or was last edited.
     pub(crate) changed_at: Option<Instant>,
@@ -216,7 +216,7 @@ impl OwnerState {
 
     pub(super) fn report(&self) -> Report {
         let mut report = Report {
-            declined: self.declined.len(),
+            declined: self.declined,
             pending: self.pending,
             skipped: self.order.as_ref().filter(|order| order.brakes.skips_conflicts).map(|_| 0),
             held: self.tally.held().count(),

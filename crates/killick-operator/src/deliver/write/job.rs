@@ -92,7 +92,7 @@ enum Mode {
     DryRun,
 }
 
-impl Run<'_> {
+impl<'job> Run<'job> {
     async fn write(&mut self, order: &Order, output: Option<&Output>) -> Result<(), Trouble> {
         let Job { key, cached, .. } = self.job;
         let content = output.and_then(|output| output.content.as_deref());
@@ -387,12 +387,18 @@ impl Run<'_> {
 
     /// Turns a request's error into a `Trouble`. A 409 from a lost race is not reported in status: the watch event for
     /// the other write is on its way, and queues a new job.
-    fn failed<'a>(&self, sent: Option<&'a Body>) -> impl Fn(ApiError) -> Trouble + use<'a> {
-        let (key, sees_namespaces) = (self.job.key.clone(), self.owners.sees_namespaces);
+    fn failed<'a>(&self, sent: Option<&'a Body>) -> impl Fn(ApiError) -> Trouble + use<'a, 'job> {
+        let (job, sees_namespaces) = (self.job, self.owners.sees_namespaces);
         let sent = sent.map_or(Sent::Nothing, if self.is_update { Sent::Change } else { Sent::New });
         // Where Namespaces are watched, the ledger is about to hear of a terminating one, and then skips it.
         let is_overtaken =
             move |error: &ApiError| error.is_race() || (sees_namespaces && error.is_namespace_terminating());
-        move |error| if is_overtaken(&error) { Trouble::default() } else { explain(&key, &error, sent) }
+        move |error| {
+            if is_overtaken(&error) {
+                Trouble::default()
+            } else {
+                explain(&job.key, &error, sent, &job.computed_metadata())
+            }
+        }
     }
 }

@@ -22,7 +22,8 @@ pub(super) enum Sent<'a> {
     Change(&'a Body),
 }
 
-pub(super) fn explain(key: &Key, error: &ApiError, sent: Sent) -> Trouble {
+/// `computed` are the values of labels and annotations that may come from a Secret.
+pub(super) fn explain(key: &Key, error: &ApiError, sent: Sent, computed: &[&str]) -> Trouble {
     let said = &error.message;
     let from_admission = matches!(Admission::of(said), Some(Admission::Denied(_) | Admission::Policy));
     let (reason, remedy) = match error.code {
@@ -48,7 +49,8 @@ pub(super) fn explain(key: &Key, error: &ApiError, sent: Sent) -> Trouble {
         Sent::New(body) | Sent::Change(body) => {
             // After this phrase the API server appends a parser's error, which quotes a character of the value.
             let said = said.split_inclusive("<secret contents redacted>").next().unwrap_or_default();
-            let values: Vec<_> = body.entries().map(|(_, value)| value).collect();
+            let values: Vec<_> =
+                body.entries().map(|(_, value)| value).chain(computed.iter().map(|it| it.as_bytes())).collect();
             // This generous cut only bounds the work. The final one comes after masking, since a cut through a value
             // can leave a piece that is too short to be recognised.
             mask(&said[..said.floor_char_boundary(LONGEST_MESSAGE * 8)], &values, RUN)
@@ -79,7 +81,7 @@ mod tests {
             let status =
                 serde_json::json!({"message": format!("admission webhook \"a.b\" denied the request: {words}")});
             let error = ApiError::from_status(400, status.to_string().as_bytes());
-            explain(&Key::within(DataKind::Secret, "n", "s"), &error, sent).problem.unwrap().message
+            explain(&Key::within(DataKind::Secret, "n", "s"), &error, sent, &[]).problem.unwrap().message
         };
         assert!(shown("not the new password here", Sent::New(&new)).contains("not *** here"));
         for sent in [Sent::Change(&new), Sent::Nothing] {

@@ -123,7 +123,7 @@ impl Gathered {
         }
         self.size += object.to_string().len();
         if self.size > LARGEST_INPUTS {
-            let message = format!("the inputs up to this one take {} bytes, above the limit of 8 MiB", self.size);
+            let message = "the inputs up to this one are above the limit of 8 MiB".to_owned();
             return Err(lookup.fails(reasons::INPUTS_TOO_LARGE, message));
         }
         self.set(&lookup.input, object);

@@ -124,7 +124,7 @@ fn expand(template: &Template, inputs: &Gathered) -> Result<Value, Box<Failure>>
         if size > LARGEST_EXPANSION {
             return Err(fail(
                 reasons::OUTPUT_TOO_LARGE,
-                format!("the keys up to this one take {size} bytes, above Kubernetes' limit of 1 MiB"),
+                "the keys up to this one take over 4 MiB, and Kubernetes' limit is 1 MiB".to_owned(),
             ));
         }
         if started.elapsed() > LONGEST_EXPANSION {

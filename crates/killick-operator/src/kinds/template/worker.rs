@@ -24,8 +24,9 @@ const LARGEST_REPLY: usize = 8 << 20;
 const MOST_VALUES: usize = 50_000;
 const LONGEST_MESSAGE: usize = 2000;
 const SIGXCPU: i32 = 24;
-/// SIGHUP, SIGINT and SIGTERM, which come from outside and say nothing about the template.
-const STOP_SIGNALS: [i32; 3] = [1, 2, 15];
+/// SIGHUP, SIGINT, SIGKILL and SIGTERM, which come from outside and say nothing about the template. The kernel sends
+/// SIGKILL when the whole Pod or node is short of memory.
+const STOP_SIGNALS: [i32; 4] = [1, 2, 9, 15];
 
 /// What the child reads from standard input.
 #[derive(Serialize, Deserialize)]
@@ -136,7 +137,7 @@ pub fn run(job: &Job) -> io::Result<Reply> {
         // serde's message could quote the reply.
         _ if status.success() => serde_json::from_slice(&reply).map_err(|_| io::Error::other("its reply is damaged")),
         Some(SIGXCPU) => Ok(Reply::failed(format!("it ran past the limit of {CPU_SECONDS} s of processor time"))),
-        Some(signal) if STOP_SIGNALS.contains(&signal) => Err(io::Error::other("it was told to stop")),
+        Some(signal) if STOP_SIGNALS.contains(&signal) => Err(io::Error::other("it was stopped from outside")),
         None if status.code() == Some(2) => Err(io::Error::other("it could not set its limits or read its job")),
         // Running out of memory and overflowing the stack both end in an abort or a panic, so they cannot be told
         // apart.

@@ -148,3 +148,23 @@ fn a_listed_namespace_with_no_role_holds_up_no_other() {
     s.install(json!({"namespaces": ["$ID", "$ID-a", "$ID-b"], "acceptFrom": ["*=$ID"]}));
     s.wait_ready("SyncedSecret share");
 }
+
+#[test]
+fn declined_tells_nothing_of_labels_and_is_written_at_most_once_a_minute() {
+    let s = Scenario::new();
+    let _operator = s.start();
+    s.namespace_with("$ID-closed", json!({"labels": {"customer": "acme"}}));
+    s.set_source("one");
+    for guess in ["acme", "wrong"] {
+        let selector = json!({"matchLabels": {"customer": guess}});
+        s.synced_secret("probe", json!({"namespaces": {"names": ["$ID-*"], "selector": selector}}));
+        assert_eq!(s.wait_ready("SyncedSecret probe")["status"]["targets"]["declined"], 1);
+    }
+    let writes = || s.operator().settled_requests().iter().filter(|it| it.resource == "syncedsecrets/status").count();
+    let before = writes();
+    for (letter, declined) in [("a", 2), ("bcdefgh", 9)] {
+        s.tenants(letter);
+        s.wait_until("SyncedSecret probe", |it| it["status"]["targets"]["declined"] == declined);
+    }
+    eventually("two writes", || writes() == before + 2);
+}

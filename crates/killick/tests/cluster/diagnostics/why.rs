@@ -60,7 +60,7 @@ fn explains_each_fate_of_a_copy() {
     );
     s.wait_until("SyncedSecret $ID", |object| {
         let targets = &object["status"]["targets"];
-        targets["synced"] == 1 && targets["declined"] == 1 && targets["failures"][0].is_object()
+        targets["synced"] == 1 && targets["declined"] == 2 && targets["failures"][0].is_object()
     });
     s.wait_ready("ClusterBundle $ID");
     for (object, namespace, expected) in [
@@ -83,7 +83,7 @@ fn explains_each_fate_of_a_copy() {
     assert_eq!(s.killick(&["why", "secret/../a?b"]).code, 2);
 
     let table = s.killick(&["status"]).ok();
-    assert_eq!(row(&table, "SyncedSecret", &s.id), "TargetConflict 1/2 (1 declined) -");
+    assert_eq!(row(&table, "SyncedSecret", &s.id), "TargetConflict 1/2 (2 declined) -");
     assert!(row(&table, "ClusterBundle", &s.id).starts_with("Ready 1/1 "), "{table}");
     let items = s.killick(&["status", "-o", "json"]).json()["items"].take();
     let item = items.as_array().unwrap().iter().find(|item| item["kind"] == "ClusterBundle" && item["name"] == *s.id);

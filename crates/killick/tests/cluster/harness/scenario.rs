@@ -72,7 +72,7 @@ impl Scenario {
             "instance": self.id,
             "crds": {"install": false},
             "aggregatedRoles": false,
-            "policies": {"authors": false, "caBundle": false},
+            "policies": {"authors": false, "dropInAuthors": false, "caBundle": false},
         });
         let values: Value = serde_json::from_str(&self.expand(&values.to_string())).unwrap();
         for name in values["namespaces"].as_array().into_iter().flatten().filter_map(Value::as_str) {

@@ -10,9 +10,12 @@ const KILLICK_API: &str = "killick.dev/v1alpha1";
 type Right = (&'static str, &'static str);
 
 const CREATE_HERE: Right = ("create secrets $ID", "create Secrets in its namespace");
-const UPDATE_HERE: Right = ("update secrets $ID", "update Secrets in its namespace");
+const UPDATE_HERE: Right = ("update secrets $ID", "Secrets in its namespace, since");
+const DELETE_HERE: Right = ("delete secrets $ID", "delete Secrets in its namespace");
 const CREATE_ANYWHERE: Right = ("create secrets -", "create Secrets in all namespaces");
-const UPDATE_ANYWHERE: Right = ("update secrets -", "update Secrets in all namespaces");
+const UPDATE_ANYWHERE: Right = ("update secrets -", "Secrets in all namespaces, since");
+const DELETE_ANYWHERE: Right = ("delete secrets -", "delete Secrets in all namespaces");
+const UPDATE_CONFIG_MAPS: Right = ("update configmaps -", "ConfigMaps in all namespaces, since");
 const GET_SOURCE: Right = ("get secrets $ID source", "get its source Secret");
 const CREATE_CONFIG_MAPS: Right = ("create configmaps -", "create ConfigMaps in all namespaces");
 const CREATE_TRUST_BUNDLES: Right = ("create clustertrustbundles.certificates.k8s.io -", "create ClusterTrustBundles");
@@ -24,6 +27,8 @@ fn cases() -> Vec<(Value, Vec<Right>)> {
     let source = json!({"namespace": "$ID", "name": "source"});
     let names = json!({"names": ["$ID-*"]});
     let inputs = json!([{"name": "a", "ref": {"apiVersion": "v1", "kind": "Secret", "name": "source"}}]);
+    let selector = json!({"matchLabels": {"a": "b"}});
+    let search = json!([{"name": "a", "ref": {"apiVersion": "v1", "kind": "Secret", "selector": selector}}]);
     let template = json!({"stringData": {"a": "b"}});
     let key = json!([{"key": "ca.crt"}]);
     let signed =
@@ -35,7 +40,7 @@ fn cases() -> Vec<(Value, Vec<Right>)> {
         ),
         (
             native("ClusterSecret", json!({"source": source, "target": {"namespaces": names, "adoptExisting": true}})),
-            vec![GET_SOURCE, CREATE_ANYWHERE, UPDATE_ANYWHERE],
+            vec![GET_SOURCE, CREATE_ANYWHERE, UPDATE_ANYWHERE, DELETE_ANYWHERE],
         ),
         (
             native("SyncedSecret", json!({"source": {"name": "source"}, "target": {"namespaces": names}})),
@@ -46,27 +51,27 @@ fn cases() -> Vec<(Value, Vec<Right>)> {
                 "ClusterSecret",
                 json!({"source": source, "target": {"namespaces": names, "adoptPredecessor": true}}),
             ),
-            vec![GET_SOURCE, CREATE_ANYWHERE, UPDATE_ANYWHERE],
+            vec![GET_SOURCE, CREATE_ANYWHERE, UPDATE_ANYWHERE, DELETE_ANYWHERE],
         ),
         (
             native("SecretTemplate", json!({"template": template, "adoptPredecessor": true})),
-            vec![CREATE_HERE, UPDATE_HERE, ("get secrets $ID", "get every Secret")],
+            vec![CREATE_HERE, UPDATE_HERE, DELETE_HERE, ("get secrets $ID", "get every Secret")],
         ),
         (
             native(
                 "ClusterBundle",
                 json!({"sources": [{"defaultCAs": {}}], "target": {"secret": key, "adoptPredecessor": true}}),
             ),
-            vec![CREATE_ANYWHERE, UPDATE_ANYWHERE],
+            vec![CREATE_ANYWHERE, UPDATE_ANYWHERE, DELETE_ANYWHERE],
         ),
         (native("WebhookCertificate", json!({"service": {"name": "a"}})), vec![CREATE_HERE]),
         (
             native("WebhookCertificate", json!({"service": {"name": "a"}, "adoptExisting": true})),
-            vec![CREATE_HERE, UPDATE_HERE],
+            vec![CREATE_HERE, UPDATE_HERE, DELETE_HERE],
         ),
         (
             native("SecretTemplate", json!({"inputResources": inputs, "template": template, "adoptExisting": true})),
-            vec![CREATE_HERE, UPDATE_HERE, ("get secrets $ID", "get every Secret")],
+            vec![CREATE_HERE, UPDATE_HERE, DELETE_HERE, ("get secrets $ID", "get every Secret")],
         ),
         (
             native("ClusterBundle", json!({"sources": [{"defaultCAs": {}}], "target": {"configMap": key}})),
@@ -91,9 +96,49 @@ fn cases() -> Vec<(Value, Vec<Right>)> {
                 CREATE_CONFIG_MAPS,
                 CREATE_ANYWHERE,
                 CREATE_TRUST_BUNDLES,
-                ("update configmaps -", "update ConfigMaps in all namespaces"),
+                UPDATE_CONFIG_MAPS,
                 UPDATE_ANYWHERE,
-                ("update clustertrustbundles.certificates.k8s.io -", "update ClusterTrustBundles"),
+                ("update clustertrustbundles.certificates.k8s.io -", "update and delete ClusterTrustBundles"),
+                ("delete configmaps -", "delete ConfigMaps in all namespaces"),
+                DELETE_ANYWHERE,
+                ("delete clustertrustbundles.certificates.k8s.io -", "delete ClusterTrustBundles"),
+            ],
+        ),
+        (
+            native(
+                "ClusterBundle",
+                json!({
+                    "sources": [
+                        {"configMap": {"namespace": "$ID", "selector": selector}},
+                        {"secret": {"namespace": "$ID", "selector": selector, "key": "ca.crt"}},
+                        {"clusterTrustBundle": {"signerName": "example.com/pki"}},
+                    ],
+                    "target": {"configMap": key},
+                }),
+            ),
+            vec![
+                ("get configmaps -", "get ConfigMaps in all namespaces"),
+                ("get secrets -", "get Secrets in all namespaces"),
+                ("get clustertrustbundles.certificates.k8s.io -", "get ClusterTrustBundles"),
+                ("list configmaps -", "list ConfigMaps in all namespaces"),
+                ("list secrets -", "list Secrets in all namespaces"),
+                ("list clustertrustbundles.certificates.k8s.io -", "list ClusterTrustBundles"),
+                CREATE_CONFIG_MAPS,
+            ],
+        ),
+        (
+            native("SecretTemplate", json!({"inputResources": search, "template": template})),
+            vec![CREATE_HERE, ("get secrets $ID", "get every Secret"), ("list secrets $ID", "list Secrets")],
+        ),
+        (
+            native(
+                "WebhookCertificate",
+                json!({"service": {"name": "a"}, "lifetimes": {"authority": "59m", "settle": "1s", "drain": "1s"}}),
+            ),
+            vec![
+                CREATE_HERE,
+                ("patch mutatingwebhookconfigurations.admissionregistration.k8s.io -", "under an hour"),
+                ("patch validatingwebhookconfigurations.admissionregistration.k8s.io -", "under an hour"),
             ],
         ),
         (
@@ -109,29 +154,40 @@ fn cases() -> Vec<(Value, Vec<Right>)> {
                 "trust.cert-manager.io/v1alpha1",
                 "Bundle",
                 json!({
-                    "sources": [{"configMap": {"name": "a", "key": "a"}}, {"secret": {"name": "a", "key": "a"}}],
+                    "sources": [{"configMap": {"name": "a", "key": "a"}}, {"secret": {"selector": selector, "key": "a"}}],
                     "target": {"configMap": {"key": "a"}, "secret": {"key": "a"}},
                 }),
             ),
             vec![
                 ("get configmaps cert-manager", "get ConfigMaps in cert-manager"),
                 ("get secrets cert-manager", "get Secrets in cert-manager"),
+                ("list secrets cert-manager", "list Secrets in cert-manager"),
                 CREATE_CONFIG_MAPS,
                 CREATE_ANYWHERE,
+                UPDATE_CONFIG_MAPS,
+                UPDATE_ANYWHERE,
             ],
         ),
-        (foreign_cluster_secret(json!({"valueFrom": {"secretKeyRef": source}})), vec![GET_SOURCE, CREATE_ANYWHERE]),
-        (foreign_cluster_secret(json!({"a": "Yg=="})), vec![CREATE_ANYWHERE]),
+        (
+            foreign_cluster_secret(json!({"valueFrom": {"secretKeyRef": source}})),
+            vec![GET_SOURCE, CREATE_ANYWHERE, UPDATE_ANYWHERE],
+        ),
+        (foreign_cluster_secret(json!({"a": "Yg=="})), vec![CREATE_ANYWHERE, UPDATE_ANYWHERE]),
     ];
     for api in [KILLICK_API, "secretgen.carvel.dev/v1alpha1"] {
         let plain = spec(api, "SecretTemplate", json!({"inputResources": inputs, "template": template}));
         let mut with_account = plain.clone();
         with_account["spec"]["serviceAccountName"] = json!("reader");
-        cases.extend([
-            (plain, vec![CREATE_HERE, ("get secrets $ID", "get every Secret")]),
-            (with_account.clone(), vec![CREATE_HERE, ("impersonate serviceaccounts $ID reader", "impersonate")]),
-            (with_account, vec![CREATE_HERE, ("create serviceaccounts/token $ID reader", "request a token")]),
-        ]);
+        for (object, right) in [
+            (plain, ("get secrets $ID", "get every Secret")),
+            (with_account.clone(), ("impersonate serviceaccounts $ID reader", "impersonate")),
+            (with_account, ("create serviceaccounts/token $ID reader", "request a token")),
+        ] {
+            cases.push((
+                object,
+                [CREATE_HERE, right].into_iter().chain((api != KILLICK_API).then_some(UPDATE_HERE)).collect(),
+            ));
+        }
     }
     cases
 }
@@ -208,7 +264,7 @@ fn an_author_needs_each_right_that_the_object_uses_and_no_other() {
 }
 
 #[test]
-fn only_a_change_of_the_spec_or_the_instance_is_checked() {
+fn only_an_edit_that_acts_is_checked() {
     for cluster in [Cluster::shared(), Cluster::oldest()] {
         let s = Scenario::bare(&cluster);
         let mut authors = Authors::new(&s);
@@ -219,9 +275,17 @@ fn only_a_change_of_the_spec_or_the_instance_is_checked() {
             json!({"avoidNamespaces": ["a"]}),
             json!({"type": "a"}),
             json!({"data": {"b": "Yg=="}}),
+            json!({"metadata": {"labels": {"a": "b"}}}),
+            json!({"metadata": {"annotations": {"a": "b"}}}),
         ];
         for (mut object, changes) in [
-            (native, vec![json!({"spec": {"secretName": "other"}})]),
+            (
+                native,
+                vec![
+                    json!({"spec": {"secretName": "other"}}),
+                    json!({"metadata": {"annotations": {"killick.dev/rotate": "now"}}}),
+                ],
+            ),
             (foreign_cluster_secret(json!({"a": "Yg=="})), foreign_changes.to_vec()),
         ] {
             object["metadata"] = json!({"name": "$ID"});
@@ -231,12 +295,14 @@ fn only_a_change_of_the_spec_or_the_instance_is_checked() {
             let relabel = |instance: Value| json!({"metadata": {"labels": {"killick.dev/instance": instance}}});
             for change in changes.into_iter().chain([relabel(json!("other")), relabel(Value::Null)]) {
                 assert_refused(patch(authors.with(&[]), &change), "create Secrets", &change);
-                patch(authors.with(&[CREATE_ANYWHERE.0]), &change).unwrap();
+                patch(authors.with(&[CREATE_ANYWHERE.0, UPDATE_ANYWHERE.0]), &change).unwrap();
             }
             let owner = json!({"apiVersion": "v1", "kind": "Namespace", "name": "$ID", "uid": "1"});
-            let metadata = json!({"labels": {"a": "b"}, "finalizers": ["example.com/a"], "ownerReferences": [owner]});
+            let metadata = json!({"finalizers": ["example.com/a"], "ownerReferences": [owner]});
             patch(authors.with(&[]), &json!({"metadata": metadata})).unwrap();
         }
+        let described = json!({"metadata": {"labels": {"a": "b"}, "annotations": {"a": "b"}}});
+        authors.with(&[]).send("PATCH", "WebhookCertificate $ID/$ID", &described).unwrap();
         let status = json!({"status": {"observedGeneration": 1}});
         authors.with(&[]).send("PATCH", "WebhookCertificate $ID/$ID/status", &status).unwrap();
     }

@@ -39,7 +39,14 @@ fn the_operator_cannot_mint_or_remove_credentials() {
             Some("tokens in kube-system"),
             "token",
         );
-        operator.send("POST", "ServiceAccount $ID/killick/token", &request).unwrap();
+        let token = |spec: Value| operator.send("POST", "ServiceAccount $ID/killick/token", &json!({"spec": spec}));
+        let audiences = token(json!({"expirationSeconds": 3600})).unwrap()["spec"]["audiences"].take();
+        expect(token(json!({"expirationSeconds": 3601})), Some("more than an hour"), "a long token");
+        token(json!({"audiences": ["vault"]})).unwrap();
+        s.install(json!({"policies": {"tokenAudiences": audiences}}));
+        cluster.wait_for_policies();
+        expect(token(json!({"audiences": ["vault"]})), Some("tokenAudiences"), "another audience");
+        token(json!({})).unwrap();
     }
 }
 

@@ -150,3 +150,43 @@ fn no_part_of_an_input_reaches_status_events_or_logs() {
         }
     }
 }
+
+#[test]
+fn a_policy_that_quotes_a_computed_annotation_leaks_nothing() {
+    let s = Scenario::new();
+    let operator = s.start();
+    let rule = json!({"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["secrets"], "resourceNames": ["$ID"]});
+    let validation = json!({"expression": "false", "messageExpression": "'no ' + object.metadata.annotations.dsn + ' for ' + object.metadata.annotations.team"});
+    let policy = |kind: &str, spec| json!({"apiVersion": "admissionregistration.k8s.io/v1", "kind": kind, "metadata": {"name": "$ID"}, "spec": spec});
+    s.apply(policy(
+        "ValidatingAdmissionPolicy",
+        json!({"matchConstraints": {"resourceRules": [rule]}, "validations": [validation]}),
+    ));
+    s.apply(policy("ValidatingAdmissionPolicyBinding", json!({"policyName": "$ID", "validationActions": ["Deny"]})));
+    s.cluster.wait_for_policies();
+    s.set_source("hunter2");
+    let input = json!({"name": "in", "ref": {"apiVersion": "v1", "kind": "Secret", "name": "source"}});
+    let template = json!({"metadata": {"annotations": {"dsn": "user:$(.in.stringData.token)", "team": "billing"}}, "stringData": {"a": "b"}});
+    s.put("SecretTemplate $ID", json!({"spec": {"inputResources": [input], "template": template}}));
+    let refused = s.wait_condition("SecretTemplate $ID", "Ready", "TargetRefused");
+    s.wait_note(&s.id, "TargetRefused", "no *** for billing");
+    assert!(!format!("{} {}", refused["status"], operator.log()).contains("hunter2"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_worker_that_is_killed_from_outside_is_run_again() {
+    let s = Scenario::new();
+    let operator = s.start();
+    let endless = "#@ for a in range(100000):\n#@   text = 'a' * 10000000\n#@ end\nstringData: {a: b}";
+    s.put("SecretTemplate slow", json!({"spec": {"ytt": endless}}));
+    let worker = eventually("the operator's worker", || {
+        let threads = std::fs::read_dir(format!("/proc/{}/task", operator.pid())).unwrap().flatten();
+        let children: String =
+            threads.filter_map(|it| std::fs::read_to_string(it.path().join("children")).ok()).collect();
+        rustix::process::Pid::from_raw(children.split_whitespace().next()?.parse().ok()?)
+    });
+    rustix::process::kill_process(worker, rustix::process::Signal::KILL).unwrap();
+    s.wait_note("slow", "WorkerFailed", "stopped from outside");
+    s.wait_note("slow", "TemplateFailed", "");
+}
