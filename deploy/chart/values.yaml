@@ -57,7 +57,7 @@ policies:
   # Whoever writes a killick object must hold the rights that it uses, and may not leave a field unknown or blank. A
   # deletion that would take copies which are meant to stay is refused. For killick's own kinds these outlast an uninstall.
   authors: true
-  # The same for the kinds of `compat`, whatever `authors` says unless `namespaces` is set.
+  # The same for the kinds of `compat`, whatever `authors` says. With `namespaces` it needs `authors` or `operatorIdentity`.
   dropInAuthors: true
   # An update may not bring in a caBundle that holds no certificate: denied where killick injects, a warning elsewhere.
   caBundle: true

@@ -152,11 +152,15 @@ impl Reporter {
         // Another tool's status may have no way to say that writes are still under way.
         self.metrics.set(is_ready(&self.object, &status) && report.pending == 0, counts, &status);
         self.stale_since = None;
-        if self.postpones(&status) {
+        let is_only_declined = differs_only_in_declined(self.object.status(), &status);
+        self.owes_declined = is_only_declined && Instant::now() < self.declined_at;
+        if self.owes_declined {
+            self.not_before = self.not_before.max(Instant::now() + GAPS.0);
             return;
         }
         let before = Readiness::of(self.object.owner.kind, &self.object.status());
         match self.store(term, &status).await {
+            Ok(()) if is_only_declined => self.declined_at = Instant::now() + DECLINED_GAP,
             Ok(()) => self.is_too_large = false,
             Err(error) if error.is_too_large() => {
                 let problem = Problem::new(reasons::OBJECT_TOO_LARGE, TOO_LARGE);
@@ -179,21 +183,6 @@ impl Reporter {
             let severity = if now.state == State::Failing { Severity::Warning } else { Severity::Normal };
             emit(&term.replica, &self.object.owner, severity, &now.reason, &now.message).await;
         }
-    }
-
-    /// Whether nothing but `declined` has changed, and that has been written too recently.
-    fn postpones(&mut self, status: &Value) -> bool {
-        let (mut stored, now) = (self.object.status::<Value>(), Instant::now());
-        let declined = &status["targets"]["declined"];
-        let has_changed = stored
-            .pointer_mut("/targets/declined")
-            .is_some_and(|it| std::mem::replace(it, declined.clone()) != *declined);
-        let is_all = has_changed && stored == *status;
-        self.owes_declined = is_all && now < self.declined_at;
-        if is_all && !self.owes_declined {
-            self.declined_at = now + DECLINED_GAP;
-        }
-        self.owes_declined
     }
 
     /// Writes the status if it differs from the stored one, and sets the pause before the next.
@@ -236,6 +225,12 @@ impl Reporter {
         let pause = backoff::delay(self.failures, GAPS.0, Duration::from_secs(30));
         (self.not_before, self.failures) = (Instant::now() + pause, self.failures.saturating_add(1));
     }
+}
+
+fn differs_only_in_declined(mut stored: Value, status: &Value) -> bool {
+    let declined = &status["targets"]["declined"];
+    let old = stored.pointer_mut("/targets/declined").map(|it| std::mem::replace(it, declined.clone()));
+    old.is_some_and(|old| old != *declined) && stored == *status
 }
 
 fn is_ready(object: &OwnerObject, status: &Value) -> bool {

@@ -109,7 +109,7 @@ fn without_targets(owner: &Owner, health: &Health) -> Option<Finding> {
             format!("it selects no namespace that accepts it, and {} would not", count(declined, "namespace")),
         )
         .with_remedy(format!(
-            "check its selector, and add {} to their annotation {ACCEPT_FROM}",
+            "check its selector, and that the namespaces it is meant for have {} in their annotation {ACCEPT_FROM}",
             owner.namespace().unwrap_or_default()
         )),
     })

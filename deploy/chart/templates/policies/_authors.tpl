@@ -10,9 +10,9 @@ It covers the objects of every instance, so that none can be written unchecked f
 {{- $values := (index . 0).Values }}
 {{- if eq (index . 1) "killick.dev" }}
 {{- include "killick.policy.lasting" (list (index . 0) $name (include "killick.authors.spec" .)) }}
-{{- else if and $values.policies.dropInAuthors (or $values.policies.authors (not $values.namespaces)) }}
-{{- /* A second release leaves `authors` to the first, which need not have the same drop-ins on. With `namespaces` it may
-be a tenant's, who can make no policy. */}}
+{{- else if and $values.policies.dropInAuthors (or $values.policies.authors $values.policies.operatorIdentity (not $values.namespaces)) }}
+{{- /* A second release leaves `authors` to the first, which need not have the same drop-ins on. One with `namespaces`
+and neither of those policies is a tenant's, who can make none. */}}
 {{- include "killick.policy" (list (index . 0) $name "Deny" (include "killick.authors.spec" .)) }}
 {{- end }}
 {{- end }}

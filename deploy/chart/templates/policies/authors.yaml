@@ -107,8 +107,8 @@
 - must: update Secrets in all namespaces, since it takes over what ClusterSecret's operator wrote
   allowed: authorizer.group('').resource('secrets').check('update').allowed()
 {{- if .Values.compat.replaceExisting }}
-- must: update and delete Secrets in all namespaces, since killick runs with --replace-existing
-  allowed: {{ include "killick.authors.adopts" "authorizer.group('').resource('secrets')" }}
+- must: delete Secrets in all namespaces, since killick runs with --replace-existing
+  allowed: authorizer.group('').resource('secrets').check('delete').allowed()
 {{- end }}
 {{- end }}
 

@@ -14,6 +14,8 @@ use crate::model::owner::OwnerId;
 use crate::model::problem::Problem;
 use crate::model::resource::Resource;
 
+const MOST_CHECKED: usize = 32;
+
 pub(crate) struct Job {
     pub(crate) owner: Arc<OwnerId>,
     pub(crate) key: Key,
@@ -89,11 +91,14 @@ impl Job {
         Some(Output { creates: output.creates && self.is_wanted, ..output.clone() })
     }
 
-    /// The labels and annotations that it writes and that a template does not spell out.
-    pub(crate) fn computed_metadata(&self) -> Vec<&str> {
-        let Task::Write(order, Some(index)) = &self.task else { return Vec::new() };
-        let metadata = order.outputs[*index].content.iter().flat_map(|it| it.labels.iter().chain(&it.annotations));
-        metadata.flat_map(|(key, value)| [key.as_str(), value]).filter(|text| !order.may_name(text)).collect()
+    /// The keys and values of the labels and annotations that it writes and that a template does not spell out. `None` if
+    /// there are too many to check, since each takes a search of the whole template.
+    pub(crate) fn computed_metadata(&self) -> Option<Vec<&str>> {
+        let Task::Write(order, Some(index)) = &self.task else { return Some(Vec::new()) };
+        let content = order.outputs[*index].content.iter().filter(|_| order.spelt_keys.is_some());
+        let metadata = content.flat_map(|it| it.labels.iter().chain(&it.annotations));
+        let texts = metadata.clone().flat_map(|(key, value)| [key.as_str(), value]);
+        (metadata.count() <= MOST_CHECKED).then(|| texts.filter(|text| !order.may_name(text)).collect())
     }
 
     pub(crate) fn is_for_a_record(&self) -> bool {

@@ -397,7 +397,7 @@ impl<'job> Run<'job> {
             if is_overtaken(&error) {
                 Trouble::default()
             } else {
-                explain(&job.key, &error, sent, &job.computed_metadata())
+                explain(&job.key, &error, sent, job.computed_metadata().as_deref())
             }
         }
     }

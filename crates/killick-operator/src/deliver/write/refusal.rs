@@ -22,8 +22,8 @@ pub(super) enum Sent<'a> {
     Change(&'a Body),
 }
 
-/// `computed` are the values of labels and annotations that may come from a Secret.
-pub(super) fn explain(key: &Key, error: &ApiError, sent: Sent, computed: &[&str]) -> Trouble {
+/// `computed` is what in the labels and annotations may come from a Secret, or `None` if any of it may.
+pub(super) fn explain(key: &Key, error: &ApiError, sent: Sent, computed: Option<&[&str]>) -> Trouble {
     let said = &error.message;
     let from_admission = matches!(Admission::of(said), Some(Admission::Denied(_) | Admission::Policy));
     let (reason, remedy) = match error.code {
@@ -42,15 +42,18 @@ pub(super) fn explain(key: &Key, error: &ApiError, sent: Sent, computed: &[&str]
     };
     let mut said = match sent {
         _ if key.kind != DataKind::Secret || reason == reasons::QUOTA_EXCEEDED => said.clone(),
-        Sent::Nothing | Sent::Change(_) if from_admission => {
+        _ if from_admission && (computed.is_none() || !matches!(sent, Sent::New(_))) => {
             let who = said.split(" denied").next().unwrap_or_default();
-            format!("{who} denied the request. Its words are left out, since they could quote the Secret as it was")
+            format!("{who} denied the request. Its words are left out, since they could quote the Secret")
         }
         Sent::New(body) | Sent::Change(body) => {
             // After this phrase the API server appends a parser's error, which quotes a character of the value.
             let said = said.split_inclusive("<secret contents redacted>").next().unwrap_or_default();
-            let values: Vec<_> =
-                body.entries().map(|(_, value)| value).chain(computed.iter().map(|it| it.as_bytes())).collect();
+            let values: Vec<_> = body
+                .entries()
+                .map(|(_, value)| value)
+                .chain(computed.into_iter().flatten().map(|it| it.as_bytes()))
+                .collect();
             // This generous cut only bounds the work. The final one comes after masking, since a cut through a value
             // can leave a piece that is too short to be recognised.
             mask(&said[..said.floor_char_boundary(LONGEST_MESSAGE * 8)], &values, RUN)
@@ -81,7 +84,7 @@ mod tests {
             let status =
                 serde_json::json!({"message": format!("admission webhook \"a.b\" denied the request: {words}")});
             let error = ApiError::from_status(400, status.to_string().as_bytes());
-            explain(&Key::within(DataKind::Secret, "n", "s"), &error, sent, &[]).problem.unwrap().message
+            explain(&Key::within(DataKind::Secret, "n", "s"), &error, sent, Some(&[])).problem.unwrap().message
         };
         assert!(shown("not the new password here", Sent::New(&new)).contains("not *** here"));
         for sent in [Sent::Change(&new), Sent::Nothing] {

@@ -124,7 +124,10 @@ fn expand(template: &Template, inputs: &Gathered) -> Result<Value, Box<Failure>>
         if size > LARGEST_EXPANSION {
             return Err(fail(
                 reasons::OUTPUT_TOO_LARGE,
-                "the keys up to this one take over 4 MiB, and Kubernetes' limit is 1 MiB".to_owned(),
+                format!(
+                    "the keys up to this one take over {} MiB, and Kubernetes' limit is 1 MiB",
+                    LARGEST_EXPANSION >> 20
+                ),
             ));
         }
         if started.elapsed() > LONGEST_EXPANSION {

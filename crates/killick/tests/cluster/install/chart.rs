@@ -115,7 +115,7 @@ fn the_operator_takes_the_flag_of_every_value() {
 #[test]
 fn a_second_release_checks_the_authors_of_its_own_drop_ins() {
     let mut values = docs_block("install.md", "instance: blue").objects().remove(0);
-    values["compat"] = json!({"secretgen": true});
+    (values["compat"], values["namespaces"]) = (json!({"secretgen": true}), json!(["a"]));
     let objects = render(values);
     let names = of_kind(&objects, "ValidatingAdmissionPolicy").map(|it| it["metadata"]["name"].as_str().unwrap());
     let authors: Vec<_> = names.filter_map(|name| name.split_once("authors-of-")).map(|(_, kind)| kind).collect();
