@@ -140,6 +140,21 @@ mod tests {
     use super::*;
 
     #[test]
+    fn version_1_of_what_is_stored_opens_whole() {
+        let stored = json!({
+            "recent": [{"time": "2026-12-30T10:00:30Z", "count": 3}],
+            "hold": {
+                "since": "2026-12-30T10:01:00Z",
+                "copies": 150,
+                "count": 147,
+                "first": ["Secret shop/registry"],
+                "token": "0123456789abcdef",
+            },
+        });
+        assert_eq!(json!(Removals::deserialize(&stored).unwrap()), stored);
+    }
+
+    #[test]
     fn a_limit_is_a_count_or_a_share_that_is_rounded_up() {
         let of_153 = |value: Value| RemovalLimit::try_from(value).map(|limit| limit.of(153));
         assert_eq!(
