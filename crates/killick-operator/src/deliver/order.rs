@@ -172,6 +172,14 @@ impl Order {
         namespace.is_some_and(|it| self.choosers().any(|chooser| chooser.counts_as_declined(it)))
     }
 
+    /// An order that selects no namespaces, such as a template's, looks at none.
+    pub(super) fn count_declined<'a>(&self, namespaces: impl Iterator<Item = &'a Namespace>) -> usize {
+        if self.choosers().next().is_none() {
+            return 0;
+        }
+        namespaces.filter(|namespace| self.counts_as_declined(Some(namespace))).count()
+    }
+
     fn choosers(&self) -> impl Iterator<Item = &Chooser> {
         self.outputs.iter().filter_map(|output| match &output.scope {
             Scope::Chosen(chooser) => Some(&**chooser),

@@ -9,7 +9,6 @@ use tokio::sync::Notify;
 
 use super::brakes::Limit;
 use super::change::{self, Change, Decision, Write};
-use super::claim::Others;
 use super::compact::{Compact, Compactor};
 use super::journal::{Action, Line};
 use super::ledger::copies::CachedCopy;
@@ -198,13 +197,7 @@ impl Rehearsal {
         let decision = match &job.task {
             Task::Write(order, _) => {
                 let rival_is_gone = change::rival(key, &metadata, order).is_some_and(|rival| cluster.is_gone(&rival));
-                let others = Others { rival_is_gone, ..job.others.clone() };
-                match change::decide(key, existing.as_ref(), order, output.as_ref(), &others)? {
-                    Decision::Write(_) if order.brakes.suspended => {
-                        return Err(Trouble::suspension());
-                    }
-                    decision => decision,
-                }
+                job.decide(existing.as_ref(), order, output.as_ref(), rival_is_gone)?
             }
             Task::Remove(order) => match existing.as_ref().and_then(|it| change::give_up(key, it, order)) {
                 Some(write) => Decision::Write(write),

@@ -88,11 +88,11 @@ pub async fn diff(
     let everyone = || live.values().chain(owners.values()).map(|object| &object.owner);
     let instances = everyone().map(|owner| owner.instance.clone()).collect();
     let planner = Planner::new(&snapshot, Operators::read(&snapshot, instances, &Assumed { drop_ins, options }).await?);
-    let has = |kinds: &[OwnerKind]| everyone().any(|owner| kinds.contains(&owner.kind));
+    let kinds = || everyone().map(|owner| owner.kind);
     for (kind, is_needed) in [
-        (DataKind::Secret, has(OwnerKind::ALL)),
-        (DataKind::ConfigMap, has(&[OwnerKind::ClusterBundle, OwnerKind::TrustManagerBundle])),
-        (DataKind::ClusterTrustBundle, has(&[OwnerKind::ClusterBundle])),
+        (DataKind::Secret, kinds().next().is_some()),
+        (DataKind::ConfigMap, kinds().any(OwnerKind::is_bundle)),
+        (DataKind::ClusterTrustBundle, kinds().any(|kind| kind == OwnerKind::ClusterBundle)),
     ] {
         if is_needed {
             snapshot.list_copies(kind, &Extent::Everywhere).await?;

@@ -20,8 +20,6 @@ use crate::output::{self, ProgressBar, Tone};
 
 /// The shortest and the longest pause between two looks at the status.
 const PAUSES: (Duration, Duration) = (Duration::from_millis(25), Duration::from_millis(500));
-/// How many of the copies that are left it names.
-const NAMED: usize = 5;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -95,9 +93,7 @@ impl Waiter {
         left.retain(|copy| self.left.as_ref().is_none_or(|before| before.contains(copy)));
         let left = self.left.insert(left);
         if !left.is_empty() {
-            let named: Vec<_> = left.iter().take(NAMED).map(String::as_str).collect();
-            let more = if left.len() > NAMED { " and more" } else { "" };
-            return Ok(Some(format!("{} left: {}{more}", left.len(), named.join(", "))));
+            return Ok(Some(format!("{} left: {}", left.len(), output::first_few(&*left))));
         }
         if !hides_targets {
             return Ok(None);

@@ -95,6 +95,13 @@ pub(crate) fn object_name(object: &Value) -> String {
     }
 }
 
+/// The first five, with ` and more` after them if there are others.
+pub(crate) fn first_few<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
+    let mut names = names.into_iter();
+    let first: Vec<_> = names.by_ref().take(5).map(String::as_str).collect();
+    first.join(", ") + if names.next().is_some() { " and more" } else { "" }
+}
+
 /// `1 object`, `2 objects`.
 pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

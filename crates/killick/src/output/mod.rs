@@ -8,7 +8,7 @@ mod yaml;
 
 use std::io;
 
-pub(crate) use finding::{Finding, Severity, count, object_name};
+pub(crate) use finding::{Finding, Severity, count, first_few, object_name};
 pub(crate) use progress::ProgressBar;
 use serde_json::Value;
 pub(crate) use table::{Row, Tone, print_table};

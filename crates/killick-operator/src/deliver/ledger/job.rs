@@ -6,14 +6,17 @@ use std::time::Duration;
 use killick_api::{annotations, reasons};
 
 use super::copies::CachedCopy;
+use crate::deliver::change::{self, Decision};
 use crate::deliver::claim::Others;
 use crate::deliver::journal::Line;
+use crate::deliver::managers::Existing;
 use crate::deliver::{Order, Output, marks};
 use crate::model::object::{Body, Key};
 use crate::model::owner::OwnerId;
 use crate::model::problem::Problem;
 use crate::model::resource::Resource;
 
+/// How many labels and annotations [`Job::computed_metadata`] looks for in a template.
 const MOST_CHECKED: usize = 32;
 
 pub(crate) struct Job {
@@ -89,6 +92,22 @@ impl Job {
         let Task::Write(order, Some(index)) = &self.task else { return None };
         let output = &order.outputs[*index];
         Some(Output { creates: output.creates && self.is_wanted, ..output.clone() })
+    }
+
+    /// What a [`Task::Write`] does about the object that it has found. A suspended owner's write is refused here and not
+    /// in [`change::decide`], since `killick render` shows what such an owner would write.
+    pub(in crate::deliver) fn decide<'a>(
+        &self,
+        existing: Option<&'a Existing>,
+        order: &Order,
+        output: Option<&'a Output>,
+        rival_is_gone: bool,
+    ) -> Result<Decision<'a>, Trouble> {
+        let others = Others { rival_is_gone, ..self.others.clone() };
+        match change::decide(&self.key, existing, order, output, &others)? {
+            Decision::Write(_) if order.brakes.suspended => Err(Trouble::suspension()),
+            decision => Ok(decision),
+        }
     }
 
     /// The keys and values of the labels and annotations that it writes and that a template does not spell out. `None` if

@@ -21,7 +21,9 @@ impl Ledger {
         if let Some((shared, _)) = self.owners.get_key_value(owner) {
             self.unweighed.insert(shared.clone());
         }
-        self.owners.get_mut(owner).into_iter().for_each(|it| it.tally.remember(removals.clone()));
+        if let Some(owner_state) = self.owners.get_mut(owner) {
+            owner_state.tally.remember(removals);
+        }
     }
 
     /// Begins or ends the holds of the owners whose removals have changed. Call it after each whole input: one that

@@ -88,14 +88,15 @@ impl Ledger {
         // Copies that another tool wrote lack killick's marks, so they are not in the cache.
         let look_first = look_first || order.as_ref().is_some_and(|order| order.foreign.is_some());
         owner_state.order.clone_from(&order);
-        let declines = |namespace: &_| order.as_ref().is_some_and(|order| order.counts_as_declined(Some(namespace)));
-        owner_state.declined = self.namespaces.values().filter(|namespace| declines(namespace)).count();
+        owner_state.declined = order.as_ref().map_or(0, |order| order.count_declined(self.namespaces.values()));
         let mut earlier: Vec<Key> = owner_state.keys().cloned().collect();
         let mut wanted = Vec::new();
         for output in order.iter().flat_map(|order| &order.outputs) {
-            wanted.extend(output.fixed_location().map(|location| output.key(location)));
-            let namespaces = self.namespaces.values().filter(|_| output.fixed_location().is_none());
-            let chosen = namespaces.filter(|it| output.choice(&it.location(), Some(it)) == Choice::Yes);
+            if let Some(location) = output.fixed_location() {
+                wanted.push(output.key(location));
+                continue;
+            }
+            let chosen = self.namespaces.values().filter(|it| output.choice(&it.location(), Some(it)) == Choice::Yes);
             wanted.extend(chosen.map(|namespace| output.key(&namespace.location())));
         }
         for key in &earlier {

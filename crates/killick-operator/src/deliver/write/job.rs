@@ -17,7 +17,7 @@ use crate::client::error::ApiError;
 use crate::client::query::Query;
 use crate::client::requests::{self, ApiClient, JSON, METADATA, Request};
 use crate::deliver::change::{self, Change, Decision, Write};
-use crate::deliver::claim::{self, Claim, Others};
+use crate::deliver::claim::{self, Claim};
 use crate::deliver::content::Content;
 use crate::deliver::ledger::copies::CachedCopy;
 use crate::deliver::ledger::job::{Job, Learned, Outcome, Task, Trouble};
@@ -113,11 +113,9 @@ impl<'job> Run<'job> {
             Some(rival) => self.owners.is_gone(self.api, &rival).await.map_err(self.failed(None))?,
             None => false,
         };
-        let others = Others { rival_is_gone, ..self.job.others.clone() };
-        match (change::decide(key, existing.as_ref(), order, output, &others)?, found) {
-            (Decision::Write(_), _) if order.brakes.suspended => Err(Trouble::suspension()),
+        match (self.job.decide(existing.as_ref(), order, output, rival_is_gone)?, found) {
             (Decision::Write(write), found) => {
-                if let Some(giver) = others.giver.as_ref().filter(|_| found.is_some()) {
+                if let Some(giver) = self.job.others.giver.as_ref().filter(|_| found.is_some()) {
                     self.confirm_unwanted(giver).await?;
                 }
                 if output.is_some_and(|output| output.bookkeeping) {

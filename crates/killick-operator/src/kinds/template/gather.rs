@@ -16,6 +16,10 @@ use crate::inputs::lookup::{Lookup, Matches, core_kind, is_secret, name_of};
 use crate::model::object::{DataKind, Key};
 use crate::model::owner::OwnerId;
 
+/// In each namespace, only one template at a time may keep inputs above this size in memory, which bounds what one
+/// tenant's templates use together.
+pub(super) const LARGE_INPUTS: usize = 256 << 10;
+
 /// The limit on all of a template's inputs together, in bytes of JSON. Without it, 64 inputs could hold one large
 /// Secret 64 times over.
 const LARGEST_INPUTS: usize = 8 << 20;

@@ -4,12 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::json;
 
-use super::gather::Gathered;
+use super::gather::{Gathered, LARGE_INPUTS};
 use crate::inputs::Inputs;
 use crate::inputs::failure::{Failure, MissingRight, RoleScope};
-
-/// Reading on stops at this size of the inputs, since it takes no turn among the templates with large ones.
-const LARGEST_READ: usize = 256 << 10;
 
 /// If `failure` is for want of a right, tries the later inputs too, and adds every missing right to its message.
 pub(super) async fn with_all_missing_rights(
@@ -21,7 +18,8 @@ pub(super) async fn with_all_missing_rights(
     let (mut missing, mut has_untried) = (vec![first], false);
     gathered.skip();
     while let Some(lookup) = gathered.next().transpose() {
-        let Some(lookup) = lookup.ok().filter(|_| gathered.size <= LARGEST_READ) else {
+        // It stops at large inputs, since it takes no turn among the templates that have them.
+        let Some(lookup) = lookup.ok().filter(|_| gathered.size <= LARGE_INPUTS) else {
             has_untried = true;
             gathered.skip();
             continue;

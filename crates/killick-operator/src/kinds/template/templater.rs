@@ -8,7 +8,7 @@ use killick_retry::backoff;
 use killick_template::Dialect;
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
-use super::gather::Gathered;
+use super::gather::{Gathered, LARGE_INPUTS};
 use super::pace::Pace;
 use super::plan::{self, Planned};
 use super::rights::with_all_missing_rights;
@@ -36,10 +36,6 @@ const INPUT_IS_WITHDRAWN: [&str; 4] = [
     reasons::INPUT_FORBIDDEN,
     reasons::SERVICE_ACCOUNT_NOT_FOUND,
 ];
-
-/// In each namespace, only one template at a time may keep inputs above this size in memory, which bounds what one
-/// tenant's templates use together.
-const LARGE_INPUTS: usize = 256 << 10;
 
 /// The concurrency limits that all templates share, native and secretgen's alike.
 #[derive(Default)]

@@ -109,7 +109,7 @@ impl Certificate {
         // With both Secrets gone, only the status still tells of the old CA. A new `secretName` leaves that CA in place.
         let status: WebhookCertificateStatus = object.status();
         let had_ca = status.authority_expiry.is_some();
-        let is_edited = object.status::<Value>()["observedGeneration"] != object.owner.generation;
+        let is_edited = status.observed_generation != Some(object.owner.generation);
         let current = secrets(object, &spec);
         let is_renamed =
             || is_edited && term.deliverer.copies_of(&object.owner.id).iter().any(|key| !current.contains(key));

@@ -12,9 +12,7 @@ use serde_json::Value;
 use super::report::Report;
 use crate::cluster::inventory::{Inventory, Owner, title};
 use crate::cluster::reader::{Answer, Cluster, Collection};
-use crate::output::{Finding, Severity, count};
-
-const NAMED: usize = 5;
+use crate::output::{Finding, Severity, count, first_few};
 
 /// A user who may not list Secrets or ConfigMaps gets no finding for them.
 pub(super) fn examine(
@@ -43,11 +41,10 @@ pub(super) fn examine(
     for (marked, copies) in copies {
         let owner = title(&marked.kind, marked.namespace.as_deref().unwrap_or_default(), &marked.name);
         if !known.contains(&owner) && is_gone(cluster, &marked)? {
-            let (first, more) =
-                (copies[..copies.len().min(NAMED)].join(", "), if copies.len() > NAMED { " and more" } else { "" });
             let message = format!(
-                "it is gone, and has left {} that nothing keeps current: {first}{more}",
-                count(copies.len(), "object")
+                "it is gone, and has left {} that nothing keeps current: {}",
+                count(copies.len(), "object"),
+                first_few(&copies)
             );
             let remedy = format!(
                 "create it again, delete them, or make them yours by removing the labels {} and {}",

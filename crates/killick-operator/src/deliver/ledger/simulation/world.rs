@@ -18,7 +18,7 @@ use crate::deliver::ledger::copies::CachedCopy;
 use crate::deliver::ledger::job::{Fate, Job, Learned, Outcome, Task, Trouble};
 use crate::deliver::ledger::{Departure, Ledger, Sighting, Work};
 use crate::deliver::managers::Existing;
-use crate::deliver::{Adoption, Content, Order, Others, Output, Scope, marks};
+use crate::deliver::{Adoption, Content, Order, Output, Scope, marks};
 use crate::model::location::{Extent, Location};
 use crate::model::namespaces::Namespace;
 use crate::model::object::{Body, DataKind, Key, Object};
@@ -295,20 +295,18 @@ impl World {
         let old = existing.as_ref().map(|existing| &existing.object);
         let rival = old.and_then(|old| change::rival(key, &old.metadata, order));
         let is_gone = rival.is_some_and(|rival| !self.served.contains_key(&rival.name));
-        let others = Others { rival_is_gone: is_gone, ..job.others.clone() };
-        let write = match change::decide(key, existing.as_ref(), order, output, &others)? {
-            Decision::Write(_) if order.brakes.suspended => return Err(Trouble::suspension()),
+        let write = match job.decide(existing.as_ref(), order, output, is_gone)? {
             Decision::Write(write) => write,
             Decision::Wait => return Err(Trouble { retry_after: Some(Duration::from_secs(1)), ..Trouble::default() }),
             Decision::Keep | Decision::Yield => return Ok(()),
         };
-        if let Some(giver) = others.giver.as_ref().filter(|_| old.is_some()) {
+        if let Some(giver) = job.others.giver.as_ref().filter(|_| old.is_some()) {
             self.confirm_unwanted(key, giver)?;
         }
         if old.is_some_and(|old| marks::ties(&old.metadata, &write.metadata)) && !self.exists(order) {
             return Err(Trouble::default());
         }
-        if others.giver.is_some_and(|giver| self.holder(key).as_ref() == Some(&giver.owner.id)) {
+        if job.others.giver.as_ref().is_some_and(|giver| self.holder(key).as_ref() == Some(&giver.owner.id)) {
             self.history.push(format!("hand over {key}"));
         } else if old.is_some() && self.holder(key).as_ref() != Some(&order.owner.id) {
             assert!(order.adoption.takes_any() && write.change == Change::Adopt, "{key} is someone else's");
