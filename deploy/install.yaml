@@ -1262,6 +1262,11 @@ spec:
                   if that is copied.
                 format: date-time
                 type: string
+              instance:
+                description: For a SyncedSecret, the `--instance` of the operator
+                  that wrote this status, or empty if that has none. One with `--namespaces`
+                  leaves it out.
+                type: string
               observedGeneration:
                 description: The `metadata.generation` that this status describes.
                 format: int64
@@ -1477,7 +1482,8 @@ spec:
                     - Retain
                     type: string
                   metadata:
-                    description: Labels and annotations for every copy.
+                    description: Labels and annotations for the copies in namespaces
+                      whose consent names the copy, as `SENDER/secret/NAME`.
                     properties:
                       annotations:
                         additionalProperties:
@@ -1703,6 +1709,11 @@ spec:
                 description: When the first certificate in the key `tls.crt` expires,
                   if that is copied.
                 format: date-time
+                type: string
+              instance:
+                description: For a SyncedSecret, the `--instance` of the operator
+                  that wrote this status, or empty if that has none. One with `--namespaces`
+                  leaves it out.
                 type: string
               observedGeneration:
                 description: The `metadata.generation` that this status describes.
@@ -2875,6 +2886,8 @@ spec:
             timeoutSeconds: 5
             periodSeconds: 5
           resources:
+            limits:
+              memory: 1536Mi
             requests:
               cpu: 10m
               memory: 64Mi
@@ -3231,6 +3244,10 @@ spec:
       reason: Forbidden
       expression: >-
         !(duration(variables.spec.?lifetimes.?authority.orValue('1h')) < duration('1h')) || authorizer.group('admissionregistration.k8s.io').resource('mutatingwebhookconfigurations').check('patch').allowed() && authorizer.group('admissionregistration.k8s.io').resource('validatingwebhookconfigurations').check('patch').allowed()
+    - message: "killick lends nobody its rights: to write this object you must be allowed to patch both kinds of webhook configuration, since dnsNames has a Service of another namespace, whose CA it would replace"
+      reason: Forbidden
+      expression: >-
+        !(variables.spec.?dnsNames.orValue([]).exists(n, n.matches('^[^.]+[.][^.]+[.]svc([.]|$)') && n.split('.')[1] != request.namespace)) || authorizer.group('admissionregistration.k8s.io').resource('mutatingwebhookconfigurations').check('patch').allowed() && authorizer.group('admissionregistration.k8s.io').resource('validatingwebhookconfigurations').check('patch').allowed()
 ---
 # Source: killick/templates/policies/ca-bundle.yaml
 apiVersion: admissionregistration.k8s.io/v1
@@ -3266,6 +3283,8 @@ spec:
         (dyn(oldObject).status.conditions != null &&
         dyn(oldObject).status.conditions.exists(c, c.type == 'Established' && c.status == 'True'))
   variables:
+    - name: digits
+      expression: "[0, 1, 2, 3, 4, 5, 6, 7, 8, 9]"
     # CEL cannot parse X.509. These are -----BEGIN CERTIFICATE----- in base64, at each of its three alignments.
     - name: marks
       expression: "['LS0tLS1CRUdJTiBDRVJUSUZJQ0FURS0tLS0t', 'LS0tQkVHSU4gQ0VSVElGSUNBVEUtLS0t', 'LS0tLUJFR0lOIENFUlRJRklDQVRFLS0t']"
@@ -3276,6 +3295,11 @@ spec:
         request.kind.kind == 'CustomResourceDefinition' ?
         [['spec.conversion', string(dyn(object).spec.?conversion.?webhook.?clientConfig.?caBundle.orValue(''))]] :
         dyn(object).?webhooks.orValue([]).map(w, [string(w.name), string(w.clientConfig.?caBundle.orValue(''))])
+    # The places whose caBundle holds no certificate. A search costs by the length, so the usual start is tried first.
+    - name: newBad
+      expression: >-
+        variables.new.filter(p, p[1] != '' && !p[1].startsWith(variables.marks[0]) &&
+        !variables.marks.exists(m, p[1].contains(m))).map(p, p[0])
     # Pairs of a place and its caBundle.
     - name: old
       expression: >-
@@ -3283,10 +3307,18 @@ spec:
         request.kind.kind == 'CustomResourceDefinition' ?
         [['spec.conversion', string(dyn(oldObject).spec.?conversion.?webhook.?clientConfig.?caBundle.orValue(''))]] :
         dyn(oldObject).?webhooks.orValue([]).map(w, [string(w.name), string(w.clientConfig.?caBundle.orValue(''))])
+    # The places whose caBundle holds no certificate. A search costs by the length, so the usual start is tried first.
+    - name: oldBad
+      expression: >-
+        variables.old.filter(p, p[1] != '' && !p[1].startsWith(variables.marks[0]) &&
+        !variables.marks.exists(m, p[1].contains(m))).map(p, p[0])
+    - name: onlyInjects
+      expression: >-
+        size(variables.new) == size(variables.old) &&
+        size(variables.new) <= 1000 && variables.digits.all(h, h * 100 >= size(variables.new) || variables.digits.all(t, variables.digits.all(u, [h * 100 + t * 10 + u].all(i, i >= size(variables.new) || variables.new[i] == variables.old[i] || variables.new[i][1].startsWith(variables.marks[0])))))
     - name: refused
       expression: >-
-        variables.new.filter(n, n[1] != '' && !variables.marks.exists(m, n[1].contains(m)) &&
-        !variables.old.exists(o, o[0] == n[0] && o[1] != '' && !variables.marks.exists(m, o[1].contains(m)))).map(n, n[0])
+        variables.onlyInjects ? [] : variables.newBad.filter(place, !(place in variables.oldBad))
   validations:
     - expression: size(variables.refused) == 0
       messageExpression: >-
@@ -3327,6 +3359,8 @@ spec:
         (dyn(oldObject).status.conditions != null &&
         dyn(oldObject).status.conditions.exists(c, c.type == 'Established' && c.status == 'True'))
   variables:
+    - name: digits
+      expression: "[0, 1, 2, 3, 4, 5, 6, 7, 8, 9]"
     # CEL cannot parse X.509. These are -----BEGIN CERTIFICATE----- in base64, at each of its three alignments.
     - name: marks
       expression: "['LS0tLS1CRUdJTiBDRVJUSUZJQ0FURS0tLS0t', 'LS0tQkVHSU4gQ0VSVElGSUNBVEUtLS0t', 'LS0tLUJFR0lOIENFUlRJRklDQVRFLS0t']"
@@ -3337,6 +3371,11 @@ spec:
         request.kind.kind == 'CustomResourceDefinition' ?
         [['spec.conversion', string(dyn(object).spec.?conversion.?webhook.?clientConfig.?caBundle.orValue(''))]] :
         dyn(object).?webhooks.orValue([]).map(w, [string(w.name), string(w.clientConfig.?caBundle.orValue(''))])
+    # The places whose caBundle holds no certificate. A search costs by the length, so the usual start is tried first.
+    - name: newBad
+      expression: >-
+        variables.new.filter(p, p[1] != '' && !p[1].startsWith(variables.marks[0]) &&
+        !variables.marks.exists(m, p[1].contains(m))).map(p, p[0])
     # Pairs of a place and its caBundle.
     - name: old
       expression: >-
@@ -3344,15 +3383,49 @@ spec:
         request.kind.kind == 'CustomResourceDefinition' ?
         [['spec.conversion', string(dyn(oldObject).spec.?conversion.?webhook.?clientConfig.?caBundle.orValue(''))]] :
         dyn(oldObject).?webhooks.orValue([]).map(w, [string(w.name), string(w.clientConfig.?caBundle.orValue(''))])
+    # The places whose caBundle holds no certificate. A search costs by the length, so the usual start is tried first.
+    - name: oldBad
+      expression: >-
+        variables.old.filter(p, p[1] != '' && !p[1].startsWith(variables.marks[0]) &&
+        !variables.marks.exists(m, p[1].contains(m))).map(p, p[0])
+    - name: onlyInjects
+      expression: >-
+        size(variables.new) == size(variables.old) &&
+        size(variables.new) <= 1000 && variables.digits.all(h, h * 100 >= size(variables.new) || variables.digits.all(t, variables.digits.all(u, [h * 100 + t * 10 + u].all(i, i >= size(variables.new) || variables.new[i] == variables.old[i] || variables.new[i][1].startsWith(variables.marks[0])))))
     - name: refused
       expression: >-
-        variables.new.filter(n, n[1] != '' && !variables.marks.exists(m, n[1].contains(m)) &&
-        !variables.old.exists(o, o[0] == n[0] && o[1] != '' && !variables.marks.exists(m, o[1].contains(m)))).map(n, n[0])
+        variables.onlyInjects ? [] : variables.newBad.filter(place, !(place in variables.oldBad))
   validations:
     - expression: size(variables.refused) == 0
       messageExpression: >-
         'the caBundle of ' + variables.refused.join(', ') + ' holds no certificate, so every call would fail. ' +
         'If it is injected, omit the field from the manifest or chart in place of a placeholder'
+---
+# Source: killick/templates/policies/lease-name.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: killick-lease-name
+  labels:
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/version: 0.1.0
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: ["killick"]}
+    resourceRules:
+      - apiGroups: [coordination.k8s.io]
+        apiVersions: [v1]
+        resources: [leases]
+        resourceNames: [killick]
+        operations: [CREATE, UPDATE]
+  validations:
+    - message: this Lease's name is killick's. Give another operator its own instance
+      reason: Forbidden
+      expression: authorizer.group('').resource('secrets').check('list').allowed()
 ---
 # Source: killick/templates/policies/metadata-size.yaml
 apiVersion: admissionregistration.k8s.io/v1
@@ -3460,6 +3533,8 @@ spec:
     - name: by-the-operator
       expression: request.userInfo.username == 'system:serviceaccount:killick:killick'
   variables:
+    - name: digits
+      expression: "[0, 1, 2, 3, 4, 5, 6, 7, 8, 9]"
     - name: new
       expression: dyn(object)
     - name: newWebhooks
@@ -3488,13 +3563,19 @@ spec:
       reason: Forbidden
       expression: >-
         variables.new.metadata.all(k, k in ['managedFields', 'resourceVersion', 'generation'] || (k in variables.old.metadata && variables.old.metadata[k] == variables.new.metadata[k])) && variables.old.metadata.all(k, k in ['managedFields', 'resourceVersion', 'generation'] || k in variables.new.metadata)
+    - message: killick may change only a configuration with at most 1,000 webhooks. Split it
+      reason: Forbidden
+      expression: size(variables.oldWebhooks) <= 1000
     - message: killick may change only caBundle in a webhook configuration
       reason: Forbidden
       expression: >-
-        variables.newWebhooks.map(n, n.name) == variables.oldWebhooks.map(o, o.name) &&
-        variables.newWebhooks.all(n, variables.oldWebhooks.exists(o, o.name == n.name &&
-        n.all(k, k in ['clientConfig'] || (k in o && o[k] == n[k])) && o.all(k, k in ['clientConfig'] || k in n) &&
-        n.clientConfig.all(k, k in ['caBundle'] || (k in o.clientConfig && o.clientConfig[k] == n.clientConfig[k])) && o.clientConfig.all(k, k in ['caBundle'] || k in n.clientConfig)))
+        size(variables.newWebhooks) == size(variables.oldWebhooks) &&
+        size(variables.newWebhooks) <= 1000 && variables.digits.all(h, h * 100 >= size(variables.newWebhooks) || variables.digits.all(t, variables.digits.all(u, [h * 100 + t * 10 + u].all(i, i >= size(variables.newWebhooks) || [variables.newWebhooks[i]].all(n, [variables.oldWebhooks[i]].all(o, n.all(k, k in ['clientConfig'] || (k in o && o[k] == n[k])) && o.all(k, k in ['clientConfig'] || k in n)))))))
+    - message: killick may change only caBundle in a webhook configuration
+      reason: Forbidden
+      expression: >-
+        size(variables.newWebhooks) == size(variables.oldWebhooks) &&
+        size(variables.newWebhooks) <= 1000 && variables.digits.all(h, h * 100 >= size(variables.newWebhooks) || variables.digits.all(t, variables.digits.all(u, [h * 100 + t * 10 + u].all(i, i >= size(variables.newWebhooks) || [variables.newWebhooks[i]].all(n, [variables.oldWebhooks[i]].all(o, n.clientConfig.all(k, k in ['caBundle'] || (k in o.clientConfig && o.clientConfig[k] == n.clientConfig[k])) && o.clientConfig.all(k, k in ['caBundle'] || k in n.clientConfig)))))))
     - message: killick may change only caBundle in a CustomResourceDefinition
       reason: Forbidden
       expression: >-
@@ -3709,6 +3790,20 @@ metadata:
 spec:
   policyName: killick-ca-bundle-warning
   validationActions: [Warn]
+
+---
+# Source: killick/templates/policies/lease-name.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: killick-lease-name
+  labels:
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/version: 0.1.0
+spec:
+  policyName: killick-lease-name
+  validationActions: [Deny]
 
 ---
 # Source: killick/templates/policies/metadata-size.yaml

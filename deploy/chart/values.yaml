@@ -24,7 +24,7 @@ compat:
 instance: ""
 # Run with Roles in these namespaces and no cluster-wide right. Only SecretTemplate and SyncedSecret are served.
 namespaces: []
-# Consent under `namespaces`, as RECEIVER=SENDER.
+# Consent under `namespaces`, as RECEIVER=SENDER or RECEIVER=SENDER/secret/NAME.
 acceptFrom: []
 # Writes in flight at once. Null: the operator's default.
 concurrency: null
@@ -59,6 +59,8 @@ policies:
   authors: true
   # The same for the kinds of `compat`, whatever `authors` says. With `namespaces` it needs `authors` or `operatorIdentity`.
   dropInAuthors: true
+  # No tenant may make a Lease of the same name as the operator's, by which the commands find it.
+  leaseName: true
   # An update may not bring in a caBundle that holds no certificate: denied where killick injects, a warning elsewhere.
   caBundle: true
   # Deny such an update on every object.
@@ -95,6 +97,9 @@ resources:
   requests:
     cpu: 10m
     memory: 64Mi
+  limits:
+    # Four ytt workers of 256 MiB, and 512 MiB for the operator. See docs/multi-tenancy.md.
+    memory: 1536Mi
 
 # These defaults meet the restricted Pod Security profile. On OpenShift, set runAsUser and runAsGroup to null.
 podSecurityContext:

@@ -135,7 +135,7 @@ pub struct SyncedSecretTarget {
     #[schemars(length(max = 253), pattern(patterns::OBJECT_NAME))]
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
-    /// Labels and annotations for every copy.
+    /// Labels and annotations for the copies in namespaces whose consent names the copy, as `SENDER/secret/NAME`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub metadata: Option<TargetMetadata>,
     /// The namespaces that are offered a copy. Every part that is given must hold. A namespace gets the copy only if
@@ -189,6 +189,10 @@ pub struct CopiedSecretStatus {
     /// When the first certificate in the key `tls.crt` expires, if that is copied.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub earliest_expiry: Option<Time>,
+    /// For a SyncedSecret, the `--instance` of the operator that wrote this status, or empty if that has none. One with
+    /// `--namespaces` leaves it out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub instance: Option<String>,
 }
 
 impl From<SyncedSecretTarget> for ClusterSecretTarget {

@@ -285,6 +285,11 @@ impl OwnerKind {
         matches!(self.row().origin, Origin::Killick { .. })
     }
 
+    /// Whether it is in one namespace and sends copies to others, which must consent.
+    pub fn sends(self) -> bool {
+        self.row().namespaced && self.row().fans_out
+    }
+
     /// Whether it delivers CA certificates, which are public.
     pub fn is_bundle(self) -> bool {
         matches!(self, Self::ClusterBundle | Self::TrustManagerBundle)

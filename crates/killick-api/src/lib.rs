@@ -6,6 +6,7 @@
 #![allow(clippy::duplicated_attributes, reason = "two printer columns of one type are no duplicates")]
 
 mod bundle;
+mod consent;
 mod copied_secret;
 mod duration;
 pub mod kinds;
@@ -30,6 +31,7 @@ pub use bundle::{
     DefaultCas, DropFilter, Format, Pkcs12Profile, RetainedCertificate, SecretSource, SkippedCertificate,
     TrustBundleSource, TrustBundleTarget,
 };
+pub use consent::{BUILT_IN_SECRET_TYPES, Consent};
 pub use copied_secret::{
     ClusterSecret, ClusterSecretSource, ClusterSecretSpec, ClusterSecretTarget, CopiedSecretStatus, SyncedSecret,
     SyncedSecretSource, SyncedSecretSpec, SyncedSecretTarget,
@@ -45,7 +47,7 @@ pub use secret_template::{
     TemplateMetadata,
 };
 pub use status::{NEVER_SERVED, TargetFailure, Targets};
-pub use target::{DeletionPolicy, Mismatch, NamespaceSelection, OnConflict, TargetMetadata, accepts, glob_matches};
+pub use target::{DeletionPolicy, Mismatch, NamespaceSelection, OnConflict, TargetMetadata, glob_matches};
 pub use validate::{Problem, Step, validate_metadata, validate_object, validate_spec};
 pub use webhook_certificate::{
     Lifetimes, Phase, ServiceName, WebhookCertificate, WebhookCertificateSpec, WebhookCertificateStatus,

@@ -34,7 +34,7 @@ pub mod annotations {
     pub const SERVES: &str = "killick.dev/serves";
     /// On a bundle's record: the time at which its last retained certificate runs out.
     pub const RETAINED_UNTIL: &str = "killick.dev/retained-until";
-    /// On a Namespace: whose SyncedSecrets it accepts. See [`accepts`](crate::accepts).
+    /// On a Namespace: whose SyncedSecrets it accepts. See [`Consent`](crate::Consent).
     pub const ACCEPT_FROM: &str = "killick.dev/accept-from";
     /// On a webhook configuration, CRD or APIService: `NAMESPACE/NAME` of the WebhookCertificate whose CA it wants.
     pub const INJECT_CA_FROM: &str = "killick.dev/inject-ca-from";

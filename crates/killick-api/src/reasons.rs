@@ -18,6 +18,7 @@ pub const SELECTOR_UNSUPPORTED: &str = "SelectorUnsupported";
 pub const FORBIDDEN_SECRET_TYPE: &str = "ForbiddenSecretType";
 pub const OUTPUT_TOO_LARGE: &str = "OutputTooLarge";
 pub const OBJECT_TOO_LARGE: &str = "ObjectTooLarge";
+pub const BUDGET_EXCEEDED: &str = "BudgetExceeded";
 pub const INTERNAL_ERROR: &str = "InternalError";
 
 // Its sources.
@@ -26,12 +27,14 @@ pub const SOURCE_KEY_NOT_FOUND: &str = "SourceKeyNotFound";
 pub const SOURCE_EMPTY: &str = "SourceEmpty";
 pub const SOURCE_UNREADABLE: &str = "SourceUnreadable";
 pub const SOURCE_IS_COPY: &str = "SourceIsCopy";
+pub const SOURCE_CYCLE: &str = "SourceCycle";
 pub const INVALID_SOURCE: &str = "InvalidSource";
 pub const EMPTY_BUNDLE: &str = "EmptyBundle";
 pub const RETAINED_UNREADABLE: &str = "RetainedUnreadable";
 
 // Its targets.
 pub const TARGET_CONFLICT: &str = "TargetConflict";
+pub const CONSENT_TOO_BROAD: &str = "ConsentTooBroad";
 pub const QUOTA_EXCEEDED: &str = "QuotaExceeded";
 pub const TARGET_REFUSED: &str = "TargetRefused";
 pub const TARGET_ALTERED: &str = "TargetAltered";

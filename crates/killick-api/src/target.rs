@@ -112,13 +112,6 @@ pub fn glob_matches(pattern: &str, text: &str) -> bool {
         .is_some()
 }
 
-/// Whether a value of [`ACCEPT_FROM`](crate::annotations::ACCEPT_FROM), a comma list of globs, names the sender.
-///
-/// The sender's own namespace always consents, whatever its annotation says. The caller must check for that case.
-pub fn accepts(annotation: &str, sender: &str) -> bool {
-    annotation.split(',').any(|glob| glob_matches(glob.trim(), sender))
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::json;
@@ -143,14 +136,6 @@ mod tests {
                 assert_eq!(glob_matches(&glob, text), regex.is_match(text), "{glob} on {text}");
             }
         }
-    }
-
-    #[test]
-    fn consent_takes_whole_names() {
-        assert!(accepts("infra, team-* ,", "team-a"));
-        assert!(accepts("*", "anyone"));
-        assert!(!accepts("infra", "infra-2"));
-        assert!(!accepts("", "infra"));
     }
 
     #[test]

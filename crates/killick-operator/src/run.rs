@@ -29,6 +29,7 @@ use crate::registry::Registry;
 use crate::settings::{Settings, SettingsError};
 use crate::telemetry::metrics::Metrics;
 use crate::telemetry::probes;
+use crate::telemetry::thread::Thread;
 
 /// Why the operator could not start, or go on.
 #[derive(Debug, thiserror::Error)]
@@ -45,6 +46,9 @@ pub enum RunError {
     /// The address for probes and metrics cannot be bound.
     #[error("cannot listen on {0}")]
     Listen(std::net::SocketAddr, #[source] std::io::Error),
+    /// The system has refused a thread.
+    #[error("cannot start a thread")]
+    Thread(#[source] std::io::Error),
     /// A task that all objects depend on has panicked. Another replica, or a restart, takes over.
     #[error("a task has panicked, which is a bug in killick")]
     Panicked,
@@ -77,8 +81,12 @@ async fn run_entries(
     let client = requests::client(config.clone(), &metrics)?;
     let anonymous = requests::client(requests::without_credentials(&config), &metrics)?;
 
+    // With a thread and a connection of its own, the Lease is renewed on time whatever a plan is doing. The probes stay on
+    // this thread, so that one which hangs for good still fails them.
+    let lease_thread = Thread::start("lease").map_err(RunError::Thread)?;
+    let lease_client = lease_thread.hosting(|| requests::client(config.clone(), &metrics))?;
     let namespace = config.default_namespace;
-    let mut election = Election::new(client.clone(), &namespace, &lease_name(settings.instance()));
+    let mut election = Election::new(lease_client, &namespace, &lease_name(settings.instance()));
     let leadership = election.leadership();
     let api = ApiClient::new(client.clone(), anonymous, leadership.clone(), settings.concurrency.get().into());
     let mut stop = std::pin::pin!(stop);
@@ -101,7 +109,7 @@ async fn run_entries(
     let announcer = Announcer::new(replica.clone(), &entries(&replica));
     election.annotate(annotations::SERVES, move |holder| announcer.text(holder));
     let (halt, resign) = (CancellationToken::new(), CancellationToken::new());
-    let election = replica.tasks.spawn(election.run(resign.clone()));
+    let election = lease_thread.hosting(|| replica.tasks.spawn(election.run(resign.clone())));
     let halting = async {
         let result = tokio::select! {
             () = stop => Ok(()),

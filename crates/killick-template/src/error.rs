@@ -91,6 +91,8 @@ pub(crate) enum Cause {
     OutputTooLarge,
     #[error("the template takes more than a million steps")]
     TooManySteps,
+    #[error("a name or namespace may take 10,000 steps, and this takes more")]
+    TooManyStepsForAName,
     #[error("this expression has no native form")]
     NoNativeForm,
 }

@@ -31,6 +31,7 @@ const MAX_NESTING: usize = 100;
 /// Above a Secret's 1 MiB, because a value under `data` is rendered as base64.
 const MAX_OUTPUT: usize = 2 << 20;
 const MAX_STEPS: usize = 1_000_000;
+const MAX_NAME_STEPS: usize = 10_000;
 
 /// The rules by which a template is read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -80,6 +81,16 @@ impl Template {
 
     /// Expands it. `inputs` is an object from each input's name to its content, or to null if it is absent.
     pub fn render(&self, inputs: &Value) -> Result<String, Error> {
-        render::render(&self.nodes, inputs, self.dialect).map_err(|fault| Error::new(&self.source, fault))
+        render::render(&self.nodes, inputs, self.dialect, MAX_STEPS).map_err(|fault| Error::new(&self.source, fault))
+    }
+
+    /// Like [`Self::render`], with so few steps that it needs no thread of its own.
+    pub fn render_name(&self, inputs: &Value) -> Result<String, Error> {
+        render::render(&self.nodes, inputs, self.dialect, MAX_NAME_STEPS).map_err(|mut fault| {
+            if matches!(fault.cause, Cause::TooManySteps) {
+                fault.cause = Cause::TooManyStepsForAName;
+            }
+            Error::new(&self.source, fault)
+        })
     }
 }

@@ -17,12 +17,12 @@ use crate::{
 /// Everything but the unreserved characters of RFC 3986.
 const URL_ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
-pub(crate) fn render(nodes: &[Node], inputs: &Value, dialect: Dialect) -> Result<String, Fault> {
+pub(crate) fn render(nodes: &[Node], inputs: &Value, dialect: Dialect, steps: usize) -> Result<String, Fault> {
     // Checked first, so that `| default` cannot hide a misspelt name.
     if let Some((name, path)) = syntax::named_inputs(nodes).into_iter().find(|(name, _)| inputs.get(name).is_none()) {
         return Err(fault(path, Cause::UnknownInput(name.to_owned())));
     }
-    let mut renderer = Renderer { selector: Selector::new(dialect), inputs, out: String::new() };
+    let mut renderer = Renderer { selector: Selector::new(dialect, steps), inputs, out: String::new() };
     renderer.nodes(nodes, inputs)?;
     Ok(renderer.out)
 }

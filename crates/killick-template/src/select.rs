@@ -5,7 +5,7 @@ use std::{cmp::Ordering, sync::LazyLock};
 use serde_json::Value;
 
 use crate::{
-    Dialect, MAX_STEPS,
+    Dialect,
     error::Cause,
     print::{self, Number},
     syntax::{Operator, Step},
@@ -24,8 +24,8 @@ pub(crate) struct Selector {
 type Matches<'a> = Vec<&'a Value>;
 
 impl Selector {
-    pub(crate) fn new(dialect: Dialect) -> Self {
-        Self { quirks: dialect == Dialect::Secretgen, steps_left: MAX_STEPS }
+    pub(crate) fn new(dialect: Dialect, steps_left: usize) -> Self {
+        Self { quirks: dialect == Dialect::Secretgen, steps_left }
     }
 
     pub(crate) fn spend(&mut self, steps: usize) -> Result<(), Cause> {

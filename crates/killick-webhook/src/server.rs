@@ -9,14 +9,16 @@ use std::time::Duration;
 use bytes::Bytes;
 use futures::future::BoxFuture;
 use http::{Method, StatusCode};
-use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
+use http_body_util::{BodyExt, Full};
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
+use killick_listener::{Listener, Place};
 use serde_json::{Value, json};
-use tokio::net::{TcpListener, TcpStream};
+use tokio::net::TcpListener;
+use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
@@ -27,11 +29,20 @@ type Response = http::Response<Full<Bytes>>;
 
 /// A conversion carries a whole list, so this is far above the 3 MiB of one object.
 const MAX_BODY: usize = 64 << 20;
+/// The bodies that are still arriving may take this much together, not counting the start of each.
+const ALL_BODIES: usize = 2 * MAX_BODY;
+const FREE_BODY: usize = 128 << 10;
 /// No API server waits longer for a webhook.
 const PATIENCE: Duration = Duration::from_secs(30);
 /// Longer than Go's HTTP client keeps an idle connection. The API server then closes it first, and never sends a
 /// request on a connection that this server is closing.
 const IDLE: Duration = Duration::from_secs(120);
+
+/// Anyone in the cluster can reach the port. This leaves half of the usual 1,024 descriptors to the rest of the program.
+const MOST_CONNECTIONS: usize = 512;
+const LARGEST_HEAD: usize = 32 << 10;
+/// With no room left, a connection of this age may be closed for a new one, unless it is being answered.
+const GRACE: Duration = Duration::from_secs(1);
 
 /// Serves until `stop`, and for `delay` more while the Pod is removed from the Service's endpoints. Then it finishes
 /// the requests in flight.
@@ -42,25 +53,30 @@ pub(crate) async fn serve(
     stop: &CancellationToken,
     delay: Duration,
 ) {
-    let (acceptor, routes) = (TlsAcceptor::from(Arc::new(tls)), Arc::new(routes));
-    let connections = GracefulShutdown::new();
+    let (acceptor, routes, room) =
+        (TlsAcceptor::from(Arc::new(tls)), Arc::new(routes), Arc::new(Semaphore::new(ALL_BODIES)));
+    let (mut listener, connections) = (Listener::new(listener, MOST_CONNECTIONS, GRACE), GracefulShutdown::new());
     let accepting = async {
         loop {
-            let stream = accept(&listener).await;
-            let (acceptor, routes, stop, watcher) =
-                (acceptor.clone(), routes.clone(), stop.clone(), connections.watcher());
+            let (stream, place) = listener.accept().await;
+            drop(stream.set_nodelay(true));
+            let (acceptor, routes, room, stop, watcher) =
+                (acceptor.clone(), routes.clone(), room.clone(), stop.clone(), connections.watcher());
             tokio::spawn(async move {
-                let Ok(Ok(stream)) = timeout(PATIENCE, acceptor.accept(stream)).await else { return };
-                let service = service_fn(|request| async {
-                    let mut response = answer(request, &routes, !stop.is_cancelled()).await;
-                    if stop.is_cancelled() {
-                        response
-                            .headers_mut()
-                            .insert(http::header::CONNECTION, http::HeaderValue::from_static("close"));
-                    }
-                    Ok::<_, Infallible>(response)
-                });
-                drop(watcher.watch(connection().serve_connection(TokioIo::new(stream), service)).await);
+                let serving = async {
+                    let Ok(Ok(stream)) = timeout(PATIENCE, acceptor.accept(stream)).await else { return };
+                    let service = service_fn(|request| async {
+                        let mut response = answer(request, &routes, &place, &room, !stop.is_cancelled()).await;
+                        if stop.is_cancelled() {
+                            response
+                                .headers_mut()
+                                .insert(http::header::CONNECTION, http::HeaderValue::from_static("close"));
+                        }
+                        Ok::<_, Infallible>(response)
+                    });
+                    drop(watcher.watch(connection().serve_connection(TokioIo::new(stream), service)).await);
+                };
+                place.serve(serving).await;
             });
         }
     };
@@ -76,46 +92,52 @@ pub(crate) async fn serve(
 
 fn connection() -> http1::Builder {
     let mut builder = http1::Builder::new();
-    builder.timer(TokioTimer::new()).header_read_timeout(IDLE);
+    builder.timer(TokioTimer::new()).header_read_timeout(IDLE).max_buf_size(LARGEST_HEAD);
     builder
 }
 
-async fn accept(listener: &TcpListener) -> TcpStream {
-    loop {
-        match listener.accept().await {
-            Ok((stream, _)) => {
-                drop(stream.set_nodelay(true));
-                return stream;
-            }
-            // Most likely out of file descriptors, which a tight loop would not cure.
-            Err(error) => {
-                tracing::warn!(%error, "cannot accept a connection");
-                sleep(Duration::from_millis(100)).await;
-            }
-        }
-    }
-}
-
-async fn answer(request: http::Request<Incoming>, routes: &HashMap<String, Handler>, ready: bool) -> Response {
+async fn answer(
+    request: http::Request<Incoming>,
+    routes: &HashMap<String, Handler>,
+    place: &Place,
+    room: &Semaphore,
+    ready: bool,
+) -> Response {
     let Some(handler) = routes.get(request.uri().path()) else { return probe(request.uri().path(), ready) };
     if request.method() != Method::POST {
         return text(StatusCode::METHOD_NOT_ALLOWED, "a review is sent with POST");
     }
-    let body = match timeout(PATIENCE, Limited::new(request.into_body(), MAX_BODY).collect()).await {
-        Ok(Ok(body)) => body.to_bytes(),
-        Ok(Err(error)) if error.is::<LengthLimitError>() => {
-            return text(StatusCode::PAYLOAD_TOO_LARGE, "a review may have 64 MiB");
-        }
-        _ => return text(StatusCode::BAD_REQUEST, "the body did not arrive"),
+    let body = match timeout(PATIENCE, receive(request.into_body(), room)).await.unwrap_or(Err(NO_BODY)) {
+        Ok(body) => body,
+        Err((status, why)) => return text(status, why),
     };
     let mut review: Value = serde_json::from_slice(&body).unwrap_or_default();
     let Some(uid) = review["request"]["uid"].as_str().map(str::to_owned) else {
         return text(StatusCode::BAD_REQUEST, "the body is no AdmissionReview or ConversionReview");
     };
-    let mut response = handler(review["request"].take()).await;
+    let mut response = place.working(handler(review["request"].take())).await;
     response["uid"] = uid.into();
     let review = json!({"apiVersion": review["apiVersion"], "kind": review["kind"], "response": response});
     reply(StatusCode::OK, "application/json", review.to_string())
+}
+
+const NO_BODY: (StatusCode, &str) = (StatusCode::BAD_REQUEST, "the body did not arrive");
+
+/// `room` has a permit for each byte of [`ALL_BODIES`].
+async fn receive(mut body: Incoming, room: &Semaphore) -> Result<Vec<u8>, (StatusCode, &'static str)> {
+    let (mut bytes, mut taken) = (Vec::new(), Vec::new());
+    while let Some(frame) = body.frame().await {
+        let part = frame.map_err(|_| NO_BODY)?.into_data().unwrap_or_default();
+        bytes.extend_from_slice(&part);
+        if bytes.len() > MAX_BODY {
+            return Err((StatusCode::PAYLOAD_TOO_LARGE, "a review may have 64 MiB"));
+        }
+        if bytes.len() > FREE_BODY {
+            let permits = room.try_acquire_many(part.len().try_into().unwrap_or(u32::MAX));
+            taken.push(permits.map_err(|_| (StatusCode::SERVICE_UNAVAILABLE, "too many large reviews are arriving"))?);
+        }
+    }
+    Ok(bytes)
 }
 
 fn probe(path: &str, ready: bool) -> Response {

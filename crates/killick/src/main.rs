@@ -7,6 +7,7 @@ mod commands;
 mod flags;
 mod logging;
 mod manifests;
+mod memory;
 mod outcome;
 mod output;
 mod signals;

@@ -1098,6 +1098,9 @@ spec:
                 description: When the first certificate in the key `tls.crt` expires, if that is copied.
                 format: date-time
                 type: string
+              instance:
+                description: For a SyncedSecret, the `--instance` of the operator that wrote this status, or empty if that has none. One with `--namespaces` leaves it out.
+                type: string
               observedGeneration:
                 description: The `metadata.generation` that this status describes.
                 format: int64
@@ -1296,7 +1299,7 @@ spec:
                     - Retain
                     type: string
                   metadata:
-                    description: Labels and annotations for every copy.
+                    description: Labels and annotations for the copies in namespaces whose consent names the copy, as `SENDER/secret/NAME`.
                     properties:
                       annotations:
                         additionalProperties:
@@ -1499,6 +1502,9 @@ spec:
               earliestExpiry:
                 description: When the first certificate in the key `tls.crt` expires, if that is copied.
                 format: date-time
+                type: string
+              instance:
+                description: For a SyncedSecret, the `--instance` of the operator that wrote this status, or empty if that has none. One with `--namespaces` leaves it out.
                 type: string
               observedGeneration:
                 description: The `metadata.generation` that this status describes.

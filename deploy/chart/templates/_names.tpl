@@ -48,3 +48,7 @@ labels: {{- include "killick.labels" . | nindent 2 }}
 {{- end -}}
 {{- join "," $on -}}
 {{- end }}
+
+{{- define "killick.lease" -}}
+{{ list "killick" .Values.instance | compact | join "-" }}
+{{- end }}

@@ -1,13 +1,11 @@
 //! `killick diff` over 10,000 namespaces, beside kubectl.
 
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::process::Command;
 
-use anyhow::ensure;
 use killick_plane::{Tool, Version};
 use serde_json::json;
 
-use super::operator::{Operator, memory};
+use super::operator::{Operator, timed};
 use super::rig::{Rig, object};
 use super::{heading, median, ratio_row, row};
 
@@ -49,17 +47,4 @@ pub(super) fn measure() -> anyhow::Result<()> {
         row(&format!("{what}: peak memory"), &format!("{peak:.1} MiB"), "100 MiB");
     }
     Ok(())
-}
-
-/// The seconds that a command takes, and its peak memory as last seen before it ended.
-fn timed(command: &mut Command, code: i32) -> anyhow::Result<(f64, f64)> {
-    let (start, mut child, mut peak) = (Instant::now(), command.stdout(Stdio::null()).spawn()?, 0.0);
-    loop {
-        if let Some(status) = child.try_wait()? {
-            ensure!(status.code() == Some(code), "{command:?} ended with {status}");
-            return Ok((start.elapsed().as_secs_f64(), peak));
-        }
-        peak = memory(&child.id().to_string(), "VmHWM:").unwrap_or(peak);
-        std::thread::sleep(Duration::from_millis(2));
-    }
 }

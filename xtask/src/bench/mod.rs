@@ -2,6 +2,9 @@
 
 mod clutter;
 mod diff;
+mod files;
+mod noise;
+mod noisy;
 mod operator;
 mod plot;
 mod rig;
@@ -9,6 +12,7 @@ mod roots;
 mod scale;
 mod secret;
 mod templates;
+mod webhook;
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -36,6 +40,10 @@ enum Part {
     Templates,
     /// killick diff over 10,000 namespaces
     Diff,
+    /// A delivery beside a tenant who does their worst
+    Noisy,
+    /// killick render and lint on large files
+    Files,
 }
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
@@ -55,6 +63,8 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
             Part::Clutter => clutter::measure()?,
             Part::Templates => templates::measure()?,
             Part::Diff => diff::measure()?,
+            Part::Noisy => noisy::measure()?,
+            Part::Files => files::measure()?,
         }
     }
     Ok(())

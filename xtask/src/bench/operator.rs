@@ -4,10 +4,10 @@ use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::net::TcpStream;
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use killick_plane::Process;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
@@ -19,7 +19,7 @@ const LEADS: &str = "\nkillick_leader 1";
 /// A running operator. Dropping it kills the process with SIGKILL.
 pub(super) struct Operator {
     process: Process,
-    address: String,
+    pub(super) address: String,
     audit_log: PathBuf,
     audit_read: u64,
 }
@@ -133,7 +133,11 @@ impl Operator {
         Ok(fields.skip(11).take(4).map(str::parse::<f64>).sum::<Result<f64, _>>()? / 100.0)
     }
 
-    fn get(&self, path: &str) -> anyhow::Result<String> {
+    pub(super) fn descriptors(&self) -> anyhow::Result<usize> {
+        Ok(fs::read_dir(format!("/proc/{}/fd", self.process.id()))?.count())
+    }
+
+    pub(super) fn get(&self, path: &str) -> anyhow::Result<String> {
         let (mut stream, mut reply) = (TcpStream::connect(&self.address)?, String::new());
         write!(stream, "GET {path} HTTP/1.0\r\n\r\n")?;
         stream.read_to_string(&mut reply)?;
@@ -141,8 +145,21 @@ impl Operator {
     }
 }
 
-pub(super) fn memory(process: &str, field: &str) -> anyhow::Result<f64> {
+fn memory(process: &str, field: &str) -> anyhow::Result<f64> {
     let status = fs::read_to_string(format!("/proc/{process}/status"))?;
     let line = status.lines().find_map(|line| line.strip_prefix(field)).context("the process has ended")?;
     Ok(line.trim_end_matches("kB").trim().parse::<f64>()? / 1024.0)
+}
+
+/// The seconds that a command takes, and its peak memory as last seen before it ended.
+pub(super) fn timed(command: &mut Command, code: i32) -> anyhow::Result<(f64, f64)> {
+    let (start, mut child, mut peak) = (Instant::now(), command.stdout(Stdio::null()).spawn()?, 0.0);
+    loop {
+        if let Some(status) = child.try_wait()? {
+            ensure!(status.code() == Some(code), "{command:?} ended with {status}");
+            return Ok((start.elapsed().as_secs_f64(), peak));
+        }
+        peak = memory(&child.id().to_string(), "VmHWM:").unwrap_or(peak);
+        std::thread::sleep(std::time::Duration::from_millis(2));
+    }
 }

@@ -16,7 +16,7 @@ use tokio::time::timeout;
 
 use super::error::ApiError;
 use super::items::Items;
-use super::limiter::Limiter;
+use super::limiter::{Limiter, Pass};
 use super::query::Query;
 use crate::telemetry::metrics::Metrics;
 
@@ -68,7 +68,7 @@ pub(crate) struct ApiClient {
     leadership: Option<Leadership>,
     patience: Duration,
     /// Each request in flight takes a connection, so a thousand owners must not all read at once.
-    limiter: Option<Arc<Limiter>>,
+    limiter: Option<Limiter>,
     rewinds: Arc<Notify>,
 }
 
@@ -93,7 +93,7 @@ impl ApiClient {
         leadership: Leadership,
         concurrency: usize,
     ) -> Self {
-        let limiter = Some(Arc::new(Limiter::new(concurrency)));
+        let limiter = Some(Limiter::new(concurrency));
         Self { leadership: Some(leadership), limiter, ..Self::reading(client, anonymous, PATIENCE) }
     }
 
@@ -120,6 +120,11 @@ impl ApiClient {
         Self { limiter: None, ..self.clone() }
     }
 
+    /// The same client for one party, with a share of the [`Limiter`].
+    pub(crate) fn with_share(&self) -> Self {
+        Self { limiter: self.limiter.as_ref().map(Limiter::share), ..self.clone() }
+    }
+
     /// A client for the same API server that authenticates with this ServiceAccount token alone.
     pub(crate) fn with_token(&self, token: &str) -> Self {
         Self { client: self.anonymous.clone(), token: Some(token.into()), ..self.clone() }
@@ -138,7 +143,10 @@ impl ApiClient {
     }
 
     pub(crate) async fn send<T: DeserializeOwned>(&self, request: &Request) -> Result<T, ApiError> {
-        parse(&self.read_whole(self.open(request).await?).await?)
+        let (body, mut pass) = self.begin(request).await?;
+        let reply = pass.during(self.read_whole(body)).await?;
+        pass.received(reply.len());
+        parse(&reply)
     }
 
     /// Hands each item's JSON to `each` as it arrives, so that memory holds one item however large a page is.
@@ -154,9 +162,10 @@ impl ApiClient {
         let mut next = String::new();
         loop {
             let query = query.clone().with("limit", &page_size.to_string()).with("continue", &next);
-            let mut body = self.open(&Request::new(Method::GET, query.on(path)).accept(accept)).await?;
+            let (mut body, mut pass) = self.begin(&Request::new(Method::GET, query.on(path)).accept(accept)).await?;
             let mut items = Items::default();
-            while let Some(chunk) = timeout(self.patience, next_chunk(&mut body)).await?? {
+            while let Some(chunk) = pass.during(timeout(self.patience, next_chunk(&mut body))).await?? {
+                pass.received(chunk.len());
                 items.feed(&chunk, each);
             }
             let Page { metadata } = parse(&items.into_envelope())?;
@@ -184,17 +193,24 @@ impl ApiClient {
         self.rewinds.notified().await;
     }
 
-    /// Sends the request, and returns the body of a successful reply unread.
+    /// Starts a watch, which no longer counts as in flight once it is open.
     pub(crate) async fn open(&self, request: &Request) -> Result<Body, ApiError> {
+        Ok(self.begin(request).await?.0)
+    }
+
+    /// Sends the request, and returns the body of a successful reply unread. Keep the pass until it has been read.
+    async fn begin(&self, request: &Request) -> Result<(Body, Pass), ApiError> {
         let mut tries = 1;
         loop {
             // Boxed, or this large future would be part of every owner's task and take memory while the task is idle.
-            let attempt = Box::pin(self.open_once(request));
-            let result = match &self.limiter {
-                Some(limiter) => limiter.enter().await.during(attempt).await,
-                None => attempt.await,
-            };
-            match result {
+            let attempt = Box::pin(async {
+                let mut pass = match &self.limiter {
+                    Some(limiter) => limiter.enter().await,
+                    None => Pass::default(),
+                };
+                Ok::<_, ApiError>((pass.during(Box::pin(self.open_once(request))).await?, pass))
+            });
+            match attempt.await {
                 Err(error) if error.code == 429 && tries < TRIES_WHEN_BUSY => {
                     tokio::time::sleep(error.retry_after.unwrap_or(Duration::from_secs(1))).await;
                     tries += 1;

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use killick_api::reasons;
 
+use super::audience::Audience;
 use super::claim::{self, Claim, Others, Readers, Right};
 use super::managers::Existing;
 use super::marks;
@@ -76,16 +77,22 @@ pub(crate) fn decide<'a>(
     let (is_own, giver) = (right == Right::Own, others.giver.as_ref().filter(|_| right == Right::Succeed));
     let given_up = giver.map(|giver| marks::disowned(&object.metadata, key, &giver.owner.id));
     let metadata = marks::wanted(given_up.as_ref().unwrap_or(&object.metadata), key, order, output);
-    let Some(Output { content: Some(content), bookkeeping, .. }) = output else {
+    let Some(output @ Output { content: Some(content), bookkeeping, .. }) = output else {
         // Adopting with no content would leave someone else's data in an object that is deleted with the owner.
         return Ok(if is_own { remark(object, metadata) } else { Decision::Keep });
     };
-    if !is_own && giver.is_none() {
+    let would_get_the_type =
+        output.audience == Audience::WithoutType && content.body.type_or_signer != object.body.type_or_signer;
+    if would_get_the_type && let Some(problem) = output.shortfall(key) {
+        return Err(problem);
+    }
+    let is_won = claim::outranks(key, &object.metadata, order);
+    if !is_own && giver.is_none() && !is_won {
         claim::refuse_others_keys(key, existing, &content.body, order)?;
     }
     let body = match order.shared_keys.as_ref().filter(|_| !bookkeeping) {
-        Some(shared_keys) => Cow::Owned(shared_keys.merge(existing, content)),
-        None => Cow::Borrowed(&content.body),
+        Some(shared_keys) if !is_won => Cow::Owned(shared_keys.merge(existing, content)),
+        _ => Cow::Borrowed(&*content.body),
     };
     let is_held = *body == object.body && content.immutable.is_none_or(|wanted| wanted == object.immutable);
     if is_held && metadata == object.metadata {
@@ -95,7 +102,7 @@ pub(crate) fn decide<'a>(
     let change = match (can_update, is_own) {
         (true, true) => Change::Update,
         (true, false) => Change::Adopt,
-        (false, _) if is_own || giver.is_some() || order.adoption == Adoption::Replacing => Change::Replace,
+        (false, _) if is_own || giver.is_some() || is_won || order.adoption == Adoption::Replacing => Change::Replace,
         (false, _) => {
             let why = if object.immutable { "it is immutable" } else { "its type differs, which no update can change" };
             let message = format!("{key} cannot be adopted in place: {why}. Delete it, or deliver under another name");
@@ -114,7 +121,7 @@ fn create<'a>(key: &Key, order: &Order, output: Option<&'a Output>) -> Result<De
     Ok(Decision::Write(Write {
         change: Change::Create,
         metadata: marks::wanted(&Metadata::default(), key, order, output),
-        body: Cow::Borrowed(&content.body),
+        body: Cow::Borrowed(&*content.body),
         immutable: content.immutable == Some(true),
     }))
 }

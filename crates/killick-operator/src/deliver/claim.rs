@@ -7,6 +7,7 @@ use killick_api::{annotations, reasons};
 use super::managers::Existing;
 use super::order::{Adoption, Order};
 use super::{managers, marks};
+use crate::model::location::Location;
 use crate::model::object::{Body, Key, Metadata};
 use crate::model::owner::OwnerId;
 use crate::model::problem::Problem;
@@ -14,7 +15,7 @@ use crate::model::problem::Problem;
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Claim {
     Own,
-    /// A copy of the predecessor's, which the owner may take over.
+    /// A copy of the predecessor's, or one that the owner [`outranks`], which it may take over.
     Succeed,
     Adopt,
     /// It has another owner's mark but no controller ownerReference. It may be adopted if that owner no longer exists.
@@ -117,6 +118,7 @@ pub(crate) fn claim(key: &Key, existing: &Metadata, order: &Order) -> Claim {
         // The owner annotation was removed or overwritten, but the controller ownerReference has this owner's UID.
         _ if !is_clone && controller.is_some_and(|reference| reference.uid == owner.uid) => Claim::Own,
         Some(marked) if predecessor.is_some_and(|it| it.owner == marked) => Claim::Succeed,
+        Some(_) if outranks(key, existing, order) => Claim::Succeed,
         Some(marked) if adopts => Claim::AdoptIfGone(marked),
         Some(marked) => Claim::Foreign(held_by(key, &marked)),
         None if !is_clone && order.foreign.as_ref().is_some_and(|foreign| foreign.include(key, existing)) => Claim::Own,
@@ -131,6 +133,12 @@ pub(crate) fn claim(key: &Key, existing: &Metadata, order: &Order) -> Claim {
             Claim::Foreign(conflict(format!("{key} {what}. {remedy}")))
         }
     }
+}
+
+/// Whether the owner is cluster-scoped and the object a copy that another namespace sent. The owner then gets the name, or
+/// a sender could keep the platform's Secret out of every namespace that accepts theirs.
+pub(super) fn outranks(key: &Key, existing: &Metadata, order: &Order) -> bool {
+    order.owner.id.location == Location::Cluster && marks::sender_of(key, existing).is_some()
 }
 
 /// Refuses to adopt a predecessor's copy if writing `wanted` would erase a key that someone else keeps in it.

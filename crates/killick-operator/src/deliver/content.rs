@@ -1,29 +1,37 @@
 //! What the copies of one output hold.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use killick_api::{FORBIDDEN_SECRET_TYPES, TargetMetadata, reasons};
 
 use super::spot_checks::SpotChecks;
-use super::wire;
-use crate::model::fingerprint::Fingerprint;
+use crate::model::fingerprint::{Digest, Fingerprint};
 use crate::model::object::{Body, DataKind, Strings};
 use crate::model::problem::Problem;
+use crate::model::shared::Shared;
 
 /// Kubernetes' limit on the values of one Secret or ConfigMap, and on a ClusterTrustBundle's text.
 pub(crate) const LARGEST_BODY: usize = 1 << 20;
 /// A message rounds sizes up to a multiple of this, and leaves smaller values out: a password's length is a secret too.
 const ROUGHLY: usize = 16 << 10;
 
-/// The same for every copy of an output, and encoded once.
+/// Kubernetes has no limit of its own on a Secret's type.
+const LONGEST_TYPE: usize = 1024;
+/// What a key of the data, a label or an annotation takes in memory beside its text.
+const PER_KEY: usize = 256;
+
+/// Equal data is held once, however many owners deliver it.
+static BODIES: LazyLock<Shared<Digest, Body>> = LazyLock::new(Shared::default);
+static FINGERPRINTS: LazyLock<Shared<Digest, Fingerprint>> = LazyLock::new(Shared::default);
+
+/// The same for every copy of an output.
 pub(crate) struct Content {
     pub(crate) labels: Strings,
     pub(crate) annotations: Strings,
     /// `None` writes mutable copies, but does not replace a copy only because someone has made it immutable.
     pub(crate) immutable: Option<bool>,
-    pub(crate) body: Body,
+    pub(crate) body: Arc<Body>,
     pub(super) fingerprint: Arc<Fingerprint>,
-    pub(super) encoded: Vec<u8>,
     pub(super) spot_checks: SpotChecks,
 }
 
@@ -38,31 +46,35 @@ impl Content {
         if kind == DataKind::Secret {
             refuse_token_type(&body.type_or_signer)?;
         }
-        let mut sizes: Vec<_> = body.entries().map(|(key, value)| (value.len(), key)).collect();
-        let total: usize = sizes.iter().map(|(size, _)| size).sum();
-        if total > LARGEST_BODY {
-            sizes.sort_by(|a, b| b.cmp(a));
-            let rough = |size: usize| format!("about {} KiB", size.div_ceil(ROUGHLY) * ROUGHLY / 1024);
-            let large = sizes.iter().take(10).filter(|(size, _)| *size >= ROUGHLY);
-            let large: String = large.map(|(size, key)| format!(", {key} takes {}", rough(*size))).collect();
-            let message = format!(
-                "the {} would be above Kubernetes' limit of 1 MiB: it takes {}{large}. Remove a key or make its content smaller",
-                kind.name(),
-                rough(total),
-            );
-            return Err(Problem::new(reasons::OUTPUT_TOO_LARGE, message));
+        if body.type_or_signer.len() > LONGEST_TYPE {
+            return Err(Problem::new(
+                reasons::OUTPUT_TOO_LARGE,
+                format!("its type is above the limit of {LONGEST_TYPE} bytes"),
+            ));
         }
-        let (fingerprint, encoded) = (Fingerprint::of(&body), wire::body(kind, &body, immutable == Some(true)));
-        let TargetMetadata { labels, annotations } = metadata;
-        Ok(Arc::new(Self {
-            labels,
-            annotations,
-            immutable,
-            body,
-            fingerprint,
-            encoded,
-            spot_checks: SpotChecks::default(),
-        }))
+        refuse_size(kind, body.entries().map(|(key, value)| (value.len(), key)).collect())?;
+        let (TargetMetadata { labels, annotations }, fingerprint) = (metadata, Fingerprint::of(&body));
+        let digest = fingerprint.digest();
+        let body = BODIES.get(digest, || body);
+        let fingerprint = FINGERPRINTS.get(digest, || Arc::unwrap_or_clone(fingerprint));
+        Ok(Arc::new(Self { labels, annotations, immutable, body, fingerprint, spot_checks: SpotChecks::default() }))
+    }
+
+    pub(super) fn without_metadata(&self) -> Arc<Self> {
+        let (labels, annotations, spot_checks) = Default::default();
+        let (body, fingerprint) = (self.body.clone(), self.fingerprint.clone());
+        Arc::new(Self { labels, annotations, immutable: self.immutable, body, fingerprint, spot_checks })
+    }
+
+    /// The memory that its data takes, and the digest that all contents with that data have.
+    pub(crate) fn data_cost(&self) -> (Digest, usize) {
+        let cost = self.body.entries().map(|(key, value)| PER_KEY + 2 * key.len() + value.len()).sum();
+        (self.fingerprint.digest(), cost)
+    }
+
+    /// The memory that its labels and annotations take, here and in the cache of its copies.
+    pub(crate) fn metadata_cost(&self) -> usize {
+        self.labels.iter().chain(&self.annotations).map(|(key, value)| PER_KEY + 2 * (key.len() + value.len())).sum()
     }
 
     pub(super) fn is_held_by(&self, fingerprint: &Fingerprint, immutable: bool) -> bool {
@@ -75,6 +87,24 @@ impl PartialEq for Content {
         (&self.fingerprint, self.immutable, &self.labels, &self.annotations)
             == (&other.fingerprint, other.immutable, &other.labels, &other.annotations)
     }
+}
+
+/// Refuses keys of these sizes if they are above the limit together.
+pub(crate) fn refuse_size(kind: DataKind, mut sizes: Vec<(usize, &str)>) -> Result<(), Problem> {
+    let total: usize = sizes.iter().map(|(size, _)| size).sum();
+    if total <= LARGEST_BODY {
+        return Ok(());
+    }
+    sizes.sort_by(|a, b| b.cmp(a));
+    let rough = |size: usize| format!("about {} KiB", size.div_ceil(ROUGHLY) * ROUGHLY / 1024);
+    let large = sizes.iter().take(10).filter(|(size, _)| *size >= ROUGHLY);
+    let large: String = large.map(|(size, key)| format!(", {key} takes {}", rough(*size))).collect();
+    let message = format!(
+        "the {} would be above Kubernetes' limit of 1 MiB: it takes {}{large}. Remove a key or make its content smaller",
+        kind.name(),
+        rough(total),
+    );
+    Err(Problem::new(reasons::OUTPUT_TOO_LARGE, message))
 }
 
 pub(crate) fn refuse_token_type(secret_type: &str) -> Result<(), Problem> {

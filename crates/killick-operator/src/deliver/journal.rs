@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use killick_api::reasons;
 
 use crate::model::owner::OwnerId;
+use crate::model::pace::Pace;
 
 /// A batch ends once its owner has nothing left to do and has changed nothing for this long.
 const QUIET: Duration = Duration::from_millis(100);
@@ -64,8 +65,7 @@ pub(crate) struct Sample {
 #[derive(Default)]
 pub(super) struct Journal {
     open: HashMap<OwnerId, Page>,
-    /// For each owner, when its batches so far would have been written, had each waited its `GAP`.
-    paced_until: HashMap<OwnerId, Instant>,
+    paces: HashMap<OwnerId, Pace>,
 }
 
 struct Page {
@@ -116,13 +116,14 @@ impl Journal {
 
     /// Takes out the batches that have ended. `is_busy` says whether an owner's delivery goes on.
     pub(super) fn take_due(&mut self, is_busy: &dyn Fn(&OwnerId) -> bool, now: Instant) -> Vec<Batch> {
-        self.paced_until.retain(|_, until| *until > now);
-        let paced_until = &mut self.paced_until;
+        self.paces.retain(|_, pace| !pace.owed(now).is_zero());
+        let paces = &mut self.paces;
         let due = self.open.extract_if(|owner, page| {
             let has_ended = now >= page.first + OLDEST || (now >= page.last + QUIET && !is_busy(owner));
-            let until = paced_until.get(owner).copied().unwrap_or(now) + GAP;
-            let is_due = has_ended && until <= now + GAP * BURST;
-            paced_until.extend(is_due.then(|| (owner.clone(), until)));
+            let is_due = has_ended && paces.get(owner).is_none_or(|pace| pace.owed(now) + GAP <= GAP * BURST);
+            if is_due {
+                paces.entry(owner.clone()).or_default().charge(GAP, now);
+            }
             is_due
         });
         due.flat_map(|(_, page)| page.batches.into_values()).collect()

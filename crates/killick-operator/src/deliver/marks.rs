@@ -1,6 +1,8 @@
 //! The labels, annotations and ownerReference that say whose a copy is. They are a stored format: see
 //! `docs/delivery.md`.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 use killick_api::{Owner, annotations, labels};
 
@@ -29,6 +31,11 @@ pub(crate) fn owner_of(key: &Key, metadata: &Metadata) -> Option<OwnerId> {
     let is_in_place =
         metadata.annotation(annotations::WRITTEN_IN).is_none_or(|it| it == HERE || it == key.location.stored());
     named_owner(&key.name, metadata).filter(|_| is_in_place && !is_partly_owned(metadata))
+}
+
+/// The namespace that has sent the copy at `key`, if it is another one.
+pub(crate) fn sender_of(key: &Key, metadata: &Metadata) -> Option<Arc<str>> {
+    owner_of(key, metadata).filter(|owner| owner.sends_to(&key.location))?.location.namespace().cloned()
 }
 
 /// The owner that the mark names, also on a clone in another namespace. On one under another name it names nobody.
@@ -173,13 +180,24 @@ pub(super) fn handed_to(existing: &Metadata, instance: Option<&str>) -> Metadata
 
 /// `existing` without the labels, annotations and ownerReference that killick added for `owner`.
 pub(super) fn disowned(existing: &Metadata, key: &Key, owner: &OwnerId) -> Metadata {
-    let mut metadata = handed_to(&released(existing, key, owner), None);
-    replace(&mut metadata.labels, existing.annotation(SPEC_LABELS), &Strings::new());
-    replace(&mut metadata.annotations, existing.annotation(SPEC_ANNOTATIONS), &Strings::new());
+    let mut metadata = handed_to(&stripped(&released(existing, key, owner)), None);
     metadata.labels.retain(|name, value| {
         name != labels::MANAGED && (name != labels::MANAGED_BY || value != labels::MANAGED_BY_VALUE)
     });
     metadata.annotations.retain(|name, _| !ANNOTATIONS.contains(&name.as_str()));
+    metadata
+}
+
+pub(super) fn has_spec_metadata(metadata: &Metadata) -> bool {
+    [SPEC_LABELS, SPEC_ANNOTATIONS].iter().any(|list| metadata.annotations.contains_key(*list))
+}
+
+/// Without the labels and annotations that came from the spec.
+pub(super) fn stripped(existing: &Metadata) -> Metadata {
+    let mut metadata = existing.clone();
+    replace(&mut metadata.labels, existing.annotation(SPEC_LABELS), &Strings::new());
+    replace(&mut metadata.annotations, existing.annotation(SPEC_ANNOTATIONS), &Strings::new());
+    metadata.annotations.retain(|name, _| name != SPEC_LABELS && name != SPEC_ANNOTATIONS);
     metadata
 }
 

@@ -2,11 +2,13 @@
 //!
 //! Controllers submit [`Order`]s, and watches submit events. The ledger turns both into jobs, and this file runs them.
 
+mod audience;
 mod brakes;
 pub(crate) mod change;
 mod claim;
 pub(crate) mod compact;
 mod content;
+pub(crate) mod cycles;
 mod foreign;
 pub(crate) mod journal;
 mod ledger;
@@ -32,7 +34,7 @@ use tokio::task::JoinSet;
 
 pub(crate) use self::brakes::{Brakes, is_suspended};
 pub(crate) use self::claim::{Claim, Others, Readers, Right, claim, read_by, right};
-pub(crate) use self::content::{Content, LARGEST_BODY, refuse_token_type};
+pub(crate) use self::content::{Content, LARGEST_BODY, refuse_size, refuse_token_type};
 use self::journal::{Batch, Journal, Line};
 use self::ledger::job::{Outcome, Trouble};
 pub(crate) use self::ledger::owner_state::{Progress, Report};
@@ -42,14 +44,15 @@ pub(crate) use self::order::{Adoption, Order, Output, OwnSources};
 pub(crate) use self::scope::{Choice, Chooser, Rule, Scope};
 pub(crate) use self::shared_keys::SharedKeys;
 pub(crate) use self::write::owners::Owners;
-use crate::client::limiter::Limiter;
 use crate::client::requests::ApiClient;
 use crate::model::location::{Extent, Location};
 use crate::model::locked::Locked;
 use crate::model::namespaces::Namespace;
 use crate::model::object::{Body, DataKind, Key, Object};
-use crate::model::owner::OwnerId;
+use crate::model::owner::{Identity, OwnerId};
+use crate::model::party::Party;
 use crate::model::problem::Problem;
+use crate::model::shared::Shared;
 use crate::settings::Settings;
 use crate::telemetry::metrics::Metrics;
 
@@ -59,8 +62,9 @@ pub(crate) struct Deliverer {
     has_listed: Notify,
     journal: Locked<Journal>,
     has_changes: Notify,
+    /// The client with which each party's departed owners are read.
+    inquirers: Shared<Party, ApiClient>,
     metrics: Metrics,
-    concurrency: usize,
 }
 
 /// What an owner's task needs to submit orders. It lapses when the owner departs or is recreated, so a late order from
@@ -89,42 +93,45 @@ impl Ticket {
 impl Deliverer {
     pub(crate) fn new(settings: &Settings, metrics: Metrics) -> Self {
         Self {
-            ledger: Locked::new(Ledger::new(settings.instance().map(str::to_owned), settings.orphan_grace.get())),
+            ledger: Locked::new(Ledger::new(
+                settings.instance().map(str::to_owned),
+                settings.orphan_grace.get(),
+                settings.concurrency.get().into(),
+            )),
             has_work: Notify::new(),
             has_listed: Notify::new(),
             journal: Locked::default(),
             has_changes: Notify::new(),
+            inquirers: Shared::default(),
             metrics,
-            concurrency: settings.concurrency.get().into(),
         }
     }
 
     pub(crate) async fn run(self: Arc<Self>, api: ApiClient, owners: Owners) {
-        let limiter = Limiter::new(self.concurrency);
-        let shared = Arc::new((api.unmetered(), owners));
+        let shared = Arc::new((api, owners));
         let mut running = JoinSet::new();
         loop {
-            let (pass, work) = tokio::select! {
+            let work = tokio::select! {
                 biased;
                 panic = first_panic(&mut running) => std::panic::resume_unwind(panic),
-                next = async { (limiter.enter().await, self.next().await) } => next,
+                work = self.next() => work,
             };
             if let Work::Job(_, waited) = &work {
                 self.metrics.queued_for(*waited);
             }
             let (deliverer, shared) = (self.clone(), shared.clone());
-            running.spawn(async move { pass.during(deliverer.perform(work, &shared.0, &shared.1)).await });
+            running.spawn(async move { deliverer.perform(work, &shared.0, &shared.1).await });
         }
     }
 
     async fn next(&self) -> Work {
         loop {
             let timer = {
-                let mut ledger = self.ledger.lock();
-                if let Some(work) = ledger.next(self.concurrency * 2, Instant::now()) {
+                let (mut ledger, now) = (self.ledger.lock(), Instant::now());
+                if let Some(work) = ledger.next(now) {
                     return work;
                 }
-                ledger.next_timer()
+                ledger.next_timer(now)
             };
             match timer {
                 Some(at) => drop(tokio::time::timeout_at(at.into(), self.has_work.notified()).await),
@@ -137,7 +144,8 @@ impl Deliverer {
         match work {
             Work::Job(job, _) => {
                 // A job that never finished would keep its copy from being written again, with nothing reported.
-                let performed = AssertUnwindSafe(write::job::perform(&job, api, owners)).catch_unwind().await;
+                let performed =
+                    AssertUnwindSafe(write::job::perform(&job, &api.unmetered(), owners)).catch_unwind().await;
                 let outcome = performed.unwrap_or_else(|_| Outcome::failed(Problem::of_panic(&job.key).into()));
                 if let Err(Trouble { problem: Some(problem), .. }) = &outcome.result {
                     tracing::debug!(owner = %job.owner, problem.reason, problem.message);
@@ -151,7 +159,8 @@ impl Deliverer {
                 self.change(|ledger, now| ledger.finish(&job, outcome, now));
             }
             Work::Inquiry(owner) => {
-                let fate = owners.fate(api, &owner).await.ok();
+                let api = self.inquirers.get(Party::of(&owner), || api.with_share());
+                let fate = owners.fate(&api, &owner).await.ok();
                 self.change(|ledger, now| ledger.learn_fate(&owner, fate, now));
             }
         }
@@ -188,6 +197,11 @@ impl Deliverer {
     /// Tells what was stored for the removal limit. Until then, no removal that counts towards it is made.
     pub(crate) fn remember(&self, ticket: &Ticket, removals: Removals) {
         self.change(|ledger, _| ledger.remember(&ticket.owner, removals));
+    }
+
+    /// Tells that an owner which gives no order exists. Its copies then still go where consent is withdrawn.
+    pub(crate) fn vouch(&self, owner: &Identity) {
+        self.change(|ledger, now| ledger.vouch(&owner.id, &owner.uid, now));
     }
 
     pub(crate) fn depart(&self, owner: &OwnerId, departure: Departure) {

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use killick_api::DeletionPolicy;
+use killick_api::{Consent, DeletionPolicy};
 
+use super::audience::Audience;
 use super::brakes::Brakes;
 use super::content::Content;
 use super::foreign::ForeignCopies;
@@ -14,6 +15,7 @@ use crate::model::location::Location;
 use crate::model::namespaces::Namespace;
 use crate::model::object::{DataKind, Key};
 use crate::model::owner::{Identity, OwnerId};
+use crate::model::problem::Problem;
 
 /// The ledger ignores an order that equals the previous one, so everything that delivery depends on must be a field
 /// here.
@@ -82,6 +84,7 @@ pub(crate) struct Output {
     pub(crate) kind: DataKind,
     pub(crate) name: Arc<str>,
     pub(crate) scope: Scope,
+    pub(crate) audience: Audience,
     /// `None` if the plan could not work it out. Existing copies then keep their data, and no new copy is created.
     pub(crate) content: Option<Arc<Content>>,
     /// If false, existing copies are kept up to date but no new one is created.
@@ -142,6 +145,23 @@ impl Order {
             output.content = last.outputs.iter().find(same).and_then(|old| old.content.clone());
         }
         self.sources.extend(last.sources.iter().cloned());
+        self.split_by_consent();
+    }
+
+    /// Gives an output that needs exact consent a second one, for the namespaces whose consent is broad. Call it once the
+    /// outputs have their content.
+    pub(crate) fn split_by_consent(&mut self) {
+        let split = |output: &mut Output| {
+            let is_sent = output.audience == Audience::All && output.chooser()?.sender.is_some();
+            let content = output.content.as_ref().filter(|_| is_sent)?;
+            let audience = Audience::with_broad_consent(output.kind, content)?;
+            let (content, creates) =
+                (Some(content.without_metadata()), output.creates && audience != Audience::WithoutType);
+            output.audience = Audience::Exact;
+            Some(Output { audience, content, creates, ..output.clone() })
+        };
+        let others: Vec<_> = self.outputs.iter_mut().filter_map(split).collect();
+        self.outputs.extend(others);
     }
 
     pub(crate) fn recall_spelt_keys(&mut self, last: &Self) {
@@ -162,14 +182,20 @@ impl Order {
         self.outputs.iter().any(|output| output.kind == kind && matches!(output.scope, Scope::Chosen(_)))
     }
 
-    /// Whether the namespace does not accept the owner's copies, be it selected or not.
-    pub(super) fn is_declined_by(&self, namespace: Option<&Namespace>) -> bool {
-        namespace.is_some_and(|it| self.choosers().any(|chooser| chooser.is_declined_by(it)))
+    /// Whether the namespace does not accept the owner's copy at `key`, be it selected or not.
+    pub(super) fn is_declined_at(&self, key: &Key, namespace: Option<&Namespace>) -> bool {
+        namespace
+            .is_some_and(|it| self.choosers().any(|chooser| chooser.consent(it, key.kind, &key.name) == Consent::None))
     }
 
-    /// See [`Chooser::counts_as_declined`].
+    /// See [`Chooser::names`].
     pub(super) fn counts_as_declined(&self, namespace: Option<&Namespace>) -> bool {
-        namespace.is_some_and(|it| self.choosers().any(|chooser| chooser.counts_as_declined(it)))
+        let declines = |it: &Namespace, Output { kind, name, .. }: &Output, chooser: &Chooser| {
+            chooser.consent(it, *kind, name) == Consent::None && chooser.names(it)
+        };
+        namespace.is_some_and(|it| {
+            self.outputs.iter().any(|output| output.chooser().is_some_and(|chooser| declines(it, output, chooser)))
+        })
     }
 
     /// An order that selects no namespaces, such as a template's, looks at none.
@@ -181,10 +207,7 @@ impl Order {
     }
 
     fn choosers(&self) -> impl Iterator<Item = &Chooser> {
-        self.outputs.iter().filter_map(|output| match &output.scope {
-            Scope::Chosen(chooser) => Some(&**chooser),
-            Scope::At(_) => None,
-        })
+        self.outputs.iter().filter_map(Output::chooser)
     }
 
     /// Whether it is no failure if someone else's object has this place.
@@ -204,7 +227,7 @@ impl Order {
 
 impl Output {
     pub(crate) fn new(kind: DataKind, name: &str, scope: Scope, content: Option<Arc<Content>>) -> Self {
-        Self { kind, name: name.into(), scope, content, creates: true, bookkeeping: false }
+        Self { kind, name: name.into(), scope, audience: Audience::All, content, creates: true, bookkeeping: false }
     }
 
     pub(crate) fn key(&self, location: &Location) -> Key {
@@ -217,7 +240,14 @@ impl Output {
         match (&self.scope, known) {
             (_, Some(known)) if known.terminating => Choice::No,
             (Scope::At(fixed), _) if fixed == location => Choice::Yes,
-            (Scope::Chosen(chooser), Some(known)) => chooser.choose(known),
+            (Scope::Chosen(chooser), Some(known)) => match chooser.choose(known) {
+                Choice::Yes => match chooser.consent(known, self.kind, &self.name) {
+                    Consent::None => Choice::Declined,
+                    consent if self.audience.includes(consent) => Choice::Yes,
+                    _ => Choice::No,
+                },
+                choice => choice,
+            },
             _ => Choice::No,
         }
     }
@@ -225,6 +255,18 @@ impl Output {
     /// Whether one of its objects belongs at `key`. `known` is as for [`Self::choice`].
     pub(crate) fn wants(&self, key: &Key, known: Option<&Namespace>) -> bool {
         (self.kind, &self.name) == (key.kind, &key.name) && self.choice(&key.location, known) == Choice::Yes
+    }
+
+    /// See [`Audience::shortfall`].
+    pub(crate) fn shortfall(&self, key: &Key) -> Option<Problem> {
+        self.audience.shortfall(key, self.chooser()?.sender.as_ref()?)
+    }
+
+    fn chooser(&self) -> Option<&Chooser> {
+        match &self.scope {
+            Scope::Chosen(chooser) => Some(chooser),
+            Scope::At(_) => None,
+        }
     }
 
     /// The location of an output that is a single object. `None` for one that selects namespaces.

@@ -90,7 +90,7 @@ pub(crate) struct Rehearsal {
 
 impl Rehearsal {
     pub(crate) fn new(instance: Option<String>) -> Self {
-        let ledger = Ledger::new(instance.clone(), Duration::from_hours(24));
+        let ledger = Ledger::new(instance.clone(), Duration::from_hours(24), 1);
         let (orders, seen, compactor, result) = Default::default();
         Self {
             ledger,
@@ -176,7 +176,7 @@ impl Rehearsal {
         let mut last = None;
         while last.replace(self.version) != Some(self.version) {
             self.now += TICK;
-            while let Some(work) = self.ledger.next(usize::MAX, self.now) {
+            while let Some(work) = self.ledger.next(self.now) {
                 let Work::Job(job, _) = work else { continue };
                 let outcome = self.perform(&job, cluster).await.unwrap_or_else(Outcome::failed);
                 self.ledger.finish(&job, outcome, self.now);
@@ -203,10 +203,11 @@ impl Rehearsal {
                 Some(write) => Decision::Write(write),
                 None => return Ok(self.conclude(job, Change::Remove, before.as_ref(), None)),
             },
+            Task::Strip => remark(marks::stripped(&metadata)),
             Task::Release => remark(marks::released(&metadata, key, &job.owner)),
             Task::Disown => remark(marks::disowned(&metadata, key, &job.owner)),
             // Those are for owners that have departed, and none does.
-            Task::Collect | Task::HandOver(_) => return Err(Trouble::default()),
+            Task::Revoke | Task::Collect | Task::HandOver(_) => return Err(Trouble::default()),
         };
         let mut outcome = match (decision, &before) {
             (Decision::Write(write), _) => {

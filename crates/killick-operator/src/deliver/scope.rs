@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use killick_api::NamespaceSelection;
+use killick_api::{Consent, NamespaceSelection};
 
 use crate::model::location::Location;
 use crate::model::namespaces::Namespace;
-use crate::model::object::Strings;
+use crate::model::object::{DataKind, Strings};
 use crate::model::patterns::Patterns;
 
 #[derive(Clone, PartialEq)]
@@ -51,21 +51,18 @@ impl Scope {
 }
 
 impl Chooser {
-    pub(super) fn is_declined_by(&self, namespace: &Namespace) -> bool {
-        let declines =
-            |sender: &Arc<str>| *sender != namespace.name && !killick_api::accepts(&namespace.accept_from, sender);
-        self.sender.as_ref().is_some_and(declines)
+    pub(super) fn consent(&self, namespace: &Namespace, kind: DataKind, name: &str) -> Consent {
+        self.sender.as_ref().map_or(Consent::Exact, |sender| namespace.consent(sender, kind, name))
     }
 
-    /// Whether it counts towards `declined`. That leaves the selector out, or a sender could find out the labels of a
-    /// namespace that is closed to them, by guessing.
-    pub(super) fn counts_as_declined(&self, namespace: &Namespace) -> bool {
-        !namespace.terminating
-            && self.is_declined_by(namespace)
-            && matches!(&self.rule, Rule::Selection(it) if it.allows_name(&namespace.name))
+    /// Whether the namespace counts towards `declined` if it gives no consent. That leaves the selector out, or a sender
+    /// could find out the labels of a namespace that is closed to them, by guessing.
+    pub(super) fn names(&self, namespace: &Namespace) -> bool {
+        !namespace.terminating && matches!(&self.rule, Rule::Selection(it) if it.allows_name(&namespace.name))
     }
 
-    pub(crate) fn choose(&self, namespace: &Namespace) -> Choice {
+    /// It does not look at consent.
+    pub(super) fn choose(&self, namespace: &Namespace) -> Choice {
         let is_selected = match &self.rule {
             Rule::Selection(selection) => {
                 let labels = if selection.selector.is_some() { namespace.labels() } else { Strings::new() };
@@ -77,7 +74,6 @@ impl Chooser {
             None => Choice::Unknown,
             Some(false) => Choice::No,
             Some(true) if self.source.as_ref() == Some(&namespace.name) => Choice::No,
-            Some(true) if self.is_declined_by(namespace) => Choice::Declined,
             Some(true) => Choice::Yes,
         }
     }

@@ -1,7 +1,6 @@
 //! Request bodies in Kubernetes' protobuf encoding, which is the cheapest for the API server to decode.
 //!
-//! A protobuf message is just its fields one after another. So an output's data is encoded once, and those bytes are
-//! appended to each copy's own metadata. Field numbers are those of `k8s.io/api` and `k8s.io/apimachinery`.
+//! Field numbers are those of `k8s.io/api` and `k8s.io/apimachinery`.
 
 use prost::encoding::{WireType, bool as boolean, encode_key, encode_varint};
 
@@ -33,7 +32,6 @@ pub(crate) fn body(kind: DataKind, body: &Body, immutable: bool) -> Vec<u8> {
             field(2, &[&spec], &mut out);
         }
     }
-    out.shrink_to_fit();
     out
 }
 

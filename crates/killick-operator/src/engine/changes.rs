@@ -3,32 +3,34 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::StreamExt;
 use killick_retry::backoff;
+use tokio::task::JoinSet;
 
 use super::events::{Event, Severity};
 use super::replica::Replica;
 use super::term::Term;
+use crate::client::requests::ApiClient;
 use crate::deliver::journal::{Action, Batch};
 
 const TRIES: u32 = 6;
-const AT_ONCE: usize = 4;
 
-/// Runs until the term has ended and its last batches are out. While Events are slow, later changes add up in the
-/// journal, so nothing queues here.
+/// Runs until the term has ended and its last batches are out. The journal paces each owner, so few Events can queue.
 pub(crate) async fn publish(term: Arc<Term>) {
+    let mut creating = JoinSet::new();
+    let mut start = |batches: Vec<Batch>| {
+        while creating.try_join_next().is_some() {}
+        for batch in batches {
+            creating.spawn(create(term.replica.clone(), term.inputs.api_for(&batch.owner), log(&term.replica, &batch)));
+        }
+    };
     loop {
         tokio::select! {
-            batches = term.deliverer.next_batches() => publish_all(&term.replica, batches).await,
-            () = term.tasks.ended() => return publish_all(&term.replica, term.deliverer.last_batches()).await,
+        batches = term.deliverer.next_batches() => start(batches),
+        () = term.tasks.ended() => break,
         }
     }
-}
-
-async fn publish_all(replica: &Replica, batches: Vec<Batch>) {
-    // Log them all first, since the process may end before the Events are out.
-    let events: Vec<_> = batches.iter().map(|batch| log(replica, batch)).collect();
-    futures::stream::iter(events).for_each_concurrent(AT_ONCE, |event| create(replica, event)).await;
+    start(term.deliverer.last_batches());
+    creating.join_all().await;
 }
 
 /// Returns the batch's Event.
@@ -43,9 +45,9 @@ fn log(replica: &Replica, batch: &Batch) -> Event {
     Event::new(replica, owner, uid, severity, reason, &batch.note())
 }
 
-async fn create(replica: &Replica, event: Event) {
+async fn create(replica: Arc<Replica>, api: Arc<ApiClient>, event: Event) {
     for failures in 0..TRIES {
-        match event.create(replica).await {
+        match event.create(&api).await {
             Err(error) if matches!(error.code, 0 | 429 | 500..) && replica.leadership.is_leader() => {
                 tokio::time::sleep(backoff::delay(failures, Duration::from_millis(500), Duration::from_secs(10))).await;
             }

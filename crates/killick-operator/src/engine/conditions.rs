@@ -58,7 +58,10 @@ impl Conditions {
 /// The state of the Ready condition: `Ok` with a message if every target is up to date, and otherwise the first cause.
 pub(crate) fn readiness(problem: Option<&Problem>, report: &Report) -> Result<String, Problem> {
     let Report { desired, synced, failed, .. } = report;
-    match (problem.or(report.hold.as_ref().filter(|_| report.suspended == 0)), report.failures.first()) {
+    match (
+        problem.or(report.cycle.as_ref()).or(report.hold.as_ref().filter(|_| report.suspended == 0)),
+        report.failures.first(),
+    ) {
         (Some(problem), _) => Err(problem.clone()),
         (None, _) if report.suspended > 0 => {
             let due =

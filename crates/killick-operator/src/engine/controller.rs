@@ -57,6 +57,9 @@ pub(crate) trait Controller: Send {
     /// changed.
     fn status(&self, object: &OwnerObject, problem: Option<&Problem>, report: &Report) -> Value;
 
+    /// Tells that the last plan's content is not delivered, so status must not describe it.
+    fn forgo(&mut self) {}
+
     /// Shows the controller delivery's report before status is written. Returns true to plan again, as a bundle does
     /// when the API server has refused one of its certificates.
     fn learn(&mut self, _report: &Report) -> bool {

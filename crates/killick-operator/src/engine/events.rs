@@ -6,8 +6,9 @@ use killick_api::kinds::OwnerKind;
 use serde_json::json;
 
 use super::replica::{Replica, lease_name};
+use super::term::Term;
 use crate::client::error::ApiError;
-use crate::client::requests::Request;
+use crate::client::requests::{ApiClient, Request};
 use crate::model::location::Extent;
 use crate::model::owner::{Identity, OwnerId};
 use crate::model::resource::Resource;
@@ -25,13 +26,13 @@ pub(crate) enum Severity {
 pub(super) struct Event(Request);
 
 /// Creates an Event and logs it. A failed create is not retried, since the status says the same.
-pub(crate) async fn emit(replica: &Replica, about: &Identity, severity: Severity, reason: &str, note: &str) {
+pub(crate) async fn emit(term: &Term, about: &Identity, severity: Severity, reason: &str, note: &str) {
     let id = &about.id;
     match severity {
         Severity::Normal => tracing::info!(object = %id, reason, note),
         Severity::Warning => tracing::warn!(object = %id, reason, note),
     }
-    let _ = Event::new(replica, id, &about.uid, severity, reason, note).create(replica).await;
+    let _ = Event::new(&term.replica, id, &about.uid, severity, reason, note).create(&term.inputs.api_for(id)).await;
 }
 
 impl Event {
@@ -64,8 +65,8 @@ impl Event {
         Self(Request::new(Method::POST, EVENTS.collection(&extent)).json(&event))
     }
 
-    pub(super) async fn create(&self, replica: &Replica) -> Result<(), ApiError> {
-        let created = replica.api.send::<serde::de::IgnoredAny>(&self.0).await;
+    pub(super) async fn create(&self, api: &ApiClient) -> Result<(), ApiError> {
+        let created = api.send::<serde::de::IgnoredAny>(&self.0).await;
         created.map(drop).inspect_err(|error| tracing::debug!(%error, "cannot write an Event"))
     }
 }

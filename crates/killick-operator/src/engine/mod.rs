@@ -3,7 +3,9 @@
 pub(crate) mod announcement;
 pub(crate) mod announcer;
 pub(crate) mod board;
+pub(crate) mod budget;
 pub(crate) mod changes;
+pub(crate) mod churn;
 pub(crate) mod conditions;
 pub(crate) mod controller;
 pub(crate) mod deletion_policy;

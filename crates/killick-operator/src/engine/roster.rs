@@ -104,6 +104,7 @@ impl Roster {
             member.task = None;
             member.keeps_copies |= keeps_copies(&object);
             term.deliverer.depart(id, if member.keeps_copies { Departure::Orphaning } else { Departure::Deleting });
+            term.deliverer.vouch(&object.owner);
         } else if member.task.is_none() {
             let ticket = term.deliverer.arrive(id);
             let task = task::run(term.clone(), entry.clone(), ticket, member.versions.subscribe());

@@ -40,9 +40,12 @@ const TOO_LARGE: &str = "the object leaves no room for its status within etcd's 
 
 pub(super) struct Reporter {
     object: Arc<OwnerObject>,
+    api: Arc<ApiClient>,
     metrics: ObjectMetrics,
     /// Since when the stored status may be out of date.
     stale_since: Option<Instant>,
+    /// Since when delivery has had work to do without a break.
+    pending_since: Option<Instant>,
     not_before: Instant,
     /// When a change of `declined` alone may next be written, and whether one waits for that.
     declined_at: Instant,
@@ -72,8 +75,10 @@ impl Reporter {
         // Not ready until it is known to be, so that an alert fires even if the first plan never ends.
         metrics.set(false, Counts::default(), &status);
         Self {
+            api: term.inputs.api_for(&object.owner.id),
             metrics,
             stale_since: None,
+            pending_since: None,
             not_before: Instant::now(),
             declined_at: Instant::now(),
             owes_declined: false,
@@ -123,16 +128,22 @@ impl Reporter {
     }
 
     /// When to build the status next, if at all.
-    pub(super) fn due(&self, progress: Progress) -> Option<Instant> {
+    pub(super) fn due(&mut self, progress: Progress) -> Option<Instant> {
+        self.pending_since = progress.is_pending.then(|| self.pending_since.unwrap_or_else(Instant::now));
         let Some(since) = self.stale_since else { return self.owes_declined.then_some(self.declined_at) };
         let is_outdated = progress.has_written
             || self.reported != Some(self.object.owner.generation)
             || (self.says_ready && progress.is_behind);
         Some(match (progress.is_pending, is_outdated) {
             (false, _) => self.not_before,
-            (true, true) => self.not_before.max(since + PROGRESS_AFTER),
+            (true, true) => self.not_before.max(since + PROGRESS_AFTER).max(self.behind_at()?),
             (true, false) => self.not_before.max(since + LONGEST_CHECK),
         })
+    }
+
+    /// When the delivery that is under way will have taken so long that it is reported.
+    pub(super) fn behind_at(&self) -> Option<Instant> {
+        self.pending_since.map(|since| since + PROGRESS_AFTER)
     }
 
     pub(super) async fn publish(&mut self, term: &Term, mut status: Value, report: &Report) {
@@ -171,8 +182,7 @@ impl Reporter {
                 if !std::mem::replace(&mut self.is_too_large, true)
                     && before.is_none_or(|it| it.reason != reasons::OBJECT_TOO_LARGE)
                 {
-                    emit(&term.replica, &self.object.owner, Severity::Warning, reasons::OBJECT_TOO_LARGE, TOO_LARGE)
-                        .await;
+                    emit(term, &self.object.owner, Severity::Warning, reasons::OBJECT_TOO_LARGE, TOO_LARGE).await;
                 }
                 return;
             }
@@ -181,7 +191,7 @@ impl Reporter {
         let readiness = Readiness::of(self.object.owner.kind, &status);
         if let Some(now) = readiness.filter(|now| before.is_none_or(|before| before.reason != now.reason)) {
             let severity = if now.state == State::Failing { Severity::Warning } else { Severity::Normal };
-            emit(&term.replica, &self.object.owner, severity, &now.reason, &now.message).await;
+            emit(term, &self.object.owner, severity, &now.reason, &now.message).await;
         }
     }
 
@@ -197,8 +207,7 @@ impl Reporter {
         if now > self.not_before + GAPS.1 / 3 {
             self.writes_in_a_row = 0;
         }
-        let written =
-            write(&term.replica.api, &self.object, status).await.inspect_err(|error| self.fail(term, error))?;
+        let written = write(&self.api, &self.object, status).await.inspect_err(|error| self.fail(term, error))?;
         self.not_before = Instant::now() + backoff::delay(self.writes_in_a_row, GAPS.0, GAPS.1);
         (self.writes_in_a_row, self.failures, self.refusal) = (self.writes_in_a_row.saturating_add(1), 0, None);
         self.reported = status["observedGeneration"].as_i64().or(Some(self.object.owner.generation));

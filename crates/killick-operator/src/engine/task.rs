@@ -12,6 +12,7 @@ use tokio::time::{Instant, sleep_until};
 
 use super::announcement::BundleState;
 use super::board::Notice;
+use super::churn::Churn;
 use super::conditions::overruled;
 use super::controller::{Controller, Entry, Plan};
 use super::deletion_policy;
@@ -51,8 +52,10 @@ async fn report_panic(term: &Term, versions: &mut Versions, pause: Duration) {
 }
 
 async fn serve(term: &Arc<Term>, mut controller: Box<dyn Controller>, ticket: &Ticket, versions: &mut Versions) {
-    let inputs = LiveInputs::new(&term.inputs);
     let mut reporter = Reporter::new(term, versions.borrow().clone());
+    let inputs = LiveInputs::new(&term.inputs, &reporter.object().owner.id);
+    let mut budget = term.budgets.part(&reporter.object().owner.id.location, &inputs.subscription.wake);
+    let mut churn = Churn::default();
     let mut _notice = None;
     let mut last: Option<(String, Arc<Order>)> = None;
     let mut failed_reads = 0;
@@ -84,20 +87,29 @@ async fn serve(term: &Arc<Term>, mut controller: Box<dyn Controller>, ticket: &T
         }
 
         let was_served = last.is_none() && object.was_served();
-        let order = order.map(|mut order| {
+        let mut order = order.map(|mut order| {
             order.retain |= must_retain;
             last.iter().for_each(|(_, last)| order.recall_spelt_keys(last));
             order.brakes = Brakes::of(&object, term.replica.settings.removal_limit);
             if let Some((_, last)) = last.as_ref().filter(|(old_basis, _)| inherits && *old_basis == basis) {
                 order.inherit(last);
             }
-            last.insert((basis, Arc::new(order))).1.clone()
+            order
         });
+        if let Err(refusal) = budget.pay(order.as_mut()) {
+            controller.forgo();
+            problem.get_or_insert(refusal);
+        }
+        let order = order.map(|order| last.insert((basis, Arc::new(order))).1.clone());
         if removals.is_none() {
             removals = Box::pin(recall_removals(term, ticket, &object)).await;
             requeue_after = requeue_after.into_iter().chain(removals.is_none().then_some(REMOVALS_RETRY)).min();
         }
+        let has_order = order.is_some();
         term.deliverer.order(ticket, order, was_served);
+        if !has_order {
+            term.deliverer.vouch(&object.owner);
+        }
         if problem.as_ref().is_some_and(|problem| problem.reason == reasons::SOURCE_UNREADABLE) {
             let pause = backoff::delay(failed_reads, Duration::from_millis(500), Duration::from_secs(30));
             requeue_after = requeue_after.into_iter().chain([pause]).min();
@@ -107,12 +119,20 @@ async fn serve(term: &Arc<Term>, mut controller: Box<dyn Controller>, ticket: &T
         }
         let mut requeue_after = requeue_after.and_then(|requeue_after| Instant::now().checked_add(requeue_after));
         drop(object);
+        churn.planned(Instant::now());
 
         reporter.mark_stale();
         loop {
             let due = reporter.due(term.deliverer.progress(ticket));
+            let replan = churn.due(reporter.behind_at());
             tokio::select! {
-                () = inputs.subscription.wake.notified() => break,
+                // A status that is due goes ahead of a plan that has waited, or constant changes would never let it out.
+                biased;
+                () = inputs.subscription.wake.notified() => {
+                    if churn.change(Instant::now()) {
+                        break;
+                    }
+                }
                 () = until(requeue_after) => break,
                 changed = versions.changed() => {
                     if changed.is_err() {
@@ -138,6 +158,7 @@ async fn serve(term: &Arc<Term>, mut controller: Box<dyn Controller>, ticket: &T
                         break;
                     }
                 }
+                () = until(replan) => break,
             }
         }
     }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::budget::Budgets;
 use super::replica::Replica;
 use crate::deliver::Deliverer;
 use crate::inputs::live::handles::Handles;
@@ -11,6 +12,7 @@ pub(crate) struct Term {
     pub(crate) replica: Arc<Replica>,
     pub(crate) deliverer: Arc<Deliverer>,
     pub(crate) inputs: Arc<Handles>,
+    pub(crate) budgets: Budgets,
     /// They end with the term.
     pub(crate) tasks: Tasks,
 }
@@ -20,6 +22,6 @@ impl Term {
         let (deliverer, tasks) =
             (Arc::new(Deliverer::new(&replica.settings, replica.metrics.clone())), replica.tasks.child());
         let inputs = Handles::new(replica.api.clone(), deliverer.clone(), replica.settings.extents(), tasks.clone());
-        Self { replica, deliverer, inputs: Arc::new(inputs), tasks }
+        Self { replica, deliverer, inputs: Arc::new(inputs), budgets: Budgets::default(), tasks }
     }
 }

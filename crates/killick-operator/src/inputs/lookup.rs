@@ -1,10 +1,13 @@
 //! One input of a template to look for, and what was found.
 
-use killick_api::{InputRef, InputResource, annotations};
+use killick_api::{InputRef, InputResource};
+use serde::Deserialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::failure::{Failure, Stage, input_path};
-use crate::model::object::DataKind;
+use crate::deliver::marks;
+use crate::model::object::{DataKind, Key, Metadata, Strings};
 use crate::model::owner::OwnerId;
 
 /// One input, with its expressions expanded. It has no `Debug`, since the name and namespace may come from a Secret.
@@ -22,13 +25,36 @@ pub(crate) struct Lookup {
 /// The objects that match. Only the first is kept, since more are an error.
 #[derive(Default)]
 pub(crate) struct Matches {
-    pub(crate) first: Option<Value>,
+    /// As JSON, since it may be too large to parse.
+    pub(crate) first: Option<Box<RawValue>>,
+    /// The name of an object that the search has passed over, because it is a copy that another namespace sent.
+    pub(crate) sent: Option<String>,
     pub(crate) count: usize,
     /// No working watch covers them, so the template must poll for changes.
     pub(crate) unwatched: bool,
     /// The cluster does not have the kind.
     pub(crate) unknown_kind: bool,
     pub(crate) cluster_scoped: bool,
+}
+
+/// As much of an object of any kind as it takes to decide whether it matches.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Header {
+    metadata: HeaderFields,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct HeaderFields {
+    name: String,
+    annotations: Option<Strings>,
+}
+
+impl Header {
+    pub(crate) fn name(&self) -> &str {
+        &self.metadata.name
+    }
 }
 
 impl Lookup {
@@ -75,13 +101,21 @@ impl Lookup {
 
 impl Matches {
     /// Counts an object that matches the lookup. A lookup with no name skips the Secret that the template itself
-    /// writes, which may well have the same labels as its input.
-    pub(crate) fn push(&mut self, lookup: &Lookup, object: Value) {
-        let mark = object["metadata"]["annotations"][annotations::OWNER].as_str();
-        if !(lookup.is_secret() && lookup.name.is_none() && mark == Some(&lookup.owner.mark(name_of(&object)))) {
-            self.count += 1;
-            self.first.get_or_insert(object);
+    /// writes, which may well have the same labels as its input, and the copies that another namespace sent.
+    pub(crate) fn push(&mut self, lookup: &Lookup, header: &Header, json: impl FnOnce() -> Option<Box<RawValue>>) {
+        let HeaderFields { name, annotations } = &header.metadata;
+        if let Some(kind) = core_kind(&lookup.input.ref_).filter(|_| lookup.name.is_none()) {
+            let metadata = Metadata { annotations: annotations.clone().unwrap_or_default(), ..Metadata::default() };
+            if marks::named_owner(name, &metadata).as_ref() == Some(&lookup.owner) {
+                return;
+            }
+            if marks::sender_of(&Key::within(kind, &lookup.namespace, name), &metadata).is_some() {
+                self.sent = Some(name.clone());
+                return;
+            }
         }
+        self.count += 1;
+        self.first = self.first.take().or_else(json);
     }
 }
 

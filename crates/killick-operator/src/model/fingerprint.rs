@@ -10,7 +10,7 @@ use super::object::Body;
 /// A SHA-256. It must never be stored in the cluster or logged, where it would let values be guessed.
 pub(crate) type Digest = [u8; 32];
 
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Fingerprint {
     type_or_signer: Box<str>,
     keys: Box<[(Box<str>, Digest)]>,
@@ -28,6 +28,13 @@ impl Fingerprint {
         // The same bytes under `data` and under `binaryData` are not the same ConfigMap.
         let key = |(key, value): (&str, &[u8])| (key.into(), digest(&[&[body.text.contains_key(key).into()], value]));
         Arc::new(Self { type_or_signer: body.type_or_signer.as_str().into(), keys: body.entries().map(key).collect() })
+    }
+
+    /// Equal for equal fingerprints, and for no others.
+    pub(crate) fn digest(&self) -> Digest {
+        let keys = self.keys.iter().flat_map(|(key, value)| [key.as_bytes(), b"\0", value]);
+        let type_or_signer = digest(&[self.type_or_signer.as_bytes()]);
+        digest(&[&type_or_signer[..]].into_iter().chain(keys).collect::<Vec<_>>())
     }
 
     /// The keys that were added, removed or given another value. `None` is an object that does not exist.

@@ -10,6 +10,8 @@ pub(crate) mod namespaces;
 pub(crate) mod object;
 pub(crate) mod owner;
 pub(crate) mod owner_object;
+pub(crate) mod pace;
+pub(crate) mod party;
 pub(crate) mod patterns;
 pub(crate) mod problem;
 pub(crate) mod readiness;

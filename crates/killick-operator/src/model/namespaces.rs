@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use killick_api::annotations;
+use killick_api::{Consent, annotations};
 
 use super::location::Location;
-use super::object::{Object, Strings};
+use super::object::{DataKind, Object, Strings};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Namespace {
@@ -27,6 +27,11 @@ impl Namespace {
 
     pub(crate) fn location(&self) -> Location {
         Location::Namespace(self.name.clone())
+    }
+
+    /// How far it accepts a copy of this kind and name from the namespace `sender`.
+    pub(crate) fn consent(&self, sender: &str, kind: DataKind, name: &str) -> Consent {
+        if *self.name == *sender { Consent::Exact } else { Consent::of(&self.accept_from, sender, kind.name(), name) }
     }
 
     /// Its labels, always with `kubernetes.io/metadata.name`, which the API server adds and a manifest usually lacks.

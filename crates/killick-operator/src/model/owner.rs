@@ -34,6 +34,11 @@ impl OwnerId {
         self.location == Location::Cluster || self.location == *location
     }
 
+    /// Whether a copy of this owner's at `location` was sent there from another namespace.
+    pub(crate) fn sends_to(&self, location: &Location) -> bool {
+        !self.can_own_at(location) && OwnerKind::of_marked(&self.kind).is_some_and(OwnerKind::sends)
+    }
+
     /// Whether `reference`, found on an object at `location`, names this owner under any UID.
     pub(crate) fn is_named_by(&self, reference: &OwnerReference, location: &Location) -> bool {
         self.name == reference.name

@@ -17,15 +17,20 @@ impl<K, V> Default for Shared<K, V> {
 
 impl<K: Eq + Hash, V> Shared<K, V> {
     pub(crate) fn get(&self, key: K, make: impl FnOnce() -> V) -> Arc<V> {
+        self.try_get(key, || Some(make())).expect("a value is always made")
+    }
+
+    /// Like [`Self::get`], where it may be impossible to make the value.
+    pub(crate) fn try_get(&self, key: K, make: impl FnOnce() -> Option<V>) -> Option<Arc<V>> {
         let mut all = self.0.lock();
-        all.get(&key).and_then(Weak::upgrade).unwrap_or_else(|| {
+        all.get(&key).and_then(Weak::upgrade).or_else(|| {
             // Sweep out dead entries only when the map is full, which keeps an insertion's cost constant on average.
             if all.len() == all.capacity() {
                 all.retain(|_, value| value.strong_count() > 0);
             }
-            let value = Arc::new(make());
+            let value = Arc::new(make()?);
             all.insert(key, Arc::downgrade(&value));
-            value
+            Some(value)
         })
     }
 }

@@ -36,9 +36,9 @@ pub async fn with_plan(
     let mut outputs = plan.order.iter().flat_map(|order| &order.outputs);
     match outputs.find(|output| target.is_named_by(output)).and_then(|output| output.content.as_ref()) {
         None => Comparison::Unknown,
-        Some(content) if content.body == copy.body => Comparison::Same,
+        Some(content) if *content.body == copy.body => Comparison::Same,
         Some(content) => {
-            let [held, wanted] = [&copy.body, &content.body].map(Fingerprint::of);
+            let [held, wanted] = [&copy.body, &*content.body].map(Fingerprint::of);
             Comparison::Differs(Fingerprint::changed_keys(Some(&held), Some(&wanted)).into_iter().collect())
         }
     }

@@ -210,7 +210,7 @@ impl Target {
             return Some(Exclusion::Source);
         }
         let here = self.key.location.stored();
-        let namespace = &match leader.map(|leader| &leader.settings.namespaces).filter(|only| !only.is_empty()) {
+        let namespace = &mut match leader.map(|leader| &leader.settings.namespaces).filter(|only| !only.is_empty()) {
             None => self.namespace.clone()?,
             Some(only) if let Some(senders) = only.get(here) => Namespace::declared(here, senders),
             Some(_) => {
@@ -218,7 +218,9 @@ impl Target {
                 return Some(Exclusion::NotSelected { message, remedy: "add it to the chart value namespaces" });
             }
         };
-        match chooser.choose(namespace) {
+        // The caller tells of a namespace that is being deleted.
+        namespace.terminating = false;
+        match output.choice(&self.key.location, Some(namespace)) {
             Choice::Yes | Choice::Unknown => None,
             Choice::No => Some(not_selected(kind, chooser, namespace)),
             Choice::Declined => Some(Exclusion::NoConsent {

@@ -1,6 +1,6 @@
 //! The operator's plans, run on objects from files.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use jiff::Timestamp;
 use killick_api::kinds::OwnerKind;
@@ -9,14 +9,15 @@ use serde_json::Value;
 
 use crate::deliver::change::{self, Decision};
 use crate::deliver::managers::{self, Existing};
-use crate::deliver::{Brakes, Choice, Order, Others, Output};
+use crate::deliver::{Brakes, Choice, Order, Others, Output, cycles, marks};
 use crate::engine::controller::{Controller, Plan};
 use crate::inputs::files::{self, Files};
 use crate::model::location::Location;
 use crate::model::namespaces::Namespace;
-use crate::model::object::{Key, Object};
+use crate::model::object::{DataKind, Key, Object};
 use crate::model::owner::OwnerId;
 use crate::model::owner_object::OwnerObject;
+use crate::model::problem::Problem;
 use crate::registry::Registry;
 use crate::settings::Options;
 
@@ -60,11 +61,12 @@ pub async fn render(manifests: &[Value], namespace: &str, options: &Options) -> 
 
     let registry = Registry::new(options, None, true);
     let (mut owners, mut unreadable) = (Vec::<(usize, OwnerObject, Box<dyn Controller>)>::new(), Vec::new());
+    let mut last = HashMap::new();
     for (index, manifest) in manifests.iter().enumerate() {
         let Some(kind) = OwnerKind::of(manifest) else { continue };
         match OwnerObject::from_manifest(kind, manifest, namespace) {
             Ok(object) => {
-                owners.retain(|(_, earlier, _)| earlier.owner.id != object.owner.id);
+                last.insert(object.owner.id.clone(), index);
                 owners.push((index, object, (registry.entry(kind).controller)()));
             }
             Err(error) => unreadable.push(Remark {
@@ -75,7 +77,10 @@ pub async fn render(manifests: &[Value], namespace: &str, options: &Options) -> 
         }
     }
 
+    owners.retain(|(index, object, _)| last[&object.owner.id] == *index);
     let mut rendered = Rendered::default();
+    // A template is not evaluated again while its last order is kept and its inputs are the same.
+    let mut orders = BTreeMap::new();
     for _ in 0..LONGEST_CHAIN {
         let mut files = Files::new(manifests, namespace, now);
         rendered.objects.iter().cloned().for_each(|object| files.add(object));
@@ -83,9 +88,14 @@ pub async fn render(manifests: &[Value], namespace: &str, options: &Options) -> 
         for (index, object, controller) in &mut owners {
             plans.push((*index, &*object, controller.plan(object, &files).await));
         }
-        let orders = plans.iter().filter_map(|(_, _, plan)| plan.order.as_ref());
-        let readers =
-            orders.flat_map(|order| order.sources.iter().map(|key| (key.clone(), order.owner.id.clone()))).collect();
+        orders = plans
+            .iter()
+            .filter_map(|(index, object, plan)| Some((object.owner.id.clone(), (*index, plan.order.clone()?))))
+            .collect();
+        let readers = orders
+            .iter()
+            .flat_map(|(owner, (_, order))| order.sources.iter().map(|key| (key.clone(), owner.clone())))
+            .collect();
         let mut pass = Pass {
             given: &given,
             namespaces: &namespaces,
@@ -93,14 +103,46 @@ pub async fn render(manifests: &[Value], namespace: &str, options: &Options) -> 
             written: BTreeMap::new(),
             out: Rendered::default(),
         };
-        plans.into_iter().for_each(|(index, object, plan)| pass.add(index, object, plan));
-        let before = std::mem::replace(&mut rendered, pass.out);
+        // Cluster-scoped owners write first, since they win a name from a sender.
+        plans.sort_by_key(|(_, object, _)| object.owner.id.location != Location::Cluster);
+        let parts: BTreeMap<_, _> = plans
+            .into_iter()
+            .map(|(index, object, plan)| {
+                pass.add(index, object, plan);
+                (index, std::mem::take(&mut pass.out))
+            })
+            .collect();
+        let before = std::mem::take(&mut rendered);
+        for Rendered { objects, failures, notes } in parts.into_values() {
+            rendered.objects.extend(objects);
+            rendered.failures.extend(failures);
+            rendered.notes.extend(notes);
+        }
         if owners.len() == 1 || before.objects == rendered.objects {
             break;
         }
     }
-    rendered.failures.extend(unreadable);
+    rendered.failures.extend(cycles_among(&orders, &rendered.objects).into_iter().chain(unreadable));
     rendered
+}
+
+/// `orders` has each owner's position among the manifests, and `written` is their copies.
+fn cycles_among(orders: &BTreeMap<OwnerId, (usize, Order)>, written: &[Value]) -> Vec<Remark> {
+    let copy = |manifest: &Value| {
+        let object = Object::from_metadata(&manifest["metadata"].to_string()).ok()?;
+        let key = object.key(DataKind::ALL.into_iter().find(|kind| manifest["kind"] == kind.name())?);
+        marks::owner_of(&key, &object.metadata).map(|owner| (key, owner))
+    };
+    let copies: HashMap<_, _> = written.iter().filter_map(copy).collect();
+    let writers = |reader: &OwnerId| {
+        let sources = orders.get(reader).into_iter().flat_map(|(_, order)| &order.sources);
+        sources.filter_map(|key| Some((key.clone(), copies.get(key)?.clone()))).collect()
+    };
+    let remark = |(owner, (manifest, _)): (&OwnerId, &(usize, Order))| {
+        let (_, Problem { reason, message }) = cycles::of_bundle(owner, &writers)?;
+        Some(Remark { manifest: *manifest, message: format!("{owner}: {reason}: {message}"), ..Remark::default() })
+    };
+    orders.iter().filter_map(remark).collect()
 }
 
 struct Pass<'a> {
@@ -137,17 +179,22 @@ impl Pass<'_> {
                 Some(location) => vec![location.clone()],
                 None => with(Choice::Yes).map(Namespace::location).collect(),
             };
-            for declined in with(Choice::Declined) {
+            // An output for broad consent follows one of the same name, which has told of these.
+            let is_second = output.audience.lacks_something();
+            for declined in with(Choice::Declined).filter(|_| !is_second) {
                 let annotation = killick_api::annotations::ACCEPT_FROM;
                 self.out.notes.push(remark(&format!("namespace {} does not consent in {annotation}", declined.name)));
             }
-            if chosen.is_empty() {
+            let is_wanted =
+                |at: &Namespace| order.outputs.iter().any(|it| it.wants(&output.key(&at.location()), Some(at)));
+            if chosen.is_empty() && !is_second && !self.namespaces.iter().any(is_wanted) {
                 let kind = output.kind.name();
                 self.out.notes.push(remark(&format!("no Namespace in the files gets the {kind}: add their manifests")));
             }
             for location in chosen {
                 let key = output.key(&location);
-                if let Err(message) = self.write(&key, &order, output) {
+                let shortfall = output.shortfall(&key).map(|it| format!("{}: {}", it.reason, it.message));
+                if let Some(message) = self.write(&key, &order, output).err().or(shortfall) {
                     let is_skipped = message.starts_with(reasons::TARGET_CONFLICT) && order.skips_conflict_at(&key);
                     if is_skipped { &mut self.out.notes } else { &mut self.out.failures }.push(remark(&message));
                 }

@@ -1,4 +1,5 @@
-//! Panics, on a real control plane. No input is known that makes the binary panic, so this has a controller of its own.
+//! Panics and a plan that holds the thread, on a real control plane. No input is known that makes the binary do either,
+//! so this has a controller of its own.
 
 use std::time::Duration;
 
@@ -18,6 +19,7 @@ use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
 use crate::settings::Settings;
 
+const LEASE: &str = "/apis/coordination.k8s.io/v1/namespaces/default/leases/killick";
 const OWNERS: &str = "/apis/killick.dev/v1alpha1/clustersecrets";
 
 #[derive(Parser)]
@@ -53,7 +55,7 @@ fn entries(_: &Replica) -> Vec<Entry> {
 }
 
 #[tokio::test]
-async fn a_panic_in_one_plan_shows_in_its_status_and_one_in_a_shared_task_gives_up_the_lease() {
+async fn the_lease_outlasts_a_plan_that_panics_or_holds_the_thread_but_not_a_panic_in_a_shared_task() {
     let crds = killick_api::crds().iter().map(|crd| json!(crd)).collect();
     let plane = Plane::start(Options { crds, ..Options::default() }).unwrap();
     let client = plane.client();
@@ -80,11 +82,16 @@ async fn a_panic_in_one_plan_shows_in_its_status_and_one_in_a_shared_task_gives_
         let ready = status_of_new("breaks-its-plan").await["conditions"][0].take();
         assert_eq!((&ready["status"], &ready["reason"]), (&json!("False"), &json!("InternalError")));
         assert_eq!(status_of_new("fine").await["conditions"], Value::Null);
+        // This is the thread on which plans run, and it does not yield.
+        let renewed = || client.get(LEASE).unwrap()["spec"]["renewTime"].to_string();
+        let times = (0..600).map(|_| (renewed(), std::thread::sleep(Duration::from_millis(100))).0);
+        let mut seen = std::collections::HashSet::new();
+        assert_eq!(times.filter(|time| seen.insert(time.clone())).take(3).count(), 3, "the Lease is not renewed");
         create("breaks-the-watch");
     };
     let (ended, ()) =
         tokio::time::timeout(Duration::from_secs(120), async { tokio::join!(running, using) }).await.unwrap();
     assert!(matches!(ended, Err(RunError::Panicked)));
-    let lease = client.get("/apis/coordination.k8s.io/v1/namespaces/default/leases/killick").unwrap();
+    let lease = client.get(LEASE).unwrap();
     assert_eq!(lease["spec"]["holderIdentity"], Value::Null);
 }

@@ -35,7 +35,7 @@ pub struct Settings {
     /// Serve SecretTemplates and SyncedSecrets in these namespaces only, with no cluster-wide right
     #[arg(long, env = "KILLICK_NAMESPACES", value_delimiter = ',', value_name = "NAMES", value_parser = trimmed)]
     pub(crate) namespaces: Vec<String>,
-    /// With --namespaces: RECEIVER accepts SyncedSecrets from SENDER. May be repeated
+    /// With --namespaces: RECEIVER accepts SyncedSecrets from SENDER, or with SENDER/secret/NAME only that copy. May be repeated
     #[arg(long, env = "KILLICK_ACCEPT_FROM", value_delimiter = ',', value_name = "RECEIVER=SENDER")]
     accept_from: Vec<Consent>,
     /// How many copies are written at once
@@ -56,7 +56,7 @@ pub struct Settings {
     pub options: Options,
 }
 
-/// A namespace's consent to SyncedSecrets from others, written `RECEIVER=SENDER`. Each side may use `*`.
+/// A namespace's consent to SyncedSecrets from others, written `RECEIVER=SENDER`. The sender is an entry of the annotation.
 #[derive(Clone, Debug, PartialEq, Eq)]
 struct Consent {
     receiver: String,
@@ -167,9 +167,13 @@ impl FromStr for Consent {
 
     fn from_str(text: &str) -> Result<Self, SettingsError> {
         let sides = text.split_once('=').map(|(receiver, sender)| [receiver.trim(), sender.trim()]);
-        match sides.filter(|sides| sides.iter().all(|side| is_dns_label(&side.replace('*', "x")))) {
+        match sides.filter(|[receiver, sender]| {
+            is_dns_label(&receiver.replace('*', "x")) && killick_api::Consent::is_entry(sender)
+        }) {
             Some([receiver, sender]) => Ok(Self { receiver: receiver.to_owned(), sender: sender.to_owned() }),
-            None => Err(SettingsError("expected RECEIVER=SENDER, each a namespace's name that may use *".to_owned())),
+            None => Err(SettingsError(
+                "expected RECEIVER=SENDER or RECEIVER=SENDER/secret/NAME, in which each part may use *".to_owned(),
+            )),
         }
     }
 }

@@ -4,3 +4,4 @@ pub(crate) mod health;
 pub(crate) mod metrics;
 pub mod probes;
 pub(crate) mod tasks;
+pub(crate) mod thread;

@@ -31,11 +31,15 @@ pub(crate) fn check(object: &Value) -> Vec<Finding> {
         }
     }
     if !annotations[ACCEPT_FROM].is_null() {
-        let is_glob = |text: &str| text.trim().chars().all(|c| is_name_character(c) || c == '*');
+        let is_entry = |text: &str| text.trim().is_empty() || killick_api::Consent::is_entry(text);
         if object["kind"] != "Namespace" {
             report("annotations", ACCEPT_FROM, "works only on a Namespace");
-        } else if !annotations[ACCEPT_FROM].as_str().is_some_and(|list| list.split(',').all(is_glob)) {
-            report("annotations", ACCEPT_FROM, "must be namespace names with commas between, which may use *");
+        } else if !annotations[ACCEPT_FROM].as_str().is_some_and(|list| list.split(',').all(is_entry)) {
+            report(
+                "annotations",
+                ACCEPT_FROM,
+                "must be SENDER or SENDER/secret/NAME, which may use *, with commas between",
+            );
         }
     }
     if !annotations[APPROVE_REMOVAL].is_null()
@@ -50,8 +54,4 @@ pub(crate) fn check(object: &Value) -> Vec<Finding> {
 pub(crate) fn certificate_of(object: &Value) -> Option<(&str, &str)> {
     let (namespace, name) = object["metadata"]["annotations"][INJECT_CA_FROM].as_str()?.split_once('/')?;
     (is_object_name(namespace) && is_object_name(name)).then_some((namespace, name))
-}
-
-fn is_name_character(c: char) -> bool {
-    c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-'
 }

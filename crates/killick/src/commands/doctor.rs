@@ -40,12 +40,13 @@ pub(crate) fn run(args: ReportFlags, connection: &Connection) -> anyhow::Result<
     let inventory = Inventory::read(&cluster, namespace)?;
     let now = Timestamp::now();
     let mut report = Report { objects: inventory.owners.len(), ..Report::default() };
-    let formats_change = upgrade::is_before_upgrade(&cluster)?;
+    let is_before_upgrade = upgrade::is_before_upgrade(&cluster)?;
     for owner in &inventory.owners {
         report.add(&owner.title(), examine(owner, inventory.health(owner), now));
-        if formats_change && owner.kind == OwnerKind::ClusterBundle {
+        if is_before_upgrade && owner.kind == OwnerKind::ClusterBundle {
             report.add(&owner.title(), upgrade::changing_formats(owner));
         }
+        report.add(&owner.title(), upgrade::needs_exact_consent(owner).filter(|_| is_before_upgrade));
     }
     for what in &inventory.forbidden {
         report.not_checked(what);

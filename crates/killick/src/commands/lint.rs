@@ -12,6 +12,7 @@ use crate::{manifests, output};
 /// The stack of the thread that lints. Starlark recurses once for each term of a chain such as `1+1+1`, and a ytt
 /// template of the largest allowed size can hold 130,000 terms.
 const STACK_BYTES: usize = 256 << 20;
+const MOST_FINDINGS: usize = 10_000;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -30,14 +31,17 @@ pub(crate) fn run(args: Args) -> anyhow::Result<Outcome> {
 fn lint(args: &Args) -> anyhow::Result<Outcome> {
     let now = Timestamp::now();
     let (mut objects, mut findings) = (0, Vec::new());
-    for found in manifests::scan(&args.files.paths)? {
-        match found {
-            Ok(manifest) => {
-                objects += 1;
-                findings.extend(place(&manifest, check(&manifest.object, now)));
-            }
-            Err(fault) => findings.push(fault.into()),
+    manifests::visit(&args.files.paths, &mut |found| match found {
+        _ if findings.len() > MOST_FINDINGS => {}
+        Ok(manifest) => {
+            objects += 1;
+            findings.extend(place(&manifest, check(&manifest.object, now)));
         }
+        Err(fault) => findings.push(fault.into()),
+    })?;
+    if findings.len() > MOST_FINDINGS {
+        findings.truncate(MOST_FINDINGS);
+        output::eprint_line("note: lint stopped at its limit of 10,000 findings, and there are more");
     }
     match args.output {
         ReportFormat::Json => output::print_json(&json!({"objects": objects, "findings": findings}))?,

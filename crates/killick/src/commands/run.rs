@@ -8,7 +8,7 @@ use crate::cluster::connection::Connection;
 use crate::flags::RootFlags;
 use crate::logging::{self, LogFormat};
 use crate::outcome::Outcome;
-use crate::signals;
+use crate::{memory, signals};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -33,6 +33,7 @@ pub(crate) async fn run(args: Args, connection: &Connection) -> anyhow::Result<O
     // Check the flags before the kubeconfig is read, so that a wrong flag is reported even with no cluster.
     settings.kinds()?;
     args.roots.read(args.default_cas.as_deref(), &mut settings.options)?;
+    tokio::spawn(memory::keep_trimmed());
     killick_operator::run(connection.config().await?, settings, stop).await?;
     Ok(Outcome::Fine)
 }

@@ -17,6 +17,11 @@ use serde_json::Value;
 
 use self::tree::{MAX_BYTES, Node, SLASHES};
 
+/// Far more than an object can have that fits in etcd. Each takes up to 700 bytes as a `Value`.
+const MAX_OBJECT_VALUES: usize = 400_000;
+
+pub(crate) type Found = Result<Manifest, Fault>;
+
 #[derive(clap::Args, Clone, Debug)]
 pub(crate) struct Files {
     /// A YAML or JSON file, a folder of them, or - for standard input; may be repeated
@@ -74,28 +79,41 @@ pub(crate) fn read(paths: &[PathBuf]) -> anyhow::Result<Vec<Manifest>> {
     Ok(scan(paths)?.into_iter().collect::<Result<_, _>>()?)
 }
 
-/// Every object and every fault, in order. A path that cannot be read is an error. So is finding nothing at all, since
-/// empty input usually means that the command before the pipe failed.
-pub(crate) fn scan(paths: &[PathBuf]) -> anyhow::Result<Vec<Result<Manifest, Fault>>> {
-    let mut found = Vec::new();
+/// Every object and every fault, in order.
+pub(crate) fn scan(paths: &[PathBuf]) -> anyhow::Result<Vec<Found>> {
+    let mut all = Vec::new();
+    visit(paths, &mut |found| all.push(found))?;
+    Ok(all)
+}
+
+/// Hands every object and every fault to `each`, and keeps no more than one document in memory. A path that cannot be read is
+/// an error. So is finding nothing at all, since empty input usually means that the command before the pipe failed.
+pub(crate) fn visit(paths: &[PathBuf], each: &mut dyn FnMut(Found)) -> anyhow::Result<()> {
+    let mut is_empty = true;
+    let mut each = |found| {
+        is_empty = false;
+        each(found);
+    };
     for path in paths {
         let is_folder = path != "-" && path.is_dir();
         for path in if is_folder { files_under(path)? } else { vec![path.clone()] } {
             let file = name_of(&path);
-            match decode(&file, &read_bytes(&path)?).and_then(|text| documents(&file, &text)) {
-                Ok(documents) => documents
-                    .into_iter()
-                    // In a folder, skip documents that are not manifests, such as Helm values files.
-                    .filter(|node| !is_folder || node.get("apiVersion").or(node.get("kind")).is_some())
-                    .for_each(|node| collect(&file, node, None, &mut found)),
-                Err(fault) => found.push(Err(fault)),
+            let mut take = |node: Arc<Node>| {
+                // In a folder, skip documents that are not manifests, such as Helm values files.
+                if !is_folder || node.get("apiVersion").or(node.get("kind")).is_some() {
+                    collect(&file, node, None, &mut each);
+                }
+            };
+            let text = decode(&file, &read_bytes(&path)?);
+            if let Err(fault) = text.and_then(|text| documents(&file, &text, &mut take)) {
+                each(Err(fault));
             }
         }
     }
-    if found.is_empty() {
+    if is_empty {
         bail!("found no objects in {}", paths.iter().map(|path| name_of(path)).collect::<Vec<_>>().join(", "));
     }
-    Ok(found)
+    Ok(())
 }
 
 /// The text of a file, or of standard input for `-`.
@@ -148,8 +166,8 @@ fn decode(file: &Arc<str>, bytes: &[u8]) -> Result<String, Fault> {
     Err(Fault { file: file.clone(), line, message: "this is not UTF-8 text; save the file as UTF-8".into() })
 }
 
-fn documents(file: &Arc<str>, text: &str) -> Result<Vec<Arc<Node>>, Fault> {
-    tree::parse(text).map_err(|(line, message)| {
+fn documents(file: &Arc<str>, text: &str, each: &mut dyn FnMut(Arc<Node>)) -> Result<(), Fault> {
+    tree::parse(text, each).map_err(|(line, message)| {
         let (line, message) = pasted(text, line).filter(|_| message.starts_with("bad YAML")).unwrap_or((line, message));
         Fault { file: file.clone(), line: Some(line), message }
     })
@@ -170,19 +188,22 @@ fn pasted(text: &str, error_line: usize) -> Option<(usize, String)> {
 }
 
 /// `list` is the List that holds this node. The items of a typed one, such as a SecretList, name no kind themselves.
-fn collect(file: &Arc<str>, node: Arc<Node>, list: Option<&Node>, found: &mut Vec<Result<Manifest, Fault>>) {
+fn collect(file: &Arc<str>, node: Arc<Node>, list: Option<&Node>, found: &mut dyn FnMut(Found)) {
     let fault =
         |message: &str| Err(Fault { file: file.clone(), line: Some(node.line_of(&[], None)), message: message.into() });
     // Like kubectl, recognise a List by its `items` field and not by its kind.
     if let Some(items) = node.get("items") {
         match items.items() {
             Some(items) => items.iter().for_each(|item| collect(file, item.clone(), Some(&node), found)),
-            None => found.push(fault("the items of a List must be a list")),
+            None => found(fault("the items of a List must be a list")),
         }
         return;
     }
+    if node.values > MAX_OBJECT_VALUES {
+        return found(fault("this object has more than the limit of 400,000 values"));
+    }
     let Value::Object(mut object) = node.to_value() else {
-        return found.push(fault("this is no Kubernetes object: expected a map with apiVersion and kind"));
+        return found(fault("this is no Kubernetes object: expected a map with apiVersion and kind"));
     };
     if let Some(list) = list
         && let Some(kind) = list.text("kind").and_then(|kind| kind.strip_suffix("List")).filter(|kind| !kind.is_empty())
@@ -191,7 +212,7 @@ fn collect(file: &Arc<str>, node: Arc<Node>, list: Option<&Node>, found: &mut Ve
         object.entry("apiVersion").or_insert(list.text("apiVersion").into());
     }
     let is_set = |field: &str| object.get(field).and_then(Value::as_str).is_some_and(|text| !text.is_empty());
-    found.push(match ["apiVersion", "kind"].into_iter().find(|field| !is_set(field)) {
+    found(match ["apiVersion", "kind"].into_iter().find(|field| !is_set(field)) {
         Some(field) => fault(&format!("this object has no {field}")),
         None => Ok(Manifest { object: Value::Object(object), file: file.clone(), node: node.clone() }),
     });

@@ -19,8 +19,13 @@ const SCALARS: &[&str] = &[
     "-x", ".", "a:b", "a#b", "it's", "é😀",
 ];
 
+fn trees(text: &str) -> Result<Vec<Arc<Node>>, (usize, String)> {
+    let mut documents = Vec::new();
+    tree::parse(text, &mut |node| documents.push(node)).map(|()| documents)
+}
+
 fn ours(text: &str) -> Result<Vec<Value>, (usize, String)> {
-    Ok(tree::parse(text)?.iter().map(|node| node.to_value()).collect())
+    Ok(trees(text)?.iter().map(|node| node.to_value()).collect())
 }
 
 fn kubectl(text: &str) -> Value {
@@ -93,7 +98,7 @@ fn json_reads_as_json() {
     assert_eq!(ours(tabbed).unwrap(), std::slice::from_ref(&object));
     let stream = format!("{tabbed}\n{tabbed}{tabbed}\n");
     assert_eq!(ours(&stream).unwrap(), vec![object; 3]);
-    assert_eq!(tree::parse(&stream).unwrap()[1].line_of(&["b".into(), 2.into()], None), 7);
+    assert_eq!(trees(&stream).unwrap()[1].line_of(&["b".into(), 2.into()], None), 7);
 }
 
 #[test]
@@ -107,11 +112,8 @@ fn each_limit_admits_its_last_value_and_refuses_the_next() {
     assert!(ours(&format!("- &a {}\n- [*a]", nested(99))).unwrap_err().1.contains("limit of 100 levels"));
 
     let aliases = |count: usize| format!("- &a {}\n{}", "x".repeat(1 << 20), "- *a\n".repeat(count));
-    assert!(tree::parse(&aliases(62)).is_ok());
-    assert_eq!(
-        tree::parse(&aliases(63)).unwrap_err(),
-        (64, "aliases expand this file past the limit of 64 MiB".into())
-    );
+    assert!(trees(&aliases(62)).is_ok());
+    assert_eq!(trees(&aliases(63)).unwrap_err(), (64, "aliases expand this file past the limit of 64 MiB".into()));
     let doubling: String = (0..80).map(|level| format!("- &a{} [*a{level}, *a{level}]\n", level + 1)).collect();
     assert!(ours(&format!("- &a0 []\n{doubling}")).unwrap_err().1.contains("limit of 64 MiB"));
 }
@@ -127,7 +129,7 @@ fn damaged_text_never_panics() {
             bytes[random.usize(..sample.len())] = *random.choice(b"&*[]{}:-?|\"\n\t <!%\0\xff").unwrap();
         }
         let file = "f".into();
-        refused += usize::from(decode(&file, &bytes).and_then(|text| documents(&file, &text)).is_err());
+        refused += usize::from(decode(&file, &bytes).and_then(|text| documents(&file, &text, &mut drop)).is_err());
     }
     assert!((1..3000).contains(&refused));
 }

@@ -17,6 +17,8 @@ use super::scalar;
 pub(super) const MAX_BYTES: usize = 64 << 20;
 pub(super) const SLASHES: &str = "// starts no comment in YAML or JSON; remove it";
 const MAX_DEPTH: usize = 100;
+/// A value takes some 200 bytes in the tree, however short it is in the file. Only a List comes near this limit.
+const MAX_VALUES: usize = 4_000_000;
 /// Added to the size of every node, so that aliases of empty nodes also count towards `MAX_BYTES`.
 const NODE_BYTES: usize = 16;
 
@@ -28,8 +30,10 @@ pub(super) struct Node {
     line: usize,
     /// The size with all aliases expanded.
     bytes: usize,
+    /// How many values it has with all aliases expanded, itself included.
+    pub(super) values: usize,
     /// The depth of nested lists and maps in this node, which is 0 for a scalar.
-    height: usize,
+    height: u8,
     style: Option<ScalarStyle>,
     content: Content,
 }
@@ -39,8 +43,9 @@ enum Content {
     Scalar(Value),
     /// An unquoted `<<`.
     Merge,
-    List(Vec<Arc<Node>>),
-    Map(BTreeMap<String, Entry>),
+    List(Box<[Arc<Node>]>),
+    /// Sorted by key. A `BTreeMap` would take room for eleven entries at the least.
+    Map(Box<[(String, Entry)]>),
 }
 
 #[derive(Debug)]
@@ -50,23 +55,26 @@ struct Entry {
     value: Arc<Node>,
 }
 
-/// The documents that are not empty.
-pub(super) fn parse(text: &str) -> Result<Vec<Arc<Node>>, Error> {
+/// Hands each document that is not empty to `each`, and keeps none.
+pub(super) fn parse(text: &str, each: &mut dyn FnMut(Arc<Node>)) -> Result<(), Error> {
     let mut options = Options::default();
     options.set_emit_comments(false);
-    let (mut documents, mut lines_before, mut bytes) = (Vec::new(), 0, text.len());
+    let (mut lines_before, mut bytes) = (0, text.len());
     for part in split_json(text).unwrap_or_else(|| vec![text]) {
         let parser = Parser::new_from_str_with_options(part, options.clone());
-        let mut reader = Reader { parser, lines_before, anchors: HashMap::new(), bytes: &mut bytes };
+        let mut reader = Reader { parser, lines_before, anchors: HashMap::new(), bytes: &mut bytes, values: 0 };
         while let Some((event, line)) = reader.next()? {
             if event.is_node() {
-                documents.push(reader.node(event, line, 0)?);
+                let document = reader.node(event, line, 0)?;
+                (reader.anchors, reader.values) = (HashMap::new(), 0);
+                if !matches!(document.content, Content::Scalar(Value::Null)) {
+                    each(document);
+                }
             }
         }
         lines_before += part.matches('\n').count();
     }
-    documents.retain(|node| !matches!(node.content, Content::Scalar(Value::Null)));
-    Ok(documents)
+    Ok(())
 }
 
 /// Splits concatenated JSON objects, as `jq` prints them. Together they are not valid YAML, but each alone is.
@@ -94,7 +102,7 @@ impl Node {
 
     pub(super) fn get(&self, key: &str) -> Option<&Node> {
         match &self.content {
-            Content::Map(entries) => entries.get(key).map(|entry| &*entry.value),
+            Content::Map(entries) => find(entries, key).map(|entry| &*entry.value),
             _ => None,
         }
     }
@@ -119,7 +127,9 @@ impl Node {
         let (mut line, mut node) = (self.line, self);
         for step in path {
             let inner = match (step, &node.content) {
-                (Step::Field(key), Content::Map(entries)) => entries.get(key).map(|entry| (entry.line, &*entry.value)),
+                (Step::Field(key), Content::Map(entries)) => {
+                    find(entries, key).map(|entry| (entry.line, &*entry.value))
+                }
                 (Step::Index(index), Content::List(items)) => items.get(*index).map(|item| (item.line, &**item)),
                 _ => None,
             };
@@ -131,17 +141,24 @@ impl Node {
     }
 
     fn new(line: usize, style: Option<ScalarStyle>, content: Content) -> Self {
-        let around = |(bytes, height): (usize, usize), (key, inner): (usize, &Arc<Node>)| {
-            (bytes + key + inner.bytes, height.max(inner.height + 1))
+        let (mut bytes, mut values, mut height) = (NODE_BYTES, 1, 0);
+        let mut add = |key: &str, inner: &Node| {
+            (bytes, values, height) =
+                (bytes + key.len() + inner.bytes, values + inner.values, height.max(inner.height));
         };
-        let (bytes, height) = match &content {
-            Content::Scalar(Value::String(text)) => (text.len(), 0),
-            Content::Scalar(_) | Content::Merge => (0, 0),
-            Content::List(items) => items.iter().map(|item| (0, item)).fold((0, 1), around),
-            Content::Map(entries) => entries.iter().map(|(key, entry)| (key.len(), &entry.value)).fold((0, 1), around),
-        };
-        Self { line, bytes: bytes + NODE_BYTES, height, style, content }
+        match &content {
+            Content::Scalar(Value::String(text)) => bytes += text.len(),
+            Content::Scalar(_) | Content::Merge => {}
+            Content::List(items) => items.iter().for_each(|item| add("", item)),
+            Content::Map(entries) => entries.iter().for_each(|(key, entry)| add(key, &entry.value)),
+        }
+        height += u8::from(matches!(content, Content::List(_) | Content::Map(_)));
+        Self { line, bytes, values, height, style, content }
     }
+}
+
+fn find<'a>(entries: &'a [(String, Entry)], key: &str) -> Option<&'a Entry> {
+    entries.binary_search_by_key(&key, |(key, _)| key).ok().map(|position| &entries[position].1)
 }
 
 struct Reader<'a> {
@@ -150,6 +167,8 @@ struct Reader<'a> {
     anchors: HashMap<usize, Arc<Node>>,
     /// The size of the file, and of what its aliases so far expand to.
     bytes: &'a mut usize,
+    /// How many values the current document has had so far.
+    values: usize,
 }
 
 impl<'a> Reader<'a> {
@@ -173,6 +192,10 @@ impl<'a> Reader<'a> {
     }
 
     fn node(&mut self, event: Event<'a>, line: usize, depth: usize) -> Result<Arc<Node>, Error> {
+        self.values += 1;
+        if self.values > MAX_VALUES {
+            return Err((line, "this document has more than the limit of 4 million values".into()));
+        }
         let (anchor, style) = (event.anchor_id(), event.scalar().map(|(_, style)| style));
         let content = match event {
             Event::Alias(anchor) => {
@@ -181,7 +204,11 @@ impl<'a> Reader<'a> {
                 if *self.bytes > MAX_BYTES {
                     return Err((line, "aliases expand this file past the limit of 64 MiB".into()));
                 }
-                return if depth + node.height > MAX_DEPTH { Err(too_deep(line)) } else { Ok(node.clone()) };
+                return if depth + usize::from(node.height) > MAX_DEPTH {
+                    Err(too_deep(line))
+                } else {
+                    Ok(node.clone())
+                };
             }
             Event::Scalar(text, style, _, tag) => {
                 resolve(&text, style, tag.as_deref()).map_err(|message| (line, message.into()))?
@@ -191,7 +218,7 @@ impl<'a> Reader<'a> {
                 let items = std::iter::from_fn(|| self.inner(depth).transpose());
                 Content::List(items.map(|item| Ok(item?.0)).collect::<Result<_, Error>>()?)
             }
-            _ => Content::Map(self.map(depth)?),
+            _ => Content::Map(self.map(depth)?.into_iter().collect()),
         };
         let node = Arc::new(Node::new(line, style, content));
         self.anchors.extend(anchor.map(|anchor| (anchor, node.clone())));
@@ -201,6 +228,8 @@ impl<'a> Reader<'a> {
     fn map(&mut self, depth: usize) -> Result<BTreeMap<String, Entry>, Error> {
         let mut entries = BTreeMap::new();
         while let Some((key, line)) = self.inner(depth)? {
+            // A key is not kept as a node.
+            self.values -= 1;
             let Some((value, _)) = self.inner(depth)? else { break };
             let key = match &key.content {
                 Content::Merge => {
@@ -234,7 +263,7 @@ fn too_deep(line: usize) -> Error {
 
 /// As in kubectl, a merge replaces keys that stand before it, and the first map of a list wins.
 fn merge(entries: &mut BTreeMap<String, Entry>, from: &Arc<Node>) -> Option<()> {
-    let maps = if let Content::List(maps) = &from.content { maps } else { std::slice::from_ref(from) };
+    let maps = if let Content::List(maps) = &from.content { &maps[..] } else { std::slice::from_ref(from) };
     for map in maps.iter().rev() {
         let Content::Map(more) = &map.content else { return None };
         for (key, Entry { line, value, .. }) in more {

@@ -15,6 +15,7 @@ mod promises;
 mod proxy;
 mod ratchet;
 mod templates;
+mod tenants;
 mod upgrade;
 mod webhook_certificates;
 mod webhook_pods;

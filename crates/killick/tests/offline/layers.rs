@@ -23,8 +23,19 @@ const OPERATOR: &[&str] = &[
     "preview",
     "run",
 ];
-const BINARY: &[&str] =
-    &["outcome", "signals", "logging", "output", "manifests", "cluster", "flags", "checks", "commands", "cli"];
+const BINARY: &[&str] = &[
+    "outcome",
+    "signals",
+    "memory",
+    "logging",
+    "output",
+    "manifests",
+    "cluster",
+    "flags",
+    "checks",
+    "commands",
+    "cli",
+];
 
 fn imports(folder: &str, root: &str) -> Imports {
     imports::read(root, &|file| fs::read_to_string(repository().join(folder).join(file)).ok())

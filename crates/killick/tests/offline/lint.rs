@@ -251,3 +251,24 @@ fn json_output_escapes_what_could_steer_a_terminal() {
         output.json()["findings"].as_array().unwrap().iter().any(|it| it["message"].as_str().unwrap().contains(field))
     );
 }
+
+/// The limit leaves 100 MiB beside the stack that `lint` reserves.
+#[test]
+#[cfg(target_os = "linux")]
+fn a_long_stream_is_checked_one_document_at_a_time() {
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    let document = "{apiVersion: v1, kind: A, metadata: {name: a}, spec: {a: {b: {c: {d: {e: {f: {g: 1}}}}}}}}\n---\n";
+    std::io::Write::write_all(&mut file, document.repeat(25_000).as_bytes()).unwrap();
+    let script = format!("ulimit -d {} && exec \"$0\" lint -f \"$1\"", 356 << 10);
+    let mut command = std::process::Command::new("bash");
+    let output = command.args(["-c", &script, env!("CARGO_BIN_EXE_killick")]).arg(file.path()).output().unwrap();
+    assert_eq!(String::from_utf8_lossy(&output.stdout), "0 findings in 25000 objects\n");
+}
+
+#[test]
+fn too_many_values_or_findings_are_refused_by_name() {
+    let wide = format!("apiVersion: v1\nkind: A\na: &a [{}]\nb: [{}]", "1,".repeat(1000), "*a,".repeat(400));
+    assert!(killick(&["lint", "-f", "-"], wide).stdout.contains("limit of 400,000 values"));
+    let output = killick(&["lint", "-f", "-"], "a\n---\n".repeat(20_000));
+    assert!(output.code == 1 && output.stdout.contains("10000 findings") && output.stderr.contains("there are more"));
+}

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::command::{killick, repository};
 
 const COPIES: &str = "\
-{apiVersion: v1, kind: Namespace, metadata: {name: team-a, annotations: {killick.dev/accept-from: infra}}}
+{apiVersion: v1, kind: Namespace, metadata: {name: team-a, annotations: {killick.dev/accept-from: infra/secret/registry}}}
 ---
 {apiVersion: v1, kind: Namespace, metadata: {name: team-b}}
 ---
@@ -189,4 +189,69 @@ spec: {{sources: [{{useDefaultCAs: true}}], target: {{configMap: {{key: new}}}}}
     };
     assert_eq!(keys(json!([{"manager": "trust-manager", "fieldsV1": {"f:data": {"f:old": {}}}}])), ["new", "theirs"]);
     assert_eq!(keys(Value::Null), ["new"]);
+}
+
+#[test]
+fn broad_consent_and_a_cycle_fail_as_they_would_on_a_cluster() {
+    let output = killick(&["render", "-n", "infra", "-f", "-"], COPIES.replace("infra/secret/registry", "infra"));
+    assert!(output.code == 1 && output.stderr.contains("ConsentTooBroad: Secret team-a/registry"), "{}", output.stderr);
+    assert!(output.stdout.contains("team-a") && !output.stdout.contains("enabled"), "{}", output.stdout);
+    assert_eq!(
+        (output.stderr.matches("does not consent").count(), output.stderr.matches("no Namespace").count()),
+        (1, 0)
+    );
+
+    let bundle = |name: &str, reads: &str| {
+        let sources = json!([{"defaultCAs": {}}, {"configMap": {"namespace": "pki", "name": reads}, "optional": true}]);
+        let spec = json!({"sources": sources, "target": {"configMap": [{"key": "ca.pem"}]}});
+        json!({"apiVersion": "killick.dev/v1alpha1", "kind": "ClusterBundle", "metadata": {"name": name}, "spec": spec})
+    };
+    let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "pki"}});
+    let render =
+        |reads: &str| killick(&["render", "-f", "-"], format!("{namespace}{}{}", bundle("a", "b"), bundle("b", reads)));
+    assert_eq!(render("a").stderr.matches("SourceCycle").count(), 2);
+    assert_eq!(render("none").code, 0);
+}
+
+#[test]
+fn inputs_are_limited_by_what_they_take_once_parsed() {
+    let render = |rules: usize, times: usize| {
+        let kind = json!({"apiVersion": "networking.k8s.io/v1", "kind": "NetworkPolicy", "name": "rules"});
+        let inputs: Vec<_> = (0..times).map(|number| json!({"name": format!("i{number}"), "ref": kind})).collect();
+        let spec = json!({"serviceAccountName": "a", "inputResources": inputs, "template": {"stringData": {"a": "b"}}});
+        let template = json!({"apiVersion": "killick.dev/v1alpha1", "kind": "SecretTemplate", "metadata": {"name": "a"}, "spec": spec});
+        let spec = json!({"ingress": vec![json!({"ports": [{"port": 1}]}); rules]});
+        let policy = json!({"apiVersion": kind["apiVersion"], "kind": kind["kind"], "metadata": {"name": "rules"}, "spec": spec});
+        killick(&["render", "-f", "-"], format!("{template}{policy}"))
+    };
+    assert_eq!(render(2000, 8).code, 0);
+    let stderr = render(33_000, 8).stderr;
+    assert!(stderr.contains("InputsTooLarge: input i0") && stderr.contains("32 MiB once parsed"), "{stderr}");
+}
+
+#[test]
+fn a_cluster_scoped_owner_wins_a_name_whatever_the_order_of_the_files() {
+    let spec = "{source: {namespace: infra, name: registry}, target: {namespaces: {names: [team-a]}}}";
+    let platform = format!(
+        "{{apiVersion: killick.dev/v1alpha1, kind: ClusterSecret, metadata: {{name: registry}}, spec: {spec}}}"
+    );
+    let output = killick(&["render", "-n", "infra", "-f", "-"], format!("{COPIES}---\n{platform}"));
+    assert_eq!(output.stdout.matches("kind: Secret").count(), 1);
+    assert!(output.stderr.contains("SyncedSecret infra/registry: TargetConflict"), "{}", output.stderr);
+}
+
+#[test]
+fn a_template_cannot_take_much_through_a_name_a_type_or_a_key() {
+    let render = |spec: Value| {
+        let template = json!({"apiVersion": "killick.dev/v1alpha1", "kind": "SecretTemplate", "metadata": {"name": "a"}, "spec": spec});
+        let data: Value = (0..20_000).map(|number| (format!("k{number}"), "v")).collect();
+        let input = json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "wide"}, "stringData": data});
+        killick(&["render", "-f", "-"], format!("{template}{input}")).stderr
+    };
+    let input =
+        |name: &str, secret: &str| json!({"name": name, "ref": {"apiVersion": "v1", "kind": "Secret", "name": secret}});
+    let inputs = [input("a", "wide"), input("b", "$(range .a.data.*)$(end)wide")];
+    assert!(render(json!({"inputResources": inputs, "template": {"stringData": {"a": "b"}}})).contains("10,000 steps"));
+    assert!(render(json!({"ytt": "type: #@ 'a' * 2000"})).contains("type is above the limit"));
+    assert!((100..2000).contains(&render(json!({"ytt": "stringData: #@ {'a' * 100000: 'b'}"})).len()));
 }

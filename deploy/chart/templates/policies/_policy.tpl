@@ -97,3 +97,18 @@ resourceRules:
     resources: [apiservices]
     operations: [UPDATE]
 {{- end }}
+
+{{/*
+CEL: a condition holds for each position `i` of a list of at most 1,000. Takes (list LIST CONDITION), and needs the
+variable below. Searching one long list for each item of another would pass the cost limit, and the CEL of Kubernetes 1.30
+cannot count, so the position is made of digits.
+*/}}
+{{- define "killick.policy.eachPosition" -}}
+{{- $size := printf "size(%s)" (index . 0) -}}
+{{ $size }} <= 1000 && variables.digits.all(h, h * 100 >= {{ $size }} || variables.digits.all(t, variables.digits.all(u, [h * 100 + t * 10 + u].all(i, i >= {{ $size }} || {{ index . 1 }}))))
+{{- end }}
+
+{{- define "killick.policy.digits" -}}
+- name: digits
+  expression: "[0, 1, 2, 3, 4, 5, 6, 7, 8, 9]"
+{{- end }}

@@ -39,10 +39,14 @@
 
 {{- define "killick.authors.webhookCertificate" }}
 {{- include "killick.authors.createsHere" . }}
-{{- $group := "authorizer.group('admissionregistration.k8s.io')" }}
+{{- $patch := "authorizer.group('admissionregistration.k8s.io').resource('%swebhookconfigurations').check('patch').allowed()" }}
+{{- $patches := printf "%s && %s" (printf $patch "mutating") (printf $patch "validating") }}
 - must: patch both kinds of webhook configuration, since a CA that lives under an hour has killick change them all the time
   when: duration(variables.spec.?lifetimes.?authority.orValue('1h')) < duration('1h')
-  allowed: {{ $group }}.resource('mutatingwebhookconfigurations').check('patch').allowed() && {{ $group }}.resource('validatingwebhookconfigurations').check('patch').allowed()
+  allowed: {{ $patches }}
+- must: patch both kinds of webhook configuration, since dnsNames has a Service of another namespace, whose CA it would replace
+  when: variables.spec.?dnsNames.orValue([]).exists(n, n.matches('^[^.]+[.][^.]+[.]svc([.]|$)') && n.split('.')[1] != request.namespace)
+  allowed: {{ $patches }}
 {{- end }}
 
 {{- define "killick.authors.clusterSecret" }}

@@ -10,6 +10,7 @@ matchConditions:
       (dyn(oldObject).status.conditions != null &&
       dyn(oldObject).status.conditions.exists(c, c.type == 'Established' && c.status == 'True'))
 variables:
+  {{- include "killick.policy.digits" . | nindent 2 }}
   # CEL cannot parse X.509. These are -----BEGIN CERTIFICATE----- in base64, at each of its three alignments.
   - name: marks
     expression: "['LS0tLS1CRUdJTiBDRVJUSUZJQ0FURS0tLS0t', 'LS0tQkVHSU4gQ0VSVElGSUNBVEUtLS0t', 'LS0tLUJFR0lOIENFUlRJRklDQVRFLS0t']"
@@ -21,11 +22,19 @@ variables:
       request.kind.kind == 'CustomResourceDefinition' ?
       [['spec.conversion', string({{ $object }}.spec.?conversion.?webhook.?clientConfig.?caBundle.orValue(''))]] :
       {{ $object }}.?webhooks.orValue([]).map(w, [string(w.name), string(w.clientConfig.?caBundle.orValue(''))])
+  # The places whose caBundle holds no certificate. A search costs by the length, so the usual start is tried first.
+  - name: {{ $age }}Bad
+    expression: >-
+      variables.{{ $age }}.filter(p, p[1] != '' && !p[1].startsWith(variables.marks[0]) &&
+      !variables.marks.exists(m, p[1].contains(m))).map(p, p[0])
   {{- end }}
+  - name: onlyInjects
+    expression: >-
+      size(variables.new) == size(variables.old) &&
+      {{ include "killick.policy.eachPosition" (list "variables.new" "variables.new[i] == variables.old[i] || variables.new[i][1].startsWith(variables.marks[0])") }}
   - name: refused
     expression: >-
-      variables.new.filter(n, n[1] != '' && !variables.marks.exists(m, n[1].contains(m)) &&
-      !variables.old.exists(o, o[0] == n[0] && o[1] != '' && !variables.marks.exists(m, o[1].contains(m)))).map(n, n[0])
+      variables.onlyInjects ? [] : variables.newBad.filter(place, !(place in variables.oldBad))
 validations:
   - expression: size(variables.refused) == 0
     messageExpression: >-

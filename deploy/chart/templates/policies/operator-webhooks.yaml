@@ -11,6 +11,7 @@ Kubernetes adds are guarded too.
 matchConstraints: {{- include "killick.policy.caBundleHolders" . | nindent 2 }}
 matchConditions: {{- include "killick.policy.byOperator" . | nindent 2 }}
 variables:
+  {{- include "killick.policy.digits" . | nindent 2 }}
   {{- range $age, $object := dict "new" "dyn(object)" "old" "dyn(oldObject)" }}
   - name: {{ $age }}
     expression: {{ $object }}
@@ -31,13 +32,17 @@ validations:
     reason: Forbidden
     expression: >-
       {{ include "killick.policy.sameBut" (list "variables.new.metadata" "variables.old.metadata" "['managedFields', 'resourceVersion', 'generation']") }}
+  - message: killick may change only a configuration with at most 1,000 webhooks. Split it
+    reason: Forbidden
+    expression: size(variables.oldWebhooks) <= 1000
+  {{- range list (list "n" "o" "['clientConfig']") (list "n.clientConfig" "o.clientConfig" "['caBundle']") }}
   - message: killick may change only caBundle in a webhook configuration
     reason: Forbidden
     expression: >-
-      variables.newWebhooks.map(n, n.name) == variables.oldWebhooks.map(o, o.name) &&
-      variables.newWebhooks.all(n, variables.oldWebhooks.exists(o, o.name == n.name &&
-      {{ include "killick.policy.sameBut" (list "n" "o" "['clientConfig']") }} &&
-      {{ include "killick.policy.sameBut" (list "n.clientConfig" "o.clientConfig" "['caBundle']") }}))
+      size(variables.newWebhooks) == size(variables.oldWebhooks) &&
+      {{- $same := printf "[variables.newWebhooks[i]].all(n, [variables.oldWebhooks[i]].all(o, %s))" (include "killick.policy.sameBut" .) }}
+      {{ include "killick.policy.eachPosition" (list "variables.newWebhooks" $same) }}
+  {{- end }}
   - message: killick may change only caBundle in a CustomResourceDefinition
     reason: Forbidden
     expression: >-

@@ -10,7 +10,7 @@ rules:
   # A list by name, since the command line does not know the operator's namespace.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    resourceNames: [{{ list "killick" .Values.instance | compact | join "-" }}]
+    resourceNames: [{{ include "killick.lease" . }}]
     verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

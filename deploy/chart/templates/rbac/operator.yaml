@@ -5,7 +5,7 @@
   verbs: [create]
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
-  resourceNames: [{{ list "killick" .Values.instance | compact | join "-" }}]
+  resourceNames: [{{ include "killick.lease" . }}]
   verbs: [get, update]
 {{- end }}
 

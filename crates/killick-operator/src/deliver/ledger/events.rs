@@ -37,6 +37,7 @@ impl Ledger {
         let location = Location::Namespace(name.clone());
         let (mut wanted, mut others) = (Vec::new(), Vec::new());
         for (owner, owner_state) in &mut self.owners {
+            others.extend(owner_state.at(&location).map(|(key, _)| (owner.clone(), key.clone())));
             let Some(order) = owner_state.order.clone() else { continue };
             let keys =
                 order.outputs.iter().filter(|output| output.choice(&location, namespace.as_ref()) == Choice::Yes);
@@ -46,7 +47,6 @@ impl Ledger {
                 owner_state.declined = owner_state.declined + is - was;
                 owner_state.announce();
             }
-            others.extend(owner_state.at(&location).map(|(key, _)| (owner.clone(), key.clone())));
         }
         // Sort, because a `HashMap`'s order is random and a seed of the simulation must always give the same run.
         wanted.sort();
@@ -112,8 +112,17 @@ impl Ledger {
     /// another object may have the name, so the next job reads before it creates.
     fn lose(&mut self, key: &Key, version: u64, taken: bool, now: Instant) {
         let Some(place) = self.places.get(key) else { return };
+        let mut echoed = None;
         for owner in &place.owners {
             let Some(owner_state) = self.owners.get_mut(owner) else { continue };
+            // If a webhook takes killick's label off each write, the write's own event must not end the pause before the next.
+            if taken
+                && owner_state
+                    .slot(key)
+                    .is_some_and(|slot| matches!(slot.state, State::Waiting(_)) && version <= slot.seen)
+            {
+                echoed = Some(owner.clone());
+            }
             owner_state.update(key, |slot| {
                 // Missing from the first list is normal for a copy that was never created, and no reason to read first.
                 if slot.state != State::Cold {
@@ -124,7 +133,8 @@ impl Ledger {
                 }
             });
         }
-        self.store(key, None, None, now);
+        let echoed = echoed.filter(|_| place.copy.is_none());
+        self.store(key, None, echoed.as_ref(), now);
     }
 
     /// Caches `copy`, or its absence, at `key`, and reviews the place for every owner but `except`.

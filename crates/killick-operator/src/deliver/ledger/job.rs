@@ -6,6 +6,7 @@ use std::time::Duration;
 use killick_api::{annotations, reasons};
 
 use super::copies::CachedCopy;
+use super::load::Running;
 use crate::deliver::change::{self, Decision};
 use crate::deliver::claim::Others;
 use crate::deliver::journal::Line;
@@ -27,7 +28,7 @@ pub(crate) struct Job {
     pub(crate) cached: Option<CachedCopy>,
     /// Read before creating: an object that is not in the cache may well have this name, and the create would fail.
     pub(crate) look_first: bool,
-    pub(crate) is_retry: bool,
+    pub(super) running: Running,
     /// The copy has been right under this order, so whatever is wrong with it now is drift.
     pub(crate) was_right: bool,
     /// False for a copy that only stays for now. It may be updated, but is never made again.
@@ -43,6 +44,10 @@ pub(crate) enum Task {
     Remove(Arc<Order>),
     /// Remove a copy whose owner is gone, or its record once the retained certificates have run out.
     Collect,
+    /// Remove a copy whose namespace has withdrawn consent, although its owner gives no order.
+    Revoke,
+    /// Take a sender's labels and annotations off a copy whose namespace does not admit them.
+    Strip,
     /// Remove the ownerReference or the annotation `killick.dev/collect`, so that the copy outlives its owner.
     Release,
     /// Take every mark off a copy.
@@ -70,8 +75,13 @@ pub(crate) enum Learned {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Fate {
     Gone,
-    /// It exists, with this value of the instance label.
-    Exists(Option<String>),
+    Exists {
+        uid: String,
+        /// The value of its instance label.
+        instance: Option<String>,
+        /// False for a sender that no operator of that instance has answered, or only one that sees few namespaces.
+        is_served: bool,
+    },
     /// The operator does not serve the owner's kind, or the API server refuses the read.
     Unknown,
 }
@@ -160,8 +170,12 @@ impl Trouble {
         self.problem.as_ref().is_some_and(|problem| problem.reason == reasons::SUSPENDED)
     }
 
-    /// Whether the name is taken by an object that the owner may not write. That lasts until a watch reports a change
-    /// to the object, so retrying on a timer would only waste requests.
+    /// Whether it lasts until a watch reports a change, so that retrying on a timer would only waste requests.
+    pub(crate) fn is_lasting(&self) -> bool {
+        self.is_conflict() || self.problem.as_ref().is_some_and(|problem| problem.reason == reasons::CONSENT_TOO_BROAD)
+    }
+
+    /// Whether the name is taken by an object that the owner may not write.
     pub(crate) fn is_conflict(&self) -> bool {
         self.problem.as_ref().is_some_and(|problem| problem.reason == reasons::TARGET_CONFLICT)
     }

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use killick_retry::backoff;
 
 use super::job::{Job, Learned, Outcome, Task, Trouble};
+use super::load::Running;
 use super::need::Need;
 use super::owner_state::State;
 use super::queue::Lane;
@@ -13,6 +14,7 @@ use super::{Ledger, STREAK_PAUSE};
 use crate::deliver::marks;
 use crate::model::object::Key;
 use crate::model::owner::OwnerId;
+use crate::model::party::Party;
 
 const FIRST_RETRY: Duration = Duration::from_millis(250);
 const LONGEST_RETRY: Duration = Duration::from_secs(60);
@@ -25,13 +27,13 @@ pub(in crate::deliver) enum Work {
 }
 
 impl Ledger {
-    pub(in crate::deliver) fn next_timer(&self) -> Option<Instant> {
-        self.queue.next_timer()
+    /// When there may next be work, if nothing else happens.
+    pub(in crate::deliver) fn next_timer(&self, now: Instant) -> Option<Instant> {
+        self.queue.next_timer().into_iter().chain(self.load.next_change(now)).min()
     }
 
-    /// The next work that is due. At most `most_retries` running jobs are retries, so that targets that fail slowly
-    /// cannot use up the `Limiter`.
-    pub(in crate::deliver) fn next(&mut self, most_retries: usize, now: Instant) -> Option<Work> {
+    /// The next work that is due, and for which there is room.
+    pub(in crate::deliver) fn next(&mut self, now: Instant) -> Option<Work> {
         while let Some((at, owner, key)) = self.queue.pop_timer(now) {
             let Some(owner_state) = self.owners.get_mut(&owner) else { continue };
             match key {
@@ -43,7 +45,7 @@ impl Ledger {
             }
         }
         self.weigh(now);
-        while let Some((owner, key)) = self.queue.pop(self.running_retries < most_retries) {
+        while let Some((owner, key)) = self.queue.pop(&self.load, now) {
             if let Some(work) = self.start(&owner, &key, now) {
                 return Some(work);
             }
@@ -65,7 +67,8 @@ impl Ledger {
             slot.state = State::Running { is_retry, again: false, gone_at: 0 };
             (slot.look_first, slot.was_right, slot.output.is_some())
         });
-        self.running_retries += usize::from(is_retry);
+        let running = Running { party: Party::of(owner), target: key.location.clone(), is_retry, since: now };
+        self.load.add(running.clone());
         let job = Job {
             owner: owner.clone(),
             key: key.clone(),
@@ -73,7 +76,7 @@ impl Ledger {
             task,
             cached,
             look_first,
-            is_retry,
+            running,
             was_right,
             is_wanted,
             others,
@@ -83,7 +86,8 @@ impl Ledger {
 
     pub(in crate::deliver) fn finish(&mut self, job: &Job, outcome: Outcome, now: Instant) {
         let Job { owner, key, .. } = job;
-        self.running_retries -= usize::from(job.is_retry);
+        self.load.remove(&job.running);
+        self.queue.unpark(&key.location);
         let Some(owner_state) = self.owners.get_mut(owner) else { return };
         let Some(State::Running { again, gone_at, .. }) = owner_state.slot(key).map(|slot| slot.state) else { return };
         owner_state.wrote |= outcome.change.is_some();
@@ -101,10 +105,10 @@ impl Ledger {
             let recent = slot.streak.filter(|(_, last)| now < *last + STREAK_PAUSE * 2);
             slot.streak = Some((recent.map_or(1, |(length, _)| length.saturating_add(1)), now));
             slot.state = State::Idle;
-            match outcome.learned {
+            match &outcome.learned {
                 Learned::Nothing => {}
                 Learned::Absent => slot.look_first = false,
-                Learned::Present(_) => slot.look_first = true,
+                Learned::Present(copy) => (slot.look_first, slot.seen) = (true, copy.version),
             }
         });
         let is_current = self.learn(job, outcome.learned, gone_at, now);
@@ -158,7 +162,7 @@ impl Ledger {
         let adopts = owner_state.order.as_ref().is_some_and(|order| order.adoption.takes_any());
         let queue = &mut self.queue;
         owner_state.update(&job.key, |slot| {
-            if adopts || !trouble.is_conflict() {
+            if adopts || !trouble.is_lasting() {
                 let pause = backoff::delay(slot.failures, FIRST_RETRY, LONGEST_RETRY);
                 let at = now + pause.max(trouble.retry_after.unwrap_or_default());
                 (slot.state, slot.failures) = (State::Waiting(at), slot.failures.saturating_add(1));

@@ -59,7 +59,7 @@ impl Ledger {
         let (copy, namespace) = (self.places.get(key)?.copy.as_ref()?, self.namespace_of(key));
         let counts = need::is_due_to_go(key, copy, order, namespace)
             && !marks::is_record(&copy.metadata)
-            && !order.is_declined_by(namespace)
+            && !order.is_declined_at(key, namespace)
             && !self.is_being_taken(key);
         counts.then_some(&copy.uid)
     }

@@ -5,17 +5,20 @@
 
 mod adoption;
 pub(super) mod copies;
+mod cycles;
 mod events;
 mod handover;
 pub(super) mod job;
 mod jobs;
 mod limit;
+mod load;
 mod need;
 mod orders;
 pub(super) mod owner_state;
 mod peers;
 mod queue;
 mod removals;
+mod rota;
 #[cfg(test)]
 mod simulation;
 
@@ -23,12 +26,13 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use killick_api::reasons;
+use killick_api::{Consent, reasons};
 
 use self::copies::{CachedCopy, Sharing};
 pub(crate) use self::events::Sighting;
 use self::job::Task;
 pub(super) use self::jobs::Work;
+use self::load::Load;
 use self::need::Need;
 pub(crate) use self::orders::Departure;
 use self::owner_state::{OwnerState, Progress, Report, State};
@@ -65,11 +69,13 @@ pub(super) struct Ledger {
     places: HashMap<Key, Place>,
     owners: HashMap<Arc<OwnerId>, OwnerState>,
     queue: Queue,
-    running_retries: usize,
+    load: Load,
     sharing: Sharing,
     peers: Peers,
     /// The owners whose removals have changed since [`Ledger::weigh`] last ran.
     unweighed: BTreeSet<Arc<OwnerId>>,
+    /// The bundles that have been told of a cycle, and what of it.
+    in_cycles: HashMap<OwnerId, Problem>,
     clock: Clock,
 }
 
@@ -83,8 +89,8 @@ struct Place {
 }
 
 impl Ledger {
-    pub(super) fn new(instance: Option<String>, orphan_grace: Duration) -> Self {
-        Self { instance, orphan_grace, ..Self::default() }
+    pub(super) fn new(instance: Option<String>, orphan_grace: Duration, concurrency: usize) -> Self {
+        Self { instance, orphan_grace, load: Load::new(concurrency), ..Self::default() }
     }
 
     /// `None` until the kind has been listed there.
@@ -125,7 +131,10 @@ impl Ledger {
         }
         let copy = self.places.get(key).filter(|_| owned).and_then(|place| place.copy.as_ref());
         let has_copy = copy.is_some_and(|copy| !marks::is_record(&copy.metadata));
-        owner_state.update(key, |slot| (slot.output, slot.has_copy) = (output, has_copy));
+        owner_state.update(key, |slot| {
+            slot.was_right &= slot.output == output;
+            (slot.output, slot.has_copy) = (output, has_copy);
+        });
         if state.is_none() {
             let owners = &mut self.places.entry(key.clone()).or_default().owners;
             owners.reserve_exact(1);
@@ -153,12 +162,18 @@ impl Ledger {
     /// `None` while the kind has not been listed.
     fn need(&self, owner: &OwnerId, key: &Key, now: Instant) -> Option<Need> {
         let (owner_state, need) = (self.owners.get(owner)?, self.need_unless_suspended(owner, key, now)?);
+        // Ahead of the order and the brakes, or a sender could keep its labels there by pausing or breaking its object.
+        let has_metadata =
+            self.places.get(key)?.copy.as_ref().is_some_and(|copy| marks::has_spec_metadata(&copy.metadata));
+        if has_metadata && !matches!(need, Need::Blocked(_)) && self.consent_to(owner, key) == Some(Consent::Broad) {
+            return Some(Need::Work(Task::Strip));
+        }
         let Some(order) = owner_state.order.as_ref().filter(|order| order.brakes.suspended) else { return Some(need) };
         let (slot, copy) = (owner_state.slot(key)?, self.places.get(key)?.copy.as_ref());
         // The cache cannot tell whether such a place needs a write, so a job reads it and goes no further.
         let must_read = slot.output.is_some() && copy.map_or(slot.look_first, |copy| copy.holds.is_none());
         Some(match need {
-            Need::Work(Task::Remove(_)) if order.is_declined_by(self.namespace_of(key)) => need,
+            Need::Work(Task::Remove(_)) if order.is_declined_at(key, self.namespace_of(key)) => need,
             Need::Work(Task::Write(..)) if must_read => need,
             Need::Work(_) => Need::Suspended,
             _ => need,
@@ -172,13 +187,12 @@ impl Ledger {
         let owner_state = self.owners.get(owner)?;
         let (slot, place) = (owner_state.slot(key)?, self.places.get(key)?);
         let Some(order) = &owner_state.order else {
-            return Some(
-                place
-                    .copy
-                    .as_ref()
-                    .zip(slot.ending.as_ref())
-                    .map_or(Need::Idle, |(copy, ending)| need::orphaned(copy, ending)),
-            );
+            let Some(copy) = &place.copy else { return Some(Need::Idle) };
+
+            return Some(match slot.ending.as_ref().map_or(Need::Idle, |ending| need::orphaned(copy, ending)) {
+                Need::Idle if self.consent_to(owner, key) == Some(Consent::None) => Need::Work(Task::Revoke),
+                need => need,
+            });
         };
         let own = place.copy.as_ref().filter(|_| place.owner.as_deref() == Some(owner));
         if let Some(need) =
@@ -191,6 +205,15 @@ impl Ledger {
             Some(index) => need::wanted(key, place.copy.as_ref(), order, index),
             None => self.need_within_limit(owner, key, now)?,
         })
+    }
+
+    /// See [`need::consent_to`]. `None` too unless the owner is known to exist.
+    fn consent_to(&self, owner: &OwnerId, key: &Key) -> Option<Consent> {
+        let (owner_state, place) =
+            (self.owners.get(owner).filter(|_| owner.sends_to(&key.location))?, self.places.get(key)?);
+        let uid = owner_state.order.as_ref().map(|order| order.owner.uid.as_str()).or(owner_state.living.as_deref())?;
+        let copy = place.copy.as_ref().filter(|_| place.owner.as_deref() == Some(owner))?;
+        need::consent_to(key, copy, uid, self.namespace_of(key))
     }
 
     fn need_of_unwanted(&self, holder: &OwnerId, key: &Key) -> Option<Need> {
@@ -217,7 +240,7 @@ impl Ledger {
         let is_retained = owner_state.order.as_ref().is_some_and(|order| order.retain && self.has_seen_copies(order))
             && !owner_state.progress().is_pending
             && !self.copies_of(owner).any(is_at_risk);
-        Report { is_retained, ..owner_state.report() }
+        Report { is_retained, cycle: self.cycle_of(owner).map(|(_, problem)| problem), ..owner_state.report() }
     }
 
     /// Whether every kind of copy that the order may have has been listed. Secrets always count, since an order may not
@@ -231,9 +254,12 @@ impl Ledger {
         self.owners.get_mut(owner)?.displaced_record.take()
     }
 
-    /// Every place of the owner's that fails, but for those that it skips.
+    /// Every place of the owner's that fails, but for those that it skips, and a source that closes a cycle.
     pub(super) fn failures(&self, owner: &OwnerId) -> Vec<(Key, Problem)> {
-        self.owners.get(owner).map(OwnerState::failures).unwrap_or_default()
+        self.cycle_of(owner)
+            .into_iter()
+            .chain(self.owners.get(owner).into_iter().flat_map(OwnerState::failures))
+            .collect()
     }
 
     /// The copies that bear the owner's mark.
@@ -306,11 +332,9 @@ impl Ledger {
     }
 
     fn forget_owner_if_empty(&mut self, owner: &OwnerId) {
-        if self
-            .owners
-            .get(owner)
-            .is_some_and(|owner_state| owner_state.subscriber.is_none() && owner_state.keys().next().is_none())
-        {
+        if self.owners.get(owner).is_some_and(|owner_state| {
+            owner_state.subscriber.is_none() && owner_state.living.is_none() && owner_state.keys().next().is_none()
+        }) {
             self.owners.remove(owner);
         }
     }

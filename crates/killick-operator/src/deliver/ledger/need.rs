@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use killick_api::{Consent, annotations};
+
 use super::copies::CachedCopy;
 use super::job::Task;
 use crate::deliver::claim::{self, Claim};
@@ -57,7 +59,7 @@ pub(super) fn unwanted(
 ) -> Need {
     if is_left_alone(key, copy, order, at) {
         Need::Idle
-    } else if is_judged(key, order, at) && replaced {
+    } else if is_judged(key, order, at) && (replaced || order.is_declined_at(key, at)) {
         Need::Work(Task::Remove(order.clone()))
     } else {
         staying(key, copy, order, None)
@@ -105,6 +107,14 @@ pub(super) fn orphaned(copy: &CachedCopy, ending: &Task) -> Need {
     let collectable = (is_record || marks::is_collected(&copy.metadata)) && copy.metadata.controller().is_none();
     let due = !copy.deleting && (collectable || matches!(ending, Task::HandOver(_)));
     if due { Need::Work(ending.clone()) } else { Need::Idle }
+}
+
+/// How far the namespace consents to a copy that was sent to it. `None` for any other copy, and for one that an earlier owner
+/// of the same name has left, with another `uid`: that is its namespace's to keep.
+pub(super) fn consent_to(key: &Key, copy: &CachedCopy, uid: &str, at: Option<&Namespace>) -> Option<Consent> {
+    let (sender, at) = (marks::sender_of(key, &copy.metadata)?, at.filter(|at| !at.terminating)?);
+    let is_its = marks::is_tied(&copy.metadata) || copy.metadata.annotation(annotations::OWNER_UID) == Some(uid);
+    (is_its && !copy.deleting).then(|| at.consent(&sender, key.kind, &key.name))
 }
 
 /// For a copy that bears the owner's mark and has become one of its sources. `None` leaves it to the usual rules.

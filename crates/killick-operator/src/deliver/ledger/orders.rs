@@ -50,7 +50,9 @@ impl Ledger {
     /// Takes the sources that a spec names, which count until an order says otherwise. An invalid spec never has one.
     pub(in crate::deliver) fn name_sources(&mut self, owner: &OwnerId, sources: &BTreeSet<Key>) {
         if let Some((owner, _)) = self.owners.get_key_value(owner).filter(|(_, it)| it.subscriber.is_some()) {
-            self.peers.set_sources(owner, sources);
+            // Only those of its own namespace: naming a Secret takes no right, and must not stop an adoption elsewhere.
+            let is_near = |key: &&Key| owner.can_own_at(&key.location);
+            self.peers.set_sources(owner, &sources.iter().filter(is_near).cloned().collect());
         }
     }
 
@@ -79,7 +81,8 @@ impl Ledger {
             return;
         };
         if order.is_some() && owner_state.order == order {
-            return;
+            // A source may have become a copy.
+            return self.announce_cycles(owner);
         }
         let versions = owner_state.order.as_ref().zip(order.as_ref());
         if versions.is_some_and(|(old, new)| old.owner != new.owner) {
@@ -109,6 +112,7 @@ impl Ledger {
         self.unweighed.insert(owner.clone());
         self.peers.plan(&owner);
         order.iter().for_each(|order| self.peers.set_sources(&owner, &order.sources));
+        self.announce_cycles(&owner);
         // Review the wanted keys first. A copy under an old name stays until its replacement is up to date, and would
         // be removed at once if the replacement had no slot yet.
         wanted.sort();
@@ -138,6 +142,7 @@ impl Ledger {
     pub(in crate::deliver) fn depart(&mut self, owner: &OwnerId, departure: Departure, now: Instant) {
         let owner = self.open_owner(owner);
         self.peers.depart(&owner);
+        self.announce_cycles(&owner);
         self.reset(&owner, None, now);
         if let Some(owner_state) = self.owners.get_mut(&owner) {
             owner_state.keeps_copies = departure == Departure::Orphaning;
@@ -161,6 +166,13 @@ impl Ledger {
         else {
             return;
         };
+        let has_moved = matches!(&fate, Some(Fate::Exists { instance, .. }) if *instance != self.instance);
+        if fate == Some(Fate::Gone) || has_moved {
+            owner_state.living = None;
+            if owner_state.keys().next().is_none() {
+                return self.forget_owner_if_empty(owner);
+            }
+        }
         match fate {
             None => self.inquire_at(owner, now + INQUIRY_RETRY),
             Some(Fate::Gone) if owner_state.keeps_copies => {
@@ -176,15 +188,28 @@ impl Ledger {
             Some(Fate::Gone) => self.set_ending(owner, Some(&Task::Collect), now),
             // The new instance relabels the copies that it wants, and cannot see the others. After the grace time, hand
             // over those that are left, so that it can remove them.
-            Some(Fate::Exists(instance)) if instance != self.instance => {
-                if std::mem::replace(&mut owner_state.has_moved, true) {
-                    self.set_ending(owner, Some(&Task::HandOver(instance)), now);
-                } else {
-                    self.inquire_at(owner, now + self.orphan_grace);
+            Some(Fate::Exists { uid, instance, is_served }) if has_moved => {
+                let has_waited = std::mem::replace(&mut owner_state.has_moved, true);
+                if has_waited && is_served {
+                    return self.set_ending(owner, Some(&Task::HandOver(instance)), now);
                 }
+                // A sender's copies are handed only to an instance that runs. Nobody else would act on a withdrawal of consent.
+                let pause = if has_waited { self.orphan_grace.max(INQUIRY_RETRY) } else { self.orphan_grace };
+                self.inquire_at(owner, now + pause);
+                self.vouch(owner, &uid, now);
             }
-            Some(Fate::Exists(_) | Fate::Unknown) => {}
+            Some(Fate::Exists { .. } | Fate::Unknown) => {}
         }
+    }
+
+    /// Takes that an owner which gives no order exists, with this UID. Its copies then still go where consent is withdrawn.
+    pub(in crate::deliver) fn vouch(&mut self, owner: &OwnerId, uid: &str, now: Instant) {
+        // Its copies may not have been listed yet.
+        let owner = self.open_owner(owner);
+        let Some(owner_state) = self.owners.get_mut(&owner) else { return };
+        owner_state.living = Some(uid.into());
+        let keys: Vec<Key> = owner_state.keys().cloned().collect();
+        keys.iter().for_each(|key| self.review(&owner, key, Lane::Bulk, now));
     }
 
     pub(super) fn inquire_at(&mut self, owner: &Arc<OwnerId>, at: Instant) {
@@ -200,7 +225,7 @@ impl Ledger {
             (subscriber, None, None, false);
         (owner_state.wrote, owner_state.changed_at) = (false, Some(now));
         owner_state.tally = Tally::default();
-        owner_state.declined = 0;
+        (owner_state.declined, owner_state.living) = (0, None);
         self.set_ending(owner, None, now);
     }
 

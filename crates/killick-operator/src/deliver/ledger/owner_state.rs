@@ -26,6 +26,8 @@ pub(crate) struct OwnerState {
     pub(crate) keeps_copies: bool,
     /// An earlier inquiry found the owner labelled for another instance.
     pub(crate) has_moved: bool,
+    /// Its UID, if it is known to exist although it gives no order.
+    pub(crate) living: Option<Box<str>>,
     /// How many of the namespaces that it names do not accept its own as a sender.
     pub(crate) declined: usize,
     pub(crate) wrote: bool,
@@ -56,6 +58,8 @@ pub(crate) struct Slot {
     /// It has been right under the current order.
     pub(crate) was_right: bool,
     pub(crate) failures: u32,
+    /// The resourceVersion at which the last job found or left the object. A watch's report of that one is no news.
+    pub(crate) seen: u64,
     /// How many jobs have run in quick succession, and when the last one ended.
     pub(crate) streak: Option<(u32, Instant)>,
 }
@@ -99,6 +103,8 @@ pub(crate) struct Report {
     /// The removals that the limit holds, and what status says of them.
     pub(crate) held: usize,
     pub(crate) hold: Option<Problem>,
+    /// Set for a bundle that reads its own certificates back.
+    pub(crate) cycle: Option<Problem>,
     /// What is to be stored for the removal limit. `None` until that has been read.
     pub(crate) removals: Option<Removals>,
     /// Places whose outcome is not known yet.
@@ -174,7 +180,11 @@ impl OwnerState {
 
     pub(super) fn failures(&self) -> Vec<(Key, Problem)> {
         let slots = self.slots.iter().filter(|(key, _)| !self.is_skipped(key));
-        slots.filter_map(|(key, slot)| Some((key.clone(), slot.problem()?.clone()))).collect()
+        slots.filter_map(|(key, slot)| Some((key.clone(), self.failure(key, slot)?))).collect()
+    }
+
+    fn failure(&self, key: &Key, slot: &Slot) -> Option<Problem> {
+        slot.problem().cloned().or_else(|| self.output(slot)?.shortfall(key))
     }
 
     pub(super) fn copies(&self) -> usize {
@@ -231,19 +241,20 @@ impl OwnerState {
                 continue;
             }
             let is_record = self.output(slot).is_some_and(|output| output.bookkeeping);
+            let falls_short = self.output(slot).is_some_and(|output| output.audience.lacks_something());
             report.suspended += usize::from(slot.state == State::Suspended && !is_record);
             if self.output(slot).is_some() && !is_record {
                 report.desired += 1;
-                if slot.state == State::Right {
+                if slot.state == State::Right && !falls_short {
                     report.synced += 1;
                     report.synced_namespaces.extend(key.location.namespace().filter(|_| lists_namespaces).cloned());
                 }
             }
-            if let Some(trouble) = slot.trouble.as_ref().filter(|_| !slot.is_pending()) {
+            if (slot.trouble.is_some() || falls_short) && !slot.is_pending() {
                 report.failed += 1;
-                report.refused_entries.extend(&trouble.refused_entries);
+                report.refused_entries.extend(slot.trouble.iter().flat_map(|trouble| &trouble.refused_entries));
                 if report.failures.len() < Targets::MAX_FAILURES {
-                    report.failures.extend(slot.problem().map(|problem| (key.clone(), problem.clone())));
+                    report.failures.extend(self.failure(key, slot).map(|problem| (key.clone(), problem)));
                 }
             }
         }

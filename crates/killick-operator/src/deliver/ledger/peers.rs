@@ -67,6 +67,10 @@ impl Peers {
         self.sources.extend((!sources.is_empty()).then(|| (owner.clone(), sources.iter().cloned().collect())));
     }
 
+    pub(super) fn sources(&self, owner: &OwnerId) -> &[Key] {
+        self.sources.get(owner).map_or(&[], Vec::as_slice)
+    }
+
     pub(super) fn depart(&mut self, owner: &Arc<OwnerId>) {
         self.plan(owner);
         self.set_sources(owner, &BTreeSet::new());

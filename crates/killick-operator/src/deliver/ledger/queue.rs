@@ -1,15 +1,19 @@
 //! The queue of jobs, and the timers for retries and inquiries.
 //!
 //! Three lanes are served round-robin: changes to Namespaces, bulk delivery, and retries. So a large fan-out delays
-//! neither a new namespace nor a retry, and many failures delay nothing else. Within a lane the owners are served
-//! round-robin too, so one owner's fan-out does not delay another's.
+//! neither a new namespace nor a retry, and many failures delay nothing else. Within a lane the parties take turns, and
+//! within a party its owners, so neither one owner's fan-out nor one tenant's many owners delay another's.
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::sync::Arc;
 use std::time::Instant;
 
+use super::load::Load;
+use super::rota::Rota;
+use crate::model::location::Location;
 use crate::model::object::Key;
 use crate::model::owner::OwnerId;
+use crate::model::party::Party;
 
 pub(super) type Entry = (Arc<OwnerId>, Key);
 
@@ -27,17 +31,18 @@ pub(super) enum Lane {
 pub(super) struct Queue {
     lanes: [Turns; 3],
     next_lane: usize,
+    /// Entries whose namespace has too many jobs running. They return when one of those ends.
+    parked: HashMap<Location, Vec<(Lane, Entry)>>,
     /// A timer with a key retries that copy. One with none starts an inquiry into whether the owner still exists.
     timers: BTreeSet<(Instant, Arc<OwnerId>, Option<Key>)>,
 }
 
-#[derive(Default)]
-struct Turns {
-    owners: VecDeque<Arc<OwnerId>>,
-    keys: HashMap<Arc<OwnerId>, VecDeque<Key>>,
-}
+type Turns = Rota<Party, Rota<Arc<OwnerId>, VecDeque<Key>>>;
 
 impl Lane {
+    /// One of each `index`.
+    const SERVED: [Self; 3] = [Self::Namespace, Self::Bulk, Self::Retry];
+
     fn index(self) -> usize {
         match self {
             Self::Namespace => 0,
@@ -49,21 +54,45 @@ impl Lane {
 
 impl Queue {
     pub(super) fn push(&mut self, lane: Lane, owner: &Arc<OwnerId>, key: &Key) {
-        let Turns { owners, keys } = &mut self.lanes[lane.index()];
-        let keys = keys.entry(owner.clone()).or_insert_with(|| {
-            owners.push_back(owner.clone());
-            VecDeque::new()
-        });
+        let keys = self.lanes[lane.index()].entry(&Party::of(owner)).entry(owner);
         if lane == Lane::Repair { keys.push_front(key.clone()) } else { keys.push_back(key.clone()) }
     }
 
-    pub(super) fn pop(&mut self, may_retry: bool) -> Option<Entry> {
-        let count = self.lanes.len();
-        let mut open = (self.next_lane..).take(count).map(|index| index % count);
-        let index =
-            open.find(|&index| !self.lanes[index].owners.is_empty() && (may_retry || index != Lane::Retry.index()))?;
-        self.next_lane = index + 1;
-        self.lanes[index].pop()
+    /// The next entry for which `load` has room.
+    pub(super) fn pop(&mut self, load: &Load, now: Instant) -> Option<Entry> {
+        let mut lanes = Lane::SERVED.into_iter().cycle().skip(self.next_lane).take(Lane::SERVED.len());
+        let (lane, entry) = lanes.find_map(|lane| Some((lane, self.pop_from(lane, load, now)?)))?;
+        self.next_lane = lane.index() + 1;
+        Some(entry)
+    }
+
+    fn pop_from(&mut self, lane: Lane, load: &Load, now: Instant) -> Option<Entry> {
+        let (parties, is_retry) = (&mut self.lanes[lane.index()], lane == Lane::Retry);
+        // If a party with no job running may start none, no other may. That saves a search of thousands.
+        if parties.is_empty() || !load.admits(None, is_retry, now) {
+            return None;
+        }
+        loop {
+            let (party, mut owners) = parties.take(|party| load.admits(Some(party), is_retry, now))?;
+            let (owner, mut keys) = owners.take(|_| true)?;
+            let key = keys.pop_front()?;
+            if !keys.is_empty() {
+                *owners.entry(&owner) = keys;
+            }
+            if !owners.is_empty() {
+                *parties.entry(&party) = owners;
+            }
+            if load.admits_to(&key.location) {
+                return Some((owner, key));
+            }
+            self.parked.entry(key.location.clone()).or_default().push((lane, (owner, key)));
+        }
+    }
+
+    pub(super) fn unpark(&mut self, target: &Location) {
+        for (lane, (owner, key)) in self.parked.remove(target).into_iter().flatten() {
+            self.push(lane, &owner, &key);
+        }
     }
 
     pub(super) fn set_timer(&mut self, at: Instant, owner: &Arc<OwnerId>, key: Option<&Key>) {
@@ -76,19 +105,5 @@ impl Queue {
 
     pub(super) fn pop_timer(&mut self, now: Instant) -> Option<(Instant, Arc<OwnerId>, Option<Key>)> {
         if self.next_timer()? <= now { self.timers.pop_first() } else { None }
-    }
-}
-
-impl Turns {
-    fn pop(&mut self) -> Option<Entry> {
-        let owner = self.owners.pop_front()?;
-        let keys = self.keys.get_mut(&owner)?;
-        let key = keys.pop_front()?;
-        if keys.is_empty() {
-            self.keys.remove(&owner);
-        } else {
-            self.owners.push_back(owner.clone());
-        }
-        Some((owner, key))
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use http::Method;
 use jiff::Timestamp;
-use killick_api::reasons;
+use killick_api::{Consent, reasons};
 use killick_retry::backoff;
 use serde_json::{Value, json};
 
@@ -20,7 +20,7 @@ use crate::deliver::change::{self, Change, Decision, Write};
 use crate::deliver::claim::{self, Claim};
 use crate::deliver::content::Content;
 use crate::deliver::ledger::copies::CachedCopy;
-use crate::deliver::ledger::job::{Job, Learned, Outcome, Task, Trouble};
+use crate::deliver::ledger::job::{Fate, Job, Learned, Outcome, Task, Trouble};
 use crate::deliver::managers::Existing;
 use crate::deliver::order::{Order, Output};
 use crate::deliver::{marks, wire};
@@ -40,6 +40,8 @@ pub(crate) async fn perform(job: &Job, api: &ApiClient, owners: &Owners) -> Outc
     let result = match &job.task {
         Task::Write(order, _) => run.write(order, job.output().as_ref()).await,
         Task::Remove(order) => run.remove(order).await,
+        Task::Revoke => run.revoke().await,
+        Task::Strip => run.remark(&marks::stripped).await,
         Task::Collect => run.collect().await,
         Task::Release => run.remark(&|metadata| marks::released(metadata, key, owner)).await,
         Task::Disown => run.remark(&|metadata| marks::disowned(metadata, key, owner)).await,
@@ -158,7 +160,8 @@ impl<'job> Run<'job> {
             }
             _ => return None,
         };
-        let (encoded, fingerprint) = (&content.encoded, content.fingerprint.clone());
+        let encoded = &wire::body(key.kind, &content.body, content.immutable == Some(true));
+        let fingerprint = content.fingerprint.clone();
         let wants_data = content.spot_checks.is_due(encoded.len());
         Some(self.put(Mode::Make(change), Put { at, metadata: &metadata, encoded, fingerprint, wants_data }).await)
     }
@@ -241,14 +244,29 @@ impl<'job> Run<'job> {
             && order.chooses_namespaces(key.kind)
             && self.owners.sees_namespaces
         {
-            let path = Resource::NAMESPACES.object(&Location::Cluster, name);
-            let live = read_metadata(self.api, path).await.map_err(self.failed(None))?;
-            let live = live.as_ref().map(Namespace::from);
+            let live = self.read_namespace(name).await?;
             if order.outputs.iter().any(|output| output.wants(key, live.as_ref())) {
                 return Err(Trouble::default());
             }
         }
         Ok(())
+    }
+
+    async fn read_namespace(&self, name: &str) -> Result<Option<Namespace>, Trouble> {
+        let live = read_metadata(self.api, Resource::NAMESPACES.object(&Location::Cluster, name)).await;
+        Ok(live.map_err(self.failed(None))?.as_ref().map(Namespace::from))
+    }
+
+    /// As for any removal, the owner and the Namespace are read first. An owner that is gone may have retained the copy.
+    async fn revoke(&mut self) -> Result<(), Trouble> {
+        let Job { key, owner, .. } = self.job;
+        let mut is_due =
+            matches!(self.owners.fate(self.api, owner).await.map_err(self.failed(None))?, Fate::Exists { .. });
+        if is_due && self.owners.sees_namespaces {
+            let live = self.read_namespace(key.location.stored()).await?;
+            is_due = live.is_some_and(|it| it.consent(owner.location.stored(), key.kind, &key.name) == Consent::None);
+        }
+        if is_due { self.delete_cached().await } else { Err(Trouble::default()) }
     }
 
     async fn collect(&mut self) -> Result<(), Trouble> {
@@ -341,7 +359,7 @@ impl<'job> Run<'job> {
     async fn written(&mut self, result: Result<Stored, ApiError>, content: Option<&Content>) -> Result<(), Trouble> {
         let Job { key, resource, task, .. } = self.job;
         let Stored { mut object, sent, mut has_data, was_touched } =
-            result.map_err(self.failed(content.map(|content| &content.body)))?;
+            result.map_err(self.failed(content.map(|content| &*content.body)))?;
         let (Some(content), Task::Write(order, Some(index))) = (content, task) else { return Ok(()) };
         if was_touched && !has_data {
             let read: Option<Object> =

@@ -16,7 +16,7 @@ pub(in crate::deliver) fn describe(
 ) -> Line {
     let order = match &job.task {
         Task::Write(order, _) | Task::Remove(order) => Some(order),
-        Task::Collect | Task::Release | Task::Disown | Task::HandOver(_) => None,
+        Task::Revoke | Task::Strip | Task::Collect | Task::Release | Task::Disown | Task::HandOver(_) => None,
     };
     let editor = before.and_then(|copy| copy.editor.as_deref());
     let was_own = before.is_some_and(|copy| marks::owner_of(&job.key, &copy.metadata).as_ref() == Some(&job.owner));

@@ -2,7 +2,8 @@
 
 use http::Method;
 use killick_api::kinds::OwnerKind;
-use killick_api::labels;
+use serde_json::Value;
+use serde_json::value::RawValue;
 
 use crate::client::error::ApiError;
 use crate::client::requests::{ApiClient, JSON, METADATA, Request};
@@ -23,9 +24,14 @@ impl Owners {
         let fits =
             |kind: &OwnerKind| kind.marked() == id.kind && kind.row().namespaced == id.location.namespace().is_some();
         let Some(kind) = self.kinds.iter().copied().find(fits) else { return Ok(Fate::Unknown) };
-        match read_metadata(api, Resource::of(kind).object(&id.location, &id.name)).await {
-            Ok(None) => Ok(Fate::Gone),
-            Ok(Some(owner)) => Ok(Fate::Exists(owner.metadata.label(labels::INSTANCE).map(str::to_owned))),
+
+        let exists = |owner: OwnerObject| {
+            let is_served = !kind.sends()
+                || owner.status::<Value>()["instance"] == owner.owner.instance.as_deref().unwrap_or_default();
+            Fate::Exists { uid: owner.owner.uid, instance: owner.owner.instance, is_served }
+        };
+        match read(api, kind, id, kind.sends()).await {
+            Ok(owner) => Ok(owner.map_or(Fate::Gone, exists)),
             Err(error) if matches!(error.code, 400 | 403) => Ok(Fate::Unknown),
             Err(error) => Err(error),
         }
@@ -42,8 +48,14 @@ pub(crate) async fn read_metadata(api: &ApiClient, path: String) -> Result<Optio
 
 /// Reads enough of an owner to build its [`Identity`]: the metadata, or all of it if it has no status subresource.
 pub(crate) async fn read_owner(api: &ApiClient, owner: &Identity) -> Result<Option<OwnerObject>, ApiError> {
-    let accept = if owner.kind.row().status_subresource { METADATA } else { JSON };
-    let json: Option<Box<serde_json::value::RawValue>> =
-        api.find(Request::new(Method::GET, owner.path()).accept(accept)).await?;
-    Ok(json.and_then(|json| OwnerObject::parse(owner.kind, json.get().as_bytes()).ok()))
+    read(api, owner.kind, &owner.id, !owner.kind.row().status_subresource).await
+}
+
+async fn read(api: &ApiClient, kind: OwnerKind, id: &OwnerId, whole: bool) -> Result<Option<OwnerObject>, ApiError> {
+    let request = Request::new(Method::GET, Resource::of(kind).object(&id.location, &id.name));
+    let json: Option<Box<RawValue>> = api.find(request.accept(if whole { JSON } else { METADATA })).await?;
+    json.map(|json| {
+        OwnerObject::parse(kind, json.get().as_bytes()).map_err(|_| ApiError::unanswered("the reply has bad metadata"))
+    })
+    .transpose()
 }

@@ -3,10 +3,11 @@
 use killick_api::{reasons, selector};
 use serde::Deserialize;
 use serde_json::Value;
+use serde_json::value::to_raw_value;
 
 use super::store::Files;
 use crate::inputs::failure::Failure;
-use crate::inputs::lookup::{Lookup, Matches, name_of};
+use crate::inputs::lookup::{Header, Lookup, Matches, name_of};
 use crate::model::location::Location;
 use crate::model::object::{DataKind, Key, Strings};
 
@@ -16,10 +17,10 @@ pub(super) fn find(files: &Files, lookup: &Lookup) -> Result<Matches, Box<Failur
         lookup.fails(reasons::INVALID_SPEC, "each term of fieldSelector must be FIELD=VALUE or FIELD!=VALUE".into())
     })?;
     let mut matches = Matches::default();
-    for manifest in files.manifests(&reference.api_version, &reference.kind, &Location::within(&lookup.namespace)) {
+    let location = Location::within(&lookup.namespace);
+    for manifest in files.named(&reference.api_version, &reference.kind, &location, lookup.name.as_deref()) {
         let labels = || Strings::deserialize(&manifest["metadata"]["labels"]).unwrap_or_default();
-        if lookup.name.as_ref().is_some_and(|name| name != name_of(manifest))
-            || reference.selector.as_ref().is_some_and(|wanted| !selector::matches(wanted, &labels()))
+        if reference.selector.as_ref().is_some_and(|wanted| !selector::matches(wanted, &labels()))
             || !terms.iter().all(|term| term.holds(manifest))
         {
             continue;
@@ -29,7 +30,7 @@ pub(super) fn find(files: &Files, lookup: &Lookup) -> Result<Matches, Box<Failur
             let key = Key::within(DataKind::Secret, &lookup.namespace, name_of(manifest));
             files.object(&key).map_err(|problem| lookup.fails(reasons::INPUT_UNREADABLE, problem.message))?;
         }
-        matches.push(lookup, manifest.clone());
+        matches.push(lookup, &Header::deserialize(manifest).unwrap_or_default(), || to_raw_value(manifest).ok());
     }
     Ok(matches)
 }

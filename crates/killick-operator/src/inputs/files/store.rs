@@ -51,10 +51,16 @@ impl Files {
     ///
     /// Files do not say which kinds are namespaced, so one with no namespace is found from every namespace.
     pub(crate) fn manifests(&self, api_version: &str, kind: &str, location: &Location) -> Vec<&Value> {
+        self.named(api_version, kind, location, None)
+    }
+
+    /// Those of [`Self::manifests`] that have this name, or with `None` all.
+    pub(super) fn named(&self, api_version: &str, kind: &str, location: &Location, name: Option<&str>) -> Vec<&Value> {
         let scopes = location.namespace().map(|name| &**name).into_iter().chain([""]);
+        let fixed = if name.is_some() { 4 } else { 3 };
         let in_scope = |scope: &str| {
-            let first = [group(api_version), kind, scope, ""].map(str::to_owned);
-            self.objects.range(first.clone()..).take_while(move |(key, _)| key[..3] == first[..3])
+            let first = [group(api_version), kind, scope, name.unwrap_or_default()].map(str::to_owned);
+            self.objects.range(first.clone()..).take_while(move |(key, _)| key[..fixed] == first[..fixed])
         };
         scopes.flat_map(in_scope).map(|(_, manifest)| manifest).collect()
     }

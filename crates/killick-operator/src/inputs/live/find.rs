@@ -11,6 +11,7 @@ use super::handles::Handles;
 use super::place::{Place, no_token};
 use super::watcher::{ANY_KIND, Watcher};
 use crate::client::query::Query;
+use crate::client::requests::ApiClient;
 use crate::inputs::failure::Failure;
 use crate::inputs::lookup::{Lookup, Matches, core_kind};
 use crate::inputs::triggers::Subscription;
@@ -22,6 +23,8 @@ pub(super) type Holdings = Locked<Vec<Arc<dyn Any + Send + Sync>>>;
 
 pub(super) struct Reader<'a> {
     pub(super) handles: &'a Handles,
+    /// With the operator's own rights.
+    pub(super) api: &'a ApiClient,
     /// The owner's subscription to the operator's own watches.
     pub(super) subscription: &'a Subscription,
     pub(super) holdings: &'a Holdings,
@@ -29,13 +32,13 @@ pub(super) struct Reader<'a> {
 
 impl Reader<'_> {
     pub(super) async fn find(&self, lookup: &Lookup) -> Result<Matches, Box<Failure>> {
-        let (operator, home) = (&self.handles.api, &lookup.owner.location);
+        let (operator, home) = (self.api, &lookup.owner.location);
         let account = lookup.account.as_ref().map(|name| {
             let key = [home.stored().to_owned(), name.clone()];
             self.hold(self.handles.accounts.get(key, || Account::new(operator, home.stored(), name)))
         });
-        let discovery =
-            self.hold(self.handles.discoveries.get(lookup.input.ref_.api_version.clone(), Discovery::default));
+        let key = [home.stored().to_owned(), lookup.input.ref_.api_version.clone()];
+        let discovery = self.hold(self.handles.discoveries.get(key, Discovery::default));
         let Some(place) = Place::of(lookup, operator, &discovery).await? else {
             return Ok(Matches { unknown_kind: true, ..Matches::default() });
         };
@@ -93,8 +96,11 @@ impl Reader<'_> {
         let mut watchers = Vec::new();
         for query in [Query::default()].into_iter().chain(by_name) {
             let key = [account.namespace.clone(), account.name.clone(), query.on(&collection)];
-            let start = || Watcher::start(&self.handles.tasks, account.clone(), collection.clone(), query);
-            let watcher = self.handles.watchers.get(key, start);
+            let start = || {
+                let permit = self.handles.watch_budget.take(&account.namespace)?;
+                Some(Watcher::start(&self.handles.tasks, account.clone(), collection.clone(), query, permit))
+            };
+            let Some(watcher) = self.handles.watchers.try_get(key, start) else { continue };
             let works = watcher.works().await;
             watchers.push(watcher);
             if works {

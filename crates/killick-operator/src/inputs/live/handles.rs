@@ -4,17 +4,22 @@ use std::sync::Arc;
 
 use super::account::Account;
 use super::discovery::Discovery;
+use super::watch_budget::WatchBudget;
 use super::watcher::Watcher;
 use crate::client::requests::ApiClient;
 use crate::deliver::Deliverer;
 use crate::inputs::triggers::Triggers;
 use crate::model::location::Extent;
+use crate::model::owner::OwnerId;
+use crate::model::party::Party;
 use crate::model::shared::Shared;
 use crate::telemetry::tasks::Tasks;
 
 pub(crate) struct Handles {
     /// With the operator's own rights.
-    pub(super) api: ApiClient,
+    api: ApiClient,
+    /// The same, within each party's share of the requests.
+    shares: Shared<Party, ApiClient>,
     /// Readers wait on it for the first list of the operator's own watches.
     pub(super) deliverer: Arc<Deliverer>,
     /// Fired by the operator's own watches.
@@ -25,15 +30,32 @@ pub(crate) struct Handles {
     pub(super) tasks: Tasks,
     /// By namespace and name.
     pub(super) accounts: Shared<[String; 2], Account>,
-    /// By `apiVersion`.
-    pub(super) discoveries: Shared<String, Discovery>,
+    /// By the template's namespace and the `apiVersion`. If namespaces shared one, each would wait on another's requests.
+    pub(super) discoveries: Shared<[String; 2], Discovery>,
     /// By the ServiceAccount's namespace and name, and the watch's URL.
     pub(super) watchers: Shared<[String; 3], Watcher>,
+    pub(super) watch_budget: WatchBudget,
 }
 
 impl Handles {
     pub(crate) fn new(api: ApiClient, deliverer: Arc<Deliverer>, watched: Vec<Extent>, tasks: Tasks) -> Self {
-        let (accounts, discoveries, watchers) = Default::default();
-        Self { api, deliverer, triggers: Arc::default(), watched, tasks, accounts, discoveries, watchers }
+        let (shares, accounts, discoveries, watchers, watch_budget) = Default::default();
+        Self {
+            api,
+            shares,
+            deliverer,
+            triggers: Arc::default(),
+            watched,
+            tasks,
+            accounts,
+            discoveries,
+            watchers,
+            watch_budget,
+        }
+    }
+
+    /// The client for all that is done for this owner, but for the writes of its copies.
+    pub(crate) fn api_for(&self, owner: &OwnerId) -> Arc<ApiClient> {
+        self.shares.get(Party::of(&Arc::new(owner.clone())), || self.api.with_share())
     }
 }

@@ -5,6 +5,7 @@ pub(crate) mod discovery;
 mod find;
 pub(crate) mod handles;
 pub(crate) mod place;
+mod watch_budget;
 mod watcher;
 
 use std::any::Any;
@@ -31,14 +32,20 @@ use crate::model::problem::Problem;
 /// Reads the cluster for one owner's plans, and subscribes to what they read.
 pub(crate) struct LiveInputs {
     handles: Arc<Handles>,
+    api: Arc<ApiClient>,
     /// Wakes the owner when the operator's own watches see a change to something that it read.
     pub(crate) subscription: Subscription,
     holdings: Holdings,
 }
 
 impl LiveInputs {
-    pub(crate) fn new(handles: &Arc<Handles>) -> Self {
-        Self { handles: handles.clone(), subscription: handles.triggers.subscribe(), holdings: Holdings::default() }
+    pub(crate) fn new(handles: &Arc<Handles>, owner: &OwnerId) -> Self {
+        Self {
+            handles: handles.clone(),
+            api: handles.api_for(owner),
+            subscription: handles.triggers.subscribe(),
+            holdings: Holdings::default(),
+        }
     }
 
     /// Unsubscribes from what the last plan read. Keep the result until the next plan has ended: it keeps the last
@@ -61,7 +68,7 @@ impl Inputs for LiveInputs {
             let resource = self.handles.deliverer.availability(key.kind, &key.location).await;
             self.subscription.object(key.clone());
             let path = resource?.object(&key.location, &key.name);
-            self.handles.api.get(path).await.map_err(|error| unreadable(key, &error))
+            self.api.get(path).await.map_err(|error| unreadable(key, &error))
         })
     }
 
@@ -71,7 +78,7 @@ impl Inputs for LiveInputs {
             let resource = self.handles.deliverer.availability(kind, location).await;
             let listing = async {
                 let path = resource?.collection(&location.extent());
-                let items = list(&self.handles.api, &path, &query).await.map_err(|error| unreadable(&path, &error))?;
+                let items = list(&self.api, &path, &query).await.map_err(|error| unreadable(&path, &error))?;
                 let names = items.iter().map(|item| item.name.clone()).collect();
                 Ok((items, names))
             };
@@ -87,8 +94,8 @@ impl Inputs for LiveInputs {
     }
 
     fn find<'a>(&'a self, lookup: &'a Lookup) -> BoxFuture<'a, Result<Matches, Box<Failure>>> {
-        let Self { handles, subscription, holdings } = self;
-        Box::pin(async move { Reader { handles, subscription, holdings }.find(lookup).await })
+        let Self { handles, api, subscription, holdings } = self;
+        Box::pin(async move { Reader { handles, api, subscription, holdings }.find(lookup).await })
     }
 }
 

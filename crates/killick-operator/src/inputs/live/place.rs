@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 
 use killick_api::kinds::group;
 use killick_api::{InputRef, reasons, selector};
-use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::discovery::Discovery;
 use crate::client::error::ApiError;
 use crate::client::query::Query;
 use crate::client::requests::{self, ApiClient, JSON};
 use crate::inputs::failure::{Failure, MissingRight, RoleScope};
-use crate::inputs::lookup::{Lookup, Matches, core_kind, name_of};
+use crate::inputs::lookup::{Header, Lookup, Matches, core_kind};
 use crate::inputs::triggers::Subscription;
 use crate::model::location::Location;
 use crate::model::object::{DataKind, Key};
@@ -70,8 +70,8 @@ impl<'a> Place<'a> {
         subscriptions.iter().for_each(|subscription| subscription.object(Key::new(kind, &self.location, name)));
         if self.lookup.is_search() {
             self.list(api, &mut matches).await?;
-        } else if let Some(object) = api.get(self.resource.object(&self.location, name)).await? {
-            self.take(&mut matches, object);
+        } else if let Some(json) = api.get::<Box<RawValue>>(self.resource.object(&self.location, name)).await? {
+            self.take(&mut matches, json.get().as_bytes())?;
         }
         Ok(matches)
     }
@@ -84,11 +84,8 @@ impl<'a> Place<'a> {
         let fields: Vec<_> = self.name_selector().into_iter().chain(field_selector.clone()).collect();
         let query = Query::labels(&labels.unwrap_or_default()).with("fieldSelector", &fields.join(","));
         let (mut names, mut damaged) = (Vec::new(), None);
-        let mut each = |item: &[u8]| match requests::parse::<Value>(item) {
-            Ok(object) => {
-                names.push(name_of(&object).to_owned());
-                self.take(matches, object);
-            }
+        let mut each = |item: &[u8]| match self.take(matches, item) {
+            Ok(name) => names.push(name),
             Err(error) => damaged = Some(error),
         };
         match api.list(&self.resource.collection(&self.location.extent()), &query, JSON, 50, &mut each).await {
@@ -98,10 +95,13 @@ impl<'a> Place<'a> {
         damaged.map_or(Ok(((), names)), Err)
     }
 
-    fn take(&self, matches: &mut Matches, object: Value) {
-        if !self.hidden.contains(name_of(&object)) {
-            matches.push(self.lookup, object);
+    /// Returns the object's name.
+    fn take(&self, matches: &mut Matches, json: &[u8]) -> Result<String, ApiError> {
+        let header: Header = requests::parse(json)?;
+        if !self.hidden.contains(header.name()) {
+            matches.push(self.lookup, &header, || requests::parse(json).ok());
         }
+        Ok(header.name().to_owned())
     }
 
     pub(super) fn name_selector(&self) -> Option<String> {

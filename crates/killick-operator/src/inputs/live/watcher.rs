@@ -9,6 +9,7 @@ use tokio::time::Instant;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::account::Account;
+use super::watch_budget::Permit;
 use crate::client::query::Query;
 use crate::client::requests;
 use crate::client::watch::{Detail, Event, Watch};
@@ -36,13 +37,20 @@ pub(super) struct Watcher {
     /// Whether the watch works. `None` until the first answer.
     works: watch::Receiver<Option<bool>>,
     _task: AbortOnDropHandle<Option<()>>,
+    _permit: Permit,
 }
 
 impl Watcher {
-    pub(super) fn start(tasks: &Tasks, account: Arc<Account>, collection: String, query: Query) -> Self {
+    pub(super) fn start(
+        tasks: &Tasks,
+        account: Arc<Account>,
+        collection: String,
+        query: Query,
+        permit: Permit,
+    ) -> Self {
         let (triggers, (sender, works)) = (Arc::<Triggers>::default(), watch::channel(None));
         let task = tasks.spawn(follow(collection, query, account, triggers.clone(), sender));
-        Self { triggers, works, _task: AbortOnDropHandle::new(task) }
+        Self { triggers, works, _task: AbortOnDropHandle::new(task), _permit: permit }
     }
 
     /// Whether the watch works, after waiting for its first attempt. Once this returns true, no change is missed.

@@ -16,6 +16,7 @@ use killick_pki::{Bundle, Certificate, Profile};
 use super::origins::{self, Origin, Origins};
 use super::record::{Record, TargetKeys};
 use super::sources::{Gathered, skipped};
+use crate::deliver::refuse_size;
 use crate::model::object::{Body, DataKind, TRUST_BUNDLE};
 use crate::model::problem::Problem;
 
@@ -221,6 +222,10 @@ pub(crate) fn body(kind: DataKind, keys: &[BundleKey], bundle: &Bundle) -> Resul
     let mut body =
         Body { type_or_signer: if kind == DataKind::Secret { "Opaque" } else { "" }.to_owned(), ..Body::default() };
     let loadable: Bundle = bundle.iter().filter(|it| it.truststore_problem().is_none()).cloned().collect();
+    refuse_size(
+        kind,
+        keys.iter().map(|key| (least_size(key.format(), bundle, &loadable), key.key.as_str())).collect(),
+    )?;
     for key in keys {
         if loadable.is_empty() && key.format() != Format::Pem {
             let message = format!(
@@ -247,6 +252,12 @@ pub(crate) fn body(kind: DataKind, keys: &[BundleKey], bundle: &Bundle) -> Resul
         body.binary.insert(key.key.clone(), bytes);
     }
     Ok(body)
+}
+
+/// No encoding of the certificates is smaller than this.
+fn least_size(format: Format, bundle: &Bundle, loadable: &Bundle) -> usize {
+    let der = |bundle: &Bundle| bundle.iter().map(|it| it.der().len()).sum::<usize>();
+    if format == Format::Pem { der(bundle) * 4 / 3 } else { der(loadable) }
 }
 
 pub(super) fn trust_bundle_body(signer: &str, anchors: &Bundle) -> Body {

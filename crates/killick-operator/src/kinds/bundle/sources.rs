@@ -17,6 +17,7 @@ use crate::settings::DefaultCas;
 
 /// The [`Given::source`] of every inline source.
 const INLINE: &str = "inline";
+const SENT: &str = "another namespace sent it, and a selector takes no such copy";
 
 /// What the sources hold, as far as they could be read.
 #[derive(Default)]
@@ -224,8 +225,18 @@ impl Gathered {
         // trust-manager lets one object be both a source and a copy, under different keys.
         let may_share = !is_native && source.name.is_some() && !is_pattern;
         let (own, objects): (Vec<_>, Vec<_>) = objects.into_iter().partition(|object| is_own(object) && !may_share);
+        // Whoever may send a Secret to this namespace must not thereby become a trusted CA.
+        let sender = |object: &Object| {
+            marks::sender_of(&object.key(source.kind), &object.metadata).filter(|_| source.name.is_none())
+        };
+        let (sent, objects): (Vec<_>, Vec<_>) = objects.into_iter().partition(|object| sender(object).is_some());
+        self.skipped.extend(sent.iter().map(|object| skipped(None, &object.key(source.kind), SENT)));
         if objects.is_empty() && !source.optional {
-            return Err(source.not_found(!own.is_empty(), owner));
+            let mut problem = source.not_found(!own.is_empty(), owner);
+            problem
+                .message
+                .extend(sent.first().map(|object| format!(". {} is skipped: {SENT}", object.key(source.kind))));
+            return Err(problem);
         }
         let has_key = |object: &Object| object.body.entries().any(|(key, _)| glob_matches(source.key, key));
         // In trust-manager's Bundle, `optional` only means that a selector may match nothing, so a named key must still

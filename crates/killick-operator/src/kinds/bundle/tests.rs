@@ -128,3 +128,14 @@ fn a_record_keeps_its_stored_name_and_shares_it_with_no_other_owner() {
     assert_eq!(name(OwnerKind::TrustManagerBundle, "a"), "killick-retained-b9645db9f259be69ab9e");
     assert_ne!(name(OwnerKind::SyncedSecret, "a"), name(OwnerKind::SyncedSecret, "b"));
 }
+
+#[test]
+fn a_bundle_that_cannot_fit_is_refused_before_it_is_encoded() {
+    let keys = |count: usize| -> Vec<killick_api::BundleKey> {
+        let key = |number| serde_json::from_value(serde_json::json!({"key": format!("{number}.p12")})).unwrap();
+        (0..count).map(key).collect()
+    };
+    let encode = |count| super::plan::body(crate::DataKind::Secret, &keys(count), &killick_pki::default_roots());
+    assert!(encode(2).is_ok());
+    assert_eq!(encode(16).err().unwrap().reason, reasons::OUTPUT_TOO_LARGE);
+}

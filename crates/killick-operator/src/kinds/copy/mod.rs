@@ -98,12 +98,18 @@ impl Controller for Copier {
         .boxed()
     }
 
+    fn forgo(&mut self) {
+        (self.source_version, self.expiry) = (None, Expiry::AsStored);
+    }
+
     fn status(&self, object: &OwnerObject, problem: Option<&Problem>, report: &Report) -> Value {
         let mut status: CopiedSecretStatus = object.status();
         status.observed_generation = Some(object.owner.generation);
         status.source_version = self.source_version.map(|version| version.to_string()).or(status.source_version);
         status.earliest_expiry = self.expiry.or(status.earliest_expiry);
         status.targets.insert(targets(report)).declined = object.owner.kind.row().namespaced.then_some(report.declined);
+        status.instance =
+            (object.owner.kind.sends() && self.knows_labels).then(|| object.owner.instance.clone().unwrap_or_default());
         let source = problem.cloned().map_or_else(|| Ok("the source can be copied".to_owned()), Err);
         status.conditions = Conditions::of(object)
             .with(READY, reasons::SYNCED, readiness(problem, report))

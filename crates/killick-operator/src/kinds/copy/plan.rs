@@ -38,6 +38,7 @@ impl Copying {
     pub(crate) fn plan(&self, mut order: Order, source: Result<Option<Object>, Problem>) -> Plan {
         let content = source.and_then(|source| self.content(&order.owner, source));
         order.outputs.iter_mut().for_each(|output| output.content = content.as_ref().ok().cloned());
+        order.split_by_consent();
         // The last content is reused only for the same source and keys. Otherwise an author could point the spec at a
         // source that cannot be read, and get copies of the previous source, which they may have no right to.
         let basis = format!("{} {:?}", self.source, self.keys);

@@ -11,18 +11,19 @@ use killick_template::{Dialect, Template};
 use serde_json::{Map, Value};
 
 use super::check::check_inputs;
+use super::cost::parsed_size;
 use crate::inputs::failure::{Failure, Stage, input_path};
 use crate::inputs::lookup::{Lookup, Matches, core_kind, is_secret, name_of};
 use crate::model::object::{DataKind, Key};
 use crate::model::owner::OwnerId;
 
-/// In each namespace, only one template at a time may keep inputs above this size in memory, which bounds what one
+/// In each namespace, only one template at a time may keep inputs that take more memory than this, which bounds what one
 /// tenant's templates use together.
-pub(super) const LARGE_INPUTS: usize = 256 << 10;
-
-/// The limit on all of a template's inputs together, in bytes of JSON. Without it, 64 inputs could hold one large
-/// Secret 64 times over.
-const LARGEST_INPUTS: usize = 8 << 20;
+const LARGE_INPUTS: usize = 256 << 10;
+/// The limits on all of a template's inputs together: as JSON, and once parsed. Without them, 64 inputs could hold one
+/// large object 64 times over.
+const LARGEST_JSON: usize = 8 << 20;
+const LARGEST_PARSED: usize = 32 << 20;
 
 /// Gathers the inputs in order: [`Self::next`] says what to look for, and [`Self::add`] takes what was found.
 pub(crate) struct Gathered {
@@ -33,8 +34,11 @@ pub(crate) struct Gathered {
     pub(super) values: Value,
     /// The Secrets and ConfigMaps among them, which no owner may adopt or replace.
     pub(super) sources: BTreeSet<Key>,
-    /// The size of `values`, in bytes of JSON.
-    pub(super) size: usize,
+    /// The size of `values`, as JSON and in memory.
+    json_size: usize,
+    parsed_size: usize,
+    /// See [`Matches::sent`].
+    pub(super) skipped: Vec<String>,
     done: usize,
 }
 
@@ -43,7 +47,17 @@ impl Gathered {
         // Validation also enforces that a template with no ServiceAccount reads only Secrets of its own namespace.
         Stage::Inputs.refuse(&killick_api::validate_spec(OwnerKind::SecretTemplate, &spec))?;
         Stage::Inputs.refuse(&check_inputs(&spec, dialect))?;
-        Ok(Self { spec, dialect, owner, values: Map::new().into(), sources: BTreeSet::new(), size: 0, done: 0 })
+        Ok(Self {
+            spec,
+            dialect,
+            owner,
+            values: Map::new().into(),
+            sources: BTreeSet::new(),
+            json_size: 0,
+            parsed_size: 0,
+            skipped: Vec::new(),
+            done: 0,
+        })
     }
 
     pub(crate) fn next(&mut self) -> Result<Option<Lookup>, Box<Failure>> {
@@ -76,7 +90,7 @@ impl Gathered {
             let message = format!("input {}: ref.{field}: {why}", input.name);
             Err(Some(Stage::Inputs.fails(reason, input_path(self.done, &["ref", field]), message)))
         };
-        match Template::parse(source, self.dialect).and_then(|template| template.render(&self.values)) {
+        match Template::parse(source, self.dialect).and_then(|template| template.render_name(&self.values)) {
             Ok(text) if is_segment(&text) => Ok(Some(text)),
             Ok(_) => fail(
                 reasons::INVALID_REFERENCE,
@@ -88,11 +102,18 @@ impl Gathered {
         }
     }
 
+    /// Whether the inputs would be large once `matches` is added.
+    pub(super) fn is_large_with(&self, matches: &Matches) -> bool {
+        self.parsed_size + matches.first.as_ref().map_or(0, |json| parsed_size(json.get())) > LARGE_INPUTS
+    }
+
     pub(crate) fn add(&mut self, lookup: &Lookup, matches: Matches) -> Result<(), Box<Failure>> {
         let InputRef { api_version, kind, .. } = &lookup.input.ref_;
         let described = lookup.describe(matches.cluster_scoped);
+        let skipped = matches.sent.as_ref().map(|name| format!("{name} is skipped, since another namespace sent it"));
+        self.skipped.extend(skipped.iter().map(|skipped| format!("input {}: {skipped}", lookup.input.name)));
         let mut object = match matches.first {
-            Some(object) if matches.count == 1 => object,
+            Some(json) if matches.count == 1 => self.parse(lookup, json.get())?,
             Some(_) => {
                 let message =
                     format!("{} objects match {described}, and exactly one must. Narrow the selector", matches.count);
@@ -105,8 +126,9 @@ impl Gathered {
                 return Err(lookup.fails(reasons::INPUT_KIND_UNKNOWN, message));
             }
             None if lookup.is_search() => {
-                return Err(lookup
-                    .fails(reasons::INPUT_NOT_FOUND, format!("0 objects match {described}, and exactly one must")));
+                let skipped = skipped.map(|skipped| format!(". {skipped}")).unwrap_or_default();
+                let message = format!("0 objects match {described}, and exactly one must{skipped}");
+                return Err(lookup.fails(reasons::INPUT_NOT_FOUND, message));
             }
             None => {
                 let message = format!("{described} was not found. Create it or make the input optional");
@@ -125,13 +147,28 @@ impl Gathered {
                 object["stringData"] = text.collect();
             }
         }
-        self.size += object.to_string().len();
-        if self.size > LARGEST_INPUTS {
-            let message = "the inputs up to this one are above the limit of 8 MiB".to_owned();
-            return Err(lookup.fails(reasons::INPUTS_TOO_LARGE, message));
-        }
         self.set(&lookup.input, object);
         Ok(())
+    }
+
+    fn parse(&mut self, lookup: &Lookup, json: &str) -> Result<Value, Box<Failure>> {
+        // A Secret's values are there a second time, as `stringData`.
+        let times = if lookup.is_secret() && self.dialect == Dialect::Native { 2 } else { 1 };
+        self.json_size += json.len();
+        self.parsed_size += times * parsed_size(json);
+        let above = |limit: &str| {
+            Err(lookup
+                .fails(reasons::INPUTS_TOO_LARGE, format!("the inputs up to this one are above the limit of {limit}")))
+        };
+        if self.json_size > LARGEST_JSON {
+            return above("8 MiB");
+        }
+        if self.parsed_size > LARGEST_PARSED {
+            return above("32 MiB once parsed, since they have so many maps, lists and values");
+        }
+        // serde's message could quote a value.
+        serde_json::from_str(json)
+            .map_err(|_| lookup.fails(reasons::INPUT_UNREADABLE, "it is nested too deeply".into()))
     }
 
     /// Goes on past an input that has failed, as if it were absent.

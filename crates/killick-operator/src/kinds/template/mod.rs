@@ -1,8 +1,8 @@
 //! SecretTemplate: one Secret, built from any resources with JSONPath or ytt.
 
 mod check;
+mod cost;
 mod gather;
-mod pace;
 mod plan;
 mod rights;
 mod shape;
@@ -72,11 +72,13 @@ impl Controller for Native {
         let found = match self.0.polled() {
             [] => "every input was read, and each whose kind exists is watched".to_owned(),
             polled => format!(
-                "every input was read. These are polled every {} s, since the ServiceAccount may not watch them: {}",
+                "every input was read. These are polled every {} s, since the ServiceAccount may not watch them, or the \
+                 budget of watches is used up: {}",
                 POLL.as_secs(),
                 polled.join(", ")
             ),
         };
+        let found = [&[found], self.0.skipped()].concat().join(". ");
         let steps = [
             (INPUT_RESOURCES_FOUND, reasons::INPUTS_READ, Some(Stage::Inputs), found),
             (TEMPLATE_SUCCEEDED, reasons::EVALUATED, Some(Stage::Template), "the template yields a Secret".to_owned()),

@@ -1,9 +1,10 @@
 //! From a spec and its inputs to the Secret that should exist. No cluster is involved.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use killick_api::{InputRef, SecretTemplateSpec, Template, reasons, syntax};
+use rustix::time::{ClockId, clock_gettime};
 use serde_json::{Value, json};
 
 use super::check::{check_template, sources};
@@ -20,8 +21,8 @@ use crate::model::owner::Identity;
 /// Expansion stops at this size. It is well above a Secret's 1 MiB, so that most oversized Secrets are expanded in full
 /// and the error can say which keys are large.
 const LARGEST_EXPANSION: usize = 4 << 20;
-/// The time limit for a whole template. Each value has its own limit on steps, but a template can have thousands of
-/// values.
+/// The processor time for a whole template. Each value has its own limit on steps, but a template can have thousands of
+/// values. By the wall clock a template would fail because others were running, and be remembered as faulty.
 const LONGEST_EXPANSION: Duration = Duration::from_secs(10);
 /// In a message that a template computed, any run of this many bytes from an input Secret's value is masked.
 const SHORTEST_PART: usize = 4;
@@ -109,7 +110,7 @@ fn field(inputs: &Gathered, within_template: &[&str]) -> Vec<killick_api::Step> 
 
 fn expand(template: &Template, inputs: &Gathered) -> Result<Value, Box<Failure>> {
     let mut document = json!({"immutable": template.immutable});
-    let (mut size, started) = (0, Instant::now());
+    let (mut size, started) = (0, processor_time());
     for (fields, source) in sources(template) {
         let fail = |reason, why: String| {
             Stage::Template.fails(reason, field(inputs, &fields), format!("template.{}: {why}", fields.join(".")))
@@ -130,15 +131,20 @@ fn expand(template: &Template, inputs: &Gathered) -> Result<Value, Box<Failure>>
                 ),
             ));
         }
-        if started.elapsed() > LONGEST_EXPANSION {
+        if processor_time() - started > LONGEST_EXPANSION {
             return Err(fail(
                 reasons::TEMPLATE_FAILED,
-                format!("the keys up to this one took more than {LONGEST_EXPANSION:?}"),
+                format!("the keys up to this one took more than {LONGEST_EXPANSION:?} of processor time"),
             ));
         }
         *fields.iter().fold(&mut document, |parent, field| &mut parent[*field]) = text.into();
     }
     Ok(document)
+}
+
+/// What this thread has used so far.
+fn processor_time() -> Duration {
+    clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
 }
 
 fn evaluate(template: &str, inputs: &Gathered) -> Result<Value, Box<Failure>> {
@@ -169,7 +175,8 @@ fn evaluate(template: &str, inputs: &Gathered) -> Result<Value, Box<Failure>> {
 }
 
 fn explain(misfit: &Misfit, inputs: &Gathered) -> Box<Failure> {
-    let fields: Vec<_> = misfit.fields.iter().map(String::as_str).collect();
+    // The failure is remembered, and a computed key can take megabytes.
+    let fields: Vec<_> = misfit.fields.iter().map(|field| &field[..field.floor_char_boundary(400)]).collect();
     let message = |fields: &[&str]| {
         let root = if inputs.spec.ytt.is_some() { "ytt's output" } else { "template" };
         let separator = if inputs.spec.ytt.is_some() { ", at " } else { "." };

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::json;
 
-use super::gather::{Gathered, LARGE_INPUTS};
+use super::gather::Gathered;
 use crate::inputs::Inputs;
 use crate::inputs::failure::{Failure, MissingRight, RoleScope};
 
@@ -18,15 +18,22 @@ pub(super) async fn with_all_missing_rights(
     let (mut missing, mut has_untried) = (vec![first], false);
     gathered.skip();
     while let Some(lookup) = gathered.next().transpose() {
-        // It stops at large inputs, since it takes no turn among the templates that have them.
-        let Some(lookup) = lookup.ok().filter(|_| gathered.size <= LARGE_INPUTS) else {
+        let Ok(lookup) = lookup else {
             has_untried = true;
             gathered.skip();
             continue;
         };
-        if let Err(next) = inputs.find(&lookup).await.and_then(|matches| gathered.add(&lookup, matches)) {
-            missing.extend(next.missing_right);
-            gathered.skip();
+        match inputs.find(&lookup).await {
+            // It leaves large inputs out, since it takes no turn among the templates that have them.
+            Ok(matches) => {
+                if gathered.is_large_with(&matches) || gathered.add(&lookup, matches).is_err() {
+                    gathered.skip();
+                }
+            }
+            Err(next) => {
+                missing.extend(next.missing_right);
+                gathered.skip();
+            }
         }
     }
     failure.problem.message += &format!(". Bind it to {}", roles(&missing));

@@ -1,19 +1,18 @@
 //! Gathers one template's inputs and runs its plan. It serves any kind whose spec can be spelt as a SecretTemplate's.
 
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::sync::{Arc, Weak};
+use std::time::Duration;
 
 use killick_api::{SecretTemplateSpec, reasons};
 use killick_retry::backoff;
 use killick_template::Dialect;
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
-use super::gather::{Gathered, LARGE_INPUTS};
-use super::pace::Pace;
-use super::plan::{self, Planned};
+use super::gather::Gathered;
+use super::plan::{self, Planned, Secret};
 use super::rights::with_all_missing_rights;
 use super::turns::Turns;
-use crate::deliver::Report;
+use crate::deliver::{Content, Report};
 use crate::engine::controller::Plan;
 use crate::inputs::Inputs;
 use crate::inputs::failure::{Failure, Stage};
@@ -51,14 +50,18 @@ pub(crate) struct Templater {
     commons: Arc<Commons>,
     /// The names of the inputs that cannot be watched, and so are polled.
     polled: Vec<String>,
+    /// What its selectors have passed over.
+    skipped: Vec<String>,
     /// The last result, with a digest of its template and inputs. Cached, so that a template that hits its limits runs
     /// only once.
-    memo: Option<(Digest, Planned)>,
+    memo: Option<(Digest, Memo)>,
     /// The Secret's name, or the step that failed.
     outcome: Option<Result<String, Stage>>,
     retries: u32,
-    pace: Pace,
 }
+
+/// The Secret's name and content. Only an order keeps the content in memory, so that the namespace's budget counts it.
+type Memo = Result<(String, Weak<Content>), Box<Failure>>;
 
 /// What one plan has met while it read its inputs.
 #[derive(Default)]
@@ -71,7 +74,7 @@ struct Reading {
 
 impl Templater {
     pub(crate) fn new(commons: Arc<Commons>) -> Self {
-        Self { commons, polled: Vec::new(), memo: None, outcome: None, retries: 0, pace: Pace::default() }
+        Self { commons, polled: Vec::new(), skipped: Vec::new(), memo: None, outcome: None, retries: 0 }
     }
 
     /// If `spec` is an error, the plan has no order, so the Secret stays as it is.
@@ -89,10 +92,6 @@ impl Templater {
                 return problem.into();
             }
         };
-        let delay = self.pace.delay(Instant::now());
-        if !delay.is_zero() {
-            tokio::time::sleep(delay).await;
-        }
         let mut order = plan::order(owner, &spec, []);
         // Only those of its own namespace: naming a Secret takes no right, and must not stop an adoption elsewhere.
         let named: Vec<_> = plan::named_inputs(owner, &spec).filter(|key| key.location == owner.id.location).collect();
@@ -101,6 +100,7 @@ impl Templater {
             let mut gathered = Gathered::new(spec, dialect, owner.id.clone())?;
             let read = self.read(&mut gathered, &mut reading, inputs).await;
             order.sources.clone_from(&gathered.sources);
+            self.skipped = std::mem::take(&mut gathered.skipped);
             match read {
                 Ok(()) => self.run(gathered).await,
                 Err(failure) => Err(with_all_missing_rights(failure, gathered, inputs).await),
@@ -116,7 +116,7 @@ impl Templater {
 
         plan::fill(&mut order, &planned);
         let requeue_after = self.requeue_after(unwatched || planned.as_ref().is_err_and(|failure| failure.transient));
-        let mut plan = Plan { order: Some(order), requeue_after, ..Plan::default() };
+        let mut plan = Plan { order: Some(order), requeue_after, notes: self.skipped.clone(), ..Plan::default() };
         if let Err(failure) = planned {
             let Failure { problem, detail, path, line, .. } = *failure;
             plan.inherits = !INPUT_IS_WITHDRAWN.contains(&problem.reason);
@@ -133,22 +133,32 @@ impl Templater {
     ) -> Result<(), Box<Failure>> {
         while let Some(lookup) = gathered.next()? {
             let matches = inputs.find(&lookup).await?;
+            if reading.large_input_turn.is_none() && gathered.is_large_with(&matches) {
+                let turns = self.commons.large_input_turns.get(gathered.owner.location.clone(), Mutex::default);
+                reading.large_input_turn = turns.clone().try_lock_owned().ok();
+                if reading.large_input_turn.is_none() {
+                    // Read it again afterwards. If it were kept, every template that waits would hold a large object.
+                    drop(matches);
+                    reading.large_input_turn = Some(turns.lock_owned().await);
+                    continue;
+                }
+            }
             reading.polled.extend(matches.unwatched.then(|| lookup.input.name.clone()));
             reading.unwatched |= matches.unknown_kind
                 || (matches.unwatched && matches.count != 1 && lookup.input.optional != Some(true));
             gathered.add(&lookup, matches)?;
-            if gathered.size > LARGE_INPUTS && reading.large_input_turn.is_none() {
-                let turns = self.commons.large_input_turns.get(gathered.owner.location.clone(), Mutex::default);
-                reading.large_input_turn = Some(turns.lock_owned().await);
-            }
         }
         Ok(())
     }
 
     async fn run(&mut self, gathered: Gathered) -> Planned {
         let fingerprint = plan::fingerprint(&gathered);
-        if let Some((_, planned)) = self.memo.as_ref().filter(|(last, _)| *last == fingerprint) {
-            return planned.clone();
+        match self.memo.as_ref().filter(|(last, _)| *last == fingerprint).map(|(_, memo)| memo) {
+            Some(Ok((name, content))) if let Some(content) = content.upgrade() => {
+                return Ok(Secret { name: name.clone(), content });
+            }
+            Some(Err(failure)) => return Err(failure.clone()),
+            _ => {}
         }
         let turns = if gathered.spec.ytt.is_some() { &self.commons.ytt_turns } else { &self.commons.jsonpath_turns };
         let turn = turns.take(gathered.owner.location.stored(), matches!(self.memo, Some((_, Ok(_))))).await;
@@ -156,7 +166,8 @@ impl Templater {
         let planned = tokio::task::spawn_blocking(move || (plan::plan(&gathered), turn).0).await.unwrap_or_else(|_| {
             Err(Stage::Template.fails(reasons::WORKER_FAILED, Vec::new(), "the evaluation was cut short").transient())
         });
-        self.memo = (!planned.as_ref().is_err_and(|failure| failure.transient)).then(|| (fingerprint, planned.clone()));
+        let memo = planned.clone().map(|Secret { name, content }| (name, Arc::downgrade(&content)));
+        self.memo = (!memo.as_ref().is_err_and(|failure| failure.transient)).then_some((fingerprint, memo));
         planned
     }
 
@@ -179,7 +190,11 @@ impl Templater {
         self.outcome.as_ref()?.as_deref().ok().filter(|_| report.synced > 0)
     }
 
-    /// The inputs that the account may not watch.
+    pub(super) fn skipped(&self) -> &[String] {
+        &self.skipped
+    }
+
+    /// The inputs that are not watched.
     pub(crate) fn polled(&self) -> &[String] {
         &self.polled
     }

@@ -20,30 +20,50 @@ use self::claims::Claims;
 use self::index::Index;
 use self::spec::{KIND, order, read, secrets};
 pub(crate) use self::standby::stand_by;
+use crate::client::limiter::Limiter;
 use crate::deliver::{Order, Output, Report, Scope};
 use crate::engine::controller::{Acting, Controller, Entry, Plan};
 use crate::engine::events::{Severity, emit};
 use crate::engine::term::Term;
 use crate::inputs::Inputs;
 use crate::inputs::triggers::Subscription;
+use crate::model::location::Location;
 use crate::model::object::{DataKind, Key};
 use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
+use crate::model::shared::Shared;
 
 pub(crate) fn entry() -> Entry {
-    let index = Arc::new(OnceLock::new());
+    let (index, rounds) = (Arc::new(OnceLock::new()), Arc::<Rounds>::default());
     Entry {
         kind: KIND,
         watches: &[DataKind::Secret],
-        controller: Box::new(move || Box::new(Certificate { index: index.clone(), keeper: None, report: None })),
+        controller: Box::new(move || {
+            Box::new(Certificate {
+                index: index.clone(),
+                rounds: rounds.clone(),
+                share: None,
+                keeper: None,
+                report: None,
+            })
+        }),
         on_version: None,
     }
+}
+
+/// Limits the keeper's rounds, in all and for each namespace, since their requests do not pass through `ApiClient`.
+#[derive(Default)]
+struct Rounds {
+    everyone: OnceLock<Limiter>,
+    shares: Shared<Location, Limiter>,
 }
 
 struct Certificate {
     /// Shared by all WebhookCertificates and started by the first, so that a cluster with none does not watch webhook
     /// configurations, CRDs and APIServices.
     index: Arc<OnceLock<Arc<Index>>>,
+    rounds: Arc<Rounds>,
+    share: Option<Arc<Limiter>>,
     keeper: Option<Keeper>,
     report: Option<killick_keeper::Report>,
 }
@@ -97,14 +117,18 @@ impl Certificate {
 
         let keeper = self.keeper.get_or_insert_with(|| Keeper::new(replica.client.clone()));
         let claims = Claims::new(replica, object, &spec, Some(&term.deliverer));
-        let report = self.report.insert(keeper.round(&job, &claims).await);
+        let everyone = self.rounds.everyone.get_or_init(|| Limiter::new(replica.settings.concurrency.get().into()));
+        let share = self
+            .share
+            .get_or_insert_with(|| self.rounds.shares.get(object.owner.id.location.clone(), || everyone.share()));
+        let report = self.report.insert(share.enter().await.during(Box::pin(keeper.round(&job, &claims))).await);
         for exception in &report.exceptions {
             let reason = match exception {
                 Exception::Forced => reasons::FORCED,
                 Exception::Expired => reasons::EXPIRED,
                 Exception::Unusable => reasons::UNUSABLE,
             };
-            emit(replica, &object.owner, Severity::Warning, reason, &exception.to_string()).await;
+            emit(term, &object.owner, Severity::Warning, reason, &exception.to_string()).await;
         }
         // With both Secrets gone, only the status still tells of the old CA. A new `secretName` leaves that CA in place.
         let status: WebhookCertificateStatus = object.status();
@@ -114,10 +138,10 @@ impl Certificate {
         let is_renamed =
             || is_edited && term.deliverer.copies_of(&object.owner.id).iter().any(|key| !current.contains(key));
         if report.created.is_some_and(|it| it == Creation::AfterLoss || (had_ca && !is_renamed())) {
-            emit(replica, &object.owner, Severity::Warning, reasons::AUTHORITY_LOST, &job.loss()).await;
+            emit(term, &object.owner, Severity::Warning, reasons::AUTHORITY_LOST, &job.loss()).await;
         }
         for warning in &report.replaced {
-            emit(replica, &object.owner, Severity::Warning, reasons::REPLACED, warning).await;
+            emit(term, &object.owner, Severity::Warning, reasons::REPLACED, warning).await;
         }
         Ok(Some(report.again))
     }

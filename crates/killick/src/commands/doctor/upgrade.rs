@@ -1,7 +1,7 @@
 //! Finds the objects that need one of the upgrade steps in `CHANGELOG.md`. It works both before and after the upgrade.
 
 use killick_api::kinds::OwnerKind;
-use killick_api::{Format, reasons};
+use killick_api::{BUILT_IN_SECRET_TYPES, Format, reasons};
 use serde_json::Value;
 
 use crate::cluster::inventory::Owner;
@@ -43,6 +43,23 @@ pub(super) fn hazard(owner: &Owner) -> Option<Finding> {
     let remedy = "remove adoptExisting once it is Ready. To take only another tool's copies, set adoptPredecessor";
     (owner.kind.is_native() && (spec["adoptExisting"] == true || spec["target"]["adoptExisting"] == true))
         .then(|| Finding::new(Severity::Warning, reasons::ADOPT_EXISTING, message).with_remedy(remedy))
+}
+
+/// A SyncedSecret that asks for more than broad consent will admit.
+pub(super) fn needs_exact_consent(owner: &Owner) -> Option<Finding> {
+    let target = &owner.object["spec"]["target"];
+    let has_metadata = ["labels", "annotations"]
+        .iter()
+        .any(|map| target["metadata"][map].as_object().is_some_and(|it| !it.is_empty()));
+    let has_other_type =
+        target["type"].as_str().is_some_and(|it| !it.is_empty() && !BUILT_IN_SECRET_TYPES.contains(&it));
+    let message =
+        "after the upgrade its labels, annotations and type reach only namespaces whose consent names the copy";
+    (owner.kind == OwnerKind::SyncedSecret && (has_metadata || has_other_type)).then(|| {
+        Finding::new(Severity::Warning, reasons::CONSENT_TOO_BROAD, message).with_remedy(
+            "add SENDER/secret/NAME to the receivers' annotation killick.dev/accept-from, unless they have it",
+        )
+    })
 }
 
 /// The keys of a bundle that hold PEM until the upgrade, and a truststore from then on.

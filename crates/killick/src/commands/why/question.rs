@@ -81,12 +81,15 @@ impl<'a> Question<'a> {
                 Health::new(Tone::Bad, reasons::NOT_SELECTED, message).with_remedy(*remedy)
             }
             (Some(Exclusion::NoConsent { sender, accepted }), _) => {
-                let list = if accepted.trim().is_empty() { sender.clone() } else { format!("{accepted},{sender}") };
-                let flag = format!("an operator with --namespaces needs --accept-from {here}={sender}");
+                // A bare sender would undo what narrow entries keep out.
+                let entry =
+                    if accepted.contains('/') { format!("{sender}/secret/{}", self.name) } else { sender.clone() };
+                let list = if accepted.trim().is_empty() { entry.clone() } else { format!("{accepted},{entry}") };
+                let flag = format!("an operator with --namespaces needs --accept-from {here}={entry}");
                 Health::new(
                     Tone::Bad,
                     reasons::NO_CONSENT,
-                    format!("the namespace {here} does not accept Secrets from {sender}"),
+                    format!("the namespace {here} does not accept this Secret from {sender}"),
                 )
                 .with_remedy(format!("set its annotation {ACCEPT_FROM} to {list:?}; {flag}"))
             }

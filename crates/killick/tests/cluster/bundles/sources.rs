@@ -167,3 +167,45 @@ fn every_sample_file_gives_its_expected_result() {
         assert_eq!([in_config_map.to_string(), in_trust_bundle.to_string()], row[1..3], "{}", row[0]);
     }
 }
+
+#[test]
+fn a_cycle_is_named_by_every_bundle_in_it_and_a_chain_works() {
+    let s = Scenario::new();
+    let _operator = s.start();
+    let put = |name: &str, roots: &[&str], reads: &str| {
+        let copy = json!({"configMap": {"namespace": "$ID", "name": format!("$ID-{reads}"), "key": "ca.pem"}, "optional": true});
+        let sources: Vec<_> = roots.iter().map(|name| json!({"inline": root(name)})).chain([copy]).collect();
+        let target = json!({"configMap": [{"key": "ca.pem"}], "namespaces": {"names": ["$ID"]}});
+        s.put(&format!("ClusterBundle $ID-{name}"), json!({"spec": {"sources": sources, "target": target}}));
+    };
+    let wait_last =
+        |expected: &[&str]| s.wait_until("ConfigMap $ID-d", |copy| names(&text(copy, "ca.pem")) == expected);
+    put("a", &["A", "Old"], "none");
+    for (name, reads) in [("b", "a"), ("c", "b"), ("d", "c")] {
+        put(name, &[], reads);
+    }
+    wait_last(&["A", "Old"]);
+
+    // Only the spec changes, so that nothing but the cycle wakes the others.
+    let read = |name: &str| {
+        s.patch(
+            "ClusterBundle $ID-a",
+            json!([{"op": "replace", "path": "/spec/sources/2/configMap/name", "value": name}]),
+        )
+    };
+    read("$ID-c");
+    for name in ["a", "b", "c"] {
+        let bundle = s.wait_condition(&format!("ClusterBundle $ID-{name}"), "Ready", "SourceCycle");
+        for member in ["a", "b", "c"] {
+            assert_mentions(message(&bundle, "Ready"), &[&s.expand(&format!("ClusterBundle $ID-{member}"))]);
+        }
+    }
+    s.wait_ready("ClusterBundle $ID-d");
+
+    read("none");
+    for name in ["a", "b", "c"] {
+        s.wait_ready(&format!("ClusterBundle $ID-{name}"));
+    }
+    put("a", &["New"], "none");
+    wait_last(&["New"]);
+}

@@ -95,7 +95,7 @@ impl Operator {
         kill_process(Pid::from_raw(self.pid().cast_signed()).unwrap(), signal).unwrap();
     }
 
-    fn address(&self) -> Option<String> {
+    pub(crate) fn address(&self) -> Option<String> {
         let log = self.log();
         let mut lines = log.split_inclusive('\n').filter(|line| line.ends_with('\n') && line.contains("listening"));
         let (_, rest) = lines.find_map(|line| line.split_once("127.0.0.1:"))?;

@@ -142,6 +142,13 @@ fn cases() -> Vec<(Value, Vec<Right>)> {
             ],
         ),
         (
+            native(
+                "WebhookCertificate",
+                json!({"dnsNames": ["a.$ID.svc", "*.$ID.svc.cluster.local", "a.svc.example.com"]}),
+            ),
+            vec![CREATE_HERE],
+        ),
+        (
             native("ClusterBundle", signed.clone()),
             vec![CREATE_TRUST_BUNDLES, ("attest signers.certificates.k8s.io - example.com/pki", "attest")],
         ),
@@ -174,6 +181,14 @@ fn cases() -> Vec<(Value, Vec<Right>)> {
         ),
         (foreign_cluster_secret(json!({"a": "Yg=="})), vec![CREATE_ANYWHERE, UPDATE_ANYWHERE]),
     ];
+    for name in ["a.other.svc", "*.other.svc", "a.other.svc.cluster.local"] {
+        let rights = vec![
+            CREATE_HERE,
+            ("patch mutatingwebhookconfigurations.admissionregistration.k8s.io -", "another namespace"),
+            ("patch validatingwebhookconfigurations.admissionregistration.k8s.io -", "another namespace"),
+        ];
+        cases.push((native("WebhookCertificate", json!({"service": {"name": "a"}, "dnsNames": [name]})), rights));
+    }
     for api in [KILLICK_API, "secretgen.carvel.dev/v1alpha1"] {
         let plain = spec(api, "SecretTemplate", json!({"inputResources": inputs, "template": template}));
         let mut with_account = plain.clone();

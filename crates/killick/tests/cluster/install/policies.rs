@@ -50,6 +50,26 @@ fn the_operator_cannot_mint_or_remove_credentials() {
     }
 }
 
+#[test]
+fn no_tenant_can_make_a_lease_that_passes_for_the_operators() {
+    for cluster in [Cluster::shared(), Cluster::oldest()] {
+        let s = Scenario::on(&cluster, json!({}));
+        s.tenants("a");
+        let tenant = s.user("$ID-tenant", &[]);
+        s.grant(
+            &tenant,
+            "$ID-a",
+            "[{apiGroups: [coordination.k8s.io, ''], resources: [leases, secrets], verbs: [create, list]}]",
+        );
+        cluster.wait_for_policies();
+        let create =
+            |who: &Api, name: &str| who.send("POST", "Lease $ID-a/-?dryRun=All", &json!({"metadata": {"name": name}}));
+        expect(create(&tenant, "killick-$ID"), Some("name is killick's"), "the operator's name");
+        create(&tenant, "killick-mine").unwrap();
+        create(&s, "killick-$ID").unwrap();
+    }
+}
+
 // These two have planes of their own: an APIService with no backend upsets every client's discovery.
 
 #[test]
@@ -78,12 +98,51 @@ fn guard_ca_bundles(version: Version) {
         ratchet_lets_a_bad_bundle_start_and_stay(&s, holder);
     }
 
+    a_thousand_webhooks_fit_the_cost_limit(&s);
+
     s.install(json!({"policies": {"caBundle": true, "caBundleDenyEverywhere": true}}));
     cluster.wait_for_policies();
     for holder in &other {
         expect(holder.set_bundle(&s, PLACEHOLDER), Some(holder.refusal(&s)), &holder.reference);
         holder.set_bundle(&s, &bundle("")).unwrap();
     }
+}
+
+fn a_thousand_webhooks_fit_the_cost_limit(s: &Scenario) {
+    let configure = |count: usize, bundle: &str| {
+        let webhook = |number: usize| {
+            json!({
+            "name": format!("w{number}.example.com"), "sideEffects": "None", "admissionReviewVersions": ["v1"], "reinvocationPolicy": "Never",
+            "clientConfig": {"service": {"namespace": "a", "name": "a", "path": "/a"}, "caBundle": bundle},
+            "objectSelector": {"matchLabels": {"never": "matches"}},
+            "rules": [{"apiGroups": ["example.com"], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["widgets"]}],
+            })
+        };
+        let metadata = json!({"name": format!("many-{count}"), "annotations": {"killick.dev/inject-ca-from": "a/b"}});
+        let object = json!({"metadata": metadata, "webhooks": (0..count).map(webhook).collect::<Vec<_>>()});
+        s.send("POST", "MutatingWebhookConfiguration -", &object).unwrap();
+    };
+    let patch = |count: usize, operations: Value| {
+        s.operator().send("PATCH", &format!("MutatingWebhookConfiguration many-{count}?dryRun=All"), &operations)
+    };
+    let inject = |numbers: std::ops::Range<usize>| -> Value {
+        let roots = BASE64_STANDARD.encode(crate::fixtures::root("Old") + &crate::fixtures::root("New"));
+        numbers
+            .map(|number| add(&format!("/webhooks/{number}/clientConfig/caBundle"), json!(roots))[0].take())
+            .collect()
+    };
+    configure(1000, PLACEHOLDER);
+    for numbers in [0..1000, 0..500, 999..1000] {
+        patch(1000, inject(numbers)).unwrap();
+    }
+    for (field, value) in
+        [("failurePolicy", "Ignore"), ("clientConfig/service/name", "b"), ("name", "other.example.com")]
+    {
+        let operations = json!([inject(999..1000)[0], add(&format!("/webhooks/999/{field}"), json!(value))[0]]);
+        expect(patch(1000, operations), Some("only caBundle"), field);
+    }
+    configure(1001, "");
+    expect(patch(1001, inject(0..1)), Some("at most 1,000 webhooks"), "1,001");
 }
 
 fn operator_changes_only_ca_bundle(s: &Scenario, asking: &Holder, other: &Holder) {

@@ -87,6 +87,24 @@ fn p1_the_source_of_an_owner_with_an_invalid_spec_is_not_adopted() {
 }
 
 #[test]
+fn an_invalid_template_stops_no_adoption_in_another_namespace() {
+    let s = Scenario::on(&Cluster::unguarded(), json!({}));
+    let _operator = s.start();
+    s.tenants("a");
+    s.set_source("one");
+    s.put("Secret $ID-a/copy", json!({"stringData": {"token": "old"}}));
+    let input =
+        json!({"name": "in", "ref": {"apiVersion": "v1", "kind": "Secret", "namespace": "$ID-a", "name": "copy"}});
+    s.put(
+        "SecretTemplate nosy",
+        json!({"spec": {"serviceAccountName": "a", "inputResources": [input], "template": {}, "misspelt": true}}),
+    );
+    s.wait_condition("SecretTemplate nosy", "Ready", "InvalidSpec");
+    s.cluster_secret("$ID", json!({"adoptExisting": true}));
+    s.wait_token("$ID-a/copy", "one");
+}
+
+#[test]
 fn p1_a_template_that_comes_to_read_its_own_secret_never_deletes_it() {
     let s = Scenario::new();
     let _operator = s.start();

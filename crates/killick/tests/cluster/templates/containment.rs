@@ -60,7 +60,7 @@ fn large_inputs_work_up_to_their_limit() {
     wait_data(&s, "few", json!({"word": "one"}));
     wait_data(&s, "others", json!({"word": "one"}));
     let refused = s.wait_condition("SecretTemplate many", "Ready", "InputsTooLarge");
-    assert!(message(&refused, "Ready").starts_with("input i3:"), "{}", refused["status"]);
+    assert!(message(&refused, "Ready").starts_with("input i6:"), "{}", refused["status"]);
 }
 
 #[test]
@@ -189,4 +189,30 @@ fn a_worker_that_is_killed_from_outside_is_run_again() {
     rustix::process::kill_process(worker, rustix::process::Signal::KILL).unwrap();
     s.wait_note("slow", "WorkerFailed", "stopped from outside");
     s.wait_note("slow", "TemplateFailed", "");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn time_in_which_a_template_did_not_run_is_not_held_against_it() {
+    let s = Scenario::new();
+    let mut operator = s.start();
+    let data: Value = (0..2000).map(|number| (format!("k{number}"), "v")).collect();
+    s.apply(secret("input", data));
+    let threads = || std::fs::read_dir(format!("/proc/{}/task", operator.pid())).unwrap().count();
+    // Those that resolved the API server's address end after a while.
+    eventually("the operator's own two threads alone", || threads() == 2);
+    let values: Value = (0..300).map(|number| (format!("k{number}"), "$(range .i.data.*)$(end)done")).collect();
+    s.apply(template(
+        "slow",
+        json!({"inputResources": [secret_input("i", "input")], "template": {"stringData": values}}),
+    ));
+    let started = Instant::now();
+    while threads() == 2 && started.elapsed() < Duration::from_secs(60) {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    std::thread::sleep(Duration::from_millis(20));
+    operator.pause();
+    std::thread::sleep(Duration::from_secs(11));
+    operator.resume();
+    s.wait_ready("SecretTemplate slow");
 }

@@ -32,6 +32,9 @@ fn upgrade(version: Version) {
         "FormatChanges ClusterBundle java",
     ];
     assert_eq!(upgrade_findings(&s), concerned);
+    s.synced_secret("labelling", json!({"metadata": {"labels": {"a": "b"}}}));
+    assert!(upgrade_findings(&s).contains(&s.expand("ConsentTooBroad SyncedSecret $ID/labelling")));
+    s.delete("SyncedSecret labelling");
 
     let chart = repository("deploy/chart");
     for namespace in release::NAMESPACES {
@@ -74,7 +77,8 @@ fn plant_deselected_copy(s: &Scenario, before: &[Value]) -> &'static str {
 
 fn upgrade_findings(s: &Scenario) -> Vec<String> {
     let report = s.killick(&["doctor", "-o", "json"]).json();
-    let reasons = ["AdoptExisting", "AuthorityNotRetained", "EmptySelector", "FormatChanges", "InvalidSpec"];
+    let reasons =
+        ["AdoptExisting", "AuthorityNotRetained", "ConsentTooBroad", "EmptySelector", "FormatChanges", "InvalidSpec"];
     let findings =
         report["findings"].as_array().unwrap().iter().filter(|it| reasons.iter().any(|reason| it["reason"] == *reason));
     let mut lines: Vec<_> = findings.map(|it| format!("{} {}", it["reason"], it["object"]).replace('"', "")).collect();

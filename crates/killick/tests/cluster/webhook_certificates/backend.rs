@@ -107,6 +107,10 @@ fn reply(path: &str, mut review: Value) -> (u16, Value) {
             add("/metadata/labels/app.kubernetes.io~1managed-by", json!("policy")),
             add("/metadata/annotations/stamp", request["uid"].clone())
         ])),
+        "/relabel" => Some(json!([
+            add("/metadata/labels", json!({"team": "a"})),
+            add("/metadata/annotations/stamp", request["uid"].clone())
+        ])),
         _ => None,
     };
     if let Some(patch) = patch {

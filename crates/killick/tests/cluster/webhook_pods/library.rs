@@ -82,6 +82,9 @@ fn the_example_controller_defaults_validates_converts_and_drains() {
     assert_eq!(status("GET /convert", ""), Some(405));
     assert_eq!(status("POST /validate/other", "{}"), Some(404));
 
+    crate::tenants::ports::crowd(&format!("127.0.0.1:{port}"), 512, b"", || status("GET /readyz", "") == Some(200));
+    s.apply(widget("v1", "after", json!({"size": "1x1"})));
+
     controller.stop();
     eventually("/readyz to fail while it still answers", || status("GET /readyz", "") == Some(503));
     eventually("the controller to end", || controller.has_ended());

@@ -15,7 +15,7 @@ fn removals_happen_all_or_none_and_never_above_the_limit_unless_approved() {
     for seed in 0..100 {
         let (mut random, names) = (Rng::with_seed(seed), (0..30).map(|it| format!("n{it}")).collect::<Vec<_>>());
         let (mut world, limit) =
-            (World::new(&names.iter().map(String::as_str).collect::<Vec<_>>()), random.usize(..12));
+            (World::new(&names.iter().map(String::as_str).collect::<Vec<_>>(), 16), random.usize(..12));
         let mut brakes = Brakes { limit: Limit::Set(RemovalLimit::Count(limit)), ..Brakes::default() };
         let (mut selected, mut present) = (BTreeSet::from_iter(names.clone()), BTreeSet::new());
         let (mut removed_at, mut held_since) = (Vec::<Instant>::new(), None);
@@ -59,7 +59,7 @@ fn removals_happen_all_or_none_and_never_above_the_limit_unless_approved() {
 #[test]
 fn copies_that_are_being_written_count_too() {
     let names: Vec<_> = (0..20).map(|it| format!("n{it}")).collect();
-    let mut world = World::new(&names.iter().map(String::as_str).collect::<Vec<_>>());
+    let mut world = World::new(&names.iter().map(String::as_str).collect::<Vec<_>>(), 16);
     let brakes = Brakes { limit: Limit::Usual, ..Brakes::default() };
     let wish = Wish { name: "x".into(), namespaces: names, adopts: false, brakes };
     world.order("p", &wish);

@@ -24,7 +24,7 @@ const OWNERS: [&str; 2] = ["p", "q"];
 fn play(seed: u64) -> World {
     // Back-off takes its jitter from fastrand's thread-local generator, so seed that too.
     fastrand::seed(seed);
-    let (mut random, mut world) = (Rng::with_seed(seed), World::new(&NAMESPACES));
+    let (mut random, mut world) = (Rng::with_seed(seed), World::new(&NAMESPACES, 1 + seed as usize % 4));
     for _ in 0..300 {
         let key = Key::within(DataKind::Secret, NAMESPACES[random.usize(..4)], NAMES[random.usize(..2)]);
         let owner = OWNERS[random.usize(..2)];
@@ -71,7 +71,7 @@ fn check_served_owner(world: &World, owner: &str, seed: u64) {
             NAMES.iter().any(|name| **name != *key.name && is_own(&Key::within(DataKind::Secret, namespace, name)));
         match (output.choice(&key.location, Some(&Namespace::declared(namespace, ""))), is_own(&key)) {
             (Choice::Yes, true) => {
-                let is_current = world.objects[&key].body == output.content.as_ref().unwrap().body;
+                let is_current = world.objects[&key].body == *output.content.as_ref().unwrap().body;
                 assert!(is_current && !has_old_name, "seed {seed}: {key} is stale, or its old name is left");
                 synced += 1;
             }
@@ -131,7 +131,7 @@ fn a_seed_always_gives_the_same_run() {
 #[test]
 fn a_large_fan_out_holds_up_neither_another_owner_nor_a_new_namespace() {
     let names: Vec<_> = (0..100).map(|number| format!("n{number}")).collect();
-    let mut world = World::new(&names.iter().map(String::as_str).collect::<Vec<_>>());
+    let mut world = World::new(&names.iter().map(String::as_str).collect::<Vec<_>>(), 16);
     world
         .order("large", &Wish { name: "x".into(), namespaces: [names, vec!["zz".into()]].concat(), ..Wish::default() });
     world.order("small", &Wish { name: "y".into(), namespaces: vec!["n5".into()], ..Wish::default() });

@@ -73,9 +73,9 @@ fn id(owner: &str) -> OwnerId {
 }
 
 impl World {
-    pub(super) fn new(namespaces: &[&str]) -> Self {
+    pub(super) fn new(namespaces: &[&str], concurrency: usize) -> Self {
         let mut world = Self {
-            ledger: Ledger::new(None, ORPHAN_GRACE),
+            ledger: Ledger::new(None, ORPHAN_GRACE, concurrency),
             now: Instant::now(),
             objects: BTreeMap::new(),
             history: Vec::new(),
@@ -219,9 +219,13 @@ impl World {
 
     /// Starts the next job, and answers the inquiries that come before it.
     pub(super) fn start(&mut self) -> Option<Key> {
-        match self.ledger.next(2, self.now)? {
+        match self.ledger.next(self.now)? {
             Work::Inquiry(owner) => {
-                let fate = if self.served.contains_key(&owner.name) { Fate::Exists(None) } else { Fate::Gone };
+                let fate = if self.served.contains_key(&owner.name) {
+                    Fate::Exists { uid: String::new(), instance: None, is_served: true }
+                } else {
+                    Fate::Gone
+                };
                 self.ledger.learn_fate(&owner, Some(fate), self.now);
                 self.start()
             }
@@ -261,7 +265,7 @@ impl World {
             if !self.running.is_empty() {
                 self.advance(0);
             } else if !self.show_event() && self.start().is_none() {
-                let Some(at) = self.ledger.next_timer().filter(|at| *at < end) else { return };
+                let Some(at) = self.ledger.next_timer(self.now).filter(|at| *at < end) else { return };
                 self.now = at;
             }
         }
@@ -278,7 +282,9 @@ impl World {
                     Task::Remove(order) => self.remove(&job, order),
                     Task::Collect => self.collect(&job),
                     Task::Release => self.release(&job),
-                    Task::HandOver(_) | Task::Disown => panic!("there is only one instance, and no template"),
+                    Task::HandOver(_) | Task::Revoke | Task::Strip | Task::Disown => {
+                        panic!("there is only one instance, and no template")
+                    }
                 };
                 let learned =
                     self.objects.get(&job.key).map(CachedCopy::whole).map_or(Learned::Absent, Learned::Present);

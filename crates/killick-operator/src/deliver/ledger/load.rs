@@ -1,0 +1,109 @@
+//! The jobs that are running, and whether another may start.
+//!
+//! No party and no target namespace may hold as many jobs as there is still room for. So the first whose writes hang gets
+//! half of the room, the next half of the rest, and some is left for the others.
+
+use std::collections::HashSet;
+use std::time::Instant;
+
+use crate::client::limiter::{OVERFLOW, SLOW};
+use crate::model::location::Location;
+use crate::model::party::Party;
+
+#[derive(Default)]
+pub(super) struct Load {
+    /// `--concurrency`.
+    limit: usize,
+    running: Vec<Running>,
+}
+
+#[derive(Clone, PartialEq)]
+pub(super) struct Running {
+    pub(super) party: Party,
+    pub(super) target: Location,
+    pub(super) is_retry: bool,
+    pub(super) since: Instant,
+}
+
+impl Load {
+    pub(super) fn new(limit: usize) -> Self {
+        Self { limit, running: Vec::new() }
+    }
+
+    /// Whether a job of this party may start. `None` stands for any party that has no job running.
+    pub(super) fn admits(&self, party: Option<&Party>, is_retry: bool, now: Instant) -> bool {
+        let own = || self.running.iter().filter(|job| Some(&job.party) == party);
+        // Retries get less, so that targets which fail slowly leave room for first tries, even their own party's.
+        let retries = own().filter(|job| job.is_retry).count();
+        let has_room_to_retry = retries == 0 || 2 * retries + self.limit < self.room();
+        own().count() < self.room() && (!is_retry || has_room_to_retry) && self.has_turn(party, now)
+    }
+
+    pub(super) fn admits_to(&self, target: &Location) -> bool {
+        self.running.iter().filter(|job| job.target == *target).count() < self.room()
+    }
+
+    /// A party that has less than an equal part of the limit does not wait for the others to give theirs back.
+    fn has_turn(&self, party: Option<&Party>, now: Instant) -> bool {
+        let brisk = || self.running.iter().filter(|job| now < job.since + SLOW).map(|job| &job.party);
+        brisk().count() < self.limit || {
+            let own = brisk().filter(|it| Some(*it) == party).count();
+            let others: HashSet<_> = brisk().filter(|it| Some(*it) != party).collect();
+            own < self.limit / (others.len() + 1)
+        }
+    }
+
+    fn room(&self) -> usize {
+        self.limit * OVERFLOW - self.running.len()
+    }
+
+    /// When a running job next stops counting towards the limit.
+    pub(super) fn next_change(&self, now: Instant) -> Option<Instant> {
+        self.running.iter().map(|job| job.since + SLOW).filter(|at| *at > now).min()
+    }
+
+    pub(super) fn add(&mut self, job: Running) {
+        self.running.push(job);
+    }
+
+    pub(super) fn remove(&mut self, job: &Running) {
+        if let Some(position) = self.running.iter().position(|it| it == job) {
+            self.running.swap_remove(position);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Starts jobs for as long as it may, each in a namespace of its own, and returns how many.
+    fn fill(load: &mut Load, party: &str, is_retry: bool, now: Instant) -> usize {
+        let (party, before) = (Party::Namespace(party.into()), load.running.len());
+        while load.admits(Some(&party), is_retry, now) {
+            let target = Location::within(&load.running.len().to_string());
+            load.add(Running { party: party.clone(), target, is_retry, since: now });
+        }
+        load.running.len() - before
+    }
+
+    #[test]
+    fn one_party_gets_the_whole_limit_and_a_second_half_of_it_at_once() {
+        let (mut load, now) = (Load::new(16), Instant::now());
+        assert_eq!(["a", "b", "a", "b"].map(|party| fill(&mut load, party, false, now)), [16, 8, 0, 0]);
+    }
+
+    #[test]
+    fn parties_whose_jobs_hang_leave_room() {
+        let (mut load, mut now) = (Load::new(16), Instant::now());
+        let mut hang = |party: &str, is_retry: bool| -> usize {
+            let round = |_| {
+                now += SLOW;
+                fill(&mut load, party, is_retry, now)
+            };
+            (0..10).map(round).sum()
+        };
+        assert_eq!([hang("a", true), hang("a", false), hang("b", false), hang("c", false)], [16, 16, 16, 8]);
+        assert!(load.admits(None, false, now) && load.admits(None, true, now));
+    }
+}
