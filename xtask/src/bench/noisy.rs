@@ -89,11 +89,14 @@ pub(super) fn measure() -> anyhow::Result<()> {
 
 /// Fails unless each kind of noise has had its effect, without which the figures would mean nothing.
 fn check_the_noise(rig: &Rig) -> anyhow::Result<()> {
-    let mut said = String::new();
-    for kind in ["syncedsecrets", "secrettemplates", "clusterbundles"] {
-        let list = rig.admin().get(&format!("/apis/killick.dev/v1alpha1/{kind}"))?;
-        said.extend(list["items"].as_array().into_iter().flatten().map(|owner| owner["status"].to_string()));
-    }
+    let statuses = || {
+        let mut said = String::new();
+        for kind in ["syncedsecrets", "secrettemplates", "clusterbundles"] {
+            let list = rig.admin().get(&format!("/apis/killick.dev/v1alpha1/{kind}"))?;
+            said.extend(list["items"].as_array().into_iter().flatten().map(|owner| owner["status"].to_string()));
+        }
+        anyhow::Ok(said)
+    };
     for effect in [
         "failed calling webhook",
         "TargetRefused",
@@ -105,7 +108,11 @@ fn check_the_noise(rig: &Rig) -> anyhow::Result<()> {
         "SourceCycle",
         r#""declined":30"#,
     ] {
-        anyhow::ensure!(said.contains(effect), "no status says {effect}");
+        // The tenant has used up its share of requests, so its own statuses lag.
+        wait(&format!("a status with {effect}"), &mut || {
+            std::thread::sleep(PAUSE);
+            Ok(statuses()?.contains(effect).then_some(()))
+        })?;
     }
     Ok(())
 }
