@@ -1,4 +1,4 @@
-FROM rust:1.95-bookworm AS build
+FROM docker.io/library/rust:1.95-bookworm AS build
 WORKDIR /src
 COPY . .
 # Linked statically, so that the image needs no other file.

@@ -17,8 +17,9 @@ compat:
   filterNonCACerts: false
   targetNamespaces: []
   defaultPackageLocation: ""
-  # ClusterSecret's REPLACE_EXISTING.
+  # ClusterSecret's REPLACE_EXISTING and BLOCKED_LABELS. An empty list blocks app.kubernetes.io.
   replaceExisting: false
+  blockedLabels: []
 
 # Serve only objects labelled killick.dev/instance: NAME. Empty: only those without the label.
 instance: ""
@@ -101,7 +102,9 @@ resources:
     # Four ytt workers of 256 MiB, and 512 MiB for the operator. See docs/multi-tenancy.md.
     memory: 1536Mi
 
-# These defaults meet the restricted Pod Security profile. On OpenShift, set runAsUser and runAsGroup to null.
+# Leave runAsUser, runAsGroup and fsGroup out of podSecurityContext, since OpenShift assigns them.
+openShift: false
+# These defaults meet the restricted Pod Security profile.
 podSecurityContext:
   runAsNonRoot: true
   runAsUser: 65532
@@ -123,6 +126,8 @@ topologySpreadConstraints: []
 priorityClassName: ""
 podAnnotations: {}
 podLabels: {}
+# One with no securityContext gets the one above.
+initContainers: []
 extraEnv: []
 extraVolumes: []
 extraVolumeMounts: []

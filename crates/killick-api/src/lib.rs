@@ -11,6 +11,7 @@ mod copied_secret;
 mod duration;
 pub mod kinds;
 mod marks;
+pub mod nesting;
 mod nulls;
 mod owner;
 mod patterns;
@@ -48,7 +49,9 @@ pub use secret_template::{
 };
 pub use status::{NEVER_SERVED, TargetFailure, Targets};
 pub use target::{DeletionPolicy, Mismatch, NamespaceSelection, OnConflict, TargetMetadata, glob_matches};
-pub use validate::{Problem, Step, validate_metadata, validate_object, validate_spec};
+pub use validate::{
+    Problem, Step, UNQUOTED_BRACE, validate_annotations, validate_metadata, validate_object, validate_spec,
+};
 pub use webhook_certificate::{
     Lifetimes, Phase, ServiceName, WebhookCertificate, WebhookCertificateSpec, WebhookCertificateStatus,
 };

@@ -20,6 +20,10 @@ pub mod labels {
     pub const RECORD: &str = "killick.dev/record";
     /// On the ConfigMap that holds the [`Removals`](crate::Removals) of another tool's object, with the value `true`.
     pub const REMOVALS: &str = "killick.dev/removals";
+    /// On the chart's policies that outlast a release.
+    pub const POLICY: &str = "killick.dev/policy";
+    /// Every label under `killick.dev/`.
+    pub const ALL: [&str; 5] = [MANAGED, INSTANCE, RECORD, REMOVALS, POLICY];
 }
 
 /// Annotation keys.
@@ -42,6 +46,32 @@ pub mod annotations {
     pub const APPROVE_REMOVAL: &str = "killick.dev/approve-removal";
     /// On a WebhookCertificate: a new value starts a CA rotation.
     pub const ROTATE: &str = "killick.dev/rotate";
+    /// On a copy: the label keys that came from the spec. With them killick can remove a key that has left the spec, and
+    /// keep the keys that others added.
+    pub const SPEC_LABELS: &str = "killick.dev/labels";
+    /// The same for annotations.
+    pub const SPEC_ANNOTATIONS: &str = "killick.dev/annotations";
+    /// On a copy that should be deleted with its owner but cannot have an ownerReference, being in another namespace. When
+    /// an owner is gone, killick deletes only the copies that have this, and a bundle's record.
+    pub const COLLECT: &str = "killick.dev/collect";
+    /// On a webhook configuration that the library keeps: the selectors that it last wrote.
+    pub const SELECTORS: &str = "killick.dev/selectors";
+    /// Every annotation under `killick.dev/`.
+    pub const ALL: [&str; 13] = [
+        OWNER,
+        OWNER_UID,
+        WRITTEN_IN,
+        SERVES,
+        RETAINED_UNTIL,
+        ACCEPT_FROM,
+        INJECT_CA_FROM,
+        APPROVE_REMOVAL,
+        ROTATE,
+        SPEC_LABELS,
+        SPEC_ANNOTATIONS,
+        COLLECT,
+        SELECTORS,
+    ];
 }
 
 /// Condition types.

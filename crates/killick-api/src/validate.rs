@@ -10,7 +10,11 @@ use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::{
 use serde_json::{Map, Value};
 
 use crate::kinds::OwnerKind;
-use crate::{API_VERSION, GROUP, patterns, rules, schema};
+use crate::{API_VERSION, GROUP, patterns, rules, schema, syntax};
+
+/// What to say of a map where a string belongs.
+pub const UNQUOTED_BRACE: &str =
+    "must be a string, and YAML reads { as a map. Quote the value, or write an expression as $( )";
 
 /// One thing that is wrong with an object. It displays as `spec.sources[0].secret.key: message`, and never quotes a
 /// value.
@@ -114,7 +118,23 @@ pub fn validate_metadata(object: &Value) -> Vec<Problem> {
     if object["metadata"]["name"].is_null() && object["metadata"]["generateName"].is_null() {
         walk.problems.push(Problem::new(vec!["metadata".into(), "name".into()], "is required"));
     }
+    walk.problems.extend(validate_annotations(object, &["metadata", "annotations"]));
     walk.problems
+}
+
+/// What the API server would refuse of the annotations at `fields`, beyond their types.
+pub fn validate_annotations(object: &Value, fields: &[&str]) -> Vec<Problem> {
+    let entries = || fields.iter().fold(object, |value, field| &value[field]).as_object().into_iter().flatten();
+    let path = || fields.iter().copied().map(Step::from);
+    let bad_key = |(key, _): (&String, _)| {
+        let path = path().chain([key.as_str().into()]).collect();
+        (!syntax::is_annotation_key(key))
+            .then(|| Problem::new(path, "the key must be a name such as team or example.com/team"))
+    };
+    let size: usize = entries().map(|(key, value)| key.len() + value.as_str().map_or(0, str::len)).sum();
+    let too_large = (size > syntax::LARGEST_ANNOTATIONS)
+        .then(|| Problem::new(path().collect(), "they are above Kubernetes' limit of 256 KiB"));
+    entries().filter_map(bad_key).chain(too_large).collect()
 }
 
 /// Everything that the schema of one of killick's own kinds and its CEL rules would refuse. Paths start at `spec`.
@@ -194,6 +214,7 @@ impl Walk {
             }
             (Some("integer"), _) => return self.report("must be a whole number, with no quotes"),
             (Some("string"), Value::Bool(_) | Value::Number(_)) => return self.report("must be a string: quote it"),
+            (Some("string"), Value::Object(_)) => return self.report(UNQUOTED_BRACE),
             (Some("object"), _) => return self.report("must be a map"),
             (Some("array"), _) => return self.report("must be a list"),
             (Some(other), _) => return self.report(format!("must be a {other}")),

@@ -4,9 +4,10 @@ use std::fmt;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use killick_api::nesting;
 use killick_api::reasons;
 use killick_pki::rotation::{self, Authority, Policy};
-use kube::api::{Api, ApiResource, DynamicObject, GroupVersionKind, Patch, PatchParams};
+use kube::api::{Api, ApiResource, DynamicObject, GetParams, GroupVersionKind, Patch, PatchParams};
 use serde_json::{Value, json};
 
 use crate::request::{Failure, MANAGER, Problem, call};
@@ -60,8 +61,19 @@ pub struct Target {
 
 impl Target {
     pub(crate) async fn read(&self, client: &kube::Client, policy: &Policy) -> Result<Option<Live>, Problem> {
-        let object = call("get", &self.to_string(), self.kind.api(client).get_opt(&self.name)).await?;
+        let object = call("get", &self.to_string(), self.get(client)).await?;
         Ok(object.map(|object| Live::new(self, &object, policy)))
+    }
+
+    /// Not through kube's `Api`, which cannot read a CRD with a deep schema.
+    async fn get(&self, client: &kube::Client) -> kube::Result<Option<DynamicObject>> {
+        let request = kube::core::Request::new(self.kind.api(client).resource_url());
+        let request = request.get(&self.name, &GetParams::default()).map_err(kube::Error::BuildRequest)?;
+        match client.request_text(request).await {
+            Err(kube::Error::Api(status)) if status.is_not_found() => Ok(None),
+            text => serde_json::from_slice(&nesting::cut(text?.as_bytes(), nesting::READABLE))
+                .map_err(kube::Error::SerdeError),
+        }
     }
 }
 

@@ -16,6 +16,7 @@ mod run;
 pub mod settings;
 pub mod telemetry;
 
+pub use client::connect::{ConnectError, connect};
 pub use deliver::marks::copy_selectors;
 pub use engine::announcement::{Announcement, BundleState, Gap};
 pub use engine::conditions::NO_TARGETS;

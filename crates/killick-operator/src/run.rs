@@ -39,7 +39,7 @@ pub enum RunError {
     Settings(#[from] SettingsError),
     /// The kubeconfig's credentials or certificates cannot be used.
     #[error("cannot set up a client")]
-    Client(#[from] kube::Error),
+    Client(#[from] crate::client::connect::ConnectError),
     /// The API server did not answer, or refused the credentials.
     #[error("no cluster at {0}: {1}")]
     Connect(String, String),

@@ -26,6 +26,17 @@ pub enum Profile {
     LegacyRc2,
 }
 
+impl Profile {
+    /// How a store is encrypted, whoever has written it. `None` if it is not, or is no PKCS#12.
+    pub fn of(store: &[u8]) -> Option<Self> {
+        // The algorithm is named ahead of the first bytes that could look like anything.
+        let head = &store[..store.len().min(128)];
+        let is_named = |algorithm: Vec<u8>| head.windows(algorithm.len()).any(|window| window == algorithm);
+        let all = [(PBES2, Self::Modern2023), (PBE_3DES, Self::LegacyDes), (PBE_RC2_40, Self::LegacyRc2)];
+        all.into_iter().find_map(|(algorithm, profile)| is_named(oid(algorithm)).then_some(profile))
+    }
+}
+
 const ITERATIONS: u32 = 2048;
 
 const DATA: &[u64] = &[1, 2, 840, 113549, 1, 7, 1];

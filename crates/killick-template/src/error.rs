@@ -93,6 +93,14 @@ pub(crate) enum Cause {
     TooManySteps,
     #[error("a name or namespace may take 10,000 steps, and this takes more")]
     TooManyStepsForAName,
+    #[error(
+        "this is no expression. Write $({0}), or to keep it as text, write its first character as $(\"$\") or $(\"{{\")"
+    )]
+    NearMiss(String),
+    #[error(
+        "a Secret's data is base64, which does not fit the text around it. For the value, write .stringData in place of .data"
+    )]
+    StrayBase64,
     #[error("this expression has no native form")]
     NoNativeForm,
 }

@@ -18,6 +18,7 @@ mod quoted;
 mod render;
 mod scan;
 mod select;
+mod slips;
 mod syntax;
 mod translate;
 
@@ -79,9 +80,34 @@ impl Template {
         }
     }
 
+    /// The text that looks like an expression over one of these inputs, but is none: `$(login.user)`, `${.login.user}` and
+    /// `{{ .login.user }}`.
+    pub fn near_misses(&self, is_input: &dyn Fn(&str) -> bool) -> Vec<Error> {
+        let misses = slips::near_misses(&self.source, &self.nodes, is_input).into_iter();
+        misses.map(|miss| Error::new(&self.source, miss.fault())).collect()
+    }
+
+    /// The first expression that gives the base64 of one of these inputs where plain text belongs, as in a URL.
+    pub fn stray_base64(&self, is_secret: &dyn Fn(&str) -> bool) -> Option<Error> {
+        slips::stray_base64(&self.nodes, is_secret).into_iter().next().map(|fault| Error::new(&self.source, fault))
+    }
+
+    /// A near miss whose path finds a value was surely meant as an expression.
+    fn refuse_near_misses(&self, inputs: &Value) -> Result<(), Fault> {
+        let finds_a_value = |miss: &slips::NearMiss| {
+            let found = select::Selector::new(Dialect::Native, MAX_NAME_STEPS).select(&miss.steps, &[inputs]);
+            found.is_ok_and(|found| !found.is_empty())
+        };
+        let is_input = |name: &str| self.dialect == Dialect::Native && inputs.get(name).is_some();
+        let miss = slips::near_misses(&self.source, &self.nodes, &is_input).into_iter().find(finds_a_value);
+        miss.map_or(Ok(()), |miss| Err(miss.fault()))
+    }
+
     /// Expands it. `inputs` is an object from each input's name to its content, or to null if it is absent.
     pub fn render(&self, inputs: &Value) -> Result<String, Error> {
-        render::render(&self.nodes, inputs, self.dialect, MAX_STEPS).map_err(|fault| Error::new(&self.source, fault))
+        self.refuse_near_misses(inputs)
+            .and_then(|()| render::render(&self.nodes, inputs, self.dialect, MAX_STEPS))
+            .map_err(|fault| Error::new(&self.source, fault))
     }
 
     /// Like [`Self::render`], with so few steps that it needs no thread of its own.

@@ -12,7 +12,9 @@ pub(crate) fn to_native(nodes: &[Node]) -> Result<String, Fault> {
         scan::native(source).and_then(|nodes| write(&nodes, Text::Escaped)).is_ok_and(|again| again == escaped)
     };
     let plain = write(nodes, Text::Plain)?;
-    if reads_the_same(&plain) {
+    let has_near_miss =
+        scan::native(&plain).is_ok_and(|nodes| !crate::slips::near_misses(&plain, &nodes, &|_| true).is_empty());
+    if reads_the_same(&plain) && !has_near_miss {
         Ok(plain)
     } else if reads_the_same(&escaped) {
         Ok(escaped)

@@ -41,7 +41,10 @@ fn expressions_expand() {
     for (source, expected) in [
         (r"$(.creds.data.tls\.crt) {.creds.data['tls.crt']} $(.creds.data['tls\.crt'])", "Q0VSVA== Q0VSVA== Q0VSVA=="),
         (r#"$(.creds.data["tls.crt"]) $(['creds'].data.my-key) $(.svc['metadata.name'])"#, "Q0VSVA== x db"),
-        ("$( .svc.metadata.name ) { .svc.metadata.name } $($.svc.metadata.name) ${.svc.metadata.name}", "db db db $db"),
+        (
+            "$( .svc.metadata.name ) { .svc.metadata.name } $($.svc.metadata.name) $$(.svc.metadata.name)",
+            "db db db $db",
+        ),
         ("$(.svc.ports[?(@.name=='sql')].port) $(.svc.ports[?(@.port < 80)].port)", "5432 0.5"),
         (
             "$(.svc.groups[*].hosts[*]) $(.svc.metadata.labels.*) $(.svc.metadata..*)",

@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::server::Handler;
+use crate::review::Handler;
 
 /// What the API server asks about.
 #[derive(Clone, Debug)]

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 
 /// The annotation that holds the selectors that killick last wrote, by entry name. With it, killick can remove its own
 /// outdated terms and keep those that others added.
-const SELECTORS_MARK: &str = "killick.dev/selectors";
+const SELECTORS_MARK: &str = killick_api::annotations::SELECTORS;
 const SELECTORS: [&str; 2] = ["namespaceSelector", "objectSelector"];
 
 /// A desired configuration, from the handlers or from a manifest, with the API server's defaults filled in.

@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::server::Handler;
+use crate::review::Handler;
 
 type Convert = Box<dyn Fn(Value) -> Result<Value, String> + Send + Sync>;
 

@@ -34,6 +34,7 @@ mod plan;
 mod policy;
 mod rbac;
 mod replica;
+mod review;
 mod server;
 mod webhook;
 

@@ -7,7 +7,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use futures::future::BoxFuture;
 use http::{Method, StatusCode};
 use http_body_util::{BodyExt, Full};
 use hyper::body::Incoming;
@@ -16,15 +15,14 @@ use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
 use killick_listener::{Listener, Place};
-use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
 
-/// Takes a review's `request` and returns its `response`. The server fills in the `uid`.
-pub(crate) type Handler = Arc<dyn Fn(Value) -> BoxFuture<'static, Value> + Send + Sync>;
+use crate::review::{self, Handler};
+
 type Response = http::Response<Full<Bytes>>;
 
 /// A conversion carries a whole list, so this is far above the 3 MiB of one object.
@@ -111,14 +109,10 @@ async fn answer(
         Ok(body) => body,
         Err((status, why)) => return text(status, why),
     };
-    let mut review: Value = serde_json::from_slice(&body).unwrap_or_default();
-    let Some(uid) = review["request"]["uid"].as_str().map(str::to_owned) else {
-        return text(StatusCode::BAD_REQUEST, "the body is no AdmissionReview or ConversionReview");
-    };
-    let mut response = place.working(handler(review["request"].take())).await;
-    response["uid"] = uid.into();
-    let review = json!({"apiVersion": review["apiVersion"], "kind": review["kind"], "response": response});
-    reply(StatusCode::OK, "application/json", review.to_string())
+    match place.working(review::answer(&body, handler)).await {
+        Some(review) => reply(StatusCode::OK, "application/json", review),
+        None => text(StatusCode::BAD_REQUEST, "the body is no AdmissionReview or ConversionReview"),
+    }
 }
 
 const NO_BODY: (StatusCode, &str) = (StatusCode::BAD_REQUEST, "the body did not arrive");

@@ -16,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::conversion::Conversions;
 use crate::plan::{Plan, Settings};
-use crate::server::Handler;
+use crate::review::Handler;
 use crate::{Certificate, Entry, Error, Lifetimes, Request, Verdict, admission, rbac, replica, server};
 
 /// How much of a webhook's registration killick manages. Each level includes the ones before it.

@@ -4,6 +4,8 @@
 //! is the YAML being built. Each function has its own, which is how a `def` comes to return a fragment.
 
 mod adapt;
+mod edits;
+mod growth;
 mod lexer;
 mod program;
 mod text;
@@ -32,6 +34,9 @@ pub(crate) mod names {
     pub(crate) const RECEIVER: &str = "__ytt_receiver";
     pub(crate) const PERCENT: &str = "__ytt_percent";
     pub(crate) const RANGE: &str = "__ytt_range";
+    pub(crate) const EXTEND: &str = "__ytt_extend";
+    pub(crate) const ADD: &str = "__ytt_add";
+    pub(crate) const WHOLE: &str = "__ytt_whole";
 }
 use names::{NODE, OUT, TEXT_END, VALUE};
 
@@ -90,6 +95,11 @@ impl<'a> Annotations<'a> {
         match name {
             "" if comment.line == node_line => self.value = Some(rest),
             "template/value" => self.value = Some(rest),
+            "" | "template/code" if self.blocks > 0 => {
+                return Err(Error::new(
+                    "a statement with /end needs a YAML node after it, and no more code; close the outer block with `end`",
+                ));
+            }
             "" | "template/code" => {
                 let one_node = rest.trim_start().split_once("/end").filter(|(word, _)| BLOCK_KEYWORDS.contains(word));
                 match one_node {

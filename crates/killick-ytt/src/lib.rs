@@ -24,6 +24,7 @@ mod error;
 mod library;
 mod node;
 mod runtime;
+mod secret;
 mod yaml;
 
 pub use error::Error;
@@ -60,12 +61,21 @@ impl Values {
         }
         Ok(values)
     }
+
+    /// Gives each value that is a `v1` Secret its `stringData`, as the operator does for a template's inputs.
+    pub fn with_string_data(mut self) -> Self {
+        if let Node::Map(values) = &mut self.0 {
+            values.values_mut().for_each(secret::complete);
+        }
+        self
+    }
 }
 
 /// The documents that a template yields. Empty ones are left out, as ytt does.
 pub struct Output {
     documents: Vec<Node>,
     printed: Vec<String>,
+    respellings: secret::Respellings,
 }
 
 impl Output {
@@ -79,6 +89,12 @@ impl Output {
         self.documents.iter().map(Node::to_json).collect()
     }
 
+    /// The same for documents that are Secrets. It refuses a plain scalar, such as `0123`, that would become other text.
+    pub fn to_secrets(&self) -> Result<Vec<serde_json::Value>, Error> {
+        self.documents.iter().try_for_each(|document| self.respellings.refuse_in(document))?;
+        self.to_json()
+    }
+
     /// What the template passed to `print`, one item a call.
     pub fn printed(&self) -> &[String] {
         &self.printed
@@ -88,15 +104,22 @@ impl Output {
 /// Evaluates `template` with `values` as `data.values`.
 pub fn evaluate(template: &str, values: &Values) -> Result<Output, Error> {
     let (tree, program) = read(template)?;
+    let respellings = secret::Respellings::of(&tree);
     let (mut documents, printed) = runtime::run(tree, &program, &values.0)?;
     documents.retain(|document| !document.is_empty());
-    Ok(Output { documents, printed })
+    Ok(Output { documents, printed, respellings })
 }
 
-/// Finds the syntax errors of `template`, and runs none of it.
+/// Finds what keeps `template` from running with any values, and runs none of it.
 pub fn check(template: &str) -> Result<(), Error> {
-    let (_, program) = read(template)?;
-    program.parse().map(drop)
+    let (tree, program) = read(template)?;
+    runtime::check(tree, &program)
+}
+
+/// The same for a template that builds a Secret. See [`Output::to_secrets`].
+pub fn check_secret(template: &str) -> Result<(), Error> {
+    check(template)?;
+    secret::Respellings::of(&read(template)?.0).refuse_in_place()
 }
 
 fn read(template: &str) -> Result<(yaml::Tree, compile::Program), Error> {

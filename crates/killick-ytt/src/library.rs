@@ -56,25 +56,36 @@ pub(crate) fn install(module: &Module<'_>, values: &Node) -> Result<(), Stop> {
 fn load<'v>(call: &mut Call<'v, '_>) -> Outcome<'v> {
     let literals = call.positional.iter().map(|literal| text(*literal)).collect::<Result<Vec<_>, _>>()?;
     let (path, symbols) = literals.split_first().ok_or_else(|| Error::new("no module is named"))?;
-    let name = path.strip_prefix("@ytt:").unwrap_or_default();
-    let module = module(name, call.bound[0], call.heap).ok_or_else(|| unsupported(path))?;
-    if let Some(symbol) = symbols.iter().find(|symbol| **symbol != name) {
-        return Err(Error::new(format!("{path} has no {symbol:?}, only {name:?}")).into());
-    }
+    let module = module(resolve(path, symbols)?, call.bound[0], call.heap);
     call.give(vec![module; symbols.len()])
 }
 
-fn module<'v>(name: &str, values: Value<'v>, heap: Heap<'v>) -> Option<Value<'v>> {
-    let member = |(full, run): &(&'static str, Run)| {
-        Some((full.strip_prefix(name)?.strip_prefix('.')?, function(heap, full, &[], *run)))
-    };
-    let mut members: Vec<_> = ALL.into_iter().flatten().filter_map(member).collect();
+/// The name of the module at `path`, which is also its one symbol.
+pub(crate) fn resolve<'a>(path: &'a str, symbols: &[impl AsRef<str>]) -> Result<&'a str, Error> {
+    let name = path.strip_prefix("@ytt:").filter(|name| functions_of(name).next().is_some());
+    let name = name.ok_or_else(|| unsupported(path))?;
+    match symbols.iter().map(AsRef::as_ref).find(|symbol| *symbol != name) {
+        Some(symbol) => Err(Error::new(format!("{path} has no {symbol:?}, only {name:?}"))),
+        None => Ok(name),
+    }
+}
+
+/// Each with its name in the module, and its full name.
+fn functions_of(module: &str) -> impl Iterator<Item = (&'static str, &'static str, Run)> {
+    let member =
+        move |(full, run): &(&'static str, Run)| Some((full.strip_prefix(module)?.strip_prefix('.')?, *full, *run));
+    ALL.into_iter().flatten().filter_map(member)
+}
+
+fn module<'v>(name: &str, values: Value<'v>, heap: Heap<'v>) -> Value<'v> {
+    let mut members: Vec<_> =
+        functions_of(name).map(|(member, full, run)| (member, function(heap, full, &[], run))).collect();
     match name {
         "data" => members.push(("values", values)),
         "math" => members.extend([("e", heap.alloc(std::f64::consts::E)), ("pi", heap.alloc(std::f64::consts::PI))]),
         _ => {}
     }
-    (!members.is_empty()).then(|| Struct::make(heap, "module", members))
+    Struct::make(heap, "module", members)
 }
 
 fn require_at_least<'v>(call: &mut Call<'v, '_>) -> Outcome<'v> {

@@ -13,5 +13,6 @@ mod output;
 mod signals;
 
 fn main() -> std::process::ExitCode {
+    cluster::proxy::respell_exemptions();
     cli::main()
 }

@@ -23,7 +23,14 @@ spec:
       serviceAccountName: {{ include "killick.name" . }}
       # A Service named killick would else set KILLICK_* variables, which the operator reads as flags.
       enableServiceLinks: false
-      securityContext: {{- toYaml .Values.podSecurityContext | nindent 8 }}
+      {{- $assigned := omit (default dict .Values.podSecurityContext) "runAsUser" "runAsGroup" "fsGroup" }}
+      securityContext: {{- ternary .Values.podSecurityContext $assigned (not .Values.openShift) | toYaml | nindent 8 }}
+      {{- with .Values.initContainers }}
+      initContainers:
+        {{- range . }}
+        - {{- set (deepCopy .) "securityContext" (default $.Values.securityContext .securityContext) | toYaml | nindent 10 }}
+        {{- end }}
+      {{- end }}
       containers:
         - name: killick
           {{- with .Values.image }}
@@ -76,6 +83,9 @@ spec:
             {{- end }}
             {{- if and .Values.compat.clusterSecret .Values.compat.replaceExisting }}
             - --replace-existing
+            {{- end }}
+            {{- if and .Values.compat.clusterSecret .Values.compat.blockedLabels }}
+            - {{ print "--blocked-labels=" (join "," .Values.compat.blockedLabels) | quote }}
             {{- end }}
           env:
             - name: KILLICK_LISTEN

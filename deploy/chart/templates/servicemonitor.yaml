@@ -1,7 +1,9 @@
 {{- if .Values.serviceMonitor.enabled }}
+{{- /* Unlike a release's name, a Service's has no dot and starts with a letter. */}}
+{{- $name := regexReplaceAll "^([0-9])" (include "killick.name" . | replace "." "-") "k${1}" }}
 apiVersion: v1
 kind: Service
-metadata: {{- include "killick.metadata" . | nindent 2 }}
+metadata: {{- set (include "killick.metadata" . | fromYaml) "name" $name | toYaml | nindent 2 }}
 spec:
   clusterIP: None
   selector: {{- include "killick.selector" . | nindent 4 }}

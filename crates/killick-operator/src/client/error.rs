@@ -14,6 +14,7 @@ pub(crate) struct ApiError {
     pub(crate) code: u16,
     pub(crate) message: String,
     details: Details,
+    metadata: Continuation,
     #[serde(skip)]
     pub(crate) retry_after: Option<Duration>,
 }
@@ -31,7 +32,19 @@ pub(crate) struct Cause {
     pub(crate) message: String,
 }
 
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+struct Continuation {
+    #[serde(rename = "continue")]
+    token: Option<Box<str>>,
+}
+
 impl ApiError {
+    /// If a list's continue token has expired, the one that goes on from the same place in the latest state.
+    pub(crate) fn continuation(&self) -> Option<&str> {
+        self.metadata.token.as_deref().filter(|token| self.code == 410 && !token.is_empty())
+    }
+
     pub(crate) fn unanswered(why: impl fmt::Display) -> Self {
         Self { message: why.to_string(), ..Self::default() }
     }

@@ -14,6 +14,7 @@ use serde::de::DeserializeOwned;
 use tokio::sync::Notify;
 use tokio::time::timeout;
 
+use super::connect::{ConnectError, connect_with};
 use super::error::ApiError;
 use super::items::Items;
 use super::limiter::{Limiter, Pass};
@@ -74,9 +75,9 @@ pub(crate) struct ApiClient {
 
 /// Builds a kube client that counts its requests. kube's own retries are off, since [`ApiClient`] must check the Lease
 /// before each attempt at a write.
-pub(crate) fn client(mut config: kube::Config, metrics: &Metrics) -> Result<kube::Client, kube::Error> {
+pub(crate) fn client(mut config: kube::Config, metrics: &Metrics) -> Result<kube::Client, ConnectError> {
     config.default_retry = false;
-    Ok(kube::client::ClientBuilder::try_from(config)?.with_layer(&metrics.request_counter()).build())
+    connect_with(config, |builder| builder.with_layer(&metrics.request_counter()).build())
 }
 
 /// The same server, with no credentials.
@@ -150,7 +151,9 @@ impl ApiClient {
     }
 
     /// Hands each item's JSON to `each` as it arrives, so that memory holds one item however large a page is.
-    /// Returns the list's resourceVersion.
+    ///
+    /// Returns the resourceVersion of the first page. Later ones can be newer, if etcd was compacted meanwhile, and only a
+    /// watch from the first misses nothing. If the API server no longer has that one either, the watch ends in another list.
     pub(crate) async fn list(
         &self,
         path: &str,
@@ -159,18 +162,26 @@ impl ApiClient {
         page_size: usize,
         each: &mut (dyn FnMut(&[u8]) + Send),
     ) -> Result<String, ApiError> {
-        let mut next = String::new();
+        let (mut next, mut first_version) = (String::new(), None);
         loop {
             let query = query.clone().with("limit", &page_size.to_string()).with("continue", &next);
-            let (mut body, mut pass) = self.begin(&Request::new(Method::GET, query.on(path)).accept(accept)).await?;
+            let (mut body, mut pass) = match self.begin(&Request::new(Method::GET, query.on(path)).accept(accept)).await
+            {
+                Err(ref error) if let Some(token) = error.continuation().filter(|token| *token != next) => {
+                    token.clone_into(&mut next);
+                    continue;
+                }
+                begun => begun?,
+            };
             let mut items = Items::default();
             while let Some(chunk) = pass.during(timeout(self.patience, next_chunk(&mut body))).await?? {
                 pass.received(chunk.len());
                 items.feed(&chunk, each);
             }
             let Page { metadata } = parse(&items.into_envelope())?;
+            let version = first_version.get_or_insert(metadata.resource_version);
             if metadata.next.is_empty() {
-                return Ok(metadata.resource_version);
+                return Ok(std::mem::take(version));
             }
             next = metadata.next;
         }

@@ -7,14 +7,26 @@ mod migrate;
 pub(crate) mod secretgen;
 pub(crate) mod trust_manager;
 
-use killick_api::kinds::OwnerKind;
+use killick_api::kinds::{OwnerKind, group};
 use serde_json::Value;
 
 pub use self::migrate::{Migrated, migrate};
 
+/// The groups of a tool's other kinds, in which a drop-in's kind is easily written by mistake.
+const MISTAKEN_GROUPS: [(OwnerKind, &str); 3] = [
+    (OwnerKind::SecretgenTemplate, "secretgen.k14s.io"),
+    (OwnerKind::TrustManagerBundle, "cert-manager.io"),
+    (OwnerKind::TrustManagerBundle, "trust-manager.io"),
+];
+
 /// Checks a manifest of a drop-in kind without reading its inputs. The error is what its status would say. Every other
 /// kind passes.
 pub fn check(object: &Value) -> Result<(), String> {
+    let group = group(object["apiVersion"].as_str().unwrap_or_default());
+    if let Some((kind, _)) = MISTAKEN_GROUPS.iter().find(|(kind, it)| *it == group && object["kind"] == kind.row().name)
+    {
+        return Err(format!("apiVersion: {group} has no {}; write {}", kind.row().name, kind.row().api_version));
+    }
     match OwnerKind::of(object) {
         Some(OwnerKind::TrustManagerBundle) => trust_manager::check(object),
         Some(OwnerKind::SecretgenTemplate) => secretgen::check(object),

@@ -3,13 +3,14 @@
 use std::borrow::Cow;
 
 use killick_api::reasons;
+use killick_api::syntax::is_signer_name;
 
 use super::audience::Audience;
 use super::claim::{self, Claim, Others, Readers, Right};
 use super::managers::Existing;
 use super::marks;
 use super::order::{Adoption, Order, Output};
-use crate::model::object::{Body, Key, Metadata, Object};
+use crate::model::object::{Body, DataKind, Key, Metadata, Object};
 use crate::model::owner::OwnerId;
 use crate::model::problem::Problem;
 
@@ -115,6 +116,13 @@ pub(crate) fn decide<'a>(
 
 fn create<'a>(key: &Key, order: &Order, output: Option<&'a Output>) -> Result<Decision<'a>, Problem> {
     let Some(Output { content: Some(content), creates: true, .. }) = output else { return Ok(Decision::Keep) };
+    let signer = &content.body.type_or_signer;
+    if key.kind == DataKind::ClusterTrustBundle && !signer.is_empty() && !is_signer_name(signer) {
+        return Err(Problem::new(
+            reasons::TARGET_INVALID,
+            format!("{key}: {signer} is no signer name. Correct the target"),
+        ));
+    }
     if let Some(problem) = claim::source_conflict(key, order) {
         return Err(problem);
     }

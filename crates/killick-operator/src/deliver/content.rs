@@ -8,6 +8,7 @@ use super::spot_checks::SpotChecks;
 use crate::model::fingerprint::{Digest, Fingerprint};
 use crate::model::object::{Body, DataKind, Strings};
 use crate::model::problem::Problem;
+use crate::model::secret_rules::refuse_invalid;
 use crate::model::shared::Shared;
 
 /// Kubernetes' limit on the values of one Secret or ConfigMap, and on a ClusterTrustBundle's text.
@@ -36,7 +37,7 @@ pub(crate) struct Content {
 }
 
 impl Content {
-    /// Refuses data above Kubernetes' size limit, and the Secret types whose tokens authenticate to the API server.
+    /// Refuses data that the API server would, and the Secret types whose tokens authenticate to the API server.
     pub(crate) fn new(
         kind: DataKind,
         metadata: TargetMetadata,
@@ -53,6 +54,11 @@ impl Content {
             ));
         }
         refuse_size(kind, body.entries().map(|(key, value)| (value.len(), key)).collect())?;
+        if kind == DataKind::Secret {
+            refuse_invalid(&body.type_or_signer, &body.binary).map_err(|why| {
+                Problem::new(reasons::TARGET_INVALID, format!("the API server would refuse the Secret: {why}"))
+            })?;
+        }
         let (TargetMetadata { labels, annotations }, fingerprint) = (metadata, Fingerprint::of(&body));
         let digest = fingerprint.digest();
         let body = BODIES.get(digest, || body);

@@ -9,8 +9,8 @@ use crate::model::owner::OwnerId;
 #[derive(Clone, PartialEq)]
 pub(crate) struct ForeignCopies {
     pub(crate) owner: OwnerId,
-    mark: CopyMark,
-    field_manager: Option<&'static str>,
+    pub(super) mark: CopyMark,
+    pub(super) field_manager: Option<&'static str>,
 }
 
 impl ForeignCopies {

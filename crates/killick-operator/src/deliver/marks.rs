@@ -4,6 +4,7 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use killick_api::annotations::{COLLECT, SPEC_ANNOTATIONS, SPEC_LABELS};
 use killick_api::{Owner, annotations, labels};
 
 use super::order::{Order, Output};
@@ -11,13 +12,6 @@ use crate::model::location::Location;
 use crate::model::object::{Key, Metadata, Strings};
 use crate::model::owner::OwnerId;
 
-/// This annotation and the next list the label and annotation keys that came from the spec. With them killick can
-/// remove a key that has left the spec, and keep the keys that others added.
-const SPEC_LABELS: &str = "killick.dev/labels";
-const SPEC_ANNOTATIONS: &str = "killick.dev/annotations";
-/// Marks a copy that should be deleted with its owner but cannot have an ownerReference, being in another namespace.
-/// When an owner is gone, killick deletes only the copies that have this, and a bundle's record.
-const COLLECT: &str = "killick.dev/collect";
 const ANNOTATIONS: [&str; 5] =
     [annotations::OWNER, annotations::OWNER_UID, annotations::WRITTEN_IN, SPEC_LABELS, SPEC_ANNOTATIONS];
 /// How the name of a bundle's record starts.

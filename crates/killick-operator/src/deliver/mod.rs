@@ -36,7 +36,7 @@ pub(crate) use self::brakes::{Brakes, is_suspended};
 pub(crate) use self::claim::{Claim, Others, Readers, Right, claim, read_by, right};
 pub(crate) use self::content::{Content, LARGEST_BODY, refuse_size, refuse_token_type};
 use self::journal::{Batch, Journal, Line};
-use self::ledger::job::{Outcome, Trouble};
+use self::ledger::job::{Outcome, Task, Trouble};
 pub(crate) use self::ledger::owner_state::{Progress, Report};
 pub(crate) use self::ledger::{Availability, Departure, List, Sighting};
 use self::ledger::{Ledger, Work};
@@ -44,6 +44,7 @@ pub(crate) use self::order::{Adoption, Order, Output, OwnSources};
 pub(crate) use self::scope::{Choice, Chooser, Rule, Scope};
 pub(crate) use self::shared_keys::SharedKeys;
 pub(crate) use self::write::owners::Owners;
+use self::write::strays;
 use crate::client::requests::ApiClient;
 use crate::model::location::{Extent, Location};
 use crate::model::locked::Locked;
@@ -230,6 +231,47 @@ impl Deliverer {
     /// Where the copies with the owner's mark are.
     pub(crate) fn copies_of(&self, owner: &OwnerId) -> Vec<Key> {
         self.ledger.lock().copies_of(owner).map(|(key, _)| key.clone()).collect()
+    }
+
+    /// The places in these namespaces at which the owner's Secret has no mark of killick's, or is absent.
+    pub(crate) async fn unmarked(&self, order: &Order, namespaces: &[String]) -> Vec<Key> {
+        if !namespaces.is_empty() {
+            let _ = self.availability(DataKind::Secret, &Location::Cluster).await;
+        }
+        let ledger = self.ledger.lock();
+        strays::places(order, namespaces).filter(|key| !ledger.has_copy(key)).collect()
+    }
+
+    /// Marks the [`strays`] that the order, once submitted, will not write. They are then removed like any copy that is no
+    /// longer wanted, within the limit. `namespaces` is where the other tool says that it has copies.
+    pub(crate) async fn mark_strays(
+        &self,
+        api: &ApiClient,
+        order: &Arc<Order>,
+        namespaces: &[String],
+    ) -> Result<(), Problem> {
+        let is_left = |key: &Key| !self.ledger.lock().delivers(&order.owner.id, key);
+        let mut places = self.unmarked(order, namespaces).await;
+        places.retain(is_left);
+        let mut result = Ok(());
+        for stray in strays::find(api, order, &places).await?.into_iter().filter(|(key, _)| is_left(key)) {
+            result = result.and(strays::treat(api, order, stray, Task::Write(order.clone(), None)).await.map(drop));
+        }
+        result
+    }
+
+    /// Deletes the [`strays`] of an owner that is being deleted.
+    pub(crate) async fn remove_strays(
+        &self,
+        api: &ApiClient,
+        order: Order,
+        namespaces: &[String],
+    ) -> Result<(), Problem> {
+        for stray in strays::find(api, &order, &self.unmarked(&order, namespaces).await).await? {
+            let line = strays::treat(api, &order, stray, Task::Collect).await?;
+            line.into_iter().for_each(|line| self.record(&order.owner.id, &order.owner.uid, line));
+        }
+        Ok(())
     }
 
     /// Tells that a watch has started. Drop the result once it has listed.

@@ -206,7 +206,7 @@ impl Order {
         namespaces.filter(|namespace| self.counts_as_declined(Some(namespace))).count()
     }
 
-    fn choosers(&self) -> impl Iterator<Item = &Chooser> {
+    pub(super) fn choosers(&self) -> impl Iterator<Item = &Chooser> {
         self.outputs.iter().filter_map(Output::chooser)
     }
 

@@ -61,6 +61,11 @@ impl Chooser {
         !namespace.terminating && matches!(&self.rule, Rule::Selection(it) if it.allows_name(&namespace.name))
     }
 
+    /// Whether the rule lists names, and not this one.
+    pub(super) fn omits(&self, namespace: &str) -> bool {
+        matches!(&self.rule, Rule::Selection(it) if !it.allows_name(namespace))
+    }
+
     /// It does not look at consent.
     pub(super) fn choose(&self, namespace: &Namespace) -> Choice {
         let is_selected = match &self.rule {

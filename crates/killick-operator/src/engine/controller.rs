@@ -29,7 +29,8 @@ pub(crate) struct Entry {
 }
 
 pub(crate) type Acting<'a> = BoxFuture<'a, Result<Option<Duration>, Problem>>;
-pub(crate) type OnVersion = fn(&Arc<Term>, &OwnerObject);
+/// The last argument says that the owner is being deleted, and that its copies are to stay.
+pub(crate) type OnVersion = fn(&Arc<Term>, &Arc<OwnerObject>, bool);
 
 /// Serves one owner, and may keep state between plans. An owner that is recreated with a new UID gets a new controller.
 pub(crate) trait Controller: Send {

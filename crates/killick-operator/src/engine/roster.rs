@@ -112,7 +112,7 @@ impl Roster {
                 Some(AbortOnDropHandle::new(term.tasks.spawn(task.instrument(tracing::debug_span!("owner", %id)))));
         }
         if let Some(on_version) = entry.on_version {
-            on_version(term, &object);
+            on_version(term, &object, member.keeps_copies);
         }
     }
 

@@ -25,7 +25,7 @@ use crate::model::location::Location;
 use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
 
-const REMOVALS_RETRY: Duration = Duration::from_secs(5);
+const RETRY: Duration = Duration::from_secs(5);
 
 type Versions = watch::Receiver<Arc<OwnerObject>>;
 
@@ -60,6 +60,7 @@ async fn serve(term: &Arc<Term>, mut controller: Box<dyn Controller>, ticket: &T
     let mut last: Option<(String, Arc<Order>)> = None;
     let mut failed_reads = 0;
     let mut removals = None;
+    let mut may_have_strays = true;
     loop {
         reporter.see(versions.borrow_and_update().clone());
         let outline = controller.outline(reporter.object()).ok();
@@ -103,12 +104,18 @@ async fn serve(term: &Arc<Term>, mut controller: Box<dyn Controller>, ticket: &T
         let order = order.map(|order| last.insert((basis, Arc::new(order))).1.clone());
         if removals.is_none() {
             removals = Box::pin(recall_removals(term, ticket, &object)).await;
-            requeue_after = requeue_after.into_iter().chain(removals.is_none().then_some(REMOVALS_RETRY)).min();
+            requeue_after = requeue_after.into_iter().chain(removals.is_none().then_some(RETRY)).min();
         }
-        let has_order = order.is_some();
-        term.deliverer.order(ticket, order, was_served);
-        if !has_order {
+        term.deliverer.order(ticket, order.clone(), was_served);
+        if order.is_none() {
             term.deliverer.vouch(&object.owner);
+        }
+        if let Some(order) = order.filter(|order| may_have_strays && order.foreign.is_some()) {
+            let marked =
+                Box::pin(term.deliverer.mark_strays(&term.replica.api, &order, &object.synced_namespaces())).await;
+            may_have_strays = marked.is_err();
+            requeue_after = requeue_after.into_iter().chain(may_have_strays.then_some(RETRY)).min();
+            problem = problem.or(marked.err());
         }
         if problem.as_ref().is_some_and(|problem| problem.reason == reasons::SOURCE_UNREADABLE) {
             let pause = backoff::delay(failed_reads, Duration::from_millis(500), Duration::from_secs(30));
@@ -150,7 +157,7 @@ async fn serve(term: &Arc<Term>, mut controller: Box<dyn Controller>, ticket: &T
                         break;
                     }
                     if !Box::pin(store_removals(term, reporter.object(), removals.as_mut(), &report)).await {
-                        requeue_after = requeue_after.into_iter().chain([Instant::now() + REMOVALS_RETRY]).min();
+                        requeue_after = requeue_after.into_iter().chain([Instant::now() + RETRY]).min();
                     }
                     let status = controller.status(reporter.object(), problem.as_ref(), &report);
                     Box::pin(reporter.publish(term, status, &report)).await;

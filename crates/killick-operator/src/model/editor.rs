@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-/// The field manager of every copy that killick writes.
+/// killick's own field manager.
 pub(crate) const KILLICK: &str = "killick";
 
 /// The field manager that has written an object last, if that was no earlier than killick.
@@ -32,12 +32,34 @@ struct Fields {
     binary_data: Option<IgnoredAny>,
     #[serde(rename = "f:spec")]
     spec: Option<IgnoredAny>,
+    #[serde(rename = "f:metadata", default)]
+    metadata: MetadataFields,
+}
+
+#[derive(Default, Deserialize)]
+struct MetadataFields {
+    #[serde(rename = "f:annotations", default)]
+    annotations: AnnotationFields,
+}
+
+#[derive(Default, Deserialize)]
+struct AnnotationFields {
+    #[serde(rename = "f:killick.dev/owner")]
+    owner: Option<IgnoredAny>,
+}
+
+impl Entry {
+    /// killick writes a Bundle's copies under trust-manager's name, and only killick's writes have its mark.
+    fn is_killicks(&self) -> bool {
+        let has_mark = self.fields_v1.as_ref().is_some_and(|it| it.metadata.annotations.owner.is_some());
+        self.manager == KILLICK || (self.manager == "trust-manager" && has_mark)
+    }
 }
 
 impl Editor {
     /// Whoever only removes a key or a label leaves no entry, and so is never found.
     pub(super) fn among(entries: Vec<Entry>) -> Option<Self> {
-        let (own, others): (Vec<_>, Vec<_>) = entries.into_iter().partition(|entry| entry.manager == KILLICK);
+        let (own, others): (Vec<_>, Vec<_>) = entries.into_iter().partition(Entry::is_killicks);
         let written_at = own.into_iter().map(|entry| entry.time).max().flatten();
         let wrote_data =
             |entry: &Entry| entry.fields_v1.as_ref().is_some_and(|it| it.data.or(it.binary_data).or(it.spec).is_some());

@@ -16,4 +16,5 @@ pub(crate) mod patterns;
 pub(crate) mod problem;
 pub(crate) mod readiness;
 pub(crate) mod resource;
+pub(crate) mod secret_rules;
 pub(crate) mod shared;

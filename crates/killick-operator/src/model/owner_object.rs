@@ -93,6 +93,11 @@ impl OwnerObject {
         self.field("status").unwrap_or_default()
     }
 
+    /// The namespaces that have a copy, as the status of clustersecret.io's kind lists them. Empty for any other kind.
+    pub(crate) fn synced_namespaces(&self) -> Vec<String> {
+        serde_json::from_value(self.status::<Value>()["create_fn"]["syncedns"].clone()).unwrap_or_default()
+    }
+
     /// Whether any operator has written its status.
     pub(crate) fn was_served(&self) -> bool {
         let status: Value = self.status();

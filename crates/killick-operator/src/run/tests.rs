@@ -50,7 +50,7 @@ fn entries(_: &Replica) -> Vec<Entry> {
         kind: OwnerKind::ClusterSecret,
         watches: &[],
         controller: Box::new(|| Box::new(Brittle)),
-        on_version: Some(|_, object| assert_ne!(object.header.name, "breaks-the-watch")),
+        on_version: Some(|_, object, _| assert_ne!(object.header.name, "breaks-the-watch")),
     }]
 }
 

@@ -16,7 +16,7 @@ use killick_api::syntax::is_dns_label;
 
 pub use self::default_cas::DefaultCas;
 pub use self::error::SettingsError;
-pub use self::options::{BundleOptions, DROP_IN_HEADING, Options};
+pub use self::options::{BundleOptions, DROP_IN_HEADING, LabelOptions, Options};
 use self::published::Published;
 use crate::model::location::Extent;
 
@@ -92,6 +92,7 @@ impl Settings {
             default_package: self.options.roots_version(OwnerKind::TrustManagerBundle),
             replace_existing: self.options.replace_existing,
             bundles: self.options.bundles.clone(),
+            labels: self.options.labels.clone(),
         }
     }
 

@@ -22,6 +22,8 @@ pub struct Options {
     pub default_package: Option<DefaultCas>,
     #[command(flatten)]
     pub(crate) bundles: BundleOptions,
+    #[command(flatten)]
+    pub(crate) labels: LabelOptions,
     /// Let a clustersecret.io ClusterSecret overwrite a same-named Secret that nothing else owns
     #[arg(long, env = "KILLICK_REPLACE_EXISTING", value_name = "BOOL", help_heading = DROP_IN_HEADING)]
     #[arg(action = ArgAction::Set, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
@@ -51,6 +53,28 @@ pub struct BundleOptions {
     #[arg(long, env = "KILLICK_TARGET_NAMESPACES", value_name = "NAMES", help_heading = DROP_IN_HEADING)]
     #[arg(value_delimiter = ',')]
     target_namespaces: Vec<String>,
+}
+
+/// ClusterSecret's `BLOCKED_LABELS`, which `killick migrate` takes too.
+#[derive(clap::Args, Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct LabelOptions {
+    /// The starts of the labels that a clustersecret.io ClusterSecret does not pass on [default: app.kubernetes.io]
+    #[arg(long, env = "KILLICK_BLOCKED_LABELS", value_name = "PREFIXES", help_heading = DROP_IN_HEADING)]
+    #[arg(value_delimiter = ',')]
+    blocked_labels: Vec<String>,
+}
+
+impl LabelOptions {
+    pub(crate) fn blocks(&self, key: &str) -> bool {
+        let mut prefixes =
+            self.blocked_labels.iter().map(|prefix| prefix.trim()).filter(|it| !it.is_empty()).peekable();
+        if prefixes.peek().is_none() {
+            key.starts_with("app.kubernetes.io")
+        } else {
+            prefixes.any(|it| key.starts_with(it))
+        }
+    }
 }
 
 impl Options {

@@ -7,7 +7,7 @@ use killick_api::kinds::OwnerKind;
 use serde::{Deserialize, Serialize};
 
 use super::default_cas::DefaultCas;
-use super::options::{BundleOptions, Options};
+use super::options::{BundleOptions, LabelOptions, Options};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -25,6 +25,8 @@ pub(crate) struct Published {
     pub(super) replace_existing: bool,
     #[serde(rename = "trustManager")]
     pub(super) bundles: BundleOptions,
+    #[serde(rename = "clusterSecret")]
+    pub(super) labels: LabelOptions,
 }
 
 impl Published {
@@ -40,6 +42,7 @@ impl Published {
             default_cas: Some(roots(OwnerKind::ClusterBundle, &self.default_cas)),
             default_package: Some(roots(OwnerKind::TrustManagerBundle, &self.default_package)),
             bundles: self.bundles.clone(),
+            labels: self.labels.clone(),
             replace_existing: self.replace_existing,
         }
     }

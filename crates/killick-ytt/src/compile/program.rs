@@ -16,7 +16,12 @@ pub(crate) struct Program {
 }
 
 impl Program {
-    pub(crate) fn parse(&self) -> Result<AstModule, Error> {
+    /// The same program, which fails before its first statement. Running it only resolves its names.
+    pub(crate) fn halted(&self) -> Self {
+        Self { source: format!("None()\n{}", self.source), lines: [&[1], &self.lines[..]].concat() }
+    }
+
+    pub(crate) fn parse(&self) -> Result<(AstModule, Vec<adapt::Load>), Error> {
         adapt::parse(&self.source).map_err(|error| {
             let line = error.span().map_or(1, |span| self.line_of(span));
             Error::new(error.without_diagnostic().to_string().replace(ASSERT, "assert")).at(line)

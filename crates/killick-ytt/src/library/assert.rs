@@ -115,6 +115,7 @@ fn one_of<'v>(call: &mut Call<'v, '_>) -> Outcome<'v> {
     let allowed = match call.positional[..] {
         [] => return Err(Error::new("got 0 arguments, want at least 1").into()),
         [sequence] if is_sequence(sequence) => sequence.iterate(call.heap)?.collect(),
+        [other] => return Err(Error::new(format!("expected a sequence, but was a '{}'", type_of(other))).into()),
         _ => call.positional.clone(),
     };
     assertion(call.heap, "", &[plain(call.heap.alloc(allowed), call.heap)?], |call| {

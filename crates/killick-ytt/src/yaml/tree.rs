@@ -13,6 +13,8 @@ pub(crate) struct Tree {
     pub(crate) nodes: Vec<TreeNode>,
     /// The node whose value each anchor names.
     pub(super) anchors: HashMap<usize, usize>,
+    /// The plain scalars whose value, turned into text again, is not what was written.
+    pub(crate) respelt: Vec<Respelt>,
 }
 
 pub(crate) struct TreeNode {
@@ -20,7 +22,7 @@ pub(crate) struct TreeNode {
     pub(crate) content: Content,
     /// Comments attach only to nodes that have a line: entries, items, and documents that start with `---`.
     pub(crate) line: Option<usize>,
-    pub(super) parent: usize,
+    pub(crate) parent: usize,
     pub(super) anchored: bool,
     /// One past the last descendant.
     pub(crate) end: usize,
@@ -49,6 +51,16 @@ pub(crate) enum Content {
     Alias(usize),
 }
 
+/// A plain scalar such as `0123`, `off` or `2.10`.
+pub(crate) struct Respelt {
+    /// The node whose key or value it is.
+    pub(crate) id: usize,
+    pub(crate) is_key: bool,
+    pub(crate) line: usize,
+    pub(crate) written: String,
+    pub(crate) read: String,
+}
+
 pub(crate) struct Comment {
     pub(crate) line: usize,
     /// What follows the `#`.
@@ -74,7 +86,7 @@ impl Tree {
         comments.sort_by_key(|comment| comment.line);
         dashes.reverse();
 
-        let tree = Self { nodes: Vec::new(), anchors: HashMap::new() };
+        let tree = Self { nodes: Vec::new(), anchors: HashMap::new(), respelt: Vec::new() };
         let mut reader = Reader { tree, open: Vec::new(), dashes, scalars: HashMap::new() };
         reader.push(Kind::Documents, None, false);
         for event in Parser::new_from_str_with_options(text, granit_parser::options! { emit_comments: false }) {
@@ -117,7 +129,14 @@ impl Reader {
                 if anchor != 0 {
                     self.scalars.insert(anchor, value.clone());
                 }
-                if self.wants_key() {
+                let is_key = self.wants_key();
+                if let Some(read) = value.key_text().ok().filter(|_| tag.is_none() && !matches!(value, Node::String(_)))
+                    && read != *text
+                {
+                    let id = if is_key { self.tree.nodes.len() } else { self.top().0 };
+                    self.tree.respelt.push(Respelt { id, is_key, line, written: text.to_string(), read });
+                }
+                if is_key {
                     let merge = style == ScalarStyle::Plain && text == "<<";
                     self.push(if merge { Kind::Merge } else { Kind::Entry(value) }, Some(line), false);
                 } else {

@@ -1,8 +1,7 @@
 //! Finds and checks each `caBundle` in webhook configurations, CRDs and APIServices.
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use jiff::Timestamp;
+use killick_api::syntax::decode_base64;
 use killick_api::{Problem, Step};
 use killick_pki::ca_bundle::{self, Flaw};
 use serde_json::Value;
@@ -57,8 +56,7 @@ impl Client<'_> {
             Value::String(text) => text,
             _ => return vec![self.not_base64("")],
         };
-        // The API server's base64 decoder ignores line breaks, but no other whitespace.
-        let Ok(bundle) = STANDARD.decode(text.replace(['\r', '\n'], "")) else { return vec![self.not_base64(text)] };
+        let Some(bundle) = decode_base64(text) else { return vec![self.not_base64(text)] };
         let finding = |flaw: Flaw| {
             let severity = if flaw.is_broken() { Severity::Error } else { Severity::Warning };
             let mut message = flaw.to_string();
@@ -68,6 +66,13 @@ impl Client<'_> {
             self.finding(severity, flaw.reason(), message).with_remedy(flaw.remedy())
         };
         ca_bundle::judge(&bundle, now).into_iter().map(finding).collect()
+    }
+
+    /// For a manifest that asks for injection. Whoever applies a field owns it, even if it is empty.
+    pub(crate) fn applied_empty(&self) -> Option<Finding> {
+        self.config.get("caBundle").filter(|value| value.is_null() || *value == "")?;
+        let message = "is empty, so each later apply conflicts with the injected bundle, or wipes it";
+        Some(self.finding(Severity::Error, Flaw::Placeholder.reason(), message).with_remedy(Flaw::Placeholder.remedy()))
     }
 
     pub(crate) fn finding(&self, severity: Severity, reason: &str, message: impl Into<String>) -> Finding {

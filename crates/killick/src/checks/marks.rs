@@ -20,6 +20,12 @@ pub(crate) fn check(object: &Value) -> Vec<Finding> {
     for key in [ACCEPT_FROM, APPROVE_REMOVAL, INJECT_CA_FROM].into_iter().filter(|key| !labels[key].is_null()) {
         report("labels", key, "must be an annotation, not a label");
     }
+    for (map, keys) in [("labels", labels), ("annotations", annotations)] {
+        for key in keys.as_object().into_iter().flat_map(|keys| keys.keys()) {
+            meant(key)
+                .inspect(|meant| report(map, key, &format!("killick does not know this key; the nearest is {meant}")));
+        }
+    }
     if !annotations[INSTANCE].is_null() {
         report("annotations", INSTANCE, "must be a label, not an annotation");
     }
@@ -48,6 +54,17 @@ pub(crate) fn check(object: &Value) -> Vec<Finding> {
         report("annotations", APPROVE_REMOVAL, "must be the token of a hold, 16 hex digits in quotes");
     }
     findings
+}
+
+/// The nearest of killick's keys, for one that is under its domain and that it does not know. Also for one of its names
+/// under another top-level domain, such as `killick.io`.
+fn meant(key: &str) -> Option<&'static str> {
+    let known = || killick_api::annotations::ALL.into_iter().chain(killick_api::labels::ALL);
+    let lower = key[..key.floor_char_boundary(100)].to_ascii_lowercase();
+    let (ending, name) = lower.strip_prefix("killick.")?.split_once('/')?;
+    let is_ours =
+        ending == "dev" || (!ending.contains('.') && known().any(|it| it.strip_prefix("killick.dev/") == Some(name)));
+    known().min_by_key(|it| strsim::levenshtein(it, &lower)).filter(|it| is_ours && *it != key)
 }
 
 /// The namespace and name of the WebhookCertificate whose CA the object asks for.

@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 use killick_api::kinds::OwnerKind;
+use killick_api::syntax::is_signer_name;
 use killick_api::{Problem, reasons, without_nulls};
 use killick_operator::compat;
 use killick_operator::kinds::template;
@@ -38,15 +39,38 @@ pub(crate) fn check(object: &Value, now: Timestamp) -> Vec<Finding> {
     let mut findings = refusals(killick_api::validate_object(object));
     findings.extend(marks::check(object));
     findings.extend(ca_bundles::clients(object).iter().flat_map(|client| client.check(now)));
+    if marks::certificate_of(object).is_some() {
+        findings.extend(ca_bundles::clients(object).iter().filter_map(ca_bundles::Client::applied_empty));
+    }
+    if OwnerKind::of(object).is_some() {
+        findings.extend(refused_copies(object));
+    }
     match OwnerKind::of(object) {
         Some(OwnerKind::ClusterBundle) => findings.extend(inline_sources(object)),
-        Some(OwnerKind::SecretTemplate) => findings.extend(expressions(object).into_iter().chain(ytt_syntax(object))),
+        Some(OwnerKind::SecretTemplate) => findings.extend(expressions(object).into_iter().chain(ytt_faults(object))),
         _ => {}
     }
     if let Err(message) = compat::check(object) {
         findings.extend(refusals(vec![Problem::new(Vec::new(), message)]));
     }
     findings
+}
+
+/// What an owner's own schema lets pass, and the API server refuses in its copies.
+fn refused_copies(owner: &Value) -> Vec<Finding> {
+    let annotations = |part| killick_api::validate_annotations(owner, &["spec", part, "metadata", "annotations"]);
+    let mut problems = [annotations("target"), annotations("template")].concat();
+    if owner["spec"]["target"]["clusterTrustBundle"]["signerName"].as_str().is_some_and(|it| !is_signer_name(it)) {
+        let path = ["spec", "target", "clusterTrustBundle", "signerName"].map(Into::into).into();
+        problems.push(Problem::new(
+            path,
+            "must be a DNS name, a / and a name, such as example.com/pki; no part may start or end with '-'",
+        ));
+    }
+    // A field that the schema refuses has its finding already.
+    let refused = if problems.is_empty() { Vec::new() } else { killick_api::validate_object(owner) };
+    problems.retain(|problem| !refused.iter().any(|it| problem.path.starts_with(&it.path)));
+    problems.into_iter().map(|problem| Finding::at_field(Severity::Error, reasons::TARGET_INVALID, problem)).collect()
 }
 
 fn inline_sources(bundle: &Value) -> Vec<Finding> {
@@ -65,12 +89,21 @@ fn inline_sources(bundle: &Value) -> Vec<Finding> {
 fn expressions(template: &Value) -> Vec<Finding> {
     // A spec that cannot be read has been reported already.
     let Ok(spec) = serde_json::from_value(without_nulls(template["spec"].clone())) else { return Vec::new() };
-    let invalid = |problem| Finding::at_field(Severity::Error, reasons::INVALID_TEMPLATE, problem);
-    template::check(&spec).into_iter().map(invalid).collect()
+    let [name, namespace] = ["name", "namespace"].map(|field| template["metadata"][field].as_str());
+    let own = template::reads_itself(&spec, name.unwrap_or_default(), namespace);
+    let kinds = [
+        (Severity::Error, reasons::INVALID_TEMPLATE, template::check(&spec)),
+        (Severity::Error, reasons::TARGET_IS_INPUT, Vec::from_iter(own)),
+        (Severity::Warning, reasons::INVALID_TEMPLATE, template::slips(&spec)),
+    ];
+    let findings = |(severity, reason, problems): (_, _, Vec<_>)| {
+        problems.into_iter().map(move |it| Finding::at_field(severity, reason, it))
+    };
+    kinds.into_iter().flat_map(findings).collect()
 }
 
-fn ytt_syntax(template: &Value) -> Option<Finding> {
-    let error = killick_ytt::check(template["spec"]["ytt"].as_str()?).err()?;
+fn ytt_faults(template: &Value) -> Option<Finding> {
+    let error = killick_ytt::check_secret(template["spec"]["ytt"].as_str()?).err()?;
     let problem = Problem::new(vec!["spec".into(), "ytt".into()], error.to_string());
     Some(Finding { line: error.line(), ..Finding::at_field(Severity::Error, reasons::INVALID_TEMPLATE, problem) })
 }

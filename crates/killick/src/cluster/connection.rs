@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Context;
-use kube::config::{KubeConfigOptions, Kubeconfig};
+
+use super::kubeconfig;
 
 #[derive(clap::Args, Clone, Debug)]
 #[command(next_help_heading = "Cluster")]
@@ -33,12 +34,7 @@ fn timeout(text: &str) -> Result<Duration, killick_api::DurationError> {
 
 impl Connection {
     pub(crate) async fn config(&self) -> anyhow::Result<kube::Config> {
-        let options = KubeConfigOptions { context: self.context.clone(), ..KubeConfigOptions::default() };
-        let mut config = match &self.kubeconfig {
-            Some(path) => kube::Config::from_custom_kubeconfig(Kubeconfig::read_from(path)?, &options).await?,
-            None if self.context.is_some() => kube::Config::from_kubeconfig(&options).await?,
-            None => kube::Config::infer().await.context("found no cluster: pass --kubeconfig or set KUBECONFIG")?,
-        };
+        let mut config = kubeconfig::load(self.kubeconfig.as_deref(), self.context.as_deref()).await?;
         if let Some(namespace) = &self.namespace {
             config.default_namespace.clone_from(namespace);
         }
@@ -59,6 +55,6 @@ impl Connection {
     }
 
     pub(crate) async fn client(&self) -> anyhow::Result<kube::Client> {
-        Ok(kube::Client::try_from(self.config().await?)?)
+        Ok(killick_operator::connect(self.config().await?)?)
     }
 }

@@ -28,6 +28,8 @@ pub(crate) struct Inventory {
     pub(crate) forbidden: Vec<String>,
     /// Whether the cluster has any of killick's own CRDs.
     pub(crate) installed: bool,
+    /// Whether the user may list none of them, not even in their own namespace.
+    pub(crate) is_blind: bool,
     /// The kinds in those collections.
     hidden: Vec<OwnerKind>,
     /// By instance.
@@ -40,6 +42,7 @@ impl Inventory {
     /// objects in their context's namespace.
     pub(crate) fn read(cluster: &Cluster, namespace: Option<&str>) -> anyhow::Result<Self> {
         let (mut owners, mut forbidden, mut hidden, mut installed) = (Vec::new(), Vec::new(), Vec::new(), false);
+        let mut has_listed = false;
         for kind in OwnerKind::all() {
             let all =
                 Collection::new(kind.row().api_version, kind.row().plural, namespace.filter(|_| kind.row().namespaced));
@@ -55,6 +58,7 @@ impl Inventory {
             }
             installed |= kind.is_native() && !matches!(answer, Answer::Absent);
             if let Answer::Found(objects) = answer {
+                has_listed = true;
                 owners.extend(objects.into_iter().map(|object| Owner { kind, object }));
             }
         }
@@ -62,7 +66,8 @@ impl Inventory {
         for instance in owners.iter().map(Owner::instance).collect::<BTreeSet<_>>() {
             leaders.insert(instance.map(str::to_owned), Leaders::read(cluster, instance)?);
         }
-        Ok(Self { owners, forbidden, installed, hidden, leaders, now: Timestamp::now() })
+        let is_blind = !has_listed && !forbidden.is_empty();
+        Ok(Self { owners, forbidden, installed, is_blind, hidden, leaders, now: Timestamp::now() })
     }
 
     /// The owners as the API server gave them.

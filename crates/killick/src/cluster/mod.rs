@@ -3,6 +3,8 @@
 pub(crate) mod connection;
 pub(crate) mod health;
 pub(crate) mod inventory;
+mod kubeconfig;
 pub(crate) mod leaders;
 pub(crate) mod named;
+pub(crate) mod proxy;
 pub(crate) mod reader;

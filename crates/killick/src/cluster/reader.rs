@@ -1,6 +1,7 @@
 //! Requests to a cluster, one after another.
 
 use anyhow::{Context, anyhow, bail};
+use killick_api::nesting;
 use killick_api::syntax::is_object_name;
 use killick_operator::preview::Access;
 use kube::api::{GetParams, ListParams, Patch, PatchParams};
@@ -44,7 +45,7 @@ impl Cluster {
         if !is_object_name(&config.default_namespace) {
             bail!("{:?} is no namespace name", config.default_namespace);
         }
-        let client = runtime.block_on(async { kube::Client::try_from(config.clone()) })?;
+        let client = runtime.block_on(async { killick_operator::connect(config.clone()) })?;
         Ok(Self { client, config, connection: connection.clone(), runtime })
     }
 
@@ -73,7 +74,7 @@ impl Cluster {
     pub(crate) fn patch(&self, of: &Collection<'_>, name: &str, patch: &Value) -> anyhow::Result<()> {
         let params = PatchParams { field_manager: Some("killick-cli".into()), ..PatchParams::default() };
         let request = of.request().patch(of.checked(name)?, &params, &Patch::Merge(patch))?;
-        match self.block_on(self.connection.in_time(self.client.request_text(request)))? {
+        match self.exchange(request)? {
             Ok(_) => Ok(()),
             Err(kube::Error::Api(status)) => bail!("{}", status.message),
             Err(error) => Err(self.unreachable(error)),
@@ -127,7 +128,17 @@ impl Cluster {
     ) -> anyhow::Result<Answer<Vec<Value>>> {
         let mut objects = Vec::new();
         loop {
-            let mut page = match self.send(list(&of.request(), &params)?)? {
+            let request = list(&of.request(), &params)?;
+            let (path, reply) = (request.uri().path().to_owned(), self.exchange(request)?);
+            // The token has expired, and the refusal has one that goes on from the same place.
+            if let Err(kube::Error::Api(status)) = &reply
+                && let Some(token) = status.metadata.as_ref().and_then(|it| it.continue_.as_ref())
+                && status.code == 410
+                && params.continue_token.replace(token.clone()).as_ref() != Some(token)
+            {
+                continue;
+            }
+            let mut page = match self.answer(&path, reply)? {
                 Answer::Found(page) => page,
                 Answer::Absent => return Ok(Answer::Absent),
                 Answer::Forbidden => return Ok(Answer::Forbidden),
@@ -149,8 +160,17 @@ impl Cluster {
 
     fn send(&self, request: http::Request<Vec<u8>>) -> anyhow::Result<Answer<Value>> {
         let path = request.uri().path().to_owned();
-        match self.block_on(self.connection.in_time(self.client.request_text(request)))? {
-            Ok(text) => Ok(Answer::Found(serde_json::from_str(&text).with_context(|| format!("cannot read {path}"))?)),
+        self.answer(&path, self.exchange(request)?)
+    }
+
+    fn exchange(&self, request: http::Request<Vec<u8>>) -> anyhow::Result<kube::Result<String>> {
+        self.block_on(self.connection.in_time(self.client.request_text(request)))
+    }
+
+    fn answer(&self, path: &str, reply: kube::Result<String>) -> anyhow::Result<Answer<Value>> {
+        let parse = |text: String| serde_json::from_slice(&nesting::cut(text.as_bytes(), nesting::READABLE));
+        match reply {
+            Ok(text) => Ok(Answer::Found(parse(text).with_context(|| format!("cannot read {path}"))?)),
             Err(kube::Error::Api(status)) if status.code == 404 => Ok(Answer::Absent),
             Err(kube::Error::Api(status)) if status.code == 403 => Ok(Answer::Forbidden),
             Err(kube::Error::Api(status)) => {

@@ -20,6 +20,7 @@ pub(crate) fn run(args: ReportFlags, connection: &Connection) -> anyhow::Result<
             let items: Vec<_> = owners.map(|(owner, health)| item(owner, &health)).collect();
             output::print_json(&json!({"items": items, "notChecked": inventory.forbidden}))?;
         }
+        ReportFormat::Text if inventory.is_blind => {}
         ReportFormat::Text if inventory.owners.is_empty() => output::eprint_line(if inventory.installed {
             "No killick objects found."
         } else {
@@ -33,7 +34,7 @@ pub(crate) fn run(args: ReportFlags, connection: &Connection) -> anyhow::Result<
     for what in &inventory.forbidden {
         output::eprint_line(&format!("warning: you may not list {what}"));
     }
-    Ok(Outcome::Fine)
+    Ok(if inventory.is_blind { Outcome::Incomplete } else { Outcome::Fine })
 }
 
 fn item(owner: &Owner, health: &Health) -> Value {

@@ -35,11 +35,11 @@ fn limit(resource: Resource, soft: u64, hard: u64) -> io::Result<()> {
 fn evaluate(job: Job) -> Result<Reply, Error> {
     match job {
         Job::Data { template, values } => {
-            Ok(Reply::Documents(killick_ytt::evaluate(&template, &Values::from_json(&values))?.to_json()?))
+            Ok(Reply::Documents(killick_ytt::evaluate(&template, &Values::from_json(&values))?.to_secrets()?))
         }
         Job::Text { template, values } => {
             let values = match Values::from_yaml(&values) {
-                Ok(values) => values,
+                Ok(values) => values.with_string_data(),
                 Err(error) => {
                     let cause = format!("data values: {error}");
                     return Ok(Reply::Failed { line: None, detail: cause.clone(), cause, raised: None });

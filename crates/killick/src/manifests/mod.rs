@@ -1,12 +1,13 @@
 //! `-f`: Kubernetes objects from files, folders and standard input, with the line of every field.
 
+mod folder;
 mod scalar;
 #[cfg(test)]
 mod tests;
 mod tree;
 
 use std::fmt;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -94,18 +95,20 @@ pub(crate) fn visit(paths: &[PathBuf], each: &mut dyn FnMut(Found)) -> anyhow::R
         is_empty = false;
         each(found);
     };
-    for path in paths {
-        let is_folder = path != "-" && path.is_dir();
-        for path in if is_folder { files_under(path)? } else { vec![path.clone()] } {
+    for given in paths {
+        let is_folder = given != "-" && given.is_dir();
+        for path in if is_folder { folder::files(given)? } else { vec![given.clone()] } {
             let file = name_of(&path);
             let mut take = |node: Arc<Node>| {
-                // In a folder, skip documents that are not manifests, such as Helm values files.
-                if !is_folder || node.get("apiVersion").or(node.get("kind")).is_some() {
+                if !is_folder || folder::is_manifest(&node) {
                     collect(&file, node, None, &mut each);
                 }
             };
-            let text = decode(&file, &read_bytes(&path)?);
-            if let Err(fault) = text.and_then(|text| documents(&file, &text, &mut take)) {
+            let fault = decode(&file, &read_bytes(&path)?).map_or_else(Some, |text| {
+                let matters = || !is_folder || folder::must_parse(path.strip_prefix(given).unwrap_or(&path), &text);
+                documents(&file, &text, &mut take).err().filter(|_| matters())
+            });
+            if let Some(fault) = fault {
                 each(Err(fault));
             }
         }
@@ -137,26 +140,6 @@ fn name_of(path: &Path) -> Arc<str> {
     if path == "-" { "<stdin>".into() } else { path.to_string_lossy().into() }
 }
 
-/// The YAML and JSON files under `folder`. Hidden entries are skipped, and so are symlinks to folders, which can form
-/// loops.
-fn files_under(folder: &Path) -> anyhow::Result<Vec<PathBuf>> {
-    let entries = fs::read_dir(folder).and_then(Iterator::collect);
-    let mut entries: Vec<fs::DirEntry> = entries.with_context(|| format!("cannot read {}", folder.display()))?;
-    entries.retain(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-    entries.sort_by_key(fs::DirEntry::file_name);
-    let mut files = Vec::new();
-    for entry in entries {
-        let path = entry.path();
-        if entry.file_type()?.is_dir() {
-            files.extend(files_under(&path)?);
-        } else if path.extension().is_some_and(|is| ["yaml", "yml", "json"].iter().any(|e| is.eq_ignore_ascii_case(e)))
-        {
-            files.push(path);
-        }
-    }
-    Ok(files)
-}
-
 fn decode(file: &Arc<str>, bytes: &[u8]) -> Result<String, Fault> {
     let (text, _, damaged) = encoding_rs::UTF_8.decode(bytes);
     if !damaged && !text.contains('\0') {
@@ -173,14 +156,19 @@ fn documents(file: &Arc<str>, text: &str, each: &mut dyn FnMut(Arc<Node>)) -> Re
     })
 }
 
-/// Looks for what a paste often leaves behind: a Markdown fence, a `//` comment or a no-break space. The parser fails
-/// on that line or the next, with a message that does not name the cause.
+/// Looks for what a paste often leaves behind: a Markdown fence, a `//` comment, a no-break space or an expression
+/// with no quotes. The parser fails on that line or the next, with a message that does not name the cause.
 fn pasted(text: &str, error_line: usize) -> Option<(usize, String)> {
     text.lines().zip(1..=error_line).skip(error_line.saturating_sub(2)).find_map(|(line, number)| {
         let cause = match line.trim_start_matches(' ') {
             line if line.starts_with("```") => "this is a Markdown fence; remove it",
             line if line.starts_with("//") => SLASHES,
             line if line.contains('\u{a0}') => "this line has a no-break space; replace it with a plain one",
+            line if number == error_line
+                && [": {.", ": {range", ": { .", "- {."].iter().any(|it| line.contains(it)) =>
+            {
+                return Some((number, format!("bad YAML: this value {}", killick_api::UNQUOTED_BRACE)));
+            }
             _ => return None,
         };
         Some((number, format!("bad YAML: {cause}")))

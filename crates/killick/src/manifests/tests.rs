@@ -5,6 +5,8 @@ use std::process::Command;
 use killick_plane::{Tool, Version};
 use serde_json::json;
 
+use std::fs;
+
 use super::*;
 use crate::output::to_yaml;
 

@@ -4,8 +4,6 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use killick_api::Step;
 use serde::de::IgnoredAny;
 use serde_json::Value;
@@ -108,7 +106,11 @@ impl Node {
     }
 
     pub(super) fn text(&self, key: &str) -> Option<&str> {
-        match &self.get(key)?.content {
+        self.get(key)?.as_text()
+    }
+
+    pub(super) fn as_text(&self) -> Option<&str> {
+        match &self.content {
             Content::Scalar(value) => value.as_str(),
             _ => None,
         }
@@ -278,7 +280,7 @@ fn resolve(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Result<Content,
     let value = match tag.and_then(|tag| tag.suffix_in_namespace("tag:yaml.org,2002:")).as_deref() {
         None if plain && text == "<<" => return Ok(Content::Merge),
         Some("binary") => {
-            let bytes = STANDARD.decode(text.split_whitespace().collect::<String>()).ok();
+            let bytes = killick_api::syntax::decode_base64(&text.split_whitespace().collect::<String>());
             bytes.and_then(|bytes| String::from_utf8(bytes).ok()).ok_or("!!binary must be base64 of text")?.into()
         }
         kind if plain || matches!(kind, Some("int" | "float" | "bool" | "null")) => {

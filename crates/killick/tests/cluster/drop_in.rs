@@ -2,6 +2,7 @@
 
 mod cluster_secret;
 mod handover;
+mod real_tools;
 mod secretgen;
 mod trust_manager;
 
@@ -61,6 +62,13 @@ fn assert_restart_writes_nothing(s: &Scenario, operator: &mut Operator) {
         let writes = s.operator().writes().split_off(before);
         writes.is_empty().then_some(()).ok_or(format!("{writes:#?}"))
     });
+}
+
+#[test]
+fn takes_over_the_cluster_that_the_real_tools_left() {
+    let s = Scenario::bare(&Cluster::with_crds(|_| {}));
+    s.cluster.load(&mut std::fs::read_to_string(real_tools::file("state.json")).unwrap().objects());
+    real_tools::take_over(&s);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 
 mod bundles;
 mod changes;
+mod connection;
 mod copies;
 mod diagnostics;
 mod drop_in;
@@ -10,6 +11,7 @@ mod faults;
 mod fixtures;
 mod harness;
 mod install;
+mod limits;
 mod operations;
 mod promises;
 mod proxy;

@@ -55,6 +55,21 @@ fn every_block_of_values_passes_the_charts_schema() {
     assert_all_pass(checked, &failures);
 }
 
+/// With another tool's CRDs in the cluster, kubectl could take a bare name for that tool's kind.
+#[test]
+fn no_kubectl_command_has_an_ambiguous_kind() {
+    let is_ambiguous = |word: &&str| killick_api::kinds::OwnerKind::named(word.split('/').next().unwrap()).len() > 1;
+    let (mut checked, mut failures) = (0, Vec::new());
+    for page in pages() {
+        let texts = page.blocks.iter().map(|block| block.text.clone()).chain(page.code_spans()).collect::<Vec<_>>();
+        for line in texts.iter().flat_map(|text| text.lines()).filter(|line| line.contains("kubectl ")) {
+            checked += 1;
+            failures.extend(line.split([' ', ',']).find(is_ambiguous).map(|_| format!("{}: {line}", page.name)));
+        }
+    }
+    assert_all_pass(checked, &failures);
+}
+
 /// The parser takes its arguments in order, so it reaches a final `--help` only if it accepts all before it.
 #[test]
 fn the_parser_accepts_every_command_shown() {

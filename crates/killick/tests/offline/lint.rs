@@ -146,7 +146,7 @@ fn a_folder_is_read_to_its_depth_and_one_bad_file_hides_no_other() {
     let folder = tempfile::tempdir().unwrap();
     let typed_list = json!({"apiVersion": "killick.dev/v1alpha1", "kind": "SyncedSecretList", "items": [{}]});
     for (name, text) in [
-        ("a.yaml", "a: ["),
+        ("a.yaml", "apiVersion: ["),
         ("deep/er/b.yml", BAD_SECRET),
         ("deep/list.json", &typed_list.to_string()),
         ("values.yaml", "replicas: 2"),

@@ -7,6 +7,7 @@ mod kinds;
 mod layers;
 mod lint;
 mod migrate;
+mod ordinary;
 mod render;
 mod templates;
 mod trust;

@@ -178,7 +178,10 @@ fn what_cannot_be_carried_over_is_an_error_that_names_it() {
     let missing_key =
         json!({"valueFrom": {"secretKeyRef": {"namespace": "prod", "name": "db-creds", "keys": ["absent"]}}});
     let objects = [
-        (cluster_secret("a", json!({"matchNamespace": ["team-[0-9]+"], "data": {}})), "matchNamespace: `team-[0-9]+`"),
+        (
+            cluster_secret("a", json!({"matchNamespace": ["team-[0-9]+$"], "data": {}})),
+            "matchNamespace: `team-[0-9]+$`",
+        ),
         (cluster_secret("a", json!({"avoidNamespaces": ["(?!prod)"], "data": {}})), "avoidNamespaces: `(?!prod)`"),
         (cluster_secret("a", json!({"data": missing_key})), "no key \"absent\""),
         (cluster_secret("a", json!({"data": {"k": "MARKER!"}})), "\"k\" is not base64"),
@@ -209,11 +212,9 @@ fn what_cannot_be_carried_over_is_an_error_that_names_it() {
         ),
     ];
     let texts = [
-        (scaffold("selfSigned: {}", "ca: {secretName: a}"), "no selfSigned Issuer named demo-selfsigned-issuer"),
-        (
-            scaffold("  secretName", "  privateKey: {algorithm: RSA}\n  renewBefore: 1h\n  secretName"),
-            "spec.privateKey, spec.renewBefore",
-        ),
+        (scaffold("selfSigned: {}", "ca: {secretName: a}"), "demo-selfsigned-issuer is neither a selfSigned Issuer"),
+        (scaffold("  secretName", "  keystores: {jks: {create: true}}\n  secretName"), "spec.keystores"),
+        (scaffold("  secretName", "  usages: [client auth]\n  secretName"), "a client's certificate"),
         (scaffold("- demo-webhook-service.demo-system", "- SERVICE_NAME.SERVICE_NAMESPACE"), "kustomize build"),
         (scaffold("demo-system/demo-serving-cert", "demo-system/other"), "no Certificate demo-system/other"),
         (scaffold("inject-ca-from", "inject-ca-from-secret"), "inject-ca-from-secret"),

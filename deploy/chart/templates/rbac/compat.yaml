@@ -12,9 +12,10 @@
 - apiGroups: [""]
   resources: [namespaces]
   verbs: [get, list, watch]
+# Copies are server-side applied, as trust-manager does it.
 - apiGroups: [""]
   resources: [configmaps, secrets]
-  verbs: [get, list, watch, create, update, delete]
+  verbs: [get, list, watch, create, update, patch, delete]
 {{- end }}
 
 {{- if .Values.compat.trustManager }}

@@ -1,27 +1,20 @@
 //! Serves clustersecret.io's ClusterSecret with the plan of killick's own ClusterSecret.
 
+mod finalizer;
 pub(super) mod spec;
-
-use std::sync::Arc;
-use std::time::Duration;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use http::Method;
 use killick_api::conditions::READY;
 use killick_api::kinds::{CopyMark, Origin, OwnerKind};
 use killick_api::{ClusterSecretTarget, reasons};
-use killick_retry::backoff;
-use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use self::spec::{Data, SecretKeyRef};
 use super::fields::invalid;
-use crate::client::requests::Request;
 use crate::deliver::{Adoption, Order, Output, Report, Rule, Scope};
 use crate::engine::conditions::{Conditions, readiness};
 use crate::engine::controller::{Controller, Entry, Plan};
-use crate::engine::term::Term;
 use crate::inputs::Inputs;
 use crate::kinds::copy::expiry::Expiry;
 use crate::kinds::copy::plan::Copying;
@@ -30,18 +23,19 @@ use crate::model::location::Location;
 use crate::model::object::{Body, DataKind, Key, Metadata, Object};
 use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
-use crate::settings::Options;
+use crate::model::secret_rules::refuse_invalid;
+use crate::settings::{LabelOptions, Options};
 
 const LABEL: (&str, &str) = ("clustersecret.io", "true");
-const FINALIZER: &str = "kopf.zalando.org/KopfFinalizerMarker";
 
 pub(crate) fn entry(options: &Options) -> Entry {
     let adoption = if options.replace_existing { Adoption::Replacing } else { Adoption::Never };
+    let labels = options.labels.clone();
     Entry {
         kind: OwnerKind::ClusterSecretIo,
         watches: &[DataKind::Secret],
-        controller: Box::new(move || Box::new(Adapter { adoption, expiry: Expiry::default() })),
-        on_version: Some(remove_finalizer),
+        controller: Box::new(move || Box::new(Adapter { adoption, labels: labels.clone(), expiry: Expiry::default() })),
+        on_version: Some(finalizer::remove),
     }
 }
 
@@ -49,7 +43,9 @@ pub(super) fn check(object: &Value) -> Result<(), String> {
     spec::check_fields(object)?;
     spec::patterns(object)?;
     if let Data::Inline(data) = spec::data(object)? {
-        refuse_empty(&data, &[spec::secret_type(object)]).map_err(|what| format!("data: {what}"))?;
+        refuse_empty(&data, &[spec::secret_type(object)])
+            .and_then(|()| refuse_invalid(spec::secret_type(object), &data))
+            .map_err(|what| format!("data: {what}"))?;
     }
     crate::deliver::refuse_token_type(spec::secret_type(object))
         .map_err(|problem| format!("type: {}", problem.message))?;
@@ -58,6 +54,7 @@ pub(super) fn check(object: &Value) -> Result<(), String> {
 
 struct Adapter {
     adoption: Adoption,
+    labels: LabelOptions,
     expiry: Expiry,
 }
 
@@ -80,7 +77,7 @@ impl Adapter {
             // Inline data has no source Secret. Use a key with no namespace, which no real Secret can have.
             Data::Inline(_) => Key::new(DataKind::Secret, &Location::Cluster, &owner.header.name),
         };
-        let mut metadata = spec::inherited_metadata(&object);
+        let mut metadata = spec::inherited_metadata(&object, &self.labels);
         metadata.labels.insert(LABEL.0.into(), LABEL.1.into());
         if let Origin::Other { copy_mark: CopyMark::Annotation(key, value), .. } = owner.owner.kind.row().origin {
             metadata.annotations.insert(key.into(), value.into());
@@ -150,31 +147,4 @@ impl Controller for Adapter {
         status.insert("conditions".into(), json!(conditions));
         status.into()
     }
-}
-
-/// Removes the finalizer of clustersecret.io's operator. With that operator gone, it would block the object's deletion
-/// for ever.
-fn remove_finalizer(term: &Arc<Term>, object: &OwnerObject) {
-    let finalizers = &object.header.metadata.finalizers;
-    let others: Vec<_> = finalizers.iter().filter(|finalizer| *finalizer != FINALIZER).collect();
-    if others.len() == finalizers.len() {
-        return;
-    }
-    let patch = json!({"metadata": {"resourceVersion": object.header.version.to_string(), "finalizers": others}});
-    let request =
-        Request::new(Method::PATCH, object.owner.path()).body("application/merge-patch+json", patch.to_string());
-    let (api, id) = (term.replica.api.clone(), object.owner.id.clone());
-    term.tasks.spawn(async move {
-        for failures in 0.. {
-            match api.send::<IgnoredAny>(&request).await {
-                // A 409 needs no retry here: the watch delivers the newer version, and this function runs again for it.
-                Err(error) if error.code != 404 && !error.is_race() => {
-                    tracing::warn!(object = %id, %error, "cannot remove the old controller's finalizer");
-                    tokio::time::sleep(backoff::delay(failures, Duration::from_secs(1), Duration::from_secs(300)))
-                        .await;
-                }
-                _ => return,
-            }
-        }
-    });
 }

@@ -2,22 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use fancy_regex::Regex;
 use killick_api::TargetMetadata;
-use killick_api::syntax::is_object_name;
+use killick_api::syntax::{decode_base64, is_object_name};
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::compat::fields::{parse, refuse_unknown_fields};
 use crate::model::object::Strings;
 use crate::model::patterns::Patterns;
+use crate::settings::LabelOptions;
 
 const FIELDS: [&str; 4] = ["matchNamespace", "avoidNamespaces", "type", "data"];
-const LABELS_KEPT_BACK: [&str; 2] = ["app.kubernetes.io", "killick.dev/"];
-const ANNOTATIONS_KEPT_BACK: [&str; 5] =
-    ["kopf.zalando.org", "kubectl.kubernetes.io", "argocd.argoproj.io", "meta.helm.sh", "killick.dev/"];
+const ANNOTATIONS_KEPT_BACK: [&str; 3] = ["kopf.zalando.org", "kubectl.kubernetes.io", "meta.helm.sh"];
 
 pub(crate) enum Data {
     Inline(BTreeMap<String, Vec<u8>>),
@@ -51,9 +48,7 @@ pub(crate) fn data(object: &Value) -> Result<Data, String> {
         return reference.map(Data::From).ok_or(wrong.into());
     }
     let decode = |(key, value): (&String, &Value)| {
-        // The `base64` command wraps its output. Ignore the line breaks, as Go's decoder in the API server does.
-        let bytes = value.as_str().and_then(|text| STANDARD.decode(text.replace(['\r', '\n'], "")).ok());
-        let bytes = bytes.or(value.is_null().then(Vec::new));
+        let bytes = value.as_str().and_then(decode_base64).or(value.is_null().then(Vec::new));
         Ok((key.clone(), bytes.ok_or_else(|| format!("data: the value of {key:?} is not base64"))?))
     };
     data.iter().map(decode).collect::<Result<_, String>>().map(Data::Inline)
@@ -64,16 +59,22 @@ pub(crate) fn secret_type(object: &Value) -> &str {
 }
 
 /// Those of the object's own labels and annotations that its copies carry.
-pub(crate) fn inherited_metadata(object: &Value) -> TargetMetadata {
-    let pass_on = |field: &str, kept_back: &[&str]| -> Strings {
+pub(crate) fn inherited_metadata(object: &Value, options: &LabelOptions) -> TargetMetadata {
+    let pass_on = |field: &str, is_blocked: &dyn Fn(&str) -> bool| -> Strings {
         let entries = object["metadata"][field].as_object().into_iter().flatten();
-        let entries = entries.filter(|(key, _)| !kept_back.iter().any(|prefix| key.starts_with(prefix)));
+        let entries = entries.filter(|(key, _)| !is_blocked(key) && !says_who_manages_it(key));
         entries.filter_map(|(key, value)| Some((key.clone(), value.as_str()?.to_owned()))).collect()
     };
     TargetMetadata {
-        labels: pass_on("labels", &LABELS_KEPT_BACK),
-        annotations: pass_on("annotations", &ANNOTATIONS_KEPT_BACK),
+        labels: pass_on("labels", &|key| options.blocks(key)),
+        annotations: pass_on("annotations", &|key| ANNOTATIONS_KEPT_BACK.iter().any(|prefix| key.starts_with(prefix))),
     }
+}
+
+/// Argo CD or Flux would take a copy with such a key for an object of their own, and could prune it.
+fn says_who_manages_it(key: &str) -> bool {
+    let domain = key.split_once('/').map_or("", |(domain, _)| domain);
+    matches!(domain, "killick.dev" | "argocd.argoproj.io") || domain.ends_with(".toolkit.fluxcd.io")
 }
 
 pub(crate) fn patterns(object: &Value) -> Result<Patterns, String> {

@@ -1,48 +1,137 @@
-//! Converts cert-manager's self-signed webhook certificates, as kubebuilder scaffolds them, to WebhookCertificates.
+//! Converts the certificates that cert-manager keeps for webhooks to WebhookCertificates: self-signed ones, as kubebuilder
+//! scaffolds them, and those from a self-signed CA of their own, as many charts ship them. The rest stays cert-manager's.
 
 use killick_api::annotations;
 use serde_json::{Value, json};
 
-use super::manifest::{Index, Migrated, namespace, native, text, unless_empty};
+use super::issuance::{INJECT_CA_FROM, INJECT_FROM_SECRET, Issuance};
+use super::manifest::{Migrated, name, namespace, native, text, unless_empty};
 
-pub(super) const GROUP: &str = "cert-manager.io";
-const INJECT_CA_FROM: &str = "cert-manager.io/inject-ca-from";
-const OTHER_INJECTIONS: [&str; 2] = ["cert-manager.io/inject-ca-from-secret", "cert-manager.io/inject-apiserver-ca"];
+const INJECT_API_SERVER_CA: &str = "cert-manager.io/inject-apiserver-ca";
 
-pub(super) fn migrate(object: &Value, index: &Index<'_>) -> Result<Migrated, String> {
-    match text(&object["kind"]) {
-        "Certificate" => certificate(object, index),
-        "Issuer" | "ClusterIssuer" if is_self_signed(object) => Ok(Migrated::default()),
-        _ => Err("of cert-manager's objects, killick replaces only a selfSigned Issuer and its Certificates".into()),
+/// The settings that have no counterpart and that no API server minds, with what takes their place.
+const DISPENSABLE: [(&str, &str); 11] = [
+    ("commonName", "killick chooses the subject"),
+    ("subject", "killick chooses the subject"),
+    ("literalSubject", "killick chooses the subject"),
+    ("usages", "the certificate will be a server's only, and will no longer serve as a client's"),
+    ("encodeUsagesInRequest", "killick makes no request"),
+    ("isCA", "a separate CA will sign the certificate"),
+    ("renewBefore", "the certificate will be renewed after two thirds of its life"),
+    ("renewBeforePercentage", "the certificate will be renewed after two thirds of its life"),
+    ("privateKey", "each renewal will make a new ECDSA P-256 key, in PKCS#8"),
+    ("signatureAlgorithm", "killick signs with ECDSA"),
+    ("secretTemplate", "a new Secret will not get these labels and annotations"),
+];
+
+/// What becomes of a Certificate.
+enum Fate {
+    Converted(Migrated),
+    /// It is left out, for this reason.
+    Dropped(&'static str),
+    Stays,
+}
+
+pub(super) fn migrate<'a>(object: &'a Value, issuance: &Issuance<'a>) -> Result<Migrated, String> {
+    let fate = match text(&object["kind"]) {
+        "Certificate" => fate(object, issuance)?,
+        "Issuer" if is_spare(object, issuance) => Fate::Converted(Migrated::default()),
+        "ClusterIssuer" if is_spare(object, issuance) => {
+            Fate::Dropped("keep it if it signs anything outside these files")
+        }
+        _ => Fate::Stays,
+    };
+    Ok(match fate {
+        Fate::Converted(migrated) => migrated,
+        Fate::Dropped(why) => Migrated { objects: Vec::new(), notes: vec![format!("it is left out: {why}")] },
+        Fate::Stays => Migrated {
+            objects: vec![object.clone()],
+            notes: vec![
+                "it stays as it is, and still needs cert-manager: killick keeps only webhooks' certificates".into(),
+            ],
+        },
+    })
+}
+
+/// Whether all that an Issuer signs is converted.
+fn is_spare<'a>(issuer: &'a Value, issuance: &Issuance<'a>) -> bool {
+    let signed = issuance.signed_by(issuer);
+    !signed.is_empty()
+        && !issuance.is_annotated(issuer)
+        && !signed.iter().any(|certificate| matches!(fate(certificate, issuance), Ok(Fate::Stays)))
+}
+
+fn fate<'a>(certificate: &'a Value, issuance: &Issuance<'a>) -> Result<Fate, String> {
+    let is_injected = issuance.is_injected(certificate);
+    if let Some(host) = hosts(certificate).find(|host| host.contains("SERVICE_NAME")) {
+        return match is_injected || issuance.is_mounted(certificate) {
+            true => Err(format!("spec.dnsNames: {host} is a placeholder. Migrate the output of `kustomize build`")),
+            false => Ok(Fate::Dropped("its names are placeholders, and nothing mounts its Secret or asks for its CA")),
+        };
+    }
+    if !issuance.signed_by(certificate).is_empty() {
+        let is_replaced = serves_one_webhook(certificate, issuance)?;
+        return Ok(if is_replaced { Fate::Dropped("the WebhookCertificate has a CA of its own") } else { Fate::Stays });
+    }
+    if !issuance.issuers_on(certificate).is_empty() {
+        let error =
+            "an Issuer signs with its Secret, which killick would overwrite. Give the webhook a certificate of its own";
+        return if is_injected { Err(error.into()) } else { Ok(Fate::Stays) };
+    }
+    match issuance.root(certificate) {
+        // If the chain cannot be converted, its CA has the error.
+        Some(root) if serves_one_webhook(root, issuance) == Ok(true) => convert(certificate).map(Fate::Converted),
+        Some(_) => Ok(Fate::Stays),
+        None if is_injected && issuance.is_self_signed(certificate) => convert(certificate).map(Fate::Converted),
+        None if is_injected => Err(format!(
+            "spec.issuerRef: {} is neither a selfSigned Issuer in the files, nor one on a self-signed CA there",
+            text(&certificate["spec"]["issuerRef"]["name"])
+        )),
+        // It may be any server's, so it is converted only if nothing is lost.
+        None if issuance.is_self_signed(certificate) => {
+            let is_exact =
+                |it: &Migrated| it.notes.is_empty() && killick_api::validate_object(&it.objects[0]).is_empty();
+            Ok(convert(certificate).ok().filter(is_exact).map_or(Fate::Stays, Fate::Converted))
+        }
+        None => Ok(Fate::Stays),
     }
 }
 
-fn is_self_signed(issuer: &Value) -> bool {
-    issuer["spec"]["selfSigned"].is_object()
+/// Whether a CA exists only to sign one webhook's certificate. An error if it serves a webhook and something else.
+fn serves_one_webhook<'a>(root: &'a Value, issuance: &Issuance<'a>) -> Result<bool, String> {
+    let cause = match (issuance.issuers_on(root), issuance.signed_by(root)) {
+        _ if !issuance.is_behind_a_webhook(root) => return Ok(false),
+        ([_, _, ..], _) => "several Issuers sign with it",
+        (_, [_, _, ..]) => "it signs several Certificates",
+        ([issuer], _) if issuer["kind"] == "ClusterIssuer" => "every namespace can use its ClusterIssuer",
+        ([issuer], _) if issuance.is_annotated(issuer) => "an annotation asks for its Issuer",
+        (_, [only]) if !issuance.issuers_on(only).is_empty() => "it signs another CA",
+        _ if issuance.is_mounted(root) => "another object reads its Secret",
+        _ => return Ok(true),
+    };
+    Err(format!(
+        "{cause}, and a WebhookCertificate shares its CA with nothing. Give the webhook a CA of its own, or keep cert-manager for it"
+    ))
 }
 
-fn certificate(object: &Value, index: &Index<'_>) -> Result<Migrated, String> {
+fn hosts(certificate: &Value) -> impl Iterator<Item = &str> {
+    certificate["spec"]["dnsNames"].as_array().into_iter().flatten().map(text)
+}
+
+fn convert(object: &Value) -> Result<Migrated, String> {
     let spec = &object["spec"];
-    let reference = &spec["issuerRef"];
-    let (kind, name) = (reference["kind"].as_str().unwrap_or("Issuer"), text(&reference["name"]));
-    let scope = if kind == "ClusterIssuer" { "" } else { namespace(object) };
-    if !index.find([reference["group"].as_str().unwrap_or(GROUP), kind, scope, name]).is_some_and(is_self_signed) {
-        return Err(format!("spec.issuerRef: the files hold no selfSigned {kind} named {name}"));
+    let mut notes = Vec::new();
+    for (field, _) in spec.as_object().into_iter().flatten().filter(|(field, _)| !is_carried(field, spec)) {
+        let (_, instead) = DISPENSABLE.iter().find(|(known, _)| known == field).ok_or_else(|| {
+            format!("spec.{field}: a WebhookCertificate has no such setting. Remove it if the webhook does not need it")
+        })?;
+        notes.push(format!("spec.{field} is not carried over: {instead}"));
     }
-    let fields = spec.as_object().into_iter().flatten();
-    let lost: Vec<_> =
-        fields.filter(|(field, _)| !is_carried(field, spec)).map(|(field, _)| format!("spec.{field}")).collect();
-    if !lost.is_empty() {
-        return Err(format!(
-            "{}: a WebhookCertificate has no such setting. Remove what the webhook does not need",
-            lost.join(", ")
-        ));
+    let has_usage = |usage: &str| spec["usages"].as_array().is_some_and(|all| all.contains(&usage.into()));
+    if has_usage("client auth") && !has_usage("server auth") {
+        return Err("spec.usages: this is a client's certificate, and killick issues only servers'".into());
     }
-
-    let mut hosts: Vec<&str> = spec["dnsNames"].as_array().into_iter().flatten().map(text).collect();
-    if let Some(host) = hosts.iter().find(|host| host.contains("SERVICE_NAME")) {
-        return Err(format!("spec.dnsNames: {host} is a placeholder. Migrate the output of `kustomize build`"));
-    }
+    let mut hosts: Vec<&str> = hosts(object).collect();
     let suffix = format!(".{}.svc", namespace(object));
     let service = hosts.iter().filter_map(|host| host.strip_suffix(&suffix)).find(|service| {
         !service.contains(['.', '*']) && hosts.contains(&format!("{service}{suffix}.cluster.local").as_str())
@@ -58,7 +147,7 @@ fn certificate(object: &Value, index: &Index<'_>) -> Result<Migrated, String> {
         "lifetimes": unless_empty(json!({"certificate": spec["duration"]})),
         "adoptExisting": true,
     });
-    Ok(Migrated { objects: vec![native("WebhookCertificate", object, spec)], notes: Vec::new() })
+    Ok(Migrated { objects: vec![native("WebhookCertificate", object, spec)], notes })
 }
 
 /// Whether a field of a Certificate has a counterpart, or asks for what killick does anyway.
@@ -81,23 +170,26 @@ fn is_carried(field: &str, spec: &Value) -> bool {
     }
 }
 
-/// Returns the object unchanged, unless it has `cert-manager.io/inject-ca-from`. That annotation is replaced with
+/// Returns the object unchanged, unless it asks cert-manager for a Certificate's CA. That annotation is replaced with
 /// killick's, and each `caBundle` is removed.
-pub(super) fn reannotate(object: &Value, index: &Index<'_>) -> Result<Migrated, String> {
-    let old = &object["metadata"]["annotations"];
-    if let Some(other) = OTHER_INJECTIONS.iter().find(|key| old.get(key).is_some()) {
-        return Err(format!("{other}: killick injects only the CA of a WebhookCertificate"));
-    }
-    let mut object = object.clone();
-    if let Some(reference) = old[INJECT_CA_FROM].as_str() {
-        let (namespace, name) = reference.split_once('/').unwrap_or_default();
-        // Also accept a Certificate with no namespace, since kustomize or `kubectl -n` may set it later.
-        if [namespace, ""].iter().all(|namespace| index.find([GROUP, "Certificate", namespace, name]).is_none()) {
-            return Err(format!("{INJECT_CA_FROM}: the files hold no Certificate {reference}"));
-        }
+pub(super) fn reannotate<'a>(old: &'a Value, issuance: &Issuance<'a>) -> Result<Migrated, String> {
+    let mut object = old.clone();
+    let given = |key| Some((key, old["metadata"]["annotations"][key].as_str()?));
+    if let Some((key, reference)) =
+        [INJECT_CA_FROM, INJECT_FROM_SECRET, INJECT_API_SERVER_CA].into_iter().find_map(given)
+    {
+        let asked = issuance.asked_by(old).ok_or_else(|| match key {
+            INJECT_CA_FROM => format!("{key}: the files hold no Certificate {reference}"),
+            _ => format!("{key}: killick injects only the CA of a WebhookCertificate"),
+        })?;
+        let serving = issuance.signed_by(asked).first().copied().unwrap_or(asked);
+        let home = Some(namespace(serving)).filter(|it| !it.is_empty()).or(reference.split('/').next());
         if let Some(new) = object["metadata"]["annotations"].as_object_mut() {
-            new.remove(INJECT_CA_FROM);
-            new.insert(annotations::INJECT_CA_FROM.into(), reference.into());
+            new.remove(key);
+            new.insert(
+                annotations::INJECT_CA_FROM.into(),
+                format!("{}/{}", home.unwrap_or_default(), name(serving)).into(),
+            );
         }
         remove_ca_bundles(&mut object);
     }

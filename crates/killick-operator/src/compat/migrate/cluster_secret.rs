@@ -3,13 +3,21 @@
 use fancy_regex::Regex;
 use serde_json::{Value, json};
 
+use super::globs;
 use super::manifest::{Index, Migrated, name, native, unless_empty};
 use crate::compat::cluster_secret::spec::{self, Data, SecretKeyRef};
 use crate::model::location::Location;
 use crate::model::object::{Body, DataKind, Object};
 use crate::model::patterns::Patterns;
+use crate::model::secret_rules::refuse_invalid;
+use crate::settings::LabelOptions;
 
-pub(super) fn migrate(object: &Value, index: &Index<'_>, source_namespace: Option<&str>) -> Result<Migrated, String> {
+pub(super) fn migrate(
+    object: &Value,
+    index: &Index<'_>,
+    labels: &LabelOptions,
+    source_namespace: Option<&str>,
+) -> Result<Migrated, String> {
     spec::check_fields(object)?;
     let mut migrated = Migrated::default();
     let secret_type = spec::secret_type(object);
@@ -27,6 +35,7 @@ pub(super) fn migrate(object: &Value, index: &Index<'_>, source_namespace: Optio
                     "data: it cannot become the Secret {source_namespace}/{name}, a name that is taken or too long"
                 ));
             }
+            refuse_invalid(secret_type, &binary).map_err(|why| format!("data: {why}"))?;
             let body = Body { type_or_signer: secret_type.into(), binary, ..Body::default() };
             let secret =
                 Object { location: Location::within(source_namespace), name: name.clone(), body, ..Object::default() };
@@ -36,9 +45,9 @@ pub(super) fn migrate(object: &Value, index: &Index<'_>, source_namespace: Optio
         }
     };
     let target = json!({
-        "namespaces": namespaces(&spec::patterns(object)?)?,
+        "namespaces": namespaces(&spec::patterns(object)?, &mut migrated.notes)?,
         "type": secret_type,
-        "metadata": unless_empty(spec::inherited_metadata(object)),
+        "metadata": unless_empty(spec::inherited_metadata(object, labels)),
         "adoptPredecessor": true,
     });
     migrated.objects.push(native("ClusterSecret", object, json!({"source": source, "target": target})));
@@ -65,63 +74,28 @@ fn existing_source(reference: &SecretKeyRef, index: &Index<'_>, notes: &mut Vec<
     Ok(json!({"namespace": namespace, "name": name, "keys": keys}))
 }
 
-fn namespaces(patterns: &Patterns) -> Result<Value, String> {
-    let globs = |field: &str, patterns: &[Regex]| -> Result<Vec<String>, String> {
-        let convert = |pattern: &Regex| {
-            glob(pattern.as_str()).ok_or_else(|| {
-                format!(
-                    "{field}: `{}` is not a glob. Replace it with names, or with a pattern such as team-.*",
-                    pattern.as_str()
-                )
-            })
-        };
-        patterns.iter().map(convert).collect()
+fn namespaces(patterns: &Patterns, notes: &mut Vec<String>) -> Result<Value, String> {
+    let mut convert = |field: &str, patterns: &[Regex]| -> Result<Vec<String>, String> {
+        let mut all = Vec::new();
+        for pattern in patterns.iter().map(Regex::as_str) {
+            let globs = globs::of(pattern).ok_or_else(|| {
+                format!("{field}: `{pattern}` has no exact form as globs. Replace it with names, or with a pattern such as team-.*")
+            })?;
+            notes.extend(
+                globs
+                    .is_empty()
+                    .then(|| format!("{field}: `{pattern}` is left out, since no namespace can have such a name")),
+            );
+            all.extend(globs);
+        }
+        let mut seen = std::collections::HashSet::new();
+        all.retain(|glob| seen.insert(glob.clone()));
+        Ok(all)
     };
-    let exclude = globs("avoidNamespaces", &patterns.avoiding)?;
-    Ok(match patterns.matching.as_deref() {
-        None => json!({"names": ["*"], "exclude": unless_empty(exclude)}),
-        Some([]) => json!({"names": ["*"], "exclude": ["*"]}),
-        Some(matching) => json!({"names": globs("matchNamespace", matching)?, "exclude": unless_empty(exclude)}),
+    let exclude = unless_empty(convert("avoidNamespaces", &patterns.avoiding)?);
+    Ok(match patterns.matching.as_deref().map(|matching| convert("matchNamespace", matching)).transpose()? {
+        None => json!({"names": ["*"], "exclude": exclude}),
+        Some(names) if names.is_empty() => json!({"names": ["*"], "exclude": ["*"]}),
+        Some(names) => json!({"names": names, "exclude": exclude}),
     })
-}
-
-/// The glob that matches exactly the namespace names that `pattern` matches from their start.
-fn glob(pattern: &str) -> Option<String> {
-    let pattern = pattern.strip_prefix('^').unwrap_or(pattern).replace("\\-", "-");
-    let is_literal = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
-    let whole = match pattern.strip_suffix('$') {
-        Some(whole) => whole.to_owned(),
-        // With no `$`, the pattern matches any suffix, so a final `x*` can be dropped: `team-*` also matches `teams`.
-        None => {
-            format!("{}.*", pattern.strip_suffix('*').and_then(|it| it.strip_suffix(is_literal)).unwrap_or(&pattern))
-        }
-    };
-    let parts: Vec<&str> = whole.split(".*").collect();
-    let glob = parts.join("*").replace("**", "*");
-    (!glob.is_empty() && parts.iter().all(|part| part.chars().all(is_literal))).then_some(glob)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_glob_selects_what_its_pattern_did() {
-        let rng = &mut fastrand::Rng::with_seed(7);
-        let word = |rng: &mut fastrand::Rng, parts: &[&str]| -> String {
-            (0..rng.usize(1..6)).map(|_| parts[rng.usize(..parts.len())]).collect()
-        };
-        let names: Vec<String> = (0..100).map(|_| word(rng, &["a", "b", "-"])).collect();
-        let mut converted = 0;
-        for _ in 0..1500 {
-            let pattern = word(rng, &["a", "b", "-", "\\-", ".*", ".*", "*", "^", "$", ".", "?", "|", "\\"]);
-            let Ok(patterns) = spec::patterns(&json!({"matchNamespace": [pattern]})) else { continue };
-            let Some(glob) = glob(&pattern) else { continue };
-            converted += 1;
-            for name in &names {
-                assert_eq!(patterns.select(name), Some(killick_api::glob_matches(&glob, name)), "{pattern} on {name}");
-            }
-        }
-        assert!(converted > 200, "{converted}");
-    }
 }

@@ -3,15 +3,18 @@
 mod bundle;
 mod cert_manager;
 mod cluster_secret;
+mod globs;
+mod issuance;
 mod manifest;
 mod secret_template;
 
 use killick_api::kinds::OwnerKind;
 use serde_json::Value;
 
+use self::issuance::Issuance;
 pub use self::manifest::Migrated;
 use self::manifest::{Index, group};
-use crate::settings::BundleOptions;
+use crate::settings::{BundleOptions, LabelOptions};
 
 /// The API groups of the tools that killick replaces. An object of one that cannot be converted is an error, because no
 /// controller would serve it after the migration.
@@ -23,17 +26,19 @@ const REPLACED_GROUPS: [&str; 5] =
 pub fn migrate(
     objects: &[Value],
     options: &BundleOptions,
+    labels: &LabelOptions,
     source_namespace: Option<&str>,
 ) -> Vec<Result<Migrated, String>> {
     let index = Index::new(objects);
+    let issuance = Issuance::new(objects, &index);
     let migrate_one = |object| {
         let migrated = match OwnerKind::of(object) {
             Some(OwnerKind::TrustManagerBundle) => bundle::migrate(object, options),
             Some(OwnerKind::SecretgenTemplate) => secret_template::migrate(object),
-            Some(OwnerKind::ClusterSecretIo) => cluster_secret::migrate(object, &index, source_namespace),
-            _ if group(object) == cert_manager::GROUP => cert_manager::migrate(object, &index),
+            Some(OwnerKind::ClusterSecretIo) => cluster_secret::migrate(object, &index, labels, source_namespace),
+            _ if group(object) == issuance::GROUP => cert_manager::migrate(object, &issuance),
             _ if REPLACED_GROUPS.contains(&group(object)) => Err("killick has no such kind or version".into()),
-            _ => return cert_manager::reannotate(object, &index),
+            _ => return cert_manager::reannotate(object, &issuance),
         }?;
         let problems: Vec<_> = migrated.objects.iter().flat_map(killick_api::validate_object).collect();
         match problems.first() {

@@ -10,6 +10,12 @@ fn check_fields(spec: &Value) -> Result<(), String> {
     refuse_unknown_fields("spec.", spec, &["serviceAccountName", "inputResources", "template"])?;
     refuse_unknown_fields("spec.template.", &spec["template"], &["type", "data", "stringData", "metadata"])?;
     refuse_unknown_fields("spec.template.metadata.", &spec["template"]["metadata"], &["labels", "annotations"])?;
+    for field in ["data", "stringData"] {
+        if let Some((key, _)) = spec["template"][field].as_object().into_iter().flatten().find(|(_, it)| it.is_object())
+        {
+            return Err(format!("spec.template.{field}.{key}: {}", killick_api::UNQUOTED_BRACE));
+        }
+    }
     for (index, input) in spec["inputResources"].as_array().into_iter().flatten().enumerate() {
         let at = format!("spec.inputResources[{index}].");
         refuse_unknown_fields(&at, input, &["name", "ref"])?;

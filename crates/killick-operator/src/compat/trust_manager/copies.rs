@@ -38,14 +38,22 @@ pub(super) fn content(
 
 /// The hash that trust-manager computes for a copy. It does not rewrite a copy whose annotation matches, so switching
 /// back to trust-manager causes no writes.
-fn hash(bundle: &Bundle, Formats { jks, pkcs12 }: &Formats, copies: &Copies) -> String {
+fn hash(bundle: &Bundle, formats: &Formats, copies: &Copies) -> String {
     let mut text = bundle.pem();
     text.pop();
-    text.extend(jks.iter().map(|jks| jks.password.as_str()));
-    text.extend(pkcs12.iter().map(|pkcs12| pkcs12.password.as_str()));
-    text.extend(json!(pkcs12.as_ref().and_then(|pkcs12| pkcs12.profile)).as_str());
-    for (key, value) in copies.metadata.annotations.iter().chain(&copies.metadata.labels) {
-        text.extend([key.as_str(), value]);
-    }
+    let profile = json!(formats.pkcs12.as_ref().and_then(|pkcs12| pkcs12.profile));
+    text += &hashed_settings(formats, profile.as_str().unwrap_or_default(), copies);
     killick_pki::sha256_hex(text.as_bytes())
+}
+
+/// What trust-manager hashed after the PEM up to v0.24.0, which left out the profile.
+pub(super) fn earlier_hash_inputs(target: &Target) -> Vec<String> {
+    target.copies().map(|(_, copies)| hashed_settings(&target.additional_formats, "", copies)).collect()
+}
+
+fn hashed_settings(Formats { jks, pkcs12 }: &Formats, profile: &str, copies: &Copies) -> String {
+    let passwords = jks.iter().map(|jks| &jks.password).chain(pkcs12.iter().map(|pkcs12| &pkcs12.password));
+    let metadata = copies.metadata.annotations.iter().chain(&copies.metadata.labels);
+    let metadata = metadata.flat_map(|(key, value)| [key.as_str(), value]);
+    passwords.map(String::as_str).chain([profile]).chain(metadata).collect()
 }

@@ -72,8 +72,12 @@ impl Adapter {
             Ok(spec) => (self.spec.insert(Arc::new(spec)).clone(), None),
             Err(problem) => (self.spec.clone().ok_or_else(|| problem.clone())?, Some(problem)),
         };
-        let order =
-            self.order(object, spec.target.copies().map(|(kind, _)| kind), spec.target.namespace_selector.clone());
+        let order = self.order(
+            object,
+            spec.target.copies().map(|(kind, _)| kind),
+            spec.target.namespace_selector.clone(),
+            copies::earlier_hash_inputs(&spec.target),
+        );
         let native = self.native_spec(&spec).map_err(invalid)?;
         let encode = |kind, composed: &mut Composed| copies::content(name, kind, &spec.target, composed);
         let outcome = self
@@ -92,6 +96,7 @@ impl Adapter {
         object: &OwnerObject,
         kinds: impl Iterator<Item = DataKind>,
         selector: Option<LabelSelector>,
+        earlier_hash_inputs: Vec<String>,
     ) -> Order {
         let selection = NamespaceSelection { names: self.options.target_namespaces(), exclude: Vec::new(), selector };
         let (owner, scope) = (&object.owner, Scope::selected(selection));
@@ -99,7 +104,8 @@ impl Adapter {
         order.outputs.extend(kinds.map(|kind| Output::new(kind, &owner.id.name, scope.clone(), None)));
         order.outputs.extend(self.composer.record_output(owner));
         // trust-manager server-side applies only its own keys, so a copy may also hold keys of other field managers.
-        order.shared_keys = order.foreign.as_ref().map(|copies| SharedKeys::new(copies, copies::HASH_ANNOTATION));
+        order.shared_keys =
+            order.foreign.as_ref().map(|copies| SharedKeys::new(copies, copies::HASH_ANNOTATION, earlier_hash_inputs));
         order
     }
 
@@ -131,8 +137,12 @@ impl Controller for Adapter {
         let target = object.field::<Value>("spec")?["target"].take();
         let selector = parse("spec.target.namespaceSelector", &target["namespaceSelector"]).map_err(invalid)?;
         let kinds = [(DataKind::ConfigMap, "configMap"), (DataKind::Secret, "secret")].into_iter();
-        let mut order =
-            self.order(object, kinds.filter_map(|(kind, field)| target[field].is_object().then_some(kind)), selector);
+        let mut order = self.order(
+            object,
+            kinds.filter_map(|(kind, field)| target[field].is_object().then_some(kind)),
+            selector,
+            Vec::new(),
+        );
         let native = read(object).ok().and_then(|spec| self.native_spec(&spec).ok());
         order.sources.extend(native.iter().flat_map(|spec| sources::named(&spec.sources)));
         Ok(order)

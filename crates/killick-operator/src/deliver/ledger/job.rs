@@ -1,7 +1,7 @@
 //! What the ledger asks the writer to do, and what it hears back.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use killick_api::{annotations, reasons};
 
@@ -14,6 +14,7 @@ use crate::deliver::managers::Existing;
 use crate::deliver::{Order, Output, marks};
 use crate::model::object::{Body, Key};
 use crate::model::owner::OwnerId;
+use crate::model::party::Party;
 use crate::model::problem::Problem;
 use crate::model::resource::Resource;
 
@@ -97,6 +98,31 @@ pub(crate) struct Trouble {
 }
 
 impl Job {
+    /// A job for an object that the ledger has no slot for. It hears of the result from the watch.
+    pub(in crate::deliver) fn apart(
+        owner: Arc<OwnerId>,
+        resource: Resource,
+        key: Key,
+        task: Task,
+        cached: CachedCopy,
+    ) -> Self {
+        let running =
+            Running { party: Party::of(&owner), target: key.location.clone(), is_retry: false, since: Instant::now() };
+        let (cached, others) = (Some(cached), Others::default());
+        Self {
+            owner,
+            key,
+            resource,
+            task,
+            cached,
+            look_first: true,
+            running,
+            was_right: false,
+            is_wanted: false,
+            others,
+        }
+    }
+
     /// The output that a [`Task::Write`] follows.
     pub(crate) fn output(&self) -> Option<Output> {
         let Task::Write(order, Some(index)) = &self.task else { return None };

@@ -262,6 +262,17 @@ impl Ledger {
             .collect()
     }
 
+    /// Whether any of this instance's copies is at `key`.
+    pub(super) fn has_copy(&self, key: &Key) -> bool {
+        self.places.get(key).is_some_and(|place| place.copy.is_some())
+    }
+
+    /// Whether the owner's order has content for `key`.
+    pub(super) fn delivers(&self, owner: &OwnerId, key: &Key) -> bool {
+        let output = |it: &OwnerState| Some(it.order.as_ref()?.outputs[it.slot(key)?.output?].content.is_some());
+        self.owners.get(owner).and_then(output).unwrap_or_default()
+    }
+
     /// The copies that bear the owner's mark.
     pub(super) fn copies_of<'a>(&'a self, owner: &'a OwnerId) -> impl Iterator<Item = (&'a Key, &'a CachedCopy)> {
         self.owners.get(owner).into_iter().flat_map(OwnerState::keys).filter_map(move |key| {

@@ -10,6 +10,7 @@ use killick_api::{Consent, reasons};
 use killick_retry::backoff;
 use serde_json::{Value, json};
 
+use super::applied::{self, Applied};
 use super::line::describe;
 use super::owners::{Owners, read_metadata, read_owner};
 use super::refusal::{Sent, explain};
@@ -36,7 +37,8 @@ use crate::model::resource::Resource;
 pub(crate) async fn perform(job: &Job, api: &ApiClient, owners: &Owners) -> Outcome {
     let Job { key, owner, .. } = job;
     let (learned, before) = (Learned::Nothing, job.cached.clone());
-    let mut run = Run { job, api, owners, learned, before, change: None, displaced: None, is_update: false };
+    let mut run =
+        Run { job, api, owners, learned, before, change: None, displaced: None, is_update: false, manages_keys: false };
     let result = match &job.task {
         Task::Write(order, _) => run.write(order, job.output().as_ref()).await,
         Task::Remove(order) => run.remove(order).await,
@@ -63,6 +65,8 @@ struct Run<'a> {
     displaced: Option<Body>,
     /// Whether the last write was an update and not a create.
     is_update: bool,
+    /// Whether killick's own field manager has any key of the object that was read.
+    manages_keys: bool,
 }
 
 /// One create or update.
@@ -72,6 +76,8 @@ struct Put<'a> {
     metadata: &'a Metadata,
     encoded: &'a [u8],
     fingerprint: Arc<Fingerprint>,
+    /// What to send in place of `metadata` and `encoded`, with the same effect.
+    applied: Option<Applied>,
     /// Whether the reply should have the data too.
     wants_data: bool,
 }
@@ -146,7 +152,10 @@ impl<'job> Run<'job> {
     /// server refuses it. `None` if the fast path does not apply, and nothing was sent.
     async fn write_unread(&mut self, order: &Order, output: Option<&Output>) -> Option<Result<Stored, ApiError>> {
         let Job { key, cached, look_first, .. } = self.job;
-        let content = output?.content.as_ref().filter(|_| !order.brakes.suspended)?;
+        if order.brakes.suspended || Applied::manager(order, output?).is_some() {
+            return None;
+        }
+        let content = output?.content.as_ref()?;
         let (change, at, metadata) = match cached {
             None if !look_first => (Change::Create, None, marks::wanted(&Metadata::default(), key, order, output)),
             // A record that someone else has written may be a restored one, whose content must not be lost unread.
@@ -163,7 +172,13 @@ impl<'job> Run<'job> {
         let encoded = &wire::body(key.kind, &content.body, content.immutable == Some(true));
         let fingerprint = content.fingerprint.clone();
         let wants_data = content.spot_checks.is_due(encoded.len());
-        Some(self.put(Mode::Make(change), Put { at, metadata: &metadata, encoded, fingerprint, wants_data }).await)
+        Some(
+            self.put(
+                Mode::Make(change),
+                Put { at, metadata: &metadata, encoded, applied: None, fingerprint, wants_data },
+            )
+            .await,
+        )
     }
 
     /// Sends `write`, and records that the copy now holds `content`. `None` is for a write that changes only metadata.
@@ -309,6 +324,7 @@ impl<'job> Run<'job> {
         {
             let mut whole: Value = requests::parse(raw.get().as_bytes()).map_err(self.failed(None))?;
             managed_fields = whole["metadata"]["managedFields"].take();
+            self.manages_keys = applied::killick_manages_keys(&managed_fields);
         }
         self.learned = Learned::Present(self.before.insert(CachedCopy::whole(&object)).clone());
         Ok(Some(Existing { object, managed_fields }))
@@ -322,29 +338,53 @@ impl<'job> Run<'job> {
         existing: Option<&Object>,
         content: Option<&Content>,
     ) -> Result<Stored, ApiError> {
+        let (key, output) = (&self.job.key, self.job.output().filter(|_| content.is_some()));
+        let applied = match (&self.job.task, output) {
+            (Task::Write(order, _), Some(output)) => Applied::of(key, write, existing, order, &output),
+            _ => None,
+        };
+        let hands_over = applied.is_some() && existing.is_some() && self.manages_keys;
+        let may_leave_more = applied.is_some() && existing.is_some_and(|it| applied::has_more(it, write));
+        let encoded = &wire::body(key.kind, &write.body, write.immutable);
+        let wants_data = may_leave_more || content.is_some_and(|content| content.spot_checks.is_due(encoded.len()));
+        let (metadata, fingerprint) = (&write.metadata, Fingerprint::of(&write.body));
         let at = existing.map(|object| (object.uid.as_str(), object.version));
-        let encoded = &wire::body(self.job.key.kind, &write.body, write.immutable);
-        let wants_data = content.is_some_and(|content| content.spot_checks.is_due(encoded.len()));
-        self.put(
-            mode,
-            Put { at, metadata: &write.metadata, encoded, fingerprint: Fingerprint::of(&write.body), wants_data },
-        )
-        .await
+        let mut stored = self
+            .put(mode, Put { at, metadata, encoded, applied, fingerprint: fingerprint.clone(), wants_data })
+            .await?;
+        if may_leave_more && applied::has_more(&stored.object, write) {
+            // An update that only removes gives its field manager no field.
+            let at = Some((stored.object.uid.as_str(), stored.object.version));
+            stored = self.put(mode, Put { at, metadata, encoded, applied: None, fingerprint, wants_data }).await?;
+        }
+        if hands_over {
+            let path = self.job.resource.object(&key.location, &key.name);
+            stored.object.version = applied::drop_killicks_entry(self.api, path, stored.object.version).await?;
+        }
+        Ok(stored)
     }
 
     async fn put(&mut self, mode: Mode, put: Put<'_>) -> Result<Stored, ApiError> {
-        let (Job { key, resource, .. }, Put { at, metadata, encoded, fingerprint, wants_data }) = (self.job, put);
-        let (method, path) = match at {
-            Some(_) => (Method::PUT, resource.object(&key.location, &key.name)),
-            None => (Method::POST, resource.collection(&key.location.extent())),
-        };
+        let (Job { key, resource, .. }, Put { at, metadata, encoded, applied, fingerprint, wants_data }) =
+            (self.job, put);
         let query = Query::default()
-            .with("fieldManager", KILLICK)
+            .with("fieldManager", applied.as_ref().map_or(KILLICK, |it| it.manager))
             .with("dryRun", if mode == Mode::DryRun { "All" } else { "" });
-        let body = wire::request(&resource.api_version, key, at, metadata, encoded);
-        let request = Request::new(method, query.on(&path)).accept(if wants_data { JSON } else { METADATA });
+        let path = resource.object(&key.location, &key.name);
+        let whole = |method, path: &str| {
+            let body = wire::request(&resource.api_version, key, at, metadata, encoded);
+            Request::new(method, query.on(path)).body(wire::PROTOBUF, body)
+        };
+        let request = match (applied, at) {
+            (Some(Applied { configuration, .. }), _) => {
+                Request::new(Method::PATCH, query.clone().with("force", "true").on(&path))
+                    .body("application/apply-patch+yaml", configuration.to_string())
+            }
+            (None, Some(_)) => whole(Method::PUT, &path),
+            (None, None) => whole(Method::POST, &resource.collection(&key.location.extent())),
+        };
         self.is_update = at.is_some();
-        let mut object: Object = self.api.send(&request.body(wire::PROTOBUF, body)).await?;
+        let mut object: Object = self.api.send(&request.accept(if wants_data { JSON } else { METADATA })).await?;
         // The version stays where a webhook has turned the update back into what was there.
         if let Mode::Make(change) = mode
             && at.is_none_or(|(_, version)| version != object.version)
@@ -413,7 +453,7 @@ impl<'job> Run<'job> {
             if is_overtaken(&error) {
                 Trouble::default()
             } else {
-                explain(&job.key, &error, sent, job.computed_metadata().as_deref())
+                explain(&job.key, &job.owner, &error, sent, job.computed_metadata().as_deref())
             }
         }
     }

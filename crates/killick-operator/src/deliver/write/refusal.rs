@@ -1,12 +1,15 @@
 //! Turns the API server's refusal into a failure for status and Events, with no Secret value in its message.
 
+use killick_api::kinds::OwnerKind;
 use killick_api::reasons;
 use killick_retry::refusal::Admission;
 
+use super::closed;
 use crate::client::error::ApiError;
 use crate::deliver::ledger::job::Trouble;
 use crate::model::mask::mask;
 use crate::model::object::{Body, DataKind, Key};
+use crate::model::owner::OwnerId;
 use crate::model::problem::Problem;
 
 const LONGEST_MESSAGE: usize = 600;
@@ -23,7 +26,7 @@ pub(super) enum Sent<'a> {
 }
 
 /// `computed` is what in the labels and annotations may come from a Secret, or `None` if any of it may.
-pub(super) fn explain(key: &Key, error: &ApiError, sent: Sent, computed: Option<&[&str]>) -> Trouble {
+pub(super) fn explain(key: &Key, owner: &OwnerId, error: &ApiError, sent: Sent, computed: Option<&[&str]>) -> Trouble {
     let said = &error.message;
     let from_admission = matches!(Admission::of(said), Some(Admission::Denied(_) | Admission::Policy));
     let (reason, remedy) = match error.code {
@@ -40,6 +43,8 @@ pub(super) fn explain(key: &Key, error: &ApiError, sent: Sent, computed: Option<
         400 | 422 => (reasons::TARGET_INVALID, "Correct the source or the target"),
         _ => (reasons::TARGET_UNREACHABLE, "It is tried again"),
     };
+    let closed = OwnerKind::of_marked(&owner.kind).and_then(|kind| closed::remedy(said, key.location.stored(), kind));
+    let remedy = closed.as_deref().unwrap_or(remedy);
     let mut said = match sent {
         _ if key.kind != DataKind::Secret || reason == reasons::QUOTA_EXCEEDED => said.clone(),
         _ if from_admission && (computed.is_none() || !matches!(sent, Sent::New(_))) => {
@@ -84,7 +89,9 @@ mod tests {
             let status =
                 serde_json::json!({"message": format!("admission webhook \"a.b\" denied the request: {words}")});
             let error = ApiError::from_status(400, status.to_string().as_bytes());
-            explain(&Key::within(DataKind::Secret, "n", "s"), &error, sent, Some(&[])).problem.unwrap().message
+            let key = Key::within(DataKind::Secret, "n", "s");
+            let owner = OwnerId::new(OwnerKind::SyncedSecret, &key.location, "s");
+            explain(&key, &owner, &error, sent, Some(&[])).problem.unwrap().message
         };
         assert!(shown("not the new password here", Sent::New(&new)).contains("not *** here"));
         for sent in [Sent::Change(&new), Sent::Nothing] {

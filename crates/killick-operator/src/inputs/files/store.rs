@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use killick_api::kinds::group;
 use killick_api::reasons;
 use killick_api::selector::{self, LabelSelector};
+use killick_api::syntax::decode_base64;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -94,7 +95,7 @@ pub(crate) fn api_version(kind: DataKind) -> &'static str {
     if kind == DataKind::ClusterTrustBundle { crate::model::resource::TRUST_BUNDLE_VERSIONS[1] } else { "v1" }
 }
 
-/// Normalises a Secret as the API server does: `stringData` moves into `data`, base64 loses its line breaks, and `type`
+/// Normalises a Secret as the API server does: `stringData` moves into `data`, base64 is written anew, and `type`
 /// defaults to `Opaque`.
 fn store_secret(secret: &mut Value) {
     if secret["type"].as_str().is_none_or(str::is_empty) {
@@ -109,8 +110,8 @@ fn store_secret(secret: &mut Value) {
         data = secret["stringData"].take();
     } else if let Some(data) = data.as_object_mut() {
         for value in data.values_mut() {
-            if let Value::String(text) = value {
-                text.retain(|character| !matches!(character, '\r' | '\n'));
+            if let Some(bytes) = value.as_str().and_then(decode_base64) {
+                *value = STANDARD.encode(bytes).into();
             }
         }
         let plain = secret.as_object_mut().and_then(|secret| secret.remove("stringData"));
@@ -129,8 +130,9 @@ fn object(key: &Key, manifest: &Value) -> Result<Object, Problem> {
         for (name, value) in manifest[field].as_object_mut().into_iter().flatten() {
             match value {
                 Value::String(text) if is_base64 => {
-                    text.retain(|character| !matches!(character, '\r' | '\n'));
-                    STANDARD.decode(text).map_err(|_| invalid(format!("key {name} of {field} is not base64")))?;
+                    let bytes =
+                        decode_base64(text).ok_or_else(|| invalid(format!("key {name} of {field} is not base64")))?;
+                    *text = STANDARD.encode(bytes);
                 }
                 Value::String(_) | Value::Null => {}
                 _ => return Err(invalid(format!("the value of key {name} is not a string: put it in quotes"))),

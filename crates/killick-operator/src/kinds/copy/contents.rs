@@ -1,22 +1,8 @@
 //! Decides whether a Secret's data is too empty to copy, and which type its copies get.
 
-use std::collections::BTreeMap;
-
 use serde_json::{Value, json};
 
-type Data = BTreeMap<String, Vec<u8>>;
-
-/// What the API server requires of a Secret of this type: from each group, at least one key.
-fn required_keys(secret_type: &str) -> &'static [&'static [&'static str]] {
-    match secret_type {
-        "kubernetes.io/tls" => &[&["tls.crt"], &["tls.key"]],
-        "kubernetes.io/dockerconfigjson" => &[&[".dockerconfigjson"]],
-        "kubernetes.io/dockercfg" => &[&[".dockercfg"]],
-        "kubernetes.io/ssh-auth" => &[&["ssh-privatekey"]],
-        "kubernetes.io/basic-auth" => &[&["username", "password"]],
-        _ => &[],
-    }
-}
+use crate::model::secret_rules::{Data, required_keys};
 
 /// The type of a copy when `target.type` is not set: the source's, or `Opaque` if `data` lacks a key which that type
 /// requires.

@@ -2,16 +2,48 @@
 
 use std::collections::BTreeMap;
 
-use killick_api::{Problem, SecretTemplateSpec, Template};
+use killick_api::{InputRef, Problem, SecretTemplateSpec, Template};
 use killick_template::Dialect;
 
 use crate::inputs::failure::{input_path, path};
+use crate::inputs::lookup::is_secret;
+
+pub(super) const READS_ITSELF: &str =
+    "the Secret would have the name of one of its inputs, which killick never writes. Set another metadata.name";
 
 /// Finds expressions that do not parse, references to an unknown input or to one that is not read yet, and keys that
 /// are in both `data` and `stringData`.
 pub fn check(spec: &SecretTemplateSpec) -> Vec<Problem> {
     let mut problems = check_inputs(spec, Dialect::Native);
     problems.extend(check_template(spec, Dialect::Native));
+    problems
+}
+
+/// The input that names the template's own Secret, if both names are spelt out. `name` and `namespace` are the template's.
+pub fn reads_itself(spec: &SecretTemplateSpec, name: &str, namespace: Option<&str>) -> Option<Problem> {
+    let given = spec.template.as_ref().and_then(|template| template.metadata.as_ref()?.name.as_deref());
+    let name = spec.ytt.as_ref().is_none_or(|ytt| !ytt.contains("metadata")).then(|| given.unwrap_or(name))?;
+    let is_own = |input: &InputRef| {
+        is_secret(input)
+            && input.name.as_deref() == Some(name)
+            && input.namespace.as_deref().is_none_or(|it| Some(it) == namespace)
+            && (input.selector.is_none() && input.field_selector.is_none())
+    };
+    let index = spec.input_resources.iter().position(|input| is_own(&input.ref_))?;
+    Some(Problem::new(input_path(index, &["ref", "name"]), READS_ITSELF))
+}
+
+/// What parses, and is most likely not what was meant.
+pub fn slips(spec: &SecretTemplateSpec) -> Vec<Problem> {
+    let input = |name: &str| spec.input_resources.iter().find(|input| input.name == name);
+    let mut problems = Vec::new();
+    for (fields, source) in spec.template.iter().flat_map(sources) {
+        let Ok(parsed) = killick_template::Template::parse(source, Dialect::Native) else { continue };
+        let mut slips = parsed.near_misses(&|name| input(name).is_some());
+        slips.extend(parsed.stray_base64(&|name| input(name).is_some_and(|input| is_secret(&input.ref_))));
+        let at = path(&[&["template"], &fields[..]].concat());
+        problems.extend(slips.iter().map(|slip| Problem::new(at.clone(), slip.to_string())));
+    }
     problems
 }
 

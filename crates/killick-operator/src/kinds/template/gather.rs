@@ -34,6 +34,8 @@ pub(crate) struct Gathered {
     pub(super) values: Value,
     /// The Secrets and ConfigMaps among them, which no owner may adopt or replace.
     pub(super) sources: BTreeSet<Key>,
+    /// Those that an optional input names, and that do not exist.
+    pub(super) absent: BTreeSet<Key>,
     /// The size of `values`, as JSON and in memory.
     json_size: usize,
     parsed_size: usize,
@@ -53,6 +55,7 @@ impl Gathered {
             owner,
             values: Map::new().into(),
             sources: BTreeSet::new(),
+            absent: BTreeSet::new(),
             json_size: 0,
             parsed_size: 0,
             skipped: Vec::new(),
@@ -139,6 +142,12 @@ impl Gathered {
             // The API server leaves `apiVersion` and `kind` out of the items of a list.
             fields.insert("apiVersion".into(), api_version.as_str().into());
             fields.insert("kind".into(), kind.as_str().into());
+        }
+        if let Some((kind, name)) = core_kind(&lookup.input.ref_).zip(lookup.name.as_ref())
+            && object.is_null()
+            && !lookup.is_search()
+        {
+            self.absent.insert(Key::within(kind, &lookup.namespace, name));
         }
         if let Some(kind) = core_kind(&lookup.input.ref_).filter(|_| !object.is_null()) {
             self.sources.insert(Key::within(kind, &lookup.namespace, name_of(&object)));

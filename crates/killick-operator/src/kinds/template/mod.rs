@@ -21,7 +21,7 @@ use killick_api::{SecretTemplateSpec, SecretTemplateStatus, reasons};
 use killick_template::Dialect;
 use serde_json::{Value, json};
 
-pub use self::check::check;
+pub use self::check::{check, reads_itself, slips};
 pub(crate) use self::plan::{names_every_input, outline};
 use self::templater::POLL;
 pub(crate) use self::templater::{Commons, Templater};

@@ -7,7 +7,7 @@ use killick_api::{InputRef, SecretTemplateSpec, Template, reasons, syntax};
 use rustix::time::{ClockId, clock_gettime};
 use serde_json::{Value, json};
 
-use super::check::{check_template, sources};
+use super::check::{READS_ITSELF, check_template, sources};
 use super::gather::Gathered;
 use super::shape::{Misfit, Shaped, shape};
 use super::worker::{self, Job, Reply};
@@ -85,9 +85,14 @@ pub(crate) fn plan(inputs: &Gathered) -> Planned {
     let Shaped { name, metadata, immutable, body } =
         shape(&document, location.stored()).map_err(|misfit| explain(&misfit, inputs))?;
     let name = name.unwrap_or_else(|| inputs.owner.name.clone());
-    if inputs.sources.contains(&Key::new(DataKind::Secret, location, &name)) {
-        let message = "the Secret would have the name of one of its inputs, which killick never writes. Set another metadata.name";
-        return Err(Stage::Template.fails(reasons::TARGET_IS_INPUT, field(inputs, &["metadata", "name"]), message));
+    let key = Key::new(DataKind::Secret, location, &name);
+    // An absent input too, or the Secret would be written once and then never again.
+    if inputs.sources.contains(&key) || inputs.absent.contains(&key) {
+        return Err(Stage::Template.fails(
+            reasons::TARGET_IS_INPUT,
+            field(inputs, &["metadata", "name"]),
+            READS_ITSELF,
+        ));
     }
     let content = Content::new(DataKind::Secret, metadata, immutable, body).map_err(|problem| {
         // The message names data keys, and ytt can compute a key from a Secret's value, so mask it.

@@ -3,14 +3,10 @@
 //! The API server's validation errors quote the invalid name, key or label, which may come from an input Secret. So
 //! those checks are made here first, with messages that quote no value.
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use killick_api::{TargetMetadata, syntax};
 use serde_json::{Map, Value};
 
 use crate::model::object::{Body, Strings};
-
-const LARGEST_ANNOTATIONS: usize = 256 << 10;
 
 /// A Secret, before killick's own marks are added.
 pub(super) struct Shaped {
@@ -81,7 +77,7 @@ fn metadata(given: &Value) -> Result<TargetMetadata, Misfit> {
             map.insert(key.clone(), value);
         }
     }
-    if size(&metadata.annotations) > LARGEST_ANNOTATIONS {
+    if size(&metadata.annotations) > syntax::LARGEST_ANNOTATIONS {
         return misfit(&["metadata", "annotations"], "they are above Kubernetes' limit of 256 KiB");
     }
     Ok(metadata)
@@ -102,10 +98,8 @@ fn body(document: &Value) -> Result<Body, Misfit> {
         for (key, value) in entries(&document[field], &[field])? {
             let at = [field, key];
             let value = text(value, &at)?;
-            // Ignore line breaks in base64, as the API server does.
-            let bytes =
-                if field == "data" { STANDARD.decode(value.replace(['\r', '\n'], "")) } else { Ok(value.into()) };
-            let Ok(bytes) = bytes else {
+            let bytes = if field == "data" { syntax::decode_base64(&value) } else { Some(value.into()) };
+            let Some(bytes) = bytes else {
                 return misfit(&at, "the value is not base64. Plain text goes under stringData");
             };
             if !syntax::is_data_key(key) {

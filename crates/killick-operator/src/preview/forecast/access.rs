@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::client::connect::{ConnectError, connect};
 use crate::client::error::ApiError;
 use crate::client::requests::{self, ApiClient};
 
@@ -22,8 +23,8 @@ pub struct PreviewError(pub(crate) String);
 
 impl Access {
     /// `client` was made from `config`. Each request may take `patience`.
-    pub fn new(client: kube::Client, config: &kube::Config, patience: Duration) -> Result<Self, kube::Error> {
-        let anonymous = kube::Client::try_from(requests::without_credentials(config))?;
+    pub fn new(client: kube::Client, config: &kube::Config, patience: Duration) -> Result<Self, ConnectError> {
+        let anonymous = connect(requests::without_credentials(config))?;
         let api = ApiClient::reading(client, anonymous, patience);
         Ok(Self { api, may_impersonate: config.auth_info.impersonate.is_none(), home: None })
     }

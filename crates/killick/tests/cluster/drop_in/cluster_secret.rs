@@ -150,3 +150,42 @@ fn follows_a_source_replaces_on_request_and_does_not_hold_up_a_deletion() {
     s.delete(&format!("{CLUSTER_SECRET} $ID"));
     s.wait_gone("Secret $ID-a/$ID");
 }
+
+#[test]
+fn old_copies_go_where_the_old_controller_would_have_removed_them() {
+    let s = Scenario::with(only(json!({"clusterSecret": true, "blockedLabels": ["team"]})));
+    s.tenants("abcd");
+    let metadata = json!({"labels": {"team": "x", "app.kubernetes.io/name": "x"}, "finalizers": [FINALIZER]});
+    let status = json!({"create_fn": {"syncedns": ["$ID-a", "$ID-b", "$ID-c"]}});
+    // The source of the last is missing, so none of its copies is written.
+    let absent = json!({"valueFrom": {"secretKeyRef": {"namespace": "$ID", "name": "absent"}}});
+    for (name, data) in
+        [("$ID-narrowed", json!({"a": "YQ=="})), ("$ID-deleted", json!({"a": "YQ=="})), ("$ID-broken", absent)]
+    {
+        apply(&s, name, json!({"metadata": metadata, "matchNamespace": ["$ID-a"], "data": data, "status": status}));
+        let marks = json!({"annotations": {"clustersecret.io/created-by": "ClusterSecrets"}});
+        // In `c` is someone's own Secret, and in `d` a clone that the old controller never wrote.
+        for (letter, metadata) in [("a", &marks), ("b", &marks), ("c", &json!({})), ("d", &marks)] {
+            s.put(&format!("Secret $ID-{letter}/{name}"), json!({"metadata": metadata, "data": {"a": "YQ=="}}));
+        }
+    }
+    s.delete(&format!("{CLUSTER_SECRET} $ID-deleted"));
+    let _operator = s.start();
+    let assert_left = |name: &str, letters: &str| {
+        eventually(name, || {
+            let copies = s.list(&format!("Secret?fieldSelector=metadata.name={name}"));
+            let left: String =
+                copies.iter().filter_map(|it| it["metadata"]["namespace"].as_str()?.chars().last()).collect();
+            (left == letters).then_some(()).ok_or(left)
+        });
+    };
+    assert_left("$ID-narrowed", "acd");
+    assert_left("$ID-deleted", "cd");
+    assert_left("$ID-broken", "acd");
+    s.wait_gone(&format!("{CLUSTER_SECRET} $ID-deleted"));
+    s.delete(&format!("{CLUSTER_SECRET} $ID-broken"));
+    assert_left("$ID-broken", "cd");
+    s.wait_until(&format!("{CLUSTER_SECRET} $ID-narrowed"), |it| it["metadata"]["finalizers"].is_null());
+    let labels = &s.object("Secret $ID-a/$ID-narrowed")["metadata"]["labels"];
+    assert!(labels["team"].is_null() && labels["app.kubernetes.io/name"] == "x", "{labels}");
+}

@@ -64,7 +64,7 @@ fn takes_over_what_trust_manager_left_and_gives_it_back() {
     // trust-manager's stores have random salts, so they never equal killick's.
     let (jks, pkcs12) = (
         BASE64_STANDARD.encode(roots.jks("old")),
-        BASE64_STANDARD.encode(roots.pkcs12(Some("old"), Profile::LegacyDes)),
+        BASE64_STANDARD.encode(roots.pkcs12(Some("old"), Profile::Modern2023)),
     );
     let old_config_map = |namespace: &str| {
         json!({
@@ -144,6 +144,7 @@ fn takes_over_what_trust_manager_left_and_gives_it_back() {
 
     operator.stop();
     let back = apply_as_trust_manager(&s, &old_config_map("$ID-c"));
+    assert_eq!(keys(&back), ["ca.jks", "ca.p12", "ca.pem"], "the key that killick wrote last is gone");
     assert_eq!((&back["metadata"]["uid"], text(&back, "ca.pem")), (&fresh["metadata"]["uid"], pem.clone()));
     assert_eq!(back["metadata"]["ownerReferences"], controlled_by(&bundle));
 }
@@ -318,4 +319,53 @@ fn a_key_that_turns_bad_stops_the_bundle_across_a_restart_and_an_emptied_one_is_
     assert_eq!(records(), 1);
     s.delete(&format!("{BUNDLE} $ID"));
     eventually("the record to go", || records() == 0);
+}
+
+#[test]
+fn a_store_keeps_its_bytes_under_an_earlier_releases_hash_until_its_profile_changes() {
+    let s = Scenario::with(only(json!({"trustManager": true})));
+    let file =
+        include_str!("../../fixtures/ordinary/pkcs12-profile.yaml").replace("shop", "$ID").replace("java", "$ID");
+    let [bundle, copy] = &file.objects()[..] else { panic!("two objects") };
+    s.apply(bundle);
+    let old = apply_as_trust_manager(&s, copy);
+    let _operator = s.start();
+    synced(&s, "$ID", "Synced");
+    assert_taken_over(&s, &old);
+    // With no profile, both hashes are the same as the earlier one with any.
+    for (profile, meant) in [(json!(null), Profile::LegacyRc2), (json!("LegacyDES"), Profile::LegacyDes)] {
+        let formats = json!({"pkcs12": {"profile": profile}});
+        s.patch(&format!("{BUNDLE} $ID"), json!({"spec": {"target": {"additionalFormats": formats}}}));
+        s.wait_until("ConfigMap $ID", |copy| Profile::of(&bytes(copy, "ca.p12")) == Some(meant));
+    }
+}
+
+#[test]
+fn keys_from_an_update_by_killick_go_or_pass_to_trust_manager() {
+    let s = Scenario::with(only(json!({"trustManager": true})));
+    let (selector, pem) =
+        (json!({"matchLabels": {"kubernetes.io/metadata.name": "$ID"}}), certificates(&["clean.pem"]).pem());
+    let target = json!({"configMap": {"key": "new.pem"}, "namespaceSelector": selector});
+    apply_bundle(&s, "$ID", json!({"sources": [{"inLine": pem}], "target": target}));
+    let metadata = json!({"name": "$ID", "labels": {"trust.cert-manager.io/bundle": "$ID"}});
+    let data = json!({"old.pem": "x", "new.pem": pem.trim_end()});
+    s.send("POST", "ConfigMap $ID?fieldManager=killick", &json!({"metadata": metadata, "data": data})).unwrap();
+    let mut operator = s.start();
+    synced(&s, "$ID", "Synced");
+    assert_eq!(keys(&s.object("ConfigMap $ID")), ["new.pem"]);
+    operator.stop();
+    let renamed = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"renamed.pem": pem}});
+    assert_eq!(keys(&apply_as_trust_manager(&s, &renamed)), ["renamed.pem"]);
+}
+
+/// killick creates a Bundle's copies so, and must never add keys to an object that has appeared meanwhile.
+#[test]
+fn an_apply_at_version_1_only_creates() {
+    for cluster in [Cluster::shared(), Cluster::oldest()] {
+        let s = Scenario::bare(&cluster);
+        let object =
+            json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a", "resourceVersion": "1"}});
+        s.apply(&object);
+        assert_eq!(s.try_apply(&object).unwrap_err().code(), Some(409));
+    }
 }

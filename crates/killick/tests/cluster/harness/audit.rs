@@ -17,6 +17,7 @@ pub(crate) struct Request {
     pub(crate) namespace: String,
     pub(crate) name: String,
     pub(crate) uri: String,
+    pub(crate) agent: String,
     pub(crate) code: u64,
 }
 
@@ -48,6 +49,7 @@ impl Api {
                 namespace: text(&object["namespace"]),
                 name: text(&object["name"]),
                 uri: text(&event["requestURI"]),
+                agent: text(&event["userAgent"]),
                 code: event["responseStatus"]["code"].as_u64().unwrap_or_default(),
             }
         };

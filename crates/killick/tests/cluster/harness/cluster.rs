@@ -85,6 +85,22 @@ impl Cluster {
         self.etcdctl(&["compaction", &revision]).ok();
     }
 
+    /// Writes recorded objects straight to etcd, since the API server would give each a new UID, and rewrite its
+    /// `managedFields`.
+    pub(crate) fn load(&self, state: &mut [Value]) {
+        for object in state {
+            object["metadata"].as_object_mut().unwrap().remove("resourceVersion");
+            let [api_version, kind] = ["apiVersion", "kind"].map(|field| object[field].as_str().unwrap());
+            // The keys of custom resources have their group.
+            let group =
+                api_version.rsplit_once('/').map(|(group, _)| group).filter(|group| !group.ends_with(".k8s.io"));
+            let plural = format!("{}s", kind.to_lowercase());
+            let place = ["namespace", "name"].map(|field| object["metadata"][field].as_str());
+            let key: Vec<_> = [Some("/registry"), group, Some(&plural)].into_iter().chain(place).flatten().collect();
+            self.etcdctl(&["put", &key.join("/"), &object.to_string()]).ok();
+        }
+    }
+
     pub(crate) fn etcdctl(&self, args: &[&str]) -> Output {
         let endpoints = format!("--endpoints={}", self.plane().etcd_url());
         run(Command::new(Tool::Etcdctl.path().unwrap()).env_clear().arg(endpoints).args(args))

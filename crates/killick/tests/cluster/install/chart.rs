@@ -121,3 +121,40 @@ fn a_second_release_checks_the_authors_of_its_own_drop_ins() {
     let authors: Vec<_> = names.filter_map(|name| name.split_once("authors-of-")).map(|(_, kind)| kind).collect();
     assert_eq!(authors, ["secrettemplates.secretgen.carvel.dev"]);
 }
+
+#[test]
+fn a_pod_can_have_init_containers_and_leave_its_user_to_open_shift() {
+    let copier = json!({"name": "package", "image": "registry.example/package"});
+    let objects = render(json!({"openShift": true, "initContainers": [copier]}));
+    let spec = &pod(&objects)["spec"];
+    assert_eq!(spec["securityContext"], json!({"runAsNonRoot": true, "seccompProfile": {"type": "RuntimeDefault"}}));
+    assert_eq!(spec["initContainers"][0]["image"], copier["image"]);
+    assert_eq!(spec["initContainers"][0]["securityContext"], spec["containers"][0]["securityContext"]);
+    assert_eq!(pod(&render(json!({})))["spec"]["securityContext"]["runAsUser"], 65532);
+}
+
+#[test]
+fn every_name_of_a_release_gives_valid_objects() {
+    let s = Scenario::bare(&Cluster::shared());
+    for release in ["my.app", "1st", &"9".repeat(53)] {
+        let values = json!({"crds": {"install": false}, "serviceMonitor": {"enabled": true}});
+        let objects = render_chart(release, &s.id, &[&values]).ok().objects();
+        for object in objects.iter().filter(|it| it["metadata"]["namespace"] == s.id && it["kind"] != "ServiceMonitor")
+        {
+            let kind = [&object["apiVersion"], &object["kind"]].map(|it| it.as_str().unwrap()).join("/");
+            s.send("POST", &format!("{kind} -?dryRun=All"), object).unwrap();
+        }
+        assert_eq!(of_kind(&objects, "Service").count(), 1);
+    }
+}
+
+/// buildah does not guess a registry.
+#[test]
+fn the_containerfile_names_its_images_in_full() {
+    let file = std::fs::read_to_string(repository("Containerfile")).unwrap();
+    let images: Vec<_> =
+        file.lines().filter_map(|line| line.strip_prefix("FROM ")).filter(|it| *it != "scratch").collect();
+    assert!(
+        !images.is_empty() && images.iter().all(|it| it.split_once('/').is_some_and(|(host, _)| host.contains('.')))
+    );
+}

@@ -191,6 +191,16 @@ fn live(s: &Scenario, life: &Life) {
 
     life.copies.iter().for_each(|copy| disown(copy));
     wait_for_copies();
+    if life.switch == "compat.trustManager" {
+        // A copy in which someone else keeps a key is given up by an update.
+        life.copies.iter().for_each(|copy| drop(s.patch(copy, json!({"data": {"theirs": "YQ=="}}))));
+        s.namespace("$ID-a");
+        let terms = json!([{"key": "kubernetes.io/metadata.name", "operator": "In", "values": ["$ID", "$ID-a"]}]);
+        let selector = json!({"matchLabels": null, "matchExpressions": terms});
+        s.patch(&owner, json!({"spec": {"target": {"namespaceSelector": selector}}}));
+        s.wait_exists("ConfigMap $ID-a/$ID");
+        s.wait_exists("Secret $ID-a/$ID");
+    }
     if let Some(change) = life.change {
         s.patch(&owner, change.objects().remove(0));
     }
@@ -204,7 +214,9 @@ fn live(s: &Scenario, life: &Life) {
     eventually(&format!("{} to use all its rights", life.switch), || {
         let requests = s.operator().requests();
         let allowed = requests.iter().filter(|request| request.code != 403);
-        let used = allowed.map(|request| format!("{} {}.{}", request.verb, request.resource, request.group)).collect();
+        // An apply that creates needs that verb too.
+        let verb = |request: &Request| if request.code == 201 { "create".to_owned() } else { request.verb.clone() };
+        let used = allowed.map(|request| format!("{} {}.{}", verb(request), request.resource, request.group)).collect();
         let unused: Vec<_> = granted.difference(&used).collect();
         if unused.is_empty() { Ok(()) } else { Err(format!("unused: {unused:?}")) }
     });

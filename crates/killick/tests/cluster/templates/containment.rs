@@ -138,6 +138,9 @@ fn no_part_of_an_input_reaches_status_events_or_logs() {
         shown += &format!("{}\n{}\n", failed["status"], json!(events));
     }
     assert!(shown.contains("ytt line 3: the word *** will not do"), "{shown}");
+    // A write is logged at the level DEBUG.
+    s.apply(template("good", json!({"inputResources": [first], "template": {"stringData": {"k": junk}}})));
+    s.wait_ready("SecretTemplate good");
     shown += &operator.http("/metrics").1;
     operator.stop();
     assert!(operator.log().contains("DEBUG") && operator.log().contains("will not do"));

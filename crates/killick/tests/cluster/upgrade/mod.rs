@@ -86,21 +86,11 @@ fn upgrade_findings(s: &Scenario) -> Vec<String> {
     lines
 }
 
-/// Writes straight to etcd, since the API server would give each object a new UID, and rewrite its `managedFields`.
 fn load_state(s: &Scenario) -> Vec<Value> {
     let mut state = std::fs::read_to_string(release::file("state.json")).unwrap().objects();
     // It was recorded in a version of its API that the oldest Kubernetes lacks.
     state.retain(|object| object["kind"] != "ClusterTrustBundle" || s.cluster.version() == Version::NEWEST);
-    for object in &mut state {
-        object["metadata"].as_object_mut().unwrap().remove("resourceVersion");
-        let [api_version, kind] = ["apiVersion", "kind"].map(|field| object[field].as_str().unwrap());
-        // The keys of custom resources have their group.
-        let group = api_version.rsplit_once('/').map(|(group, _)| group).filter(|group| !group.ends_with(".k8s.io"));
-        let plural = format!("{}s", kind.to_lowercase());
-        let place = ["namespace", "name"].map(|field| object["metadata"][field].as_str());
-        let key: Vec<_> = [Some("/registry"), group, Some(&plural)].into_iter().chain(place).flatten().collect();
-        s.cluster.etcdctl(&["put", &key.join("/"), &object.to_string()]).ok();
-    }
+    s.cluster.load(&mut state);
     s.apply("{apiVersion: v1, kind: Service, metadata: {name: sidecar, namespace: hooks}, spec: {type: ExternalName, externalName: localhost}}");
     state
 }
@@ -174,7 +164,14 @@ fn marks_are_migrated(s: &Scenario, before: &[Value], events: &[Value]) {
             "{}",
             reference(old)
         );
-        assert_eq!(events.iter().filter(|event| uid(&event["object"]) == uid(old)).count(), 1, "{}", reference(old));
+        // A second write hands the keys of a Bundle's copy to trust-manager's field manager.
+        let writes = if marks["labels"]["trust.cert-manager.io/bundle"].is_string() { 2 } else { 1 };
+        assert_eq!(
+            events.iter().filter(|event| uid(&event["object"]) == uid(old)).count(),
+            writes,
+            "{}",
+            reference(old)
+        );
     }
 }
 
