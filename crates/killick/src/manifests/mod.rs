@@ -1,6 +1,7 @@
 //! `-f`: Kubernetes objects from files, folders and standard input, with the line of every field.
 
 mod folder;
+mod kind;
 mod scalar;
 #[cfg(test)]
 mod tests;
@@ -20,6 +21,8 @@ use self::tree::{MAX_BYTES, Node, SLASHES};
 
 /// Far more than an object can have that fits in etcd. Each takes up to 700 bytes as a `Value`.
 const MAX_OBJECT_VALUES: usize = 400_000;
+
+const NO_BREAK_SPACE: &str = "this line has a no-break space; replace it with a plain one";
 
 pub(crate) type Found = Result<Manifest, Fault>;
 
@@ -163,7 +166,7 @@ fn pasted(text: &str, error_line: usize) -> Option<(usize, String)> {
         let cause = match line.trim_start_matches(' ') {
             line if line.starts_with("```") => "this is a Markdown fence; remove it",
             line if line.starts_with("//") => SLASHES,
-            line if line.contains('\u{a0}') => "this line has a no-break space; replace it with a plain one",
+            line if line.contains('\u{a0}') => NO_BREAK_SPACE,
             line if number == error_line
                 && [": {.", ": {range", ": { .", "- {."].iter().any(|it| line.contains(it)) =>
             {
@@ -190,6 +193,9 @@ fn collect(file: &Arc<str>, node: Arc<Node>, list: Option<&Node>, found: &mut dy
     if node.values > MAX_OBJECT_VALUES {
         return found(fault("this object has more than the limit of 400,000 values"));
     }
+    if node.as_text().is_some_and(|text| text.contains(":\u{a0}")) {
+        return found(fault(NO_BREAK_SPACE));
+    }
     let Value::Object(mut object) = node.to_value() else {
         return found(fault("this is no Kubernetes object: expected a map with apiVersion and kind"));
     };
@@ -199,9 +205,15 @@ fn collect(file: &Arc<str>, node: Arc<Node>, list: Option<&Node>, found: &mut dy
         object.entry("kind").or_insert(kind.into());
         object.entry("apiVersion").or_insert(list.text("apiVersion").into());
     }
-    let is_set = |field: &str| object.get(field).and_then(Value::as_str).is_some_and(|text| !text.is_empty());
-    found(match ["apiVersion", "kind"].into_iter().find(|field| !is_set(field)) {
-        Some(field) => fault(&format!("this object has no {field}")),
-        None => Ok(Manifest { object: Value::Object(object), file: file.clone(), node: node.clone() }),
-    });
+    let text = |field: &str| object.get(field).and_then(Value::as_str).unwrap_or_default();
+    let missing = ["apiVersion", "kind"].into_iter().find(|field| text(field).is_empty());
+    found(
+        match missing
+            .map(|field| format!("this object has no {field}"))
+            .or_else(|| kind::fault(text("apiVersion"), text("kind")))
+        {
+            Some(message) => fault(&message),
+            None => Ok(Manifest { object: Value::Object(object), file: file.clone(), node: node.clone() }),
+        },
+    );
 }

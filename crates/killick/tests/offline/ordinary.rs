@@ -324,3 +324,19 @@ fn lint_knows_the_api_servers_limits_on_signers_and_annotations() {
         assert_findings(&bundle(json!({"name": "a", "annotations": annotations}), target), findings);
     }
 }
+
+#[test]
+fn a_slip_in_a_kind_that_killick_reads_is_no_other_kind() {
+    let input = file("base64-spare-bits.yaml");
+    for (right, slip, cause) in [
+        ("kind: ClusterSecret", "kind: clustersecret", "write ClusterSecret"),
+        ("kind: Namespace", "kind: NAMESPACE", "write Namespace"),
+        ("kind: Secret\n", "kind: Secret.\n", "only ASCII letters"),
+    ] {
+        assert_findings(&input.replace(right, slip), &[cause]);
+        assert_fails(&input.replace(right, slip), &[cause]);
+    }
+    assert_findings("{apiVersion: example.com/v1, kind: secret}", &[]);
+    let pasted = run("lint", &input.replacen("apiVersion: ", "apiVersion:\u{a0} ", 1)).json();
+    assert!(pasted["findings"][0]["message"].as_str().unwrap().contains("no-break space"), "{pasted}");
+}
