@@ -69,6 +69,12 @@ fn fate<'a>(certificate: &'a Value, issuance: &Issuance<'a>) -> Result<Fate, Str
             false => Ok(Fate::Dropped("its names are placeholders, and nothing mounts its Secret or asks for its CA")),
         };
     }
+    if issuance.is_asked_within(certificate) {
+        let error = "an object has cert-manager.io/inject-ca-from inside it, for one that its controller will make. Change that \
+                     to killick's annotation first";
+        let is_needed = issuance.is_behind_a_webhook(issuance.root(certificate).unwrap_or(certificate));
+        return if is_needed { Err(error.into()) } else { Ok(Fate::Stays) };
+    }
     if !issuance.signed_by(certificate).is_empty() {
         let is_replaced = serves_one_webhook(certificate, issuance)?;
         return Ok(if is_replaced { Fate::Dropped("the WebhookCertificate has a CA of its own") } else { Fate::Stays });

@@ -27,12 +27,16 @@ pub(super) struct Issuance<'a> {
     /// The names of the Secrets that other objects refer to, and of the Issuers that annotations do.
     mounted: HashSet<&'a str>,
     annotated: HashSet<&'a str>,
+    /// The names of the Certificates whose CA is asked for inside an object, for one that its controller will make.
+    asked_within: HashSet<&'a str>,
 }
 
 impl<'a> Issuance<'a> {
     pub(super) fn new(objects: &'a [Value], index: &'a Index<'a>) -> Self {
-        let (by_secret, signed, injected, behind_webhooks, based_on, mounted, annotated) = Default::default();
-        let mut this = Self { index, by_secret, signed, injected, behind_webhooks, based_on, mounted, annotated };
+        let (by_secret, signed, injected, behind_webhooks, based_on, mounted, annotated, asked_within) =
+            Default::default();
+        let mut this =
+            Self { index, by_secret, signed, injected, behind_webhooks, based_on, mounted, annotated, asked_within };
         let certificates = objects.iter().filter(|it| group(it) == GROUP && it["kind"] == "Certificate");
         for certificate in certificates.clone() {
             let secret = text(&certificate["spec"]["secretName"]);
@@ -49,7 +53,9 @@ impl<'a> Issuance<'a> {
                 this.injected.insert(id(asked));
                 this.behind_webhooks.insert(id(this.root(asked).unwrap_or(asked)));
             }
-            this.note_references(object);
+            for (field, value) in object.as_object().into_iter().flatten() {
+                this.note_references(value, field != "metadata");
+            }
         }
         for issuer in objects.iter().filter(|object| group(object) == GROUP) {
             if let Some(base) = this.base(issuer) {
@@ -59,16 +65,17 @@ impl<'a> Issuance<'a> {
         this
     }
 
-    fn note_references(&mut self, value: &'a Value) {
-        value.as_array().into_iter().flatten().for_each(|item| self.note_references(item));
+    fn note_references(&mut self, value: &'a Value, is_within: bool) {
+        value.as_array().into_iter().flatten().for_each(|item| self.note_references(item, is_within));
         for (field, value) in value.as_object().into_iter().flatten() {
             match field.as_str() {
                 "secretName" => self.mounted.extend(value.as_str()),
                 "secret" | "secretRef" | "secretKeyRef" => self.mounted.extend(value["name"].as_str()),
                 "cert-manager.io/issuer" | "cert-manager.io/cluster-issuer" => self.annotated.extend(value.as_str()),
+                INJECT_CA_FROM if is_within => self.asked_within.extend(text(value).rsplit('/').next()),
                 _ => {}
             }
-            self.note_references(value);
+            self.note_references(value, is_within);
         }
     }
 
@@ -122,6 +129,10 @@ impl<'a> Issuance<'a> {
 
     pub(super) fn is_injected(&self, certificate: &'a Value) -> bool {
         self.injected.contains(&id(certificate))
+    }
+
+    pub(super) fn is_asked_within(&self, certificate: &Value) -> bool {
+        self.asked_within.contains(name(certificate))
     }
 
     pub(super) fn is_mounted(&self, certificate: &Value) -> bool {

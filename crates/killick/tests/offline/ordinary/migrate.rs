@@ -105,3 +105,13 @@ fn copies_get_no_label_that_says_who_applied_their_owner() {
     assert_eq!(labels(&[]), vec![json!({"team": "platform"}); 2]);
     assert_eq!(labels(&["--blocked-labels", "other, te"]), vec![json!({"app.kubernetes.io/name": "a"}); 2]);
 }
+
+#[test]
+fn a_certificate_that_a_controller_will_have_injected_is_not_taken_away() {
+    let setting = "---\n{apiVersion: example.com/v1, kind: Setting, metadata: {name: a}, \
+                   spec: {annotations: {cert-manager.io/inject-ca-from: kiln-system/kiln-serving-cert}}}";
+    let input = file("migrate-unused-certificate.yaml");
+    let alone = input.replace("cert-manager.io/inject", "example.com/inject") + setting;
+    assert_eq!(kinds(&items("migrate", &alone)), "Issuer Certificate ValidatingWebhookConfiguration Setting");
+    assert_refused(&(input + setting), "inside it");
+}
