@@ -24,7 +24,8 @@ impl Tasks {
         let panicked = self.panicked.clone();
         let task =
             AssertUnwindSafe(task).catch_unwind().map(move |result| result.unwrap_or_else(|_| panicked.cancel()));
-        tokio::spawn(self.ended.clone().run_until_cancelled_owned(task))
+        // Boxed, since each async function that it is passed through would keep room for another copy of it.
+        tokio::spawn(self.ended.clone().run_until_cancelled_owned(Box::pin(task)))
     }
 
     /// Dropping the guard ends the group.
