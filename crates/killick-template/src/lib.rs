@@ -89,16 +89,19 @@ impl Template {
 
     /// The first expression that gives the base64 of one of these inputs where plain text belongs, as in a URL.
     pub fn stray_base64(&self, is_secret: &dyn Fn(&str) -> bool) -> Option<Error> {
-        slips::stray_base64(&self.nodes, is_secret).into_iter().next().map(|fault| Error::new(&self.source, fault))
+        slips::stray_base64(&self.nodes, is_secret).map(|fault| Error::new(&self.source, fault))
     }
 
     /// A near miss whose path finds a value was surely meant as an expression.
     fn refuse_near_misses(&self, inputs: &Value) -> Result<(), Fault> {
+        if self.dialect != Dialect::Native {
+            return Ok(());
+        }
         let finds_a_value = |miss: &slips::NearMiss| {
             let found = select::Selector::new(Dialect::Native, MAX_NAME_STEPS).select(&miss.steps, &[inputs]);
             found.is_ok_and(|found| !found.is_empty())
         };
-        let is_input = |name: &str| self.dialect == Dialect::Native && inputs.get(name).is_some();
+        let is_input = |name: &str| inputs.get(name).is_some();
         let miss = slips::near_misses(&self.source, &self.nodes, &is_input).into_iter().find(finds_a_value);
         miss.map_or(Ok(()), |miss| Err(miss.fault()))
     }

@@ -73,12 +73,12 @@ fn read(source: &str, place: &str, is_input: &dyn Fn(&str) -> bool) -> Option<Ne
     Some(NearMiss { span: start..start + written.len(), text, steps })
 }
 
-/// The expressions that put a Secret's base64 where the text around them calls for the value itself.
-pub(crate) fn stray_base64(nodes: &[Node], is_secret: &dyn Fn(&str) -> bool) -> Vec<Fault> {
+/// The first expression that puts a Secret's base64 where the text around them calls for the value itself.
+pub(crate) fn stray_base64(nodes: &[Node], is_secret: &dyn Fn(&str) -> bool) -> Option<Fault> {
     // Such a template builds a Secret's manifest or a kubeconfig, where base64 is right.
     let has_data_field =
         nodes.iter().any(|node| matches!(node, Node::Text(text) if text.replace("metadata:", "").contains("data:")));
-    let (mut in_url, mut is_labelled, mut faults) = (false, false, Vec::new());
+    let (mut in_url, mut is_labelled) = (false, false);
     for node in nodes {
         match node {
             Node::Text(text) => {
@@ -93,14 +93,14 @@ pub(crate) fn stray_base64(nodes: &[Node], is_secret: &dyn Fn(&str) -> bool) -> 
                     && is_secret(input)
                     && (in_url || is_labelled || is_encoded_again)
                 {
-                    faults.push(Fault { span: path.span.clone(), cause: Cause::StrayBase64 });
+                    return Some(Fault { span: path.span.clone(), cause: Cause::StrayBase64 });
                 }
                 is_labelled = false;
             }
             Node::Range(..) => (in_url, is_labelled) = (false, false),
         }
     }
-    faults
+    None
 }
 
 /// As in `password=`, `DB_USER: ` and `"token": "`.

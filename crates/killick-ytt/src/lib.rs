@@ -118,8 +118,10 @@ pub fn check(template: &str) -> Result<(), Error> {
 
 /// The same for a template that builds a Secret. See [`Output::to_secrets`].
 pub fn check_secret(template: &str) -> Result<(), Error> {
-    check(template)?;
-    secret::Respellings::of(&read(template)?.0).refuse_in_place()
+    let (tree, program) = read(template)?;
+    let respellings = secret::Respellings::of(&tree);
+    runtime::check(tree, &program)?;
+    respellings.refuse_in_place()
 }
 
 fn read(template: &str) -> Result<(yaml::Tree, compile::Program), Error> {

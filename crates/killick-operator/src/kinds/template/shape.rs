@@ -62,11 +62,10 @@ fn metadata(given: &Value) -> Result<TargetMetadata, Misfit> {
         for (key, value) in entries(&given[field], &["metadata", field])? {
             let at = ["metadata", field, key];
             let value = text(value, &at)?;
-            // Kubernetes lowers the case of an annotation's key before it checks it.
-            let checked = if field == "labels" { key.clone() } else { key.to_ascii_lowercase() };
-            if !syntax::is_label_key(&checked) {
+            let is_key = if field == "labels" { syntax::is_label_key } else { syntax::is_annotation_key };
+            if !is_key(key) {
                 return misfit(&at, "the key must be a name such as team or example.com/team");
-            } else if checked.starts_with("killick.dev/") {
+            } else if key.to_ascii_lowercase().starts_with("killick.dev/") {
                 return misfit(&at, "keys under killick.dev/ are killick's own");
             } else if field == "labels" && !syntax::is_label_value(&value) {
                 return misfit(
