@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, btree_set};
 use std::sync::LazyLock;
 
-use crate::{Certificate, Profile, jks, pkcs12};
+use crate::{Certificate, Profile, capath, jks, pkcs12};
 
 /// Names the release of Mozilla's roots that [`default_roots`] returns.
 pub const DEFAULT_ROOTS_VERSION: &str = "webpki-root-certs-1.0.12";
@@ -45,6 +45,11 @@ impl Bundle {
     /// PEM: 64 columns, LF, with a final newline.
     pub fn pem(&self) -> String {
         self.iter().map(Certificate::pem).collect()
+    }
+
+    /// The names and the PEM of the files of a folder that OpenSSL can search, one for each certificate.
+    pub fn capath(&self) -> impl Iterator<Item = (String, String)> {
+        capath::files(self).into_iter().map(|(name, certificate)| (name, certificate.pem()))
     }
 
     /// A Java truststore in the JKS format. The password only guards its integrity.

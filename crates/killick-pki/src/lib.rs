@@ -13,6 +13,7 @@
 mod anchor;
 mod bundle;
 pub mod ca_bundle;
+mod capath;
 mod certificate;
 pub mod issue;
 mod jks;
@@ -22,6 +23,7 @@ pub mod rotation;
 mod salvage;
 
 pub use bundle::{Bundle, DEFAULT_ROOTS_VERSION, default_roots};
+pub use capath::is_capath_name;
 pub use certificate::Certificate;
 pub use pkcs12::Profile;
 pub use read::{Cause, ReadError, Reading, SkipReason, Skipped, read};
