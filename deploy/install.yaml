@@ -437,7 +437,8 @@ spec:
                   configMap:
                     description: The keys of a ConfigMap in each namespace.
                     items:
-                      description: One key of a bundle's ConfigMap or Secret.
+                      description: One key of a bundle's ConfigMap or Secret, or with
+                        `capath` one for each certificate.
                       properties:
                         format:
                           description: 'The encoding. Default: `jks` for a key that
@@ -447,9 +448,10 @@ spec:
                           - pem
                           - jks
                           - pkcs12
+                          - capath
                           type: string
                         key:
-                          description: The key's name.
+                          description: The key's name. `capath` takes none.
                           maxLength: 253
                           pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                           type: string
@@ -466,23 +468,26 @@ spec:
                           - LegacyDES
                           - LegacyRC2
                           type: string
-                      required:
-                      - key
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       x-kubernetes-validations:
+                      - message: set key, unless the format is capath, which names
+                          its keys itself
+                        rule: has(self.key) != (has(self.format) && self.format ==
+                          'capath')
                       - message: password needs format jks or pkcs12
                         rule: '!has(self.password) || (has(self.format) ? self.format
-                          != ''pem'' : self.key.matches(''(?i)[.](jks|p12|pfx)$''))'
+                          in [''jks'', ''pkcs12''] : has(self.key) && self.key.matches(''(?i)[.](jks|p12|pfx)$''))'
                       - message: profile needs format pkcs12
                         rule: '!has(self.profile) || (has(self.format) ? self.format
-                          == ''pkcs12'' : self.key.matches(''(?i)[.](p12|pfx)$''))'
+                          == ''pkcs12'' : has(self.key) && self.key.matches(''(?i)[.](p12|pfx)$''))'
                     maxItems: 16
                     minItems: 1
                     type: array
                     x-kubernetes-validations:
-                    - message: each key may appear once
-                      rule: self.all(a, self.exists_one(b, a.key == b.key))
+                    - message: each key may appear once, and so may capath
+                      rule: 'self.all(a, self.exists_one(b, has(a.key) ? has(b.key)
+                        && a.key == b.key : !has(b.key)))'
                   deletionPolicy:
                     description: '`Delete` (the default) removes what was written
                       when this object is deleted. `Retain` leaves it.'
@@ -633,7 +638,8 @@ spec:
                   secret:
                     description: The keys of a Secret in each namespace.
                     items:
-                      description: One key of a bundle's ConfigMap or Secret.
+                      description: One key of a bundle's ConfigMap or Secret, or with
+                        `capath` one for each certificate.
                       properties:
                         format:
                           description: 'The encoding. Default: `jks` for a key that
@@ -643,9 +649,10 @@ spec:
                           - pem
                           - jks
                           - pkcs12
+                          - capath
                           type: string
                         key:
-                          description: The key's name.
+                          description: The key's name. `capath` takes none.
                           maxLength: 253
                           pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                           type: string
@@ -662,23 +669,26 @@ spec:
                           - LegacyDES
                           - LegacyRC2
                           type: string
-                      required:
-                      - key
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       x-kubernetes-validations:
+                      - message: set key, unless the format is capath, which names
+                          its keys itself
+                        rule: has(self.key) != (has(self.format) && self.format ==
+                          'capath')
                       - message: password needs format jks or pkcs12
                         rule: '!has(self.password) || (has(self.format) ? self.format
-                          != ''pem'' : self.key.matches(''(?i)[.](jks|p12|pfx)$''))'
+                          in [''jks'', ''pkcs12''] : has(self.key) && self.key.matches(''(?i)[.](jks|p12|pfx)$''))'
                       - message: profile needs format pkcs12
                         rule: '!has(self.profile) || (has(self.format) ? self.format
-                          == ''pkcs12'' : self.key.matches(''(?i)[.](p12|pfx)$''))'
+                          == ''pkcs12'' : has(self.key) && self.key.matches(''(?i)[.](p12|pfx)$''))'
                     maxItems: 16
                     minItems: 1
                     type: array
                     x-kubernetes-validations:
-                    - message: each key may appear once
-                      rule: self.all(a, self.exists_one(b, a.key == b.key))
+                    - message: each key may appear once, and so may capath
+                      rule: 'self.all(a, self.exists_one(b, has(a.key) ? has(b.key)
+                        && a.key == b.key : !has(b.key)))'
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
                 x-kubernetes-validations:
@@ -1187,6 +1197,33 @@ spec:
                         of at most 100%
                       rule: 'type(self) == int ? self >= 0 && self <= 999999999 :
                         self.matches(''^([0-9]{1,9}|(100|[1-9]?[0-9])%)$'')'
+                  serviceAccounts:
+                    description: The ServiceAccounts beside each copy that get it
+                      among their `imagePullSecrets`. The copies must be of a registry
+                      type, and the operator needs the controller `service-account`.
+                    properties:
+                      exclude:
+                        description: Names to leave out, written like `names`.
+                        items:
+                          maxLength: 253
+                          pattern: ^[-.a-z0-9*]+$
+                          type: string
+                        maxItems: 64
+                        type: array
+                      names:
+                        description: Whole names, in which `*` is any run of characters.
+                          One must match.
+                        items:
+                          maxLength: 253
+                          pattern: ^[-.a-z0-9*]+$
+                          type: string
+                        maxItems: 64
+                        minItems: 1
+                        type: array
+                    required:
+                    - names
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type:
                     description: 'The type of every copy. Default: the source''s,
                       or `Opaque` if `source.keys` leaves out a key that it requires.'
@@ -3167,7 +3204,7 @@ spec:
       expression: dyn(object).?spec.orValue({})
     - name: faults
       expression: >-
-        dyn(object).map(k, !(k in ["apiVersion","kind","metadata","spec","status"]), '' + k + ': unknown field; ').join('') + (!('spec' in dyn(object)) ? '' : dyn(object).spec.map(k, !(k in ["source","suspend","target"]), 'spec.' + k + ': unknown field; ').join('') + (!('source' in dyn(object).spec) ? '' : dyn(object).spec.source.map(k, !(k in ["keys","name","namespace"]), 'spec.source.' + k + ': unknown field; ').join('') + (!('keys' in dyn(object).spec.source) ? '' : dyn(object).spec.source.keys == null ? 'spec.source.keys: has no value; ' : '')) + (!('target' in dyn(object).spec) ? '' : dyn(object).spec.target.map(k, !(k in ["adoptExisting","adoptPredecessor","deletionPolicy","metadata","name","namespaces","onConflict","removalLimit","type"]), 'spec.target.' + k + ': unknown field; ').join('') + (!('metadata' in dyn(object).spec.target) ? '' : dyn(object).spec.target.metadata.map(k, !(k in ["annotations","labels"]), 'spec.target.metadata.' + k + ': unknown field; ').join('')) + (!('namespaces' in dyn(object).spec.target) ? '' : dyn(object).spec.target.namespaces.map(k, !(k in ["exclude","names","selector"]), 'spec.target.namespaces.' + k + ': unknown field; ').join('') + (!('names' in dyn(object).spec.target.namespaces) ? '' : dyn(object).spec.target.namespaces.names == null ? 'spec.target.namespaces.names: has no value; ' : '') + (!('selector' in dyn(object).spec.target.namespaces) ? '' : dyn(object).spec.target.namespaces.selector == null ? 'spec.target.namespaces.selector: has no value; ' : dyn(object).spec.target.namespaces.selector.map(k, !(k in ["matchExpressions","matchLabels"]), 'spec.target.namespaces.selector.' + k + ': unknown field; ').join('') + (!('matchExpressions' in dyn(object).spec.target.namespaces.selector) ? '' : dyn(object).spec.target.namespaces.selector.matchExpressions.map(item1, item1.map(k, !(k in ["key","operator","values"]), 'spec.target.namespaces.selector.matchExpressions[].' + k + ': unknown field; ').join('')).join('')) + (!('matchLabels' in dyn(object).spec.target.namespaces.selector) ? '' : dyn(object).spec.target.namespaces.selector.matchLabels.map(k, dyn(object).spec.target.namespaces.selector.matchLabels[k] == null, 'spec.target.namespaces.selector.matchLabels.' + k + ': has no value; ').join('')))))) + (request.operation == 'UPDATE' && object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') == oldObject.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') ? '' : object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').findAll('"keys":null|"names":null|"selector":null|"matchLabels":[{][^{}]*:null').map(found, found + ' has no value; ').join(''))
+        dyn(object).map(k, !(k in ["apiVersion","kind","metadata","spec","status"]), '' + k + ': unknown field; ').join('') + (!('spec' in dyn(object)) ? '' : dyn(object).spec.map(k, !(k in ["source","suspend","target"]), 'spec.' + k + ': unknown field; ').join('') + (!('source' in dyn(object).spec) ? '' : dyn(object).spec.source.map(k, !(k in ["keys","name","namespace"]), 'spec.source.' + k + ': unknown field; ').join('') + (!('keys' in dyn(object).spec.source) ? '' : dyn(object).spec.source.keys == null ? 'spec.source.keys: has no value; ' : '')) + (!('target' in dyn(object).spec) ? '' : dyn(object).spec.target.map(k, !(k in ["adoptExisting","adoptPredecessor","deletionPolicy","metadata","name","namespaces","onConflict","removalLimit","serviceAccounts","type"]), 'spec.target.' + k + ': unknown field; ').join('') + (!('metadata' in dyn(object).spec.target) ? '' : dyn(object).spec.target.metadata.map(k, !(k in ["annotations","labels"]), 'spec.target.metadata.' + k + ': unknown field; ').join('')) + (!('namespaces' in dyn(object).spec.target) ? '' : dyn(object).spec.target.namespaces.map(k, !(k in ["exclude","names","selector"]), 'spec.target.namespaces.' + k + ': unknown field; ').join('') + (!('names' in dyn(object).spec.target.namespaces) ? '' : dyn(object).spec.target.namespaces.names == null ? 'spec.target.namespaces.names: has no value; ' : '') + (!('selector' in dyn(object).spec.target.namespaces) ? '' : dyn(object).spec.target.namespaces.selector == null ? 'spec.target.namespaces.selector: has no value; ' : dyn(object).spec.target.namespaces.selector.map(k, !(k in ["matchExpressions","matchLabels"]), 'spec.target.namespaces.selector.' + k + ': unknown field; ').join('') + (!('matchExpressions' in dyn(object).spec.target.namespaces.selector) ? '' : dyn(object).spec.target.namespaces.selector.matchExpressions.map(item1, item1.map(k, !(k in ["key","operator","values"]), 'spec.target.namespaces.selector.matchExpressions[].' + k + ': unknown field; ').join('')).join('')) + (!('matchLabels' in dyn(object).spec.target.namespaces.selector) ? '' : dyn(object).spec.target.namespaces.selector.matchLabels.map(k, dyn(object).spec.target.namespaces.selector.matchLabels[k] == null, 'spec.target.namespaces.selector.matchLabels.' + k + ': has no value; ').join('')))) + (!('serviceAccounts' in dyn(object).spec.target) ? '' : dyn(object).spec.target.serviceAccounts.map(k, !(k in ["exclude","names"]), 'spec.target.serviceAccounts.' + k + ': unknown field; ').join('')))) + (request.operation == 'UPDATE' && object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') == oldObject.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') ? '' : object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').findAll('"keys":null|"names":null|"selector":null|"matchLabels":[{][^{}]*:null').map(found, found + ' has no value; ').join(''))
   validations:
     - message: the annotation killick.dev/approve-removal must be the token of a hold, 16 hex digits. killick approve sets it
       expression: object.metadata.?annotations[?'killick.dev/approve-removal'].orValue('0000000000000000').matches('^[0-9a-f]{16}$')
@@ -3186,6 +3223,10 @@ spec:
       reason: Forbidden
       expression: >-
         !(variables.spec.target.?adoptExisting.orValue(false) || variables.spec.target.?adoptPredecessor.orValue(false)) || authorizer.group('').resource('secrets').check('update').allowed() && authorizer.group('').resource('secrets').check('delete').allowed()
+    - message: "killick lends nobody its rights: to write this object you must be allowed to update ServiceAccounts in all namespaces, since it sets serviceAccounts"
+      reason: Forbidden
+      expression: >-
+        !(has(variables.spec.target.serviceAccounts)) || authorizer.group('').resource('serviceaccounts').check('update').allowed()
 ---
 # Source: killick/templates/policies/authors.yaml
 apiVersion: admissionregistration.k8s.io/v1

@@ -5,12 +5,17 @@ controllers:
   syncedSecret: true
   secretTemplate: true
   webhookCertificate: true
+  # Restart the workloads that have the annotation killick.dev/restart-on.
+  restart: false
+  # Serve a ClusterSecret's target.serviceAccounts.
+  serviceAccount: false
 
 # Serve other tools' objects in place. Their CRDs must be installed, and their controllers stopped.
 compat:
   trustManager: false
   secretgen: false
   clusterSecret: false
+  reloader: false
   # trust-manager's flags of the same names.
   trustNamespace: cert-manager
   filterExpiredCertificates: false
@@ -21,14 +26,44 @@ compat:
   replaceExisting: false
   blockedLabels: []
 
+# Reloader's flags, for compat.reloader. See docs/reloader.md.
+reloader:
+  autoReloadAll: false
+  reloadOnCreate: false
+  reloadOnDelete: false
+  isArgoRollouts: false
+  # env-vars or annotations.
+  reloadStrategy: env-vars
+  namespaces: []
+  namespacesToIgnore: []
+  # Label selectors, as text.
+  namespaceSelector: ""
+  resourceLabelSelector: ""
+  # configmaps or secrets.
+  resourcesToIgnore: ""
+  # Each is the flag of that name with -annotation after it.
+  annotations:
+    auto: reloader.stakater.com/auto
+    configmapAuto: configmap.reloader.stakater.com/auto
+    secretAuto: secret.reloader.stakater.com/auto
+    configmap: configmap.reloader.stakater.com/reload
+    secret: secret.reloader.stakater.com/reload
+    autoSearch: reloader.stakater.com/search
+    searchMatch: reloader.stakater.com/match
+    ignore: reloader.stakater.com/ignore
+    pauseDeployment: deployment.reloader.stakater.com/pause-period
+    pauseDeploymentTime: deployment.reloader.stakater.com/paused-at
+
 # Serve only objects labelled killick.dev/instance: NAME. Empty: only those without the label.
 instance: ""
-# Run with Roles in these namespaces and no cluster-wide right. Only SecretTemplate and SyncedSecret are served.
+# Run with Roles in these namespaces and no cluster-wide right. Only SecretTemplate, SyncedSecret and restarts are served.
 namespaces: []
 # Consent under `namespaces`, as RECEIVER=SENDER or RECEIVER=SENDER/secret/NAME.
 acceptFrom: []
 # Writes in flight at once. Null: the operator's default.
 concurrency: null
+# How many rollouts one cause may have under way, failed ones included. Null: 5.
+restartConcurrency: null
 # How long the copies of a SyncedSecret stay if the operator did not see its deletion. Empty: 1h.
 orphanGrace: ""
 # The target.removalLimit of objects that have none: a count, or a share such as "10%". Null: 10 or 10%, whichever is more.
@@ -47,10 +82,21 @@ ipv6: false
 # The signers whose ClusterTrustBundles killick may write: example.com/pki or example.com/*.
 signers: []
 
+# What the API server puts into new Pods, by MutatingAdmissionPolicies. See docs/injection.md.
+inject:
+  # Each: {configMap, key, namespaceSelector}, and optionally env and javaKey.
+  trust: []
+  # Each: {name, namespaceSelector}.
+  pullSecrets: []
+
 # ValidatingAdmissionPolicies.
 policies:
   # On webhook configurations, CRDs and APIServices, the operator may change only caBundle, and only where asked to.
   operatorWebhooks: true
+  # On workloads, it may change only the marks of a restart, and only where they opted in.
+  operatorWorkloads: true
+  # On ServiceAccounts, it may change only the imagePullSecrets that it records.
+  operatorServiceAccounts: true
   # The operator may not write token Secrets, nor request tokens in kube-system or for over an hour.
   operatorIdentity: true
   # The only audiences for which it may request tokens: all of the API server's --api-audiences. Empty: any.

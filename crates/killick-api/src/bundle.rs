@@ -213,14 +213,15 @@ pub struct BundleTarget {
     pub cluster_trust_bundle: Option<TrustBundleTarget>,
 }
 
-/// One key of a bundle's ConfigMap or Secret.
+/// One key of a bundle's ConfigMap or Secret, or with `capath` one for each certificate.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[schemars(extend("x-kubernetes-validations" = [rules::PASSWORD_NEEDS_STORE, rules::PROFILE_NEEDS_PKCS12]))]
+#[schemars(extend("x-kubernetes-validations" = [rules::KEY_UNLESS_CAPATH, rules::PASSWORD_NEEDS_STORE, rules::PROFILE_NEEDS_PKCS12]))]
 pub struct BundleKey {
-    /// The key's name.
+    /// The key's name. `capath` takes none.
     #[schemars(length(max = 253), pattern(patterns::DATA_KEY))]
-    pub key: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
     /// The encoding. Default: `jks` for a key that ends in `.jks`, `pkcs12` for `.p12` and `.pfx`, and otherwise `pem`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Format")]
@@ -246,16 +247,28 @@ pub enum Format {
     Jks,
     /// A PKCS#12 truststore.
     Pkcs12,
+    /// A key for each certificate, named as `openssl rehash` names its files.
+    Capath,
 }
 
 impl BundleKey {
     /// The format that it names, or that its name implies.
     pub fn format(&self) -> Format {
-        self.format.unwrap_or_else(|| Format::implied_by(&self.key))
+        self.format.unwrap_or_else(|| Format::implied_by(self.name()))
+    }
+
+    /// The key's name, or for `capath` how its keys are named.
+    pub fn name(&self) -> &str {
+        self.key.as_deref().unwrap_or("HASH.N")
     }
 }
 
 impl Format {
+    /// Whether it is one of Java's.
+    pub fn is_store(self) -> bool {
+        matches!(self, Self::Jks | Self::Pkcs12)
+    }
+
     /// The format of a key that names none.
     pub fn implied_by(key: &str) -> Self {
         match key.rsplit_once('.').map(|(_, ending)| ending.to_ascii_lowercase()).as_deref() {

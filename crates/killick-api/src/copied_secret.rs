@@ -87,6 +87,31 @@ pub struct ClusterSecretTarget {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(with = "OnConflict")]
     pub on_conflict: Option<OnConflict>,
+    /// The ServiceAccounts beside each copy that get it among their `imagePullSecrets`. The copies must be of a registry
+    /// type, and the operator needs the controller `service-account`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub service_accounts: Option<AccountSelection>,
+}
+
+/// A choice of the ServiceAccounts in a namespace.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct AccountSelection {
+    /// Whole names, in which `*` is any run of characters. One must match.
+    #[schemars(length(min = 1, max = 64), inner(length(max = 253), pattern(patterns::NAME_GLOB)))]
+    pub names: Vec<String>,
+    /// Names to leave out, written like `names`.
+    #[schemars(length(max = 64), inner(length(max = 253), pattern(patterns::NAME_GLOB)))]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub exclude: Vec<String>,
+}
+
+impl AccountSelection {
+    /// Whether the ServiceAccount of this name is chosen.
+    pub fn matches(&self, name: &str) -> bool {
+        let lists_it = |globs: &[String]| globs.iter().any(|glob| crate::glob_matches(glob, name));
+        lists_it(&self.names) && !lists_it(&self.exclude)
+    }
 }
 
 /// Which Secret of this namespace to offer, and to whom.
@@ -205,6 +230,7 @@ impl From<SyncedSecretTarget> for ClusterSecretTarget {
             namespaces,
             adopt_existing: None,
             adopt_predecessor: None,
+            service_accounts: None,
             deletion_policy,
             type_,
             removal_limit,

@@ -34,8 +34,8 @@ pub use bundle::{
 };
 pub use consent::{BUILT_IN_SECRET_TYPES, Consent};
 pub use copied_secret::{
-    ClusterSecret, ClusterSecretSource, ClusterSecretSpec, ClusterSecretTarget, CopiedSecretStatus, SyncedSecret,
-    SyncedSecretSource, SyncedSecretSpec, SyncedSecretTarget,
+    AccountSelection, ClusterSecret, ClusterSecretSource, ClusterSecretSpec, ClusterSecretTarget, CopiedSecretStatus,
+    SyncedSecret, SyncedSecretSource, SyncedSecretSpec, SyncedSecretTarget,
 };
 pub use duration::{Duration, DurationError};
 pub use marks::{FORBIDDEN_SECRET_TYPES, annotations, conditions, labels};

@@ -22,8 +22,10 @@ pub mod labels {
     pub const REMOVALS: &str = "killick.dev/removals";
     /// On the chart's policies that outlast a release.
     pub const POLICY: &str = "killick.dev/policy";
+    /// On a Pod, with the value `false`: the chart's policies inject nothing into it.
+    pub const INJECT: &str = "killick.dev/inject";
     /// Every label under `killick.dev/`.
-    pub const ALL: [&str; 5] = [MANAGED, INSTANCE, RECORD, REMOVALS, POLICY];
+    pub const ALL: [&str; 6] = [MANAGED, INSTANCE, RECORD, REMOVALS, POLICY, INJECT];
 }
 
 /// Annotation keys.
@@ -56,8 +58,16 @@ pub mod annotations {
     pub const COLLECT: &str = "killick.dev/collect";
     /// On a webhook configuration that the library keeps: the selectors that it last wrote.
     pub const SELECTORS: &str = "killick.dev/selectors";
+    /// On a workload: the objects whose change restarts it.
+    pub const RESTART_ON: &str = "killick.dev/restart-on";
+    /// On such a workload: keyed digests of the data that its Pods were started with, as JSON.
+    pub const RESTART_RECORD: &str = "killick.dev/restart-record";
+    /// On its Pod template: when killick last restarted it.
+    pub const RESTARTED_AT: &str = "killick.dev/restarted-at";
+    /// On a ServiceAccount: the names that killick has added to its `imagePullSecrets`, with commas between.
+    pub const PULL_SECRETS: &str = "killick.dev/pull-secrets";
     /// Every annotation under `killick.dev/`.
-    pub const ALL: [&str; 13] = [
+    pub const ALL: [&str; 17] = [
         OWNER,
         OWNER_UID,
         WRITTEN_IN,
@@ -71,6 +81,10 @@ pub mod annotations {
         SPEC_ANNOTATIONS,
         COLLECT,
         SELECTORS,
+        RESTART_ON,
+        RESTART_RECORD,
+        RESTARTED_AT,
+        PULL_SECRETS,
     ];
 }
 

@@ -7,6 +7,7 @@ use regex::Regex;
 pub(crate) const DNS_LABEL: &str = r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$";
 pub(crate) const OBJECT_NAME: &str = r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$";
 pub(crate) const HOST_NAME: &str = r"^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$";
+pub(crate) const NAME_GLOB: &str = r"^[-.a-z0-9*]+$";
 pub(crate) const NAMESPACE_GLOB: &str = r"^[-a-z0-9*]+$";
 pub(crate) const DATA_KEY: &str = r"^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$";
 pub(crate) const DATA_KEY_GLOB: &str = r"^[-._a-zA-Z0-9*]+$";
@@ -32,10 +33,11 @@ macro_rules! removal_limit {
 }
 pub(crate) use {label_key, removal_limit};
 
-const EXPLAINED: [(&str, &str); 13] = [
+const EXPLAINED: [(&str, &str); 14] = [
     (DNS_LABEL, "must be lower-case letters, digits and '-', starting and ending with a letter or digit"),
     (OBJECT_NAME, "must be lower-case letters, digits, '-' and '.', starting and ending with a letter or digit"),
     (HOST_NAME, "must be a lower-case DNS name, which may start with '*.'"),
+    (NAME_GLOB, "must be a name in which * is any run of characters; it is no regular expression"),
     (NAMESPACE_GLOB, "must be a namespace name in which * is any run of characters; it is no regular expression"),
     (DATA_KEY, "must be one key: letters, digits, '-', '_' and '.', not starting with '..', and no *"),
     (DATA_KEY_GLOB, "must be letters, digits, '-', '_' and '.', with * for any run of characters"),

@@ -19,6 +19,8 @@ pub const FORBIDDEN_SECRET_TYPE: &str = "ForbiddenSecretType";
 pub const OUTPUT_TOO_LARGE: &str = "OutputTooLarge";
 pub const OBJECT_TOO_LARGE: &str = "ObjectTooLarge";
 pub const BUDGET_EXCEEDED: &str = "BudgetExceeded";
+pub const CONTROLLER_OFF: &str = "ControllerOff";
+pub const NOT_A_PULL_SECRET: &str = "NotAPullSecret";
 pub const INTERNAL_ERROR: &str = "InternalError";
 
 // Its sources.
@@ -89,9 +91,25 @@ pub const REMOVED: &str = "Removed";
 pub const ADOPTED: &str = "Adopted";
 pub const REPAIRED: &str = "Repaired";
 pub const RELEASED: &str = "Released";
+pub const LINKED: &str = "Linked";
+pub const UNLINKED: &str = "Unlinked";
 pub const CERTIFICATES_ADDED: &str = "CertificatesAdded";
 pub const CERTIFICATES_REMOVED: &str = "CertificatesRemoved";
 pub const RETAINED_LOST: &str = "RetainedLost";
+
+// Events about a workload, and the verdicts on one.
+pub const RESTARTED: &str = "Restarted";
+pub const RESTART_WAITING: &str = "RestartWaiting";
+pub const RESTARTING: &str = "Restarting";
+pub const RESTART_PAUSED: &str = "RestartPaused";
+pub const RESTART_FAILED: &str = "RestartFailed";
+pub const RESTART_REFUSED: &str = "RestartRefused";
+pub const RESTARTS_HALTED: &str = "RestartsHalted";
+pub const UNAVAILABLE: &str = "Unavailable";
+
+// Events about a workload, in Reloader's words.
+pub const RELOADED: &str = "Reloaded";
+pub const RELOAD_FAIL: &str = "ReloadFail";
 
 // trust-manager's Bundle, in that tool's words.
 pub const SOURCE_BUILD_ERROR: &str = "SourceBuildError";

@@ -97,16 +97,18 @@ rules! {
         "has(self.configMap) || has(self.secret) || has(self.clusterTrustBundle)",
         "set at least one of configMap, secret and clusterTrustBundle",
         |target| count(target, &["configMap", "secret", "clusterTrustBundle"]) > 0;
-    UNIQUE_KEYS:
-        "self.all(a, self.exists_one(b, a.key == b.key))",
-        "each key may appear once",
-        |list| unique(list, "key");
+    UNIQUE_KEYS: "self.all(a, self.exists_one(b, has(a.key) ? has(b.key) && a.key == b.key : !has(b.key)))",
+        "each key may appear once, and so may capath",
+        |list| unique(list, "key") && items(list).iter().filter(|it| it["key"].is_null()).count() < 2;
+    KEY_UNLESS_CAPATH: "has(self.key) != (has(self.format) && self.format == 'capath')",
+        "set key, unless the format is capath, which names its keys itself",
+        |key| key["key"].is_null() == (format(key) == Format::Capath);
     PASSWORD_NEEDS_STORE:
-        "!has(self.password) || (has(self.format) ? self.format != 'pem' : self.key.matches('(?i)[.](jks|p12|pfx)$'))",
+        "!has(self.password) || (has(self.format) ? self.format in ['jks', 'pkcs12'] : has(self.key) && self.key.matches('(?i)[.](jks|p12|pfx)$'))",
         "password needs format jks or pkcs12",
-        |key| key["password"].is_null() || format(key) != Format::Pem;
+        |key| key["password"].is_null() || format(key).is_store();
     PROFILE_NEEDS_PKCS12:
-        "!has(self.profile) || (has(self.format) ? self.format == 'pkcs12' : self.key.matches('(?i)[.](p12|pfx)$'))",
+        "!has(self.profile) || (has(self.format) ? self.format == 'pkcs12' : has(self.key) && self.key.matches('(?i)[.](p12|pfx)$'))",
         "profile needs format pkcs12",
         |key| key["profile"].is_null() || format(key) == Format::Pkcs12;
     NAMES_OR_SELECTOR:

@@ -23,4 +23,5 @@ pub use engine::conditions::NO_TARGETS;
 pub use engine::replica::lease_name;
 pub use model::object::DataKind;
 pub use model::readiness::{Readiness, State};
+pub use model::workload::WorkloadKind;
 pub use run::{RunError, run};

@@ -4,12 +4,15 @@ use std::sync::Arc;
 
 use killick_api::kinds::OwnerKind;
 
+use crate::compat::reloader::Reloader;
 use crate::compat::{cluster_secret, secretgen, trust_manager};
 use crate::engine::controller::Entry;
+use crate::kinds::restart::reader::Reader;
 use crate::kinds::template::Commons;
 use crate::kinds::{bundle, copy, template, webhook_certificate};
 use crate::model::location::Location;
 use crate::settings::Options;
+use crate::settings::published::Published;
 
 /// Builds each kind's [`Entry`], and holds the state that kinds share, such as the templates' concurrency limits. It
 /// lives for one term, or for one CLI command.
@@ -38,4 +41,11 @@ impl<'a> Registry<'a> {
             OwnerKind::ClusterSecretIo => cluster_secret::entry(self.options),
         }
     }
+}
+
+/// What reads workloads' annotations for an operator with these settings. `None` if it restarts nothing.
+pub(crate) fn restart_reader(settings: &Published) -> Option<Reader> {
+    let drop_in = settings.reloader.clone().map(|options| Arc::new(Reloader(options)) as _);
+    let reader = Reader { is_native: settings.restart, drop_in, is_confined: !settings.namespaces.is_empty() };
+    (reader.is_native || reader.drop_in.is_some()).then_some(reader)
 }

@@ -22,10 +22,10 @@ use crate::engine::controller::Entry;
 use crate::engine::replica::{Replica, lease_name};
 use crate::engine::term::Term;
 use crate::engine::{feeds, roster, trust_bundle_api};
-use crate::kinds::webhook_certificate;
+use crate::kinds::{restart, webhook_certificate};
 use crate::model::location::Location;
 use crate::model::object::DataKind;
-use crate::registry::Registry;
+use crate::registry::{Registry, restart_reader};
 use crate::settings::{Settings, SettingsError};
 use crate::telemetry::metrics::Metrics;
 use crate::telemetry::probes;
@@ -160,7 +160,9 @@ fn begin_term(replica: &Arc<Replica>, entries: Vec<Entry>) -> Arc<Term> {
     let owners = Owners { kinds, sees_namespaces: chooses_namespaces && settings.namespaces.is_empty() };
     term.tasks.spawn(term.deliverer.clone().run(replica.api.clone(), owners));
 
-    let is_needed = |kind| entries.iter().any(|entry| entry.watches.contains(&kind));
+    let restarts = restart_reader(&settings.published());
+    let watches = || entries.iter().map(|entry| entry.watches).chain(restarts.as_ref().map(restart::watches));
+    let is_needed = |kind| watches().any(|kinds| kinds.contains(&kind));
     for kind in [DataKind::Secret, DataKind::ConfigMap].into_iter().filter(|kind| is_needed(*kind)) {
         for extent in settings.extents() {
             term.tasks.spawn(feeds::objects(term.clone(), kind, extent));
@@ -168,6 +170,16 @@ fn begin_term(replica: &Arc<Replica>, entries: Vec<Entry>) -> Arc<Term> {
     }
     if is_needed(DataKind::ClusterTrustBundle) {
         term.tasks.spawn(trust_bundle_api::follow(term.clone()));
+    }
+    if let Some(reader) = restarts {
+        term.tasks.spawn(restart::serve(term.clone(), reader));
+    }
+    if let Some(linker) = term.linker.clone() {
+        term.tasks.spawn(linker.run(
+            replica.health.of_watch("serviceaccounts"),
+            replica.api.clone(),
+            term.tasks.clone(),
+        ));
     }
     let namespaces_listed = CancellationToken::new();
     if chooses_namespaces {

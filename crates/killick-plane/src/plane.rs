@@ -24,6 +24,8 @@ pub struct Options {
     pub version: Version,
     /// Whether ClusterTrustBundle is served. Default: true.
     pub trust_bundles: bool,
+    /// Whether MutatingAdmissionPolicy is served, which takes Kubernetes 1.34. Default: false.
+    pub mutating_policies: bool,
     /// CustomResourceDefinitions to install before the garbage collector starts, which notices later ones only after
     /// up to 30 s.
     pub crds: Vec<Value>,
@@ -40,6 +42,7 @@ impl Default for Options {
         Self {
             version: Version::default(),
             trust_bundles: true,
+            mutating_policies: false,
             crds: Vec::new(),
             controllers: ["garbagecollector", "namespace", "clusterrole-aggregation"].map(String::from).into(),
             audit: false,
@@ -175,6 +178,10 @@ impl Plane {
         ];
         if self.options.audit {
             flags.extend(["--audit-policy-file=audit.json", "--audit-log-path=audit.log", "--audit-log-maxsize=4000"]);
+        }
+        if self.options.mutating_policies {
+            flags.push("--feature-gates=MutatingAdmissionPolicy=true");
+            flags.push("--runtime-config=admissionregistration.k8s.io/v1beta1=true");
         }
         let gates = self.options.version.trust_bundle_flags(self.options.trust_bundles);
         flags.extend(gates.iter().chain(&self.options.api_server_flags).map(String::as_str));

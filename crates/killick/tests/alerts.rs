@@ -10,7 +10,7 @@ use crate::harness::*;
 
 #[test]
 fn each_alert_fires_on_its_fault_alone_and_reads_metrics_that_exist() {
-    let s = Scenario::new();
+    let s = Scenario::on(&Cluster::running(), json!({"controllers": {"restart": true}, "restartConcurrency": 1}));
     let values =
         json!({"crds": {"install": false}, "serviceMonitor": {"enabled": true}, "prometheusRule": {"enabled": true}});
     let objects = render_chart("killick", "killick", &[&values]).ok().objects();
@@ -36,6 +36,7 @@ fn each_alert_fires_on_its_fault_alone_and_reads_metrics_that_exist() {
             "5184000x120",
             "1728000x120",
         ),
+        ("KillickRestartsHalted", r#"killick_restarts_halted{job="killick"}"#, "45x10 stale", "45x120"),
         ("KillickRemovalHeld", r#"killick_object_held_targets{job="killick"}"#, "0x120", "153x120"),
         (
             "KillickCopiedCertificateExpiring",
@@ -68,6 +69,18 @@ fn each_alert_fires_on_its_fault_alone_and_reads_metrics_that_exist() {
     let root = rcgen::generate_simple_self_signed([]).unwrap().cert.pem();
     let target = json!({"namespaces": {"names": ["$ID"]}, "configMap": [{"key": "ca.crt"}]});
     s.apply(json!({"apiVersion": "killick.dev/v1alpha1", "kind": "ClusterBundle", "metadata": {"name": "$ID"}, "spec": {"sources": [{"inline": root}], "target": target}}));
+    let set_token = |token: &str| {
+        s.apply(json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "source"}, "stringData": {"token": token}}))
+    };
+    set_token("good");
+    for workload in ["Deployment a", "Deployment b"] {
+        let mut manifest = s.workload(workload, json!({"killick.dev/restart-on": "*"}));
+        manifest["spec"]["progressDeadlineSeconds"] = json!(5);
+        s.apply(manifest);
+        s.wait_record(workload);
+        s.wait_rolled_out(workload);
+    }
+    set_token(BAD);
     for (_, name, ..) in series {
         let name = name.split('{').next().unwrap();
         eventually(name, || {

@@ -1,4 +1,4 @@
-//! Each recipe of `docs/trusting.md`, with a real handshake: `cargo test --workspace --test recipes`.
+//! Each recipe of `docs/trusting.md` and `docs/injection.md`, with a real handshake: `cargo test --workspace --test recipes`.
 //!
 //! It needs go, python3 with requests, node, java, curl and git on the PATH, and lua for the health check of `docs/operations.md`.
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
@@ -6,6 +6,7 @@
 #[path = "cluster/harness/mod.rs"]
 mod harness;
 
+use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, Write};
 use std::net::TcpListener;
 use std::sync::Arc;
@@ -13,7 +14,7 @@ use std::sync::Arc;
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair, KeyUsagePurpose};
 use rustls::pki_types::PrivateKeyDer;
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::harness::*;
 
@@ -59,38 +60,75 @@ fn serve() -> (String, String) {
     (url, root.pem())
 }
 
+/// With the page's bundles delivered from this root.
+fn scenario(root: &str, values: Value) -> (Scenario, Operator) {
+    let s = Scenario::on(&Cluster::with_crds(|options| options.mutating_policies = true), values);
+    let operator = s.start();
+    s.namespace("pki");
+    s.apply(json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "roots", "namespace": "pki"}, "data": {"ca.crt": root}}));
+    s.apply(docs_block("trusting.md", "key: ca.jks"));
+    s.apply(docs_block("trusting.md", "format: capath"));
+    s.write("get.go", GO);
+    s.write("Get.java", JAVA);
+    (s, operator)
+}
+
+/// The Pod as the API server admits it.
+fn admit(s: &Scenario, namespace: &str, mut pod: Value) -> Value {
+    s.account(&format!("{namespace}/default"));
+    pod["spec"]["automountServiceAccountToken"] = json!(false);
+    s.send("POST", &format!("Pod {namespace}/app?dryRun=All&fieldValidation=Strict"), &pod).unwrap()
+}
+
+/// Does what the kubelet would do with the Pod's one volume, in the scenario's folder. Returns the Pod's variables.
+fn mount(s: &Scenario, pod: &Value) -> BTreeMap<String, String> {
+    let (name, container) =
+        (pod["spec"]["volumes"][0]["configMap"]["name"].as_str().unwrap(), &pod["spec"]["containers"][0]);
+    let (copy, folder) = (s.wait_exists(&format!("ConfigMap {name}")), s.folder.join(name));
+    std::fs::create_dir(&folder).unwrap();
+    for key in ["data", "binaryData"].iter().filter_map(|field| copy[field].as_object()).flat_map(|it| it.keys()) {
+        std::fs::write(folder.join(key), bytes(&copy, key)).unwrap();
+    }
+    let mount = container["volumeMounts"][0]["mountPath"].as_str().unwrap();
+    let variable = |it: &Value| {
+        ["name", "value"].map(|field| it[field].as_str().unwrap().replace(mount, folder.to_str().unwrap())).into()
+    };
+    container["env"].as_array().unwrap().iter().map(variable).collect()
+}
+
 #[test]
 fn each_client_trusts_a_private_root_by_its_recipe_and_not_without() {
     let (url, root) = serve();
-    let s = Scenario::on(&Cluster::with_crds(|_| {}), json!({}));
-    let _operator = s.start();
-    s.namespace("pki");
-    s.account("default");
-    s.apply(json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "roots", "namespace": "pki"}, "data": {"ca.crt": root}}));
-    s.apply(docs_block("trusting.md", "kind: ClusterBundle"));
-    let pod = s
-        .send("POST", "Pod app?dryRun=All&fieldValidation=Strict", &docs_block("trusting.md", "kind: Pod").objects()[0])
-        .unwrap();
-
-    // What the kubelet would do with the Pod, in the scenario's folder.
-    let copy =
-        s.wait_exists(&format!("ConfigMap {}", pod["spec"]["volumes"][0]["configMap"]["name"].as_str().unwrap()));
-    let keys = ["data", "binaryData"].iter().flat_map(|field| copy[field].as_object().unwrap().keys());
-    let files: Vec<_> = keys.map(|key| s.write(key, bytes(&copy, key))).collect();
-    let container = &pod["spec"]["containers"][0];
-    let (mount, folder) = (container["volumeMounts"][0]["mountPath"].as_str().unwrap(), files[0].parent().unwrap());
-
-    s.write("get.go", GO);
-    s.write("Get.java", JAVA);
+    let (s, _operator) = scenario(&root, json!({}));
+    let variables = mount(&s, &admit(&s, "$ID", docs_block("trusting.md", "kind: Pod").objects().remove(0)));
     let page = std::fs::read_to_string(repository("docs/trusting.md")).unwrap();
     for (client, command) in CLIENTS {
         let row = page.lines().find_map(|line| line.strip_prefix(&format!("| {client} | `"))).unwrap();
         let name = row.split('`').next().unwrap();
-        let variable = container["env"].as_array().unwrap().iter().find(|it| it["name"] == name).unwrap();
-        let value = variable["value"].as_str().unwrap().replace(mount, folder.to_str().unwrap());
         let refused = run(s.shell(command).env("URL", &url));
         assert!(refused.code != 0 && refused.stderr.to_lowercase().contains("cert"), "{client}: {refused:?}");
-        run(s.shell(command).env("URL", &url).env(name, value)).ok();
+        run(s.shell(command).env("URL", &url).env(name, &variables[name])).ok();
+    }
+}
+
+#[test]
+fn each_client_trusts_what_is_injected_and_go_and_python_a_folder() {
+    let (url, root) = serve();
+    let mut values = docs_block("injection.md", "inject:").objects().remove(0);
+    let folder = json!({"configMap": "trust-folder", "env": ["SSL_CERT_DIR"], "namespaceSelector": {"matchLabels": {"trust": "folder"}}});
+    values["inject"]["trust"].as_array_mut().unwrap().push(folder);
+    let (s, _operator) = scenario(&root, values);
+    let container = json!({"name": "app", "image": "app", "env": [{"name": "JAVA_TOOL_OPTIONS", "value": "-Xss2m"}]});
+    let pod = json!({"metadata": {"name": "app"}, "spec": {"containers": [container]}});
+    for (label, clients) in [("company", &CLIENTS[..]), ("folder", &CLIENTS[..2])] {
+        s.namespace_with(label, json!({"labels": {"trust": label}}));
+        let injected = eventually("the policy", || {
+            Some(admit(&s, label, pod.clone())).filter(|it| it["spec"]["volumes"].is_array())
+        });
+        let variables = mount(&s, &injected);
+        for (_, command) in clients {
+            run(s.shell(command).env("URL", &url).envs(&variables)).ok();
+        }
     }
 }
 

@@ -349,7 +349,7 @@ spec:
                   configMap:
                     description: The keys of a ConfigMap in each namespace.
                     items:
-                      description: One key of a bundle's ConfigMap or Secret.
+                      description: One key of a bundle's ConfigMap or Secret, or with `capath` one for each certificate.
                       properties:
                         format:
                           description: "The encoding. Default: `jks` for a key that ends in `.jks`, `pkcs12` for `.p12` and `.pfx`, and otherwise `pem`."
@@ -357,9 +357,10 @@ spec:
                           - pem
                           - jks
                           - pkcs12
+                          - capath
                           type: string
                         key:
-                          description: The key's name.
+                          description: The key's name. `capath` takes none.
                           maxLength: 253
                           pattern: "^\\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$"
                           type: string
@@ -374,21 +375,21 @@ spec:
                           - LegacyDES
                           - LegacyRC2
                           type: string
-                      required:
-                      - key
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       x-kubernetes-validations:
+                      - message: set key, unless the format is capath, which names its keys itself
+                        rule: has(self.key) != (has(self.format) && self.format == 'capath')
                       - message: password needs format jks or pkcs12
-                        rule: "!has(self.password) || (has(self.format) ? self.format != 'pem' : self.key.matches('(?i)[.](jks|p12|pfx)$'))"
+                        rule: "!has(self.password) || (has(self.format) ? self.format in ['jks', 'pkcs12'] : has(self.key) && self.key.matches('(?i)[.](jks|p12|pfx)$'))"
                       - message: profile needs format pkcs12
-                        rule: "!has(self.profile) || (has(self.format) ? self.format == 'pkcs12' : self.key.matches('(?i)[.](p12|pfx)$'))"
+                        rule: "!has(self.profile) || (has(self.format) ? self.format == 'pkcs12' : has(self.key) && self.key.matches('(?i)[.](p12|pfx)$'))"
                     maxItems: 16
                     minItems: 1
                     type: array
                     x-kubernetes-validations:
-                    - message: each key may appear once
-                      rule: self.all(a, self.exists_one(b, a.key == b.key))
+                    - message: each key may appear once, and so may capath
+                      rule: "self.all(a, self.exists_one(b, has(a.key) ? has(b.key) && a.key == b.key : !has(b.key)))"
                   deletionPolicy:
                     description: "`Delete` (the default) removes what was written when this object is deleted. `Retain` leaves it."
                     enum:
@@ -524,7 +525,7 @@ spec:
                   secret:
                     description: The keys of a Secret in each namespace.
                     items:
-                      description: One key of a bundle's ConfigMap or Secret.
+                      description: One key of a bundle's ConfigMap or Secret, or with `capath` one for each certificate.
                       properties:
                         format:
                           description: "The encoding. Default: `jks` for a key that ends in `.jks`, `pkcs12` for `.p12` and `.pfx`, and otherwise `pem`."
@@ -532,9 +533,10 @@ spec:
                           - pem
                           - jks
                           - pkcs12
+                          - capath
                           type: string
                         key:
-                          description: The key's name.
+                          description: The key's name. `capath` takes none.
                           maxLength: 253
                           pattern: "^\\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$"
                           type: string
@@ -549,21 +551,21 @@ spec:
                           - LegacyDES
                           - LegacyRC2
                           type: string
-                      required:
-                      - key
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                       x-kubernetes-validations:
+                      - message: set key, unless the format is capath, which names its keys itself
+                        rule: has(self.key) != (has(self.format) && self.format == 'capath')
                       - message: password needs format jks or pkcs12
-                        rule: "!has(self.password) || (has(self.format) ? self.format != 'pem' : self.key.matches('(?i)[.](jks|p12|pfx)$'))"
+                        rule: "!has(self.password) || (has(self.format) ? self.format in ['jks', 'pkcs12'] : has(self.key) && self.key.matches('(?i)[.](jks|p12|pfx)$'))"
                       - message: profile needs format pkcs12
-                        rule: "!has(self.profile) || (has(self.format) ? self.format == 'pkcs12' : self.key.matches('(?i)[.](p12|pfx)$'))"
+                        rule: "!has(self.profile) || (has(self.format) ? self.format == 'pkcs12' : has(self.key) && self.key.matches('(?i)[.](p12|pfx)$'))"
                     maxItems: 16
                     minItems: 1
                     type: array
                     x-kubernetes-validations:
-                    - message: each key may appear once
-                      rule: self.all(a, self.exists_one(b, a.key == b.key))
+                    - message: each key may appear once, and so may capath
+                      rule: "self.all(a, self.exists_one(b, has(a.key) ? has(b.key) && a.key == b.key : !has(b.key)))"
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
                 x-kubernetes-validations:
@@ -1027,6 +1029,30 @@ spec:
                     x-kubernetes-validations:
                     - message: must be a count such as 10, or a share such as "10%" of at most 100%
                       rule: "type(self) == int ? self >= 0 && self <= 999999999 : self.matches('^([0-9]{1,9}|(100|[1-9]?[0-9])%)$')"
+                  serviceAccounts:
+                    description: The ServiceAccounts beside each copy that get it among their `imagePullSecrets`. The copies must be of a registry type, and the operator needs the controller `service-account`.
+                    properties:
+                      exclude:
+                        description: Names to leave out, written like `names`.
+                        items:
+                          maxLength: 253
+                          pattern: "^[-.a-z0-9*]+$"
+                          type: string
+                        maxItems: 64
+                        type: array
+                      names:
+                        description: Whole names, in which `*` is any run of characters. One must match.
+                        items:
+                          maxLength: 253
+                          pattern: "^[-.a-z0-9*]+$"
+                          type: string
+                        maxItems: 64
+                        minItems: 1
+                        type: array
+                    required:
+                    - names
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type:
                     description: "The type of every copy. Default: the source's, or `Opaque` if `source.keys` leaves out a key that it requires."
                     maxLength: 253

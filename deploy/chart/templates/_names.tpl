@@ -30,7 +30,7 @@ labels: {{- include "killick.labels" . | nindent 2 }}
 {{- define "killick.controllers" -}}
 {{- $on := list -}}
 {{- range $name, $enabled := .Values.controllers -}}
-{{- if and $enabled (or (not $.Values.namespaces) (has $name (list "syncedSecret" "secretTemplate"))) -}}
+{{- if and $enabled (or (not $.Values.namespaces) (has $name (list "syncedSecret" "secretTemplate" "restart"))) -}}
 {{- $on = append $on (kebabcase $name) -}}
 {{- end -}}
 {{- end -}}
@@ -43,7 +43,7 @@ labels: {{- include "killick.labels" . | nindent 2 }}
 {{- fail "compat.trustManager and compat.clusterSecret need cluster-wide rights, so they cannot go with `namespaces`" -}}
 {{- end -}}
 {{- $on := list -}}
-{{- range list "trustManager" "secretgen" "clusterSecret" -}}
+{{- range list "trustManager" "secretgen" "clusterSecret" "reloader" -}}
 {{- if get $.Values.compat . }}{{ $on = append $on (kebabcase .) }}{{ end -}}
 {{- end -}}
 {{- join "," $on -}}

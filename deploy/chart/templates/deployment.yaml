@@ -1,7 +1,10 @@
 {{- $controllers := include "killick.controllers" . }}
 {{- $compat := include "killick.compat" . }}
 {{- if not (or $controllers $compat) }}
-{{- fail "nothing to serve: switch on one of `controllers` or `compat` (under `namespaces`: syncedSecret, secretTemplate or secretgen)" }}
+{{- fail "nothing to serve: switch on one of `controllers` or `compat` (under `namespaces`: syncedSecret, secretTemplate, restart, secretgen or reloader)" }}
+{{- end }}
+{{- if and .Values.controllers.serviceAccount (or .Values.namespaces (not .Values.controllers.clusterSecret)) }}
+{{- fail "controllers.serviceAccount needs controllers.clusterSecret, and so cannot go with `namespaces`" }}
 {{- end }}
 {{- if and .Values.acceptFrom (not .Values.namespaces) }}
 {{- fail "`acceptFrom` goes with `namespaces`; without it, annotate the Namespace with killick.dev/accept-from" }}
@@ -54,6 +57,9 @@ spec:
             {{- with .Values.concurrency }}
             - --concurrency={{ int . }}
             {{- end }}
+            {{- with .Values.restartConcurrency }}
+            - --restart-concurrency={{ int . }}
+            {{- end }}
             {{- with .Values.orphanGrace }}
             - --orphan-grace={{ . }}
             {{- end }}
@@ -86,6 +92,22 @@ spec:
             {{- end }}
             {{- if and .Values.compat.clusterSecret .Values.compat.blockedLabels }}
             - {{ print "--blocked-labels=" (join "," .Values.compat.blockedLabels) | quote }}
+            {{- end }}
+            {{- if .Values.compat.reloader }}
+            {{- with .Values.reloader }}
+            {{- $flags := dict "is-Argo-Rollouts" .isArgoRollouts "reloader-namespaces" (join "," .namespaces) "namespaces-to-ignore" (join "," .namespacesToIgnore) }}
+            {{- range $name, $value := omit . "isArgoRollouts" "namespaces" "namespacesToIgnore" "annotations" }}
+            {{- $_ := set $flags (kebabcase $name) $value }}
+            {{- end }}
+            {{- range $name, $value := .annotations }}
+            {{- $_ := set $flags (print (kebabcase $name) "-annotation") $value }}
+            {{- end }}
+            {{- range $flag, $value := $flags }}
+            {{- if $value }}
+            - {{ printf "--%s=%v" $flag $value | quote }}
+            {{- end }}
+            {{- end }}
+            {{- end }}
             {{- end }}
           env:
             - name: KILLICK_LISTEN

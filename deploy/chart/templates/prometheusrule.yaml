@@ -26,6 +26,12 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: "{{ $object }} would remove more copies than its limit allows. Undo the change, or run killick approve."
+        - alert: KillickRestartsHalted
+          expr: max by (job, kind, namespace, name) (killick_restarts_halted{ {{- $job }}}) > 0
+          for: 1m
+          labels: {severity: warning}
+          annotations:
+            summary: "A change to {{ $object }} has made rollouts fail, so the other workloads keep the old data. Run killick doctor."
         - alert: KillickCopiedCertificateExpiring
           expr: min by (job, kind, namespace, name) (killick_object_expiry_timestamp_seconds{ {{- $job }}, kind=~"(Cluster|Synced)Secret.*"}) - time() < 14 * 86400
           for: 15m

@@ -7,6 +7,7 @@ mod noise;
 mod noisy;
 mod operator;
 mod plot;
+mod restarts;
 mod rig;
 mod roots;
 mod scale;
@@ -24,6 +25,9 @@ pub(crate) struct Args {
     /// Write the plot of `scale` to this SVG file
     #[arg(long, value_name = "FILE")]
     plot: Option<PathBuf>,
+    /// Reloader's binary, for `restarts` to measure too. It listens on every interface, so run in a network namespace
+    #[arg(long, value_name = "FILE")]
+    reloader: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -38,6 +42,8 @@ enum Part {
     Clutter,
     /// 1,000 SecretTemplates
     Templates,
+    /// 2,000 Deployments, of which 500 opt in to restarts
+    Restarts,
     /// killick diff over 10,000 namespaces
     Diff,
     /// A delivery beside a tenant who does their worst
@@ -62,6 +68,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
             Part::Scale => scale::measure(args.plot.as_deref())?,
             Part::Clutter => clutter::measure()?,
             Part::Templates => templates::measure()?,
+            Part::Restarts => restarts::measure(args.reloader.as_deref())?,
             Part::Diff => diff::measure()?,
             Part::Noisy => noisy::measure()?,
             Part::Files => files::measure()?,

@@ -145,7 +145,7 @@ impl Operator {
     }
 }
 
-fn memory(process: &str, field: &str) -> anyhow::Result<f64> {
+pub(super) fn memory(process: &str, field: &str) -> anyhow::Result<f64> {
     let status = fs::read_to_string(format!("/proc/{process}/status"))?;
     let line = status.lines().find_map(|line| line.strip_prefix(field)).context("the process has ended")?;
     Ok(line.trim_end_matches("kB").trim().parse::<f64>()? / 1024.0)

@@ -1,12 +1,13 @@
 //! A control plane with the chart installed, and a bare client to compare with.
 
 use std::ops::Range;
+use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
 use base64::prelude::*;
-use killick_plane::{Client, Options, Plane};
+use killick_plane::{Client, Options, Plane, Tool};
 use serde_json::{Value, json};
 
 /// How many requests the bare client sends at once. The same as the operator's default.
@@ -15,7 +16,7 @@ pub(super) const CLUSTER_SECRETS: &str = "/apis/killick.dev/v1alpha1/clustersecr
 
 pub(super) struct Rig {
     pub(super) plane: Plane,
-    /// The operator's arguments, from the Deployment in `deploy/install.yaml`.
+    /// The operator's arguments, from the chart's Deployment.
     pub(super) args: Vec<String>,
 }
 
@@ -30,7 +31,21 @@ impl Rig {
     /// `audit` turns on the audit log. It records only ServiceAccounts, so it slows killick and not the bare client,
     /// and would skew a comparison of the two.
     pub(super) fn start(audit: bool) -> anyhow::Result<Self> {
-        let install: Vec<Value> = serde_saphyr::from_multiple(include_str!("../../../deploy/install.yaml"))?;
+        Self::install(include_str!("../../../deploy/install.yaml"), audit)
+    }
+
+    /// With the audit log, and the chart rendered with these values, as `--set` takes them.
+    pub(super) fn with_values(values: &str) -> anyhow::Result<Self> {
+        let mut helm = Command::new(Tool::Helm.path()?);
+        helm.args(["template", "killick", "--namespace=killick", "--kube-version=1.34.0", "--set", values]);
+        let output = helm.env_clear().arg(concat!(env!("CARGO_MANIFEST_DIR"), "/../deploy/chart")).output()?;
+        ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        let namespace = "{apiVersion: v1, kind: Namespace, metadata: {name: killick}}";
+        Self::install(&format!("{namespace}\n{}", str::from_utf8(&output.stdout)?), true)
+    }
+
+    fn install(manifests: &str, audit: bool) -> anyhow::Result<Self> {
+        let install: Vec<Value> = serde_saphyr::from_multiple(manifests)?;
         let (crds, release): (Vec<_>, Vec<_>) =
             install.into_iter().filter(Value::is_object).partition(|it| it["kind"] == "CustomResourceDefinition");
         let plane = Plane::start(Options { crds, audit, ..Options::default() })?;

@@ -14,6 +14,7 @@ use tokio::time::{Instant, timeout};
 use super::error::ApiError;
 use super::query::Query;
 use super::requests::{self, ApiClient, JSON, METADATA, METADATA_LIST, Request};
+use crate::model::location::Extent;
 use crate::telemetry::health::WatchHealth;
 
 /// The `timeoutSeconds` of a watch. The API server ends it then, so a longer silence means a dead connection.
@@ -92,14 +93,20 @@ impl Watch {
         }
     }
 
+    pub(crate) fn path(&self) -> &str {
+        &self.path
+    }
+
     /// Lists with this narrower query. For when the other objects matter only once they change.
     pub(crate) fn listing_only(self, listed: impl Into<Vec<Query>>) -> Self {
         Self { listed: listed.into(), ..self }
     }
 
-    /// Treats these HTTP statuses as an empty collection and not as a failure, and polls until the collection appears.
-    pub(crate) fn absent_on(self, absent_on: &'static [u16]) -> Self {
-        Self { absent_on, ..self }
+    /// Treats the collection as empty while it is not there, and polls until it appears. 404 means that its CRD is not
+    /// installed. With `--namespaces`, 403 can mean that the namespace was deleted, and the operator's Role with it. Neither
+    /// may fail `/healthz`, which would restart the controllers of all other kinds.
+    pub(crate) fn absent_in(self, extent: &Extent) -> Self {
+        Self { absent_on: if *extent == Extent::Everywhere { &[404] } else { &[403, 404] }, ..self }
     }
 
     /// Logs `warning` once, if the collection counts as empty because the cluster does not serve it.
@@ -232,6 +239,7 @@ impl Watch {
         }
         let accept = if self.detail == Detail::Whole { JSON } else { METADATA };
         self.was_cut = true;
+        health.reached(self.version.as_deref());
         let mut body = api.open(&Request::new(Method::GET, query.on(&self.path)).accept(accept)).await?;
         health.set_refused(false);
         let mut first = None;
@@ -264,6 +272,7 @@ impl Watch {
                 if piece.ends_with(b"\n") {
                     self.dispatch(&std::mem::take(&mut line), sink)?;
                     self.failures = 0;
+                    health.reached(self.version.as_deref());
                     health.current();
                 }
             }

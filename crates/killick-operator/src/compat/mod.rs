@@ -4,6 +4,7 @@
 pub(crate) mod cluster_secret;
 mod fields;
 mod migrate;
+pub(crate) mod reloader;
 pub(crate) mod secretgen;
 pub(crate) mod trust_manager;
 

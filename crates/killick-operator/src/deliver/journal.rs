@@ -31,6 +31,9 @@ pub(crate) enum Action {
     /// A copy was made to outlive its owner, or lost its marks.
     Released,
     Removed,
+    /// A ServiceAccount has gained or lost a copy as a pull secret.
+    Linked,
+    Unlinked,
 }
 
 /// One change. It never holds a value.
@@ -85,6 +88,8 @@ impl Action {
             Self::Repaired => reasons::REPAIRED,
             Self::Released => reasons::RELEASED,
             Self::Removed => reasons::REMOVED,
+            Self::Linked => reasons::LINKED,
+            Self::Unlinked => reasons::UNLINKED,
         }
     }
 }
@@ -157,9 +162,12 @@ impl Batch {
     pub(crate) fn note(&self) -> String {
         let (count, subjects, is_one) = (self.count, self.subjects.text().unwrap_or_default(), self.count == 1);
         let certificates = if is_one { "certificate" } else { "certificates" };
+        let accounts = if is_one { "ServiceAccount" } else { "ServiceAccounts" };
         let verb = match self.action {
             Action::CertificatesAdded => return format!("{count} {certificates} entered the bundle: {subjects}"),
             Action::CertificatesRemoved => return format!("{count} {certificates} left the bundle: {subjects}"),
+            Action::Linked => return format!("{count} {accounts} gained it as a pull secret: {subjects}"),
+            Action::Unlinked => return format!("{count} {accounts} lost it as a pull secret: {subjects}"),
             Action::RetainedLost => {
                 return format!(
                     "{count} retained {certificates} left early, since neither the record nor a copy is left: {subjects}"

@@ -12,6 +12,7 @@ pub(crate) mod cycles;
 mod foreign;
 pub(crate) mod journal;
 mod ledger;
+pub(crate) mod links;
 pub(crate) mod managers;
 pub(crate) mod marks;
 mod order;
@@ -226,6 +227,30 @@ impl Deliverer {
     /// For an owner that writes without an order: what it must know of the others before it adopts the object at `key`.
     pub(crate) fn others(&self, owner: &OwnerId, key: &Key) -> Others {
         self.ledger.lock().others(owner, key, Instant::now())
+    }
+
+    /// The owner's UID, if its order has content for `key`.
+    pub(crate) fn uid_if_it_delivers(&self, owner: &OwnerId, key: &Key) -> Option<String> {
+        let ledger = self.ledger.lock();
+        ledger.order_of(owner).filter(|_| ledger.delivers(owner, key)).map(|order| order.owner.uid.clone())
+    }
+
+    /// Whether this instance serves the owner, and the object at `key` is none of its copies.
+    pub(crate) fn disowns(&self, owner: &OwnerId, key: &Key) -> bool {
+        let ledger = self.ledger.lock();
+        ledger.order_of(owner).is_some()
+            && !ledger.delivers(owner, key)
+            && ledger.holder(key).flatten().as_deref() != Some(owner)
+    }
+
+    /// `None` if no owner has or wants a copy at `key`. Otherwise whose copy is there, if any.
+    pub(crate) fn holder(&self, key: &Key) -> Option<Option<Arc<OwnerId>>> {
+        self.ledger.lock().holder(key)
+    }
+
+    /// Has the owner's task look at its status again.
+    pub(crate) fn announce(&self, owner: &OwnerId) {
+        self.ledger.lock().announce(owner);
     }
 
     /// Where the copies with the owner's mark are.

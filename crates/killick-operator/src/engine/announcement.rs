@@ -7,6 +7,7 @@ use killick_api::kinds::OwnerKind;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::standings::Standings;
 use crate::settings::published::Published;
 
 /// The value of the annotation `killick.dev/serves`. Every authenticated user may be able to read it.
@@ -22,6 +23,8 @@ pub struct Announcement {
     pub(crate) settings: Published,
     /// By `Kind NAME`.
     pub(super) bundles: BTreeMap<String, BundleState>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) restarts: Option<Standings>,
 }
 
 /// A request that the leader needs for a kind, and has no right to make.

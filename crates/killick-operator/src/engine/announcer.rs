@@ -57,10 +57,11 @@ impl Announcer {
         let paths = self.replica.health.refused();
         let mut refused: BTreeSet<_> =
             self.needs.iter().filter(|(path, _)| paths.contains(path)).map(|(_, it)| it.clone()).collect();
-        let mut bundles = BTreeMap::new();
+        let (mut bundles, mut restarts) = (BTreeMap::new(), None);
         for notice in self.replica.board.notices() {
             match &*notice {
                 Notice::Refusal(refusal) => drop(refused.insert(refusal.clone())),
+                Notice::Restarts(standings) => restarts = Some(standings.clone()),
                 Notice::Bundle(owner, BundleState { digest, stopped }) => {
                     bundles.insert(
                         owner.clone(),
@@ -73,6 +74,7 @@ impl Announcer {
             holder: holder.to_owned(),
             refused: refused.into_iter().take(MOST_REFUSALS).collect(),
             bundles: bundles.into_iter().take(MOST_BUNDLES).collect(),
+            restarts,
             ..self.fixed.clone()
         };
         Some(json!(announcement).to_string()).filter(|text| text.len() <= LONGEST)

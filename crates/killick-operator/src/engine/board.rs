@@ -1,14 +1,16 @@
-//! What owners' tasks contribute to the leader's announcement.
+//! What tasks contribute to the leader's announcement.
 
 use std::sync::{Arc, Weak};
 
 use super::announcement::{BundleState, Refusal};
+use super::standings::Standings;
 use crate::model::locked::Locked;
 
 pub(crate) enum Notice {
     /// With the bundle's `Kind NAME`.
     Bundle(String, BundleState),
     Refusal(Refusal),
+    Restarts(Standings),
 }
 
 #[derive(Default)]
@@ -16,7 +18,7 @@ pub(crate) struct Board(Locked<Vec<Weak<Notice>>>);
 
 impl Board {
     /// The notice stays up until the result is dropped.
-    pub(super) fn post(&self, notice: Notice) -> Arc<Notice> {
+    pub(crate) fn post(&self, notice: Notice) -> Arc<Notice> {
         let notice = Arc::new(notice);
         self.0.lock().push(Arc::downgrade(&notice));
         notice

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::term::Term;
 use crate::deliver::journal::{Action, Line};
-use crate::deliver::{Order, Report};
+use crate::deliver::{Order, Progress, Report};
 use crate::inputs::Inputs;
 use crate::inputs::triggers::Subscription;
 use crate::model::object::{Body, DataKind};
@@ -52,6 +52,11 @@ pub(crate) trait Controller: Send {
     /// plan.
     fn act<'a>(&'a mut self, _object: &'a OwnerObject, _term: &'a Arc<Term>, _wakes: &'a Subscription) -> Acting<'a> {
         Box::pin(async { Ok(None) })
+    }
+
+    /// Adds the work that `act` has set going to delivery's, so that status waits for both alike.
+    fn progress(&self, delivery: Progress) -> Progress {
+        delivery
     }
 
     /// Builds the whole status from the last plan's `problem` and delivery's `report`. It is written only if it has

@@ -1,4 +1,6 @@
-//! Kubernetes Events about owners.
+//! Kubernetes Events about owners and workloads.
+
+use std::sync::Arc;
 
 use http::Method;
 use jiff::Timestamp;
@@ -12,6 +14,7 @@ use crate::client::requests::{ApiClient, Request};
 use crate::model::location::Extent;
 use crate::model::owner::{Identity, OwnerId};
 use crate::model::resource::Resource;
+use crate::model::workload::WorkloadId;
 
 const EVENTS: Resource = Resource::new("events.k8s.io/v1", "events");
 const LONGEST_NOTE: usize = 1024;
@@ -23,29 +26,49 @@ pub(crate) enum Severity {
 }
 
 /// Its name is fixed, so creating it twice makes one Event.
-pub(super) struct Event(Request);
+pub(crate) struct Event(Request);
+
+/// The object that an Event is about.
+pub(crate) struct Subject<'a> {
+    api_version: &'a str,
+    kind: &'a str,
+    namespace: Option<&'a Arc<str>>,
+    name: &'a str,
+    uid: &'a str,
+}
 
 /// Creates an Event and logs it. A failed create is not retried, since the status says the same.
 pub(crate) async fn emit(term: &Term, about: &Identity, severity: Severity, reason: &str, note: &str) {
     let id = &about.id;
+    log(id, severity, reason, note);
+    let event = Event::new(&term.replica, &Subject::owner(id, &about.uid), severity, reason, note);
+    let _ = event.create(&term.inputs.api_for(id)).await;
+}
+
+pub(crate) fn log(object: &dyn std::fmt::Display, severity: Severity, reason: &str, note: &str) {
     match severity {
-        Severity::Normal => tracing::info!(object = %id, reason, note),
-        Severity::Warning => tracing::warn!(object = %id, reason, note),
+        Severity::Normal => tracing::info!(%object, reason, note),
+        Severity::Warning => tracing::warn!(%object, reason, note),
     }
-    let _ = Event::new(&term.replica, id, &about.uid, severity, reason, note).create(&term.inputs.api_for(id)).await;
+}
+
+impl<'a> Subject<'a> {
+    pub(crate) fn owner(id: &'a OwnerId, uid: &'a str) -> Self {
+        let row = OwnerKind::of_marked(&id.kind).map(OwnerKind::row);
+        let (api_version, kind) = row.map(|row| (row.api_version, row.name)).unwrap_or_default();
+        Self { api_version, kind, namespace: id.location.namespace(), name: &id.name, uid }
+    }
+
+    pub(crate) fn workload(id: &'a WorkloadId, uid: &'a str) -> Self {
+        let (api_version, kind) = (id.kind.api_version(), id.kind.name());
+        Self { api_version, kind, namespace: Some(&id.namespace), name: &id.name, uid }
+    }
 }
 
 impl Event {
-    pub(super) fn new(
-        replica: &Replica,
-        id: &OwnerId,
-        uid: &str,
-        severity: Severity,
-        reason: &str,
-        note: &str,
-    ) -> Self {
-        let (now, row) = (Timestamp::now(), OwnerKind::of_marked(&id.kind).map(OwnerKind::row));
-        let stem = id.name[..id.name.floor_char_boundary(200)].trim_end_matches(['.', '-']);
+    pub(crate) fn new(replica: &Replica, about: &Subject<'_>, severity: Severity, reason: &str, note: &str) -> Self {
+        let (now, Subject { api_version, kind, namespace, name, uid }) = (Timestamp::now(), about);
+        let stem = name[..name.floor_char_boundary(200)].trim_end_matches(['.', '-']);
         let event = json!({
             "metadata": {"name": format!("{stem}.{:x}.{}", now.as_nanosecond(), reason.to_lowercase())},
             "eventTime": format!("{now:.6}"),
@@ -55,17 +78,14 @@ impl Event {
             "type": severity,
             "reason": reason,
             "note": note[..note.floor_char_boundary(LONGEST_NOTE)],
-            "regarding": {
-                "apiVersion": row.map(|row| row.api_version), "kind": row.map(|row| row.name),
-                "namespace": id.location.stored(), "name": id.name, "uid": uid,
-            },
+            "regarding": {"apiVersion": api_version, "kind": kind, "namespace": namespace, "name": name, "uid": uid},
         });
         // The API server expects the Events of a cluster-scoped object in the namespace `default`.
-        let extent = Extent::Namespace(id.location.namespace().cloned().unwrap_or_else(|| "default".into()));
+        let extent = Extent::Namespace(namespace.cloned().unwrap_or_else(|| "default".into()));
         Self(Request::new(Method::POST, EVENTS.collection(&extent)).json(&event))
     }
 
-    pub(super) async fn create(&self, api: &ApiClient) -> Result<(), ApiError> {
+    pub(crate) async fn create(&self, api: &ApiClient) -> Result<(), ApiError> {
         let created = api.send::<serde::de::IgnoredAny>(&self.0).await;
         created.map(drop).inspect_err(|error| tracing::debug!(%error, "cannot write an Event"))
     }

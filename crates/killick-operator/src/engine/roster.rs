@@ -15,7 +15,6 @@ use super::term::Term;
 use crate::client::query::Query;
 use crate::client::watch::{Detail, Event, Watch};
 use crate::deliver::{AwaitedList, Departure, List, marks};
-use crate::model::location::Extent;
 use crate::model::owner::OwnerId;
 use crate::model::owner_object::OwnerObject;
 use crate::model::resource::Resource;
@@ -27,11 +26,7 @@ pub(crate) fn serve(term: &Arc<Term>, entry: Entry, after: Option<CancellationTo
         let path = Resource::of(entry.kind).collection(&extent);
         let health = term.replica.health.of_watch(&path);
         let ours = Query::labels(&marks::instance_selector(settings.instance()));
-        // 404 means that the CRD is not installed. With `--namespaces`, 403 can mean that the namespace was deleted,
-        // and the operator's Role with it. Neither may fail `/healthz`, which would restart the controllers of all
-        // other kinds.
-        let absent_on: &[u16] = if extent == Extent::Everywhere { &[404] } else { &[403, 404] };
-        let mut watch = Watch::new(path, ours, Detail::Whole).absent_on(absent_on);
+        let mut watch = Watch::new(path, ours, Detail::Whole).absent_in(&extent);
         if entry.kind.is_native() {
             watch =
                 watch.warn_if_unserved("its CRD is not installed, so the kind is not served. `killick crds` prints it");

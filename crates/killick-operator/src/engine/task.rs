@@ -130,7 +130,7 @@ async fn serve(term: &Arc<Term>, mut controller: Box<dyn Controller>, ticket: &T
 
         reporter.mark_stale();
         loop {
-            let due = reporter.due(term.deliverer.progress(ticket));
+            let due = reporter.due(controller.progress(term.deliverer.progress(ticket)));
             let replan = churn.due(reporter.behind_at());
             tokio::select! {
                 // A status that is due goes ahead of a plan that has waited, or constant changes would never let it out.

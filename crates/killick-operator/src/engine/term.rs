@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::budget::Budgets;
+use super::linker::Linker;
 use super::replica::Replica;
 use crate::deliver::Deliverer;
 use crate::inputs::live::handles::Handles;
@@ -13,6 +14,8 @@ pub(crate) struct Term {
     pub(crate) deliverer: Arc<Deliverer>,
     pub(crate) inputs: Arc<Handles>,
     pub(crate) budgets: Budgets,
+    /// `None` while the controller `service-account` is off.
+    pub(crate) linker: Option<Arc<Linker>>,
     /// They end with the term.
     pub(crate) tasks: Tasks,
 }
@@ -22,6 +25,9 @@ impl Term {
         let (deliverer, tasks) =
             (Arc::new(Deliverer::new(&replica.settings, replica.metrics.clone())), replica.tasks.child());
         let inputs = Handles::new(replica.api.clone(), deliverer.clone(), replica.settings.extents(), tasks.clone());
-        Self { replica, deliverer, inputs: Arc::new(inputs), budgets: Budgets::default(), tasks }
+        let inputs = Arc::new(inputs);
+        let linker =
+            replica.settings.serves_accounts().then(|| Arc::new(Linker::new(deliverer.clone(), inputs.clone())));
+        Self { replica, deliverer, inputs, budgets: Budgets::default(), linker, tasks }
     }
 }

@@ -2,8 +2,8 @@
 //! objects.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Weak};
 
 use killick_api::selector::{self, LabelSelector};
 use tokio::sync::Notify;
@@ -17,6 +17,15 @@ pub(crate) struct Triggers {
     /// A key with an empty name stands for the objects of its namespace that the selectors match.
     interests: Locked<HashMap<Key, HashMap<u64, Interest>>>,
     subscribers: AtomicU64,
+    listeners: Locked<Vec<Weak<dyn Listener>>>,
+}
+
+/// Hears of every change before the watch goes on. It is for a controller with an index of its own.
+pub(crate) trait Listener: Send + Sync {
+    fn changed(&self, key: &Key);
+
+    /// Changes to this kind in `extent` may have been missed.
+    fn missed(&self, kind: DataKind, extent: &Extent);
 }
 
 struct Interest {
@@ -39,7 +48,12 @@ impl Triggers {
         Subscription { triggers: self.clone(), id, keys: Locked::default(), wake: Arc::default() }
     }
 
+    pub(crate) fn listen(&self, listener: Weak<dyn Listener>) {
+        self.listeners.lock().push(listener);
+    }
+
     pub(crate) fn fire(&self, key: &Key, labels: &Strings) {
+        self.listeners.lock().iter().filter_map(Weak::upgrade).for_each(|listener| listener.changed(key));
         let interests = self.interests.lock();
         let any_name = Key { name: "".into(), ..key.clone() };
         for interest in [key, &any_name].into_iter().filter_map(|key| interests.get(key)).flat_map(HashMap::values) {
@@ -51,6 +65,7 @@ impl Triggers {
 
     /// Wakes everyone who read this kind in `extent`. For after a gap in a watch, when changes may have been missed.
     pub(crate) fn fire_all(&self, kind: DataKind, extent: &Extent) {
+        self.listeners.lock().iter().filter_map(Weak::upgrade).for_each(|listener| listener.missed(kind, extent));
         let interests = self.interests.lock();
         let covered = interests.iter().filter(|(key, _)| key.kind == kind && extent.covers(&key.location));
         covered.flat_map(|(_, interests)| interests.values()).for_each(|interest| interest.wake.notify_one());

@@ -2,7 +2,9 @@
 
 pub(crate) mod clock;
 pub(crate) mod editor;
+pub(crate) mod encodings;
 pub(crate) mod fingerprint;
+pub(crate) mod json;
 pub(crate) mod location;
 pub(crate) mod locked;
 pub(crate) mod mask;
@@ -18,3 +20,4 @@ pub(crate) mod readiness;
 pub(crate) mod resource;
 pub(crate) mod secret_rules;
 pub(crate) mod shared;
+pub(crate) mod workload;

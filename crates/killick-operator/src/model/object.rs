@@ -44,6 +44,12 @@ impl DataKind {
         }
     }
 
+    /// The kind that kubectl would take `text` for.
+    pub fn named(text: &str) -> Option<Self> {
+        let is_named = |kind: &Self| [kind.name(), kind.plural()].iter().any(|it| it.eq_ignore_ascii_case(text));
+        Self::ALL.into_iter().find(is_named).or(text.eq_ignore_ascii_case("cm").then_some(Self::ConfigMap))
+    }
+
     /// Its resource, in URLs and RBAC.
     pub fn plural(self) -> &'static str {
         match self {

@@ -22,6 +22,8 @@ pub(crate) struct Resource {
 impl Resource {
     pub(crate) const NAMESPACES: Self = Self::new("v1", "namespaces");
 
+    pub(crate) const SERVICE_ACCOUNTS: Self = Self::new("v1", "serviceaccounts");
+
     pub(crate) const fn new(api_version: &'static str, plural: &'static str) -> Self {
         Self { api_version: Cow::Borrowed(api_version), plural: Cow::Borrowed(plural) }
     }

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::explain::Target;
 use crate::engine::announcement::Announcement;
 use crate::inputs::files::Files;
+use crate::model::encodings::encodings;
 use crate::model::fingerprint::Fingerprint;
 use crate::model::owner_object::OwnerObject;
 
@@ -48,11 +49,11 @@ pub async fn with_plan(
 pub fn with_digest(target: &Target, kind: OwnerKind, digest: &str) -> Comparison {
     let Some(copy) = &target.object else { return Comparison::Unknown };
     let (mut has_match, mut has_store, mut differing) = (false, false, Vec::new());
-    for (key, bytes) in copy.body.entries() {
+    for (key, bytes) in encodings(&copy.body) {
         // A store may be encrypted, or lack the certificates that Java refuses, so it can only confirm.
-        let is_store = str::from_utf8(bytes).is_err();
-        let pem = if is_store { &killick_pki::salvage(bytes).pem().into_bytes() } else { bytes };
-        match killick_pki::sha256_hex(pem).starts_with(digest) {
+        let is_store = str::from_utf8(&bytes).is_err();
+        let pem = if is_store { killick_pki::salvage(&bytes).pem().into_bytes().into() } else { bytes };
+        match killick_pki::sha256_hex(&pem).starts_with(digest) {
             true => has_match = true,
             false if is_store => has_store = true,
             false => differing.push(key.to_owned()),

@@ -15,15 +15,22 @@ use super::forecast::overlay::{self, Overlay, Owners};
 use super::forecast::planner::{Planned, Planner};
 use super::forecast::scene::{Forecast, Scene};
 use super::forecast::snapshot::Snapshot;
+use super::links;
+pub use super::links::Link;
+pub use super::restarts::Restart;
+use super::restarts::{Edits, restarts};
+use super::workloads::survey::Survey;
+use crate::deliver::compact::Compact;
 use crate::deliver::journal::Action;
 use crate::deliver::rehearsal::Step;
 pub use crate::deliver::rehearsal::Verb;
 use crate::engine::controller::Turnover;
+use crate::model::encodings::encodings;
 use crate::model::location::Extent;
-use crate::model::object::{DataKind, Key};
+use crate::model::object::{DataKind, Key, Object};
 use crate::model::owner::OwnerId;
 use crate::model::problem::Problem;
-use crate::settings::Options;
+use crate::settings::{Options, ReloaderOptions};
 
 /// The answer.
 #[derive(Default)]
@@ -34,6 +41,8 @@ pub struct Diff {
     pub not_checked: Vec<String>,
     /// The owners in the files that no operator would serve.
     pub unserved: Vec<String>,
+    /// The workloads that the changes would restart.
+    pub restarts: Vec<Restart>,
 }
 
 /// What would happen to one owner.
@@ -46,6 +55,8 @@ pub struct Outlook {
     pub added: Vec<Certificate>,
     /// Those that would leave it.
     pub removed: Vec<Certificate>,
+    /// The ServiceAccounts that would gain or lose a copy as a pull secret.
+    pub links: Vec<Link>,
     /// Whether it is suspended, so that those wait.
     pub is_suspended: bool,
     /// The reason for which it would not be Ready, and a message.
@@ -72,7 +83,8 @@ pub struct Change {
     pub is_suspended: bool,
 }
 
-/// `live` are the owners in the cluster. `drop_ins` are taken to be switched on, with the flags in `options`. With no
+/// `live` are the owners in the cluster. `drop_ins` are taken to be switched on, with the flags in `options`, and so is
+/// Reloader's if it has flags. With no
 /// manifest and no drop-in, the answer is what is pending now. Otherwise it covers only the owners that those affect.
 pub async fn diff(
     access: &Access,
@@ -80,14 +92,16 @@ pub async fn diff(
     edit: &Edit<'_>,
     drop_ins: Vec<OwnerKind>,
     options: Options,
+    reloader: Option<ReloaderOptions>,
 ) -> Result<Diff, PreviewError> {
     let (snapshot, shows_all) = (Snapshot::new(access), edit.manifests.is_empty() && drop_ins.is_empty());
     let overlay = Overlay::read(&snapshot, edit, live).await?;
     let live = overlay::owners(live);
     let owners = overlay.over(&live);
     let everyone = || live.values().chain(owners.values()).map(|object| &object.owner);
-    let instances = everyone().map(|owner| owner.instance.clone()).collect();
-    let planner = Planner::new(&snapshot, Operators::read(&snapshot, instances, &Assumed { drop_ins, options }).await?);
+    let instances: BTreeSet<_> = everyone().map(|owner| owner.instance.clone()).collect();
+    let planner =
+        Planner::new(&snapshot, Operators::read(&snapshot, instances.clone(), &Assumed { drop_ins, options }).await?);
     let kinds = || everyone().map(|owner| owner.kind);
     for (kind, is_needed) in [
         (DataKind::Secret, kinds().next().is_some()),
@@ -112,19 +126,54 @@ pub async fn diff(
     };
     let then = then.as_ref().unwrap_or(&now);
 
-    let mut diff = Diff::default();
+    let (mut diff, mut written) = (Diff::default(), Vec::new());
+    let accounts = links::accounts(&planner).await?;
+    let links = [&now, then].map(|forecast| links::links(&planner, forecast, &accounts));
     for id in then.plans.keys().chain(then.rehearsed.steps.keys()).collect::<BTreeSet<_>>() {
-        let (before, after) = (Part::of(&now, id), Part::of(then, id));
+        let (before, after) = (Part::of(&planner, &now, &links[0], id), Part::of(&planner, then, &links[1], id));
         let is_touched = overlay.owners.contains_key(id) || after.planned.is_some_and(|it| it.reads_the_layer());
-        if shows_all || is_touched || before.planned.is_none() || before.steps != after.steps {
+        if shows_all
+            || is_touched
+            || before.planned.is_none()
+            || before.steps != after.steps
+            || before.links != after.links
+        {
             diff.not_checked.extend(after.unread().into_iter().map(|what| format!("{id}: {what}")));
             diff.owners.extend(after.outlook(id, &before));
+            written.extend(after.steps.keys().filter_map(|key| Some((key, &then.rehearsed.written.get(key)?.1))));
         }
     }
     let unserved = overlay.owners.iter().filter(|(id, object)| object.is_some() && !then.plans.contains_key(id));
     diff.unserved = unserved.map(|(id, _)| id.to_string()).collect();
-    diff.not_checked.splice(..0, snapshot.forbidden().into_iter().chain(overlay.forbidden));
+    let (mut survey, mut restarts_any) = (Survey::new(access, reloader), false);
+    for instance in instances.into_iter().chain([None]) {
+        restarts_any |= survey.is_on(instance).await?;
+    }
+    if restarts_any {
+        let given = overlay.layer.data();
+        diff.restarts = restarts(&mut survey, &edits(&snapshot, &given, written).await, shows_all).await?;
+    }
+    diff.not_checked.splice(..0, snapshot.forbidden().into_iter().chain(survey.forbidden).chain(overlay.forbidden));
     Ok(diff)
+}
+
+/// `given` are the objects of the files, and `written` what delivery makes of those and of others.
+async fn edits<'a>(
+    snapshot: &'a Snapshot,
+    given: &'a [(Key, Option<Object>)],
+    written: Vec<(&'a Key, &'a Option<Compact>)>,
+) -> Edits<'a> {
+    let (mut edits, now) = (Edits::new(), |key: &Key| snapshot.known(key).map(|it| it.object(key)));
+    for (key, after) in given {
+        // One that the caller may not read is reported already.
+        if snapshot.get(key).await.is_ok() {
+            edits.insert(key, Box::new(move || [now(key), after.clone()]));
+        }
+    }
+    for (key, after) in written {
+        edits.insert(key, Box::new(move || [now(key), after.as_ref().map(|it| it.object(key))]));
+    }
+    edits
 }
 
 /// One owner's part of a forecast.
@@ -133,12 +182,21 @@ struct Part<'a> {
     id: &'a OwnerId,
     planned: Option<&'a Planned>,
     steps: &'a BTreeMap<Key, Step>,
+    links: &'a [Link],
+    link_problem: Option<Problem>,
 }
 
 impl<'a> Part<'a> {
-    fn of(forecast: &'a Forecast, id: &'a OwnerId) -> Self {
+    fn of(
+        planner: &Planner<'_>,
+        forecast: &'a Forecast,
+        links: &'a BTreeMap<OwnerId, Vec<Link>>,
+        id: &'a OwnerId,
+    ) -> Self {
         let steps = forecast.rehearsed.steps.get(id).unwrap_or(const { &BTreeMap::new() });
-        Self { forecast, id, planned: forecast.plans.get(id).map(|it| &**it), steps }
+        let (links, link_problem) =
+            (links.get(id).map_or(&[][..], Vec::as_slice), links::problem(planner, forecast, id));
+        Self { forecast, id, planned: forecast.plans.get(id).map(|it| &**it), steps, links, link_problem }
     }
 
     fn failures(&self) -> impl Iterator<Item = &'a Problem> {
@@ -152,7 +210,8 @@ impl<'a> Part<'a> {
     }
 
     fn problem(&self) -> Option<(&'static str, String)> {
-        let failure = self.failures().find(|problem| problem.reason != reasons::NOT_CHECKED);
+        let failure =
+            self.failures().find(|problem| problem.reason != reasons::NOT_CHECKED).or(self.link_problem.as_ref());
         self.planned
             .filter(|it| it.unread.is_empty())?
             .safe_problem()
@@ -182,7 +241,11 @@ impl<'a> Part<'a> {
             |(key, step): (&Key, &Step)| step.verb == Verb::Conflict && before.steps.get(key) != Some(step);
         let is_newly_blocked =
             (problem.is_some() && problem != before.problem()) || self.steps.iter().any(is_new_conflict);
-        let is_empty = self.steps.is_empty() && added.is_empty() && removed.is_empty() && problem.is_none();
+        let is_empty = self.steps.is_empty()
+            && self.links.is_empty()
+            && added.is_empty()
+            && removed.is_empty()
+            && problem.is_none();
         let is_suspended = self.planned.and_then(|it| it.plan.order.as_ref()).is_some_and(|it| it.brakes.suspended);
         let changes = self.steps.iter().map(change).collect();
         (!is_empty).then(|| Outlook {
@@ -190,6 +253,7 @@ impl<'a> Part<'a> {
             changes,
             added,
             removed,
+            links: self.links.to_vec(),
             is_suspended,
             problem,
             is_newly_blocked,
@@ -200,8 +264,8 @@ impl<'a> Part<'a> {
     fn turnover(&self) -> Option<Turnover> {
         let Turnover { before, after } = self.planned?.plan.turnover.clone()?;
         let in_copy = || {
-            let entries = self.forecast.rehearsed.replaced.get(self.id)?.entries();
-            entries.map(|(_, bytes)| killick_pki::salvage(bytes)).filter(|it| !it.is_empty()).max_by_key(Bundle::len)
+            let entries = encodings(self.forecast.rehearsed.replaced.get(self.id)?);
+            entries.map(|(_, bytes)| killick_pki::salvage(&bytes)).filter(|it| !it.is_empty()).max_by_key(Bundle::len)
         };
         Some(Turnover { before: before.or_else(in_copy), after })
     }

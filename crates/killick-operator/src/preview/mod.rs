@@ -6,7 +6,10 @@ pub mod diff;
 pub mod explain;
 mod forecast;
 pub mod hold;
+mod links;
 pub mod remainder;
 pub mod render;
+mod restarts;
+pub mod workloads;
 
 pub use self::forecast::access::{Access, PreviewError};

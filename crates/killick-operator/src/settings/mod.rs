@@ -4,6 +4,8 @@ mod default_cas;
 mod error;
 mod options;
 pub(crate) mod published;
+pub(crate) mod reloader;
+mod selector;
 
 use std::collections::BTreeSet;
 use std::net::SocketAddr;
@@ -18,13 +20,20 @@ pub use self::default_cas::DefaultCas;
 pub use self::error::SettingsError;
 pub use self::options::{BundleOptions, DROP_IN_HEADING, LabelOptions, Options};
 use self::published::Published;
+pub use self::reloader::ReloaderOptions;
 use crate::model::location::Extent;
+
+/// The names in `--controllers` and `--compat` of the controllers that serve no kind of owner. They need rights on
+/// built-in resources, so none runs unless it is named.
+const RESTART: &str = "restart";
+const SERVICE_ACCOUNT: &str = "service-account";
+const RELOADER: &str = "reloader";
 
 /// The operator's flags.
 #[derive(clap::Args, Clone, Debug)]
 pub struct Settings {
     #[arg(long, env = "KILLICK_CONTROLLERS", value_delimiter = ',', value_name = "NAMES")]
-    #[arg(help = format!("Any of {} [default: all]", flag_values(true)))]
+    #[arg(help = format!("Any of {} [default: all but the last two]", flag_values(true).join(", ")))]
     controllers: Option<Vec<String>>,
     /// Where /healthz, /readyz and /metrics are served
     #[arg(long, env = "KILLICK_LISTEN", default_value = "0.0.0.0:8080", value_name = "ADDRESS")]
@@ -48,12 +57,17 @@ pub struct Settings {
     /// as 10% [default: 10 or 10%, whichever is more]
     #[arg(long, env = "KILLICK_REMOVAL_LIMIT", value_name = "LIMIT")]
     pub(crate) removal_limit: Option<RemovalLimit>,
+    /// How many rollouts one cause may have under way, failed ones included
+    #[arg(long, env = "KILLICK_RESTART_CONCURRENCY", default_value = "5", value_name = "N")]
+    pub(crate) restart_concurrency: NonZeroU16,
     #[arg(long, env = "KILLICK_COMPAT", value_delimiter = ',', value_name = "TOOLS", help_heading = DROP_IN_HEADING)]
-    #[arg(help = format!("Serve the objects of any of {} in place", flag_values(false)))]
+    #[arg(help = format!("Serve the objects of any of {} in place", flag_values(false).join(", ")))]
     compat: Vec<String>,
     /// What plans depend on.
     #[command(flatten)]
     pub options: Options,
+    #[command(flatten)]
+    reloader: ReloaderOptions,
 }
 
 /// A namespace's consent to SyncedSecrets from others, written `RECEIVER=SENDER`. The sender is an entry of the annotation.
@@ -82,8 +96,27 @@ impl Settings {
         consents.map(|consent| consent.sender.as_str()).collect::<Vec<_>>().join(",")
     }
 
+    /// Whether it serves the annotation `killick.dev/restart-on`.
+    pub(crate) fn restarts(&self) -> bool {
+        has(self.controllers.as_deref().unwrap_or_default(), RESTART)
+    }
+
+    /// Whether it puts pull secrets on ServiceAccounts.
+    pub(crate) fn serves_accounts(&self) -> bool {
+        has(self.controllers.as_deref().unwrap_or_default(), SERVICE_ACCOUNT)
+    }
+
+    /// `None` unless it serves Reloader's annotations.
+    pub(crate) fn reloader(&self) -> Option<&ReloaderOptions> {
+        has_reloader(&self.compat).then_some(&self.reloader)
+    }
+
     pub(crate) fn published(&self) -> Published {
         Published {
+            restart: self.restarts(),
+            restart_concurrency: self.restart_concurrency.get(),
+            service_account: self.serves_accounts(),
+            reloader: self.reloader().cloned(),
             namespaces: self.namespaces.iter().map(|name| (name.clone(), self.senders_to(name))).collect(),
             concurrency: self.concurrency.get(),
             orphan_grace: self.orphan_grace.to_string(),
@@ -108,7 +141,22 @@ impl Settings {
             let what = if kind.is_native() { "the controller" } else { "--compat" };
             return Err(SettingsError(format!("{what} {} cannot run with --namespaces", kind.flag_value())));
         }
-        self.check_names().map(|()| kinds).map_err(SettingsError)
+        self.check_names().and(self.check_workloads(&kinds)).map(|()| kinds).map_err(SettingsError)
+    }
+
+    fn check_workloads(&self, kinds: &[OwnerKind]) -> Result<(), String> {
+        Err(match self.reloader() {
+            _ if self.serves_accounts() && !kinds.contains(&OwnerKind::ClusterSecret) => {
+                format!("the controller {SERVICE_ACCOUNT} needs the controller cluster-secret")
+            }
+            Some(reloader) if reloader.kinds().next().is_none() => {
+                "--resources-to-ignore takes configmaps or secrets, not both".to_owned()
+            }
+            Some(reloader) if reloader.namespace_labels().is_some() && !self.namespaces.is_empty() => {
+                "--namespace-selector cannot go with --namespaces, under which no Namespace can be read".to_owned()
+            }
+            _ => return Ok(()),
+        })
     }
 
     fn check_names(&self) -> Result<(), String> {
@@ -139,24 +187,37 @@ pub fn drop_ins(tools: &[String]) -> Result<Vec<OwnerKind>, SettingsError> {
     named("--compat", tools, false)
 }
 
-/// The kinds that a flag's values name: killick's own if `native`, and otherwise other tools'. Case and dashes are
-/// ignored, so the kind `ClusterBundle` and the chart's `clusterBundle` both mean `cluster-bundle`.
+/// Whether the values of `--compat` name Reloader, which has no kind.
+pub fn has_reloader(tools: &[String]) -> bool {
+    has(tools, RELOADER)
+}
+
+/// The kinds that a flag's values name: killick's own if `native`, and otherwise other tools'.
 fn named(flag: &str, names: &[String], native: bool) -> Result<Vec<OwnerKind>, SettingsError> {
-    let is_named = |kind: OwnerKind, name: &str| {
-        kind.is_native() == native && kind.flag_value().replace('-', "").eq_ignore_ascii_case(&name.replace('-', ""))
-    };
-    let names = || names.iter().map(|name| name.trim()).filter(|name| !name.is_empty());
-    match names().find(|name| !OwnerKind::all().any(|kind| is_named(kind, name))) {
-        Some(name) => Err(SettingsError(format!("{flag}: {name:?} is not one of {}", flag_values(native)))),
-        None => Ok(OwnerKind::all().filter(|kind| names().any(|name| is_named(*kind, name))).collect()),
+    let known = flag_values(native);
+    match names.iter().find(|name| !name.trim().is_empty() && !known.iter().any(|it| means(name, it))) {
+        Some(name) => Err(SettingsError(format!("{flag}: {:?} is not one of {}", name.trim(), known.join(", ")))),
+        None => {
+            Ok(OwnerKind::all().filter(|kind| kind.is_native() == native && has(names, kind.flag_value())).collect())
+        }
     }
 }
 
-fn flag_values(native: bool) -> String {
+fn has(names: &[String], value: &str) -> bool {
+    names.iter().any(|name| means(name, value))
+}
+
+/// Case and dashes are ignored, so the kind `ClusterBundle` and the chart's `clusterBundle` both mean `cluster-bundle`.
+fn means(name: &str, value: &str) -> bool {
+    name.trim().replace('-', "").eq_ignore_ascii_case(&value.replace('-', ""))
+}
+
+fn flag_values(native: bool) -> Vec<&'static str> {
     let mut names: Vec<_> =
         OwnerKind::all().filter(|kind| kind.is_native() == native).map(OwnerKind::flag_value).collect();
     names.dedup();
-    names.join(", ")
+    names.extend(if native { &[RESTART, SERVICE_ACCOUNT][..] } else { &[RELOADER] });
+    names
 }
 
 fn trimmed(text: &str) -> Result<String, std::convert::Infallible> {

@@ -113,7 +113,7 @@ impl BundleOptions {
     }
 }
 
-fn namespace_name(text: &str) -> Result<String, SettingsError> {
+pub(super) fn namespace_name(text: &str) -> Result<String, SettingsError> {
     let wrong = || SettingsError("expected the name of a namespace".to_owned());
     killick_api::syntax::is_dns_label(text).then(|| text.to_owned()).ok_or_else(wrong)
 }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::default_cas::DefaultCas;
 use super::options::{BundleOptions, LabelOptions, Options};
+use super::reloader::ReloaderOptions;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -27,6 +28,13 @@ pub(crate) struct Published {
     pub(super) bundles: BundleOptions,
     #[serde(rename = "clusterSecret")]
     pub(super) labels: LabelOptions,
+    /// Whether the controllers of these names are on.
+    pub(crate) restart: bool,
+    pub(crate) service_account: bool,
+    pub(super) restart_concurrency: u16,
+    /// Set with `--compat reloader`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) reloader: Option<ReloaderOptions>,
 }
 
 impl Published {

@@ -24,6 +24,8 @@ struct Progress {
     has_synced: bool,
     is_refused: bool,
     behind_since: Option<Instant>,
+    /// The resourceVersion up to which it has handed on every change.
+    version: u64,
 }
 
 impl Health {
@@ -50,6 +52,12 @@ impl Health {
         self.those(&|progress| progress.is_refused)
     }
 
+    /// How far each watch has got, by its name.
+    pub(crate) fn versions(&self) -> Vec<(String, u64)> {
+        let watches = self.watches.lock();
+        watches.iter().filter_map(|(name, progress)| Some((name.clone(), progress.upgrade()?.lock().version))).collect()
+    }
+
     fn those(&self, wanted: &dyn Fn(&Progress) -> bool) -> Vec<String> {
         let watches = self.watches.lock();
         let chosen = watches.iter().filter(|(_, progress)| progress.upgrade().is_some_and(|live| wanted(&live.lock())));
@@ -61,6 +69,10 @@ impl WatchHealth {
     pub(crate) fn current(&self) {
         let mut progress = self.0.lock();
         (progress.has_synced, progress.behind_since) = (true, None);
+    }
+
+    pub(crate) fn reached(&self, version: Option<&str>) {
+        self.0.lock().version = version.and_then(|it| it.parse().ok()).unwrap_or_default();
     }
 
     pub(crate) fn set_refused(&self, is_refused: bool) {

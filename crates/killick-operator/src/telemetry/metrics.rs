@@ -1,7 +1,7 @@
 //! Prometheus metrics. Labels name owners and never copies, so the number of series does not grow with the namespaces.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use futures::FutureExt;
@@ -33,6 +33,16 @@ struct Shared {
     /// that drop must not remove the new task's series.
     objects: Locked<std::collections::BTreeMap<(OwnerId, u64), Facts>>,
     serial: AtomicU64,
+    restarts: Locked<Weak<RestartMetrics>>,
+}
+
+/// The series of the restart controller. They are served for as long as it keeps this.
+#[derive(Default)]
+pub(crate) struct RestartMetrics {
+    /// How many workloads are in each state.
+    pub(crate) workloads: std::collections::BTreeMap<String, usize>,
+    /// Each cause whose restarts are halted, with how many workloads wait.
+    pub(crate) halted: Vec<(OwnerId, usize)>,
 }
 
 struct Facts {
@@ -66,6 +76,7 @@ impl Default for Metrics {
             queue_delay: Histogram::new(exponential_buckets(0.001, 4.0, 9)),
             objects: Locked::default(),
             serial: AtomicU64::default(),
+            restarts: Locked::default(),
         }))
     }
 }
@@ -73,6 +84,10 @@ impl Default for Metrics {
 impl Metrics {
     pub(crate) fn object(&self, id: &OwnerId) -> ObjectMetrics {
         ObjectMetrics { metrics: self.clone(), key: (id.clone(), self.0.serial.fetch_add(1, Ordering::Relaxed)) }
+    }
+
+    pub(crate) fn show_restarts(&self, restarts: &Arc<RestartMetrics>) {
+        *self.0.restarts.lock() = Arc::downgrade(restarts);
     }
 
     pub(crate) fn queued_for(&self, delay: Duration) {
@@ -89,14 +104,10 @@ impl Metrics {
 
     /// In Prometheus' classic text format, which every scraper and `promtool` reads.
     pub(crate) fn text(&self, is_leader: bool) -> String {
-        let [ready, desired, synced, held, failing, expiry, own_expiry, phase] =
+        let [ready, desired, synced, held, failing, expiry, own_expiry, phase, workloads, halted] =
             std::array::from_fn(|_| Family::<Labels, Gauge>::default());
         for ((id, _), facts) in self.0.objects.lock().iter() {
-            let mut labels = vec![
-                ("kind", id.kind.clone()),
-                ("namespace", id.location.stored().to_owned()),
-                ("name", id.name.clone()),
-            ];
+            let mut labels = labels_of(id);
             ready.get_or_create(&labels).set(facts.is_ready.into());
             let counts = facts.counts;
             for (family, count) in
@@ -115,6 +126,14 @@ impl Metrics {
                 phase.get_or_create(&labels).set(1);
             }
         }
+        let restarts = self.0.restarts.lock().upgrade().unwrap_or_default();
+        let states =
+            restarts.workloads.iter().map(|(state, count)| (&workloads, vec![("state", state.clone())], *count));
+        for (family, labels, count) in
+            states.chain(restarts.halted.iter().map(|(id, count)| (&halted, labels_of(id), *count)))
+        {
+            family.get_or_create(&labels).set(count.try_into().unwrap_or(i64::MAX));
+        }
         let leader: Gauge = Gauge::default();
         leader.set(is_leader.into());
 
@@ -128,6 +147,12 @@ impl Metrics {
         registry.register("object_expiry_timestamp_seconds", "When its first certificate expires", expiry);
         registry.register("object_own_expiry_timestamp_seconds", "The status.ownExpiry of a ClusterBundle", own_expiry);
         registry.register("rotation_phase", "The phase that a WebhookCertificate is in", phase);
+        registry.register("workloads", "How many of the workloads that killick restarts are in this state", workloads);
+        registry.register(
+            "restarts_halted",
+            "How many workloads wait behind the failed rollouts of this cause",
+            halted,
+        );
         registry.register("api_requests", "Requests to the API server", self.0.requests.clone());
         registry.register("changes", "Copies and certificates that were changed", self.0.changes.clone());
         registry.register("queue_delay_seconds", "How long a copy waited for its turn", self.0.queue_delay.clone());
@@ -137,6 +162,10 @@ impl Metrics {
         text.replace(" killick_api_requests ", " killick_api_requests_total ")
             .replace(" killick_changes ", " killick_changes_total ")
     }
+}
+
+fn labels_of(id: &OwnerId) -> Labels {
+    vec![("kind", id.kind.clone()), ("namespace", id.location.stored().to_owned()), ("name", id.name.clone())]
 }
 
 impl ObjectMetrics {

@@ -1,10 +1,12 @@
 //! Checks killick's annotations and labels on other kinds. No schema covers them, so a misplaced one would be silently
 //! ignored.
 
-use killick_api::annotations::{ACCEPT_FROM, APPROVE_REMOVAL, INJECT_CA_FROM};
-use killick_api::labels::INSTANCE;
+use killick_api::annotations::{ACCEPT_FROM, APPROVE_REMOVAL, INJECT_CA_FROM, RESTART_ON};
+use killick_api::labels::{INJECT, INSTANCE};
 use killick_api::syntax::is_object_name;
 use killick_api::{Problem, reasons};
+use killick_operator::WorkloadKind;
+use killick_operator::preview::workloads;
 use serde_json::Value;
 
 use super::ca_bundles;
@@ -17,7 +19,9 @@ pub(crate) fn check(object: &Value) -> Vec<Finding> {
         findings.push(Finding::at_field(Severity::Error, reasons::INVALID_ANNOTATION, problem));
     };
     let (labels, annotations) = (&object["metadata"]["labels"], &object["metadata"]["annotations"]);
-    for key in [ACCEPT_FROM, APPROVE_REMOVAL, INJECT_CA_FROM].into_iter().filter(|key| !labels[key].is_null()) {
+    for key in
+        [ACCEPT_FROM, APPROVE_REMOVAL, INJECT_CA_FROM, RESTART_ON].into_iter().filter(|key| !labels[key].is_null())
+    {
         report("labels", key, "must be an annotation, not a label");
     }
     for (map, keys) in [("labels", labels), ("annotations", annotations)] {
@@ -26,8 +30,14 @@ pub(crate) fn check(object: &Value) -> Vec<Finding> {
                 .inspect(|meant| report(map, key, &format!("killick does not know this key; the nearest is {meant}")));
         }
     }
-    if !annotations[INSTANCE].is_null() {
-        report("annotations", INSTANCE, "must be a label, not an annotation");
+    for key in [INSTANCE, INJECT].into_iter().filter(|key| !annotations[key].is_null()) {
+        report("annotations", key, "must be a label, not an annotation");
+    }
+    if !annotations[RESTART_ON].is_null() && WorkloadKind::of(object).is_none() {
+        report("annotations", RESTART_ON, "works only on a Deployment, StatefulSet, DaemonSet or Argo Rollout");
+    }
+    if !labels[INJECT].is_null() && object["spec"]["template"]["spec"]["containers"].is_array() {
+        report("labels", INJECT, "works only on a Pod, so put it on the Pod template");
     }
     if !annotations[INJECT_CA_FROM].is_null() {
         if !ca_bundles::has_ca_bundles(object) {
@@ -53,6 +63,13 @@ pub(crate) fn check(object: &Value) -> Vec<Finding> {
     {
         report("annotations", APPROVE_REMOVAL, "must be the token of a hold, 16 hex digits in quotes");
     }
+    let mut problems = workloads::check(object);
+    if !object["spec"]["template"]["metadata"]["annotations"][RESTART_ON].is_null() && annotations[RESTART_ON].is_null()
+    {
+        let path = ["spec", "template", "metadata", "annotations", RESTART_ON].map(Into::into).into();
+        problems.push(Problem::new(path, "must be on the workload's own metadata, not on its Pod template"));
+    }
+    findings.extend(problems.into_iter().map(|it| Finding::at_field(Severity::Error, reasons::INVALID_ANNOTATION, it)));
     findings
 }
 

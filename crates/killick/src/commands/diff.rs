@@ -5,7 +5,7 @@ mod print;
 use std::path::PathBuf;
 
 use killick_operator::preview::diff::{Diff, Edit, Outlook, Verb, diff};
-use killick_operator::settings::{self, DROP_IN_HEADING, Options};
+use killick_operator::settings::{self, DROP_IN_HEADING, Options, ReloaderOptions};
 use serde_json::Value;
 
 use crate::checks::objects::as_stored;
@@ -44,6 +44,8 @@ pub(crate) struct Args {
     options: Options,
     #[command(flatten)]
     roots: RootFlags,
+    #[command(flatten)]
+    reloader: ReloaderOptions,
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -51,7 +53,7 @@ enum FailOn {
     /// Any change, and any new conflict or failure
     #[default]
     Change,
-    /// Only a copy or a certificate that would go
+    /// Only a copy, a certificate or a ServiceAccount's pull secret that would go
     Removal,
 }
 
@@ -62,7 +64,9 @@ pub(crate) fn run(mut args: Args, connection: &Connection) -> anyhow::Result<Out
     let cluster = Cluster::connect(connection)?;
     let inventory = Inventory::read(&cluster, None)?;
     let edit = Edit { manifests: &manifests, namespace: cluster.namespace(), deletes: args.delete };
-    let mut diff = cluster.block_on(diff(&cluster.access()?, &inventory.objects(), &edit, drop_ins, args.options))?;
+    let reloader = settings::has_reloader(&args.compat).then_some(args.reloader);
+    let mut diff =
+        cluster.block_on(diff(&cluster.access()?, &inventory.objects(), &edit, drop_ins, args.options, reloader))?;
     diff.not_checked.splice(..0, inventory.forbidden);
 
     match args.output {
@@ -95,14 +99,17 @@ fn read(args: &Args) -> anyhow::Result<Option<Vec<Value>>> {
 
 fn outcome(diff: &Diff, fail_on: FailOn) -> Outcome {
     let fails = |it: &Outlook| {
-        let removes = !it.removed.is_empty() || it.changes.iter().any(|change| change.verb == Verb::Remove);
+        let removes = !it.removed.is_empty()
+            || it.links.iter().any(|link| !link.is_added)
+            || it.changes.iter().any(|change| change.verb == Verb::Remove);
         let writes = !it.added.is_empty() || it.changes.iter().any(|change| change.verb != Verb::Conflict);
         match fail_on {
-            FailOn::Change => removes || writes || it.is_newly_blocked,
+            FailOn::Change => removes || writes || !it.links.is_empty() || it.is_newly_blocked,
             FailOn::Removal => removes,
         }
     };
-    match diff.owners.iter().any(fails) {
+    let restarts = matches!(fail_on, FailOn::Change) && !diff.restarts.is_empty();
+    match restarts || diff.owners.iter().any(fails) {
         _ if !diff.not_checked.is_empty() => Outcome::Incomplete,
         true => Outcome::Findings,
         false => Outcome::Fine,

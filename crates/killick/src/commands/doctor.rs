@@ -2,6 +2,7 @@
 
 mod orphans;
 mod report;
+mod restarts;
 mod upgrade;
 mod webhooks;
 
@@ -53,6 +54,7 @@ pub(crate) fn run(args: ReportFlags, connection: &Connection) -> anyhow::Result<
     }
     webhooks::examine(&cluster, &inventory, namespace, &mut report)?;
     orphans::examine(&cluster, &inventory, namespace, &mut report)?;
+    restarts::examine(&cluster, namespace, &mut report)?;
     left_by_secretgen(&cluster, namespace, &mut report)?;
 
     let Report { objects, ca_bundles, mut findings } = report;

@@ -2,7 +2,7 @@
 
 use killick_api::kinds::OwnerKind;
 use killick_operator::compat;
-use killick_operator::settings::{BundleOptions, LabelOptions};
+use killick_operator::settings::{BundleOptions, LabelOptions, ReloaderOptions};
 use serde_json::Value;
 
 use crate::cluster::connection::Connection;
@@ -24,12 +24,15 @@ pub(crate) struct Args {
     bundles: BundleOptions,
     #[command(flatten)]
     labels: LabelOptions,
+    #[command(flatten)]
+    reloader: ReloaderOptions,
 }
 
 pub(crate) fn run(args: Args, connection: &Connection) -> anyhow::Result<Outcome> {
     let manifests = args.files.read()?;
     let objects: Vec<Value> = manifests.iter().map(|manifest| manifest.object.clone()).collect();
-    let results = compat::migrate(&objects, &args.bundles, &args.labels, connection.namespace.as_deref());
+    let results =
+        compat::migrate(&objects, &args.bundles, &args.labels, &args.reloader, connection.namespace.as_deref());
     let (mut migrated, mut outcome) = (Vec::new(), Outcome::Fine);
     for (manifest, result) in manifests.iter().zip(results) {
         let [kind, name] = [&manifest.object["kind"], &manifest.object["metadata"]["name"]].map(Value::as_str);

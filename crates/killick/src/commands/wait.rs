@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::bail;
 use killick_api::kinds::OwnerKind;
 use killick_operator::preview::remainder::{Remainder, remainder};
+use killick_operator::preview::workloads::Rollouts;
 use killick_operator::settings::Options;
 
 use crate::cluster::connection::Connection;
@@ -29,6 +30,9 @@ pub(crate) struct Args {
     /// Give up after this long, with exit status 1. With 0 it looks once
     #[arg(long, default_value = "5m", value_name = "DURATION")]
     timeout: killick_api::Duration,
+    /// Also wait until the workloads that follow its copies have been restarted for them
+    #[arg(long)]
+    workloads: bool,
 }
 
 /// What the looks so far have shown.
@@ -37,6 +41,8 @@ struct Waiter {
     /// The copies that no look has found current yet. One that was current once has had what the sources held at the
     /// start, so sources that never stop changing do not keep the command waiting.
     left: Option<BTreeSet<String>>,
+    /// Set once the copies are current, if the workloads are waited for. With how many of them are left.
+    rollouts: Option<(Rollouts, usize)>,
 }
 
 pub(crate) fn run(args: Args, connection: &Connection) -> anyhow::Result<Outcome> {
@@ -44,9 +50,13 @@ pub(crate) fn run(args: Args, connection: &Connection) -> anyhow::Result<Outcome
     let (bar, mut waiter) = (ProgressBar::new(), Waiter::default());
     loop {
         let (owner, look_began) = (args.owner.read(&cluster)?, Instant::now());
-        let Some(why) = waiter.look(&cluster, &owner)? else {
+        let mut why = if waiter.rollouts.is_none() { waiter.look(&cluster, &owner)? } else { None };
+        if why.is_none() && args.workloads {
+            why = waiter.look_at_workloads(&cluster, &owner)?;
+        }
+        let Some(why) = why else {
             drop(bar);
-            output::print(&format!("{} is current.\n", owner.title()))?;
+            waiter.report(&owner)?;
             return Ok(Outcome::Fine);
         };
         let Some(rest) = args.timeout.get().checked_sub(began.elapsed()) else {
@@ -56,7 +66,10 @@ pub(crate) fn run(args: Args, connection: &Connection) -> anyhow::Result<Outcome
         };
         let targets = owner.targets().unwrap_or_default();
         let not_left = targets.desired.saturating_sub(waiter.left.as_ref().map_or(0, BTreeSet::len));
-        bar.show(if is_ready(&owner) { not_left } else { targets.synced }, targets.desired);
+        match &waiter.rollouts {
+            Some((rollouts, left)) => bar.show(rollouts.total - left, rollouts.total),
+            None => bar.show(if is_ready(&owner) { not_left } else { targets.synced }, targets.desired),
+        }
         // A comparison reads every copy, so at least as much time is left between two as each takes.
         std::thread::sleep((began.elapsed() / 4).clamp(PAUSES.0, PAUSES.1).max(look_began.elapsed()).min(rest));
     }
@@ -67,6 +80,31 @@ fn is_ready(owner: &Owner) -> bool {
 }
 
 impl Waiter {
+    fn report(&self, owner: &Owner) -> std::io::Result<()> {
+        let Some((rollouts, _)) = &self.rollouts else {
+            return output::print(&format!("{} is current.\n", owner.title()));
+        };
+        for workload in &rollouts.passed_over {
+            output::eprint_line(&format!(
+                "warning: {workload} was failing already and has no available Pod, so it was not waited for"
+            ));
+        }
+        let current = output::count(rollouts.total - rollouts.passed_over.len(), "workload");
+        output::print(&format!("{} is current, with {current}.\n", owner.title()))
+    }
+
+    /// Says which are left, if any.
+    fn look_at_workloads(&mut self, cluster: &Cluster, owner: &Owner) -> anyhow::Result<Option<String>> {
+        let (rollouts, left) = match &mut self.rollouts {
+            Some(known) => known,
+            None => self.rollouts.insert((cluster.block_on(Rollouts::read(&cluster.access()?, &owner.object))?, 0)),
+        };
+        let verdicts = cluster.block_on(rollouts.look())?;
+        *left = verdicts.len();
+        let lines = verdicts.iter().take(5).map(|it| format!("\n  {}: {}: {}", it.workload, it.reason, it.message));
+        Ok((*left > 0).then(|| format!("{} left{}", output::count(*left, "workload"), lines.collect::<String>())))
+    }
+
     /// Says what is left, if anything.
     fn look(&mut self, cluster: &Cluster, owner: &Owner) -> anyhow::Result<Option<String>> {
         if !owner.is_observed() {

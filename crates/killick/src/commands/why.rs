@@ -3,9 +3,10 @@
 mod examiner;
 mod question;
 mod status;
+mod workload;
 
 use anyhow::bail;
-use killick_operator::DataKind;
+use killick_operator::{DataKind, WorkloadKind};
 use serde_json::json;
 
 use self::examiner::{Examiner, Verdict};
@@ -16,9 +17,11 @@ use crate::cluster::reader::Cluster;
 use crate::outcome::Outcome;
 use crate::output::{self, ReportFormat, Row, Tone};
 
+const FORMS: &str = "secret/NAME or configmap/NAME, or a workload such as deployment/NAME";
+
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// secret/NAME or configmap/NAME
+    /// secret/NAME, configmap/NAME, or a workload such as deployment/NAME
     #[arg(value_name = "KIND/NAME")]
     object: String,
     /// The name, if the first argument is only the kind
@@ -33,12 +36,13 @@ pub(crate) fn run(args: Args, connection: &Connection) -> anyhow::Result<Outcome
     let (kind, name) = match (args.object.split_once('/'), &args.name) {
         (Some(both), None) => both,
         (None, Some(name)) => (args.object.as_str(), name.as_str()),
-        _ => bail!("expected secret/NAME or configmap/NAME"),
+        _ => bail!("expected {FORMS}"),
     };
-    let kind = match kind.to_ascii_lowercase().as_str() {
-        "secret" | "secrets" => DataKind::Secret,
-        "configmap" | "configmaps" | "cm" => DataKind::ConfigMap,
-        _ => bail!("expected secret/NAME or configmap/NAME, not the kind {kind:?}"),
+    if let Some(kind) = WorkloadKind::named(kind) {
+        return workload::explain(&Cluster::connect(connection)?, kind, name, args.output);
+    }
+    let Some(kind) = DataKind::named(kind).filter(|kind| *kind != DataKind::ClusterTrustBundle) else {
+        bail!("expected {FORMS}, not the kind {kind:?}")
     };
     let cluster = Cluster::connect(connection)?;
     let namespace = cluster.namespace();

@@ -21,3 +21,4 @@ mod tenants;
 mod upgrade;
 mod webhook_certificates;
 mod webhook_pods;
+mod workloads;

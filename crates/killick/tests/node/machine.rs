@@ -27,7 +27,10 @@ impl Node {
         make_mounts(folder);
         println!("starting the control plane, containerd and the kubelet");
         let controllers = ["deployment", "replicaset", "serviceaccount", "root-ca-cert-publisher"];
-        let s = Scenario::bare(&Cluster::empty(|options| options.controllers.extend(controllers.map(String::from))));
+        let s = Scenario::bare(&Cluster::empty(|options| {
+            options.controllers.extend(controllers.map(String::from));
+            options.mutating_policies = true;
+        }));
 
         let containerd = format!(
             "version = 2\nroot = {:?}\n[plugins.'io.containerd.grpc.v1.cri']\nsandbox_image = {TOOLS:?}\n\

@@ -1,7 +1,7 @@
 //! killick in real Pods, on a kubelet and containerd that run in private namespaces: `cargo xtask node`.
 //!
 //! It needs root, cgroup v1, and buildah, containerd, runc, busybox and iproute2. This program runs three times: outside,
-//! where it builds the images; inside, as the node's first process; and in a Pod, as a webhook.
+//! where it builds the images; inside, as the node's first process; and in a Pod, as a webhook or a client.
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
 #[path = "../cluster/harness/mod.rs"]
@@ -9,6 +9,7 @@ mod harness;
 mod images;
 mod machine;
 mod pods;
+mod rotation;
 mod webhook;
 
 use std::path::Path;
@@ -20,6 +21,7 @@ use killick_plane::Process;
 fn main() -> ExitCode {
     match std::env::args().nth(1).as_deref() {
         Some("inside") => pods::check(&machine::Node::start(Path::new(&std::env::args().nth(2).unwrap()))),
+        Some("client") => rotation::call_for_ever(),
         Some("webhook") => webhook::serve(),
         _ => return outside(),
     }

@@ -5,16 +5,18 @@ use serde_json::{Value, json};
 use crate::harness::*;
 use crate::images::TOOLS;
 use crate::machine::{self, Node};
+use crate::rotation::Server;
 use crate::webhook::WARNING;
 
 type Check = fn(&Node);
 
 pub(crate) fn check(node: &Node) {
-    let checks: [(&str, Check); 4] = [
+    let checks: [(&str, Check); 5] = [
         ("the operator's Pod is Ready on in-cluster credentials", operator_is_ready),
         ("a ytt template is rendered inside it", ytt_is_rendered),
         ("another Pod reads a projected ClusterTrustBundle that killick wrote", trust_bundle_is_projected),
         ("the sidecar feeds a webhook Pod", sidecar_feeds_a_webhook),
+        ("a new root reaches a running client, and no request fails", a_new_root_reaches_a_client),
     ];
     for (what, check) in checks {
         check(node);
@@ -25,7 +27,12 @@ pub(crate) fn check(node: &Node) {
 fn operator_is_ready(Node { s, .. }: &Node) {
     let chart = repository("deploy/chart");
     let install = ["install", "killick", chart.to_str().unwrap(), "--namespace=killick", "--create-namespace"];
-    s.tool(Tool::Helm, &[&install[..], &["--set=replicas=0"]].concat()).ok();
+    s.write("inject.yaml", docs_block("injection.md", "inject:"));
+    s.tool(
+        Tool::Helm,
+        &[&install[..], &["--set=replicas=0,controllers.restart=true", "--values=inject.yaml"]].concat(),
+    )
+    .ok();
     let mut deployment = s.object("Deployment killick/killick");
     fit(s, &mut deployment["spec"]["template"]["spec"]);
     // Two replicas would share the node's port.
@@ -94,6 +101,44 @@ fn sidecar_feeds_a_webhook(Node { s, .. }: &Node) {
         let output = s.kubectl(&["create", "--dry-run=server", "--filename=guestbook.yaml"]);
         if output.code == 0 && output.stderr.contains(WARNING) { Ok(()) } else { Err(output.stderr) }
     });
+}
+
+fn a_new_root_reaches_a_client(node: &Node) {
+    let (s, server) = (&node.s, Server::start());
+    let set_root = |pem: &str| {
+        s.apply(json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"namespace": "pki", "name": "roots"}, "data": {"ca.crt": pem}}))
+    };
+    s.namespace("pki");
+    s.namespace_with("shop", json!({"labels": {"trust": "company"}}));
+    set_root(&server.roots[0]);
+    let mut bundle = docs_block("trusting.md", "key: ca.jks").objects().remove(0);
+    bundle["spec"]["keepRemovedFor"] = json!("1h");
+    s.client.apply(&bundle).unwrap();
+
+    let mut client = s.workload("Deployment shop/client", json!({"killick.dev/restart-on": "configmap/trust"}));
+    (client["metadata"]["labels"], client["spec"]["replicas"]) = (json!({}), json!(2));
+    let container = json!({"name": "client", "image": TOOLS, "command": ["/manager", "client", server.address]});
+    // As a container's first process it ignores SIGTERM, so an old Pod goes on calling through its grace period.
+    client["spec"]["template"]["spec"] = json!({"containers": [container], "terminationGracePeriodSeconds": 10});
+    fit(s, &mut client["spec"]["template"]["spec"]);
+    assert_eq!(client.to_string().matches("killick").count(), 1);
+    s.apply(client);
+    s.wait_record("Deployment shop/client");
+    s.wait_rolled_out("Deployment shop/client");
+    server.wait_for_calls(20);
+
+    set_root(&server.roots[1]);
+    assert!(s.killick(&["wait", "clusterbundle/trust", "--workloads"]).ok().contains("with 1 workload"));
+    server.move_to_the_second_root();
+    server.wait_for_calls(100);
+    assert_eq!((server.failures(), s.rollouts("Deployment shop/client")), (0, 1));
+
+    // The server does notice a client that lacks the root.
+    s.write("old.pem", &server.roots[0]);
+    let _stale = s.spawn(
+        s.command(std::env::current_exe().unwrap(), &["client", &server.address]).env("SSL_CERT_FILE", "old.pem"),
+    );
+    eventually("a failed call", || server.failures() > 0);
 }
 
 fn example(name: &str) -> Vec<Value> {

@@ -44,7 +44,8 @@ fn every_block_of_values_passes_the_charts_schema() {
         for block in page.blocks.iter().filter(|block| block.info == "yaml values") {
             fs::write(&values, &block.text).unwrap();
             let mut helm = Command::new(Tool::Helm.path().unwrap());
-            helm.env_clear().env("HOME", folder.path()).args(["template", "--kube-version=1.34.0", "--values"]);
+            helm.env_clear().env("HOME", folder.path()).args(["template", "--kube-version=1.34.0"]);
+            helm.args(["--api-versions=admissionregistration.k8s.io/v1/MutatingAdmissionPolicy", "--values"]);
             let output = helm.arg(&values).arg(repository().join("deploy/chart")).output().unwrap();
             checked += 1;
             if !output.status.success() {

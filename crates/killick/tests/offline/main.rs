@@ -11,3 +11,4 @@ mod ordinary;
 mod render;
 mod templates;
 mod trust;
+mod workloads;

@@ -112,3 +112,12 @@ cannot count, so the position is made of digits.
 - name: digits
   expression: "[0, 1, 2, 3, 4, 5, 6, 7, 8, 9]"
 {{- end }}
+
+{{/*
+CEL: two maps are equal but for some keys. Takes (list NEW OLD KEYS). It walks the keys, so fields that a later
+Kubernetes adds are guarded too.
+*/}}
+{{- define "killick.policy.sameBut" -}}
+{{- $new := index . 0 }}{{ $old := index . 1 }}{{ $keys := index . 2 -}}
+{{ $new }}.all(k, k in {{ $keys }} || (k in {{ $old }} && {{ $old }}[k] == {{ $new }}[k])) && {{ $old }}.all(k, k in {{ $keys }} || k in {{ $new }})
+{{- end }}

@@ -57,6 +57,9 @@
 - must: update and delete Secrets in all namespaces, since it sets adoptExisting or adoptPredecessor
   when: variables.spec.target.?adoptExisting.orValue(false) || variables.spec.target.?adoptPredecessor.orValue(false)
   allowed: {{ include "killick.authors.adopts" "authorizer.group('').resource('secrets')" }}
+- must: update ServiceAccounts in all namespaces, since it sets serviceAccounts
+  when: has(variables.spec.target.serviceAccounts)
+  allowed: authorizer.group('').resource('serviceaccounts').check('update').allowed()
 {{- end }}
 
 {{- define "killick.authors.clusterBundle" }}

@@ -1,12 +1,3 @@
-{{- /*
-CEL: two maps are equal but for some keys. Takes (list NEW OLD KEYS). It walks the keys, so fields that a later
-Kubernetes adds are guarded too.
-*/}}
-{{- define "killick.policy.sameBut" -}}
-{{- $new := index . 0 }}{{ $old := index . 1 }}{{ $keys := index . 2 -}}
-{{ $new }}.all(k, k in {{ $keys }} || (k in {{ $old }} && {{ $old }}[k] == {{ $new }}[k])) && {{ $old }}.all(k, k in {{ $keys }} || k in {{ $new }})
-{{- end }}
-
 {{- define "killick.policy.operator-webhooks" }}
 matchConstraints: {{- include "killick.policy.caBundleHolders" . | nindent 2 }}
 matchConditions: {{- include "killick.policy.byOperator" . | nindent 2 }}

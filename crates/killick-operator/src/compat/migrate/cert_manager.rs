@@ -5,7 +5,8 @@ use killick_api::annotations;
 use serde_json::{Value, json};
 
 use super::issuance::{INJECT_CA_FROM, INJECT_FROM_SECRET, Issuance};
-use super::manifest::{Migrated, name, namespace, native, text, unless_empty};
+use super::manifest::{Migrated, name, namespace, native, unless_empty};
+use crate::model::json::text;
 
 const INJECT_API_SERVER_CA: &str = "cert-manager.io/inject-apiserver-ca";
 

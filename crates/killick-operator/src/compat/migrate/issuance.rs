@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::manifest::{Index, group, name, namespace, text};
+use super::manifest::{Index, group, name, namespace};
+use crate::model::json::text;
 
 pub(super) const GROUP: &str = "cert-manager.io";
 pub(super) const INJECT_CA_FROM: &str = "cert-manager.io/inject-ca-from";

@@ -3,6 +3,8 @@
 use killick_api::{API_VERSION, without_nulls};
 use serde_json::{Value, json};
 
+use crate::model::json::text;
+
 /// What becomes of one manifest.
 #[derive(Debug, Default)]
 pub struct Migrated {
@@ -14,16 +16,16 @@ pub struct Migrated {
 }
 
 /// The manifests by group, kind, namespace and name.
-pub(super) struct Index<'a>(std::collections::HashMap<[&'a str; 4], &'a Value>);
+pub(super) struct Index<'a>(std::collections::HashMap<[String; 4], &'a Value>);
 
 impl<'a> Index<'a> {
     pub(super) fn new(objects: &'a [Value]) -> Self {
         let key = |object: &'a Value| [group(object), text(&object["kind"]), namespace(object), name(object)];
-        Self(objects.iter().map(|object| (key(object), object)).collect())
+        Self(objects.iter().map(|object| (key(object).map(str::to_owned), object)).collect())
     }
 
-    pub(super) fn find(&self, key: [&'a str; 4]) -> Option<&'a Value> {
-        self.0.get(&key).copied()
+    pub(super) fn find(&self, key: [&str; 4]) -> Option<&'a Value> {
+        self.0.get(&key.map(str::to_owned)).copied()
     }
 }
 
@@ -51,10 +53,6 @@ pub(super) fn name(object: &Value) -> &str {
 
 pub(super) fn namespace(object: &Value) -> &str {
     text(&object["metadata"]["namespace"])
-}
-
-pub(super) fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
 }
 
 /// `None` for what would be written as `{}` or `[]`.

@@ -6,6 +6,7 @@ mod cluster_secret;
 mod globs;
 mod issuance;
 mod manifest;
+mod reloader;
 mod secret_template;
 
 use killick_api::kinds::OwnerKind;
@@ -14,7 +15,7 @@ use serde_json::Value;
 use self::issuance::Issuance;
 pub use self::manifest::Migrated;
 use self::manifest::{Index, group};
-use crate::settings::{BundleOptions, LabelOptions};
+use crate::settings::{BundleOptions, LabelOptions, ReloaderOptions};
 
 /// The API groups of the tools that killick replaces. An object of one that cannot be converted is an error, because no
 /// controller would serve it after the migration.
@@ -27,6 +28,7 @@ pub fn migrate(
     objects: &[Value],
     options: &BundleOptions,
     labels: &LabelOptions,
+    reloader: &ReloaderOptions,
     source_namespace: Option<&str>,
 ) -> Vec<Result<Migrated, String>> {
     let index = Index::new(objects);
@@ -38,7 +40,10 @@ pub fn migrate(
             Some(OwnerKind::ClusterSecretIo) => cluster_secret::migrate(object, &index, labels, source_namespace),
             _ if group(object) == issuance::GROUP => cert_manager::migrate(object, &issuance),
             _ if REPLACED_GROUPS.contains(&group(object)) => Err("killick has no such kind or version".into()),
-            _ => return cert_manager::reannotate(object, &issuance),
+            _ => {
+                return reloader::migrate(object, &index, reloader)
+                    .unwrap_or_else(|| cert_manager::reannotate(object, &issuance));
+            }
         }?;
         let problems: Vec<_> = migrated.objects.iter().flat_map(killick_api::validate_object).collect();
         match problems.first() {

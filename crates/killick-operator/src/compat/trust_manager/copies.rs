@@ -25,8 +25,8 @@ pub(super) fn content(
     let bundle = &composed.bundle;
     let mut body = plan::body(kind, keys, bundle)?;
     // trust-manager's PEM has no final newline.
-    body.text.get_mut(&pem.key).map(String::pop);
-    body.binary.get_mut(&pem.key).map(Vec::pop);
+    body.text.get_mut(pem.name()).map(String::pop);
+    body.binary.get_mut(pem.name()).map(Vec::pop);
 
     let mut metadata = copies.metadata.clone();
     metadata.annotations.insert(HASH_ANNOTATION.into(), hash(bundle, &target.additional_formats, copies));

@@ -267,6 +267,18 @@ impl Ledger {
         self.places.get(key).is_some_and(|place| place.copy.is_some())
     }
 
+    pub(super) fn holder(&self, key: &Key) -> Option<Option<Arc<OwnerId>>> {
+        self.places.get(key).map(|place| place.owner.clone().filter(|_| place.copy.is_some()))
+    }
+
+    pub(super) fn announce(&self, owner: &OwnerId) {
+        self.owners.get(owner).into_iter().for_each(OwnerState::announce);
+    }
+
+    pub(super) fn order_of(&self, owner: &OwnerId) -> Option<&Order> {
+        self.owners.get(owner)?.order.as_deref()
+    }
+
     /// Whether the owner's order has content for `key`.
     pub(super) fn delivers(&self, owner: &OwnerId, key: &Key) -> bool {
         let output = |it: &OwnerState| Some(it.order.as_ref()?.outputs[it.slot(key)?.output?].content.is_some());

@@ -56,6 +56,10 @@ impl Handles {
 
     /// The client for all that is done for this owner, but for the writes of its copies.
     pub(crate) fn api_for(&self, owner: &OwnerId) -> Arc<ApiClient> {
-        self.shares.get(Party::of(&Arc::new(owner.clone())), || self.api.with_share())
+        self.api_of(Party::of(&Arc::new(owner.clone())))
+    }
+
+    pub(crate) fn api_of(&self, party: Party) -> Arc<ApiClient> {
+        self.shares.get(party, || self.api.with_share())
     }
 }

@@ -130,7 +130,7 @@ impl Facts<'_> {
             .into_iter()
             .flat_map(|kind| record.keys.as_ref()?.of(kind))
             .flatten();
-        let has_store = keys.any(|key| key.format() != Format::Pem);
+        let has_store = keys.any(|key| key.format().is_store());
         let unloadable = origins.iter().filter(|_| has_store).filter_map(|(certificate, source)| {
             let mut entry = skipped(Some(certificate), source, certificate.truststore_problem()?);
             entry.target = Some("truststores".to_owned());
@@ -222,34 +222,36 @@ pub(crate) fn body(kind: DataKind, keys: &[BundleKey], bundle: &Bundle) -> Resul
     let mut body =
         Body { type_or_signer: if kind == DataKind::Secret { "Opaque" } else { "" }.to_owned(), ..Body::default() };
     let loadable: Bundle = bundle.iter().filter(|it| it.truststore_problem().is_none()).cloned().collect();
-    refuse_size(
-        kind,
-        keys.iter().map(|key| (least_size(key.format(), bundle, &loadable), key.key.as_str())).collect(),
-    )?;
+    refuse_size(kind, keys.iter().map(|key| (least_size(key.format(), bundle, &loadable), key.name())).collect())?;
     for key in keys {
-        if loadable.is_empty() && key.format() != Format::Pem {
+        if loadable.is_empty() && key.format().is_store() {
             let message = format!(
                 "Java can parse none of the certificates, and an empty store is never written. Remove the key {}",
-                key.key
+                key.name()
             );
             return Err(Problem::new(reasons::EMPTY_BUNDLE, message));
         }
-        let password = key.password.as_deref();
+        let (name, password) = (key.name().to_owned(), key.password.as_deref());
         let profile = match key.profile.unwrap_or_default() {
             Pkcs12Profile::Modern2023 => Profile::Modern2023,
             Pkcs12Profile::LegacyDes => Profile::LegacyDes,
             Pkcs12Profile::LegacyRc2 => Profile::LegacyRc2,
         };
-        let bytes = match key.format() {
-            Format::Jks => loadable.jks(password.unwrap_or("changeit")),
-            Format::Pkcs12 => loadable.pkcs12(password, profile),
-            Format::Pem if kind == DataKind::ConfigMap => {
-                body.text.insert(key.key.clone(), bundle.pem());
-                continue;
+        match key.format() {
+            Format::Jks => body.binary.extend([(name, loadable.jks(password.unwrap_or("changeit")))]),
+            Format::Pkcs12 => body.binary.extend([(name, loadable.pkcs12(password, profile))]),
+            Format::Pem => body.text.extend([(name, bundle.pem())]),
+            Format::Capath => {
+                if let Some(other) = keys.iter().map(BundleKey::name).find(|it| killick_pki::is_capath_name(it)) {
+                    let message = format!("the key {other} is named like those of capath. Give it another name");
+                    return Err(Problem::new(reasons::INVALID_SPEC, message));
+                }
+                body.text.extend(bundle.capath());
             }
-            Format::Pem => bundle.pem().into_bytes(),
-        };
-        body.binary.insert(key.key.clone(), bytes);
+        }
+    }
+    if kind == DataKind::Secret {
+        body.binary.extend(std::mem::take(&mut body.text).into_iter().map(|(key, text)| (key, text.into_bytes())));
     }
     Ok(body)
 }
@@ -257,7 +259,7 @@ pub(crate) fn body(kind: DataKind, keys: &[BundleKey], bundle: &Bundle) -> Resul
 /// No encoding of the certificates is smaller than this.
 fn least_size(format: Format, bundle: &Bundle, loadable: &Bundle) -> usize {
     let der = |bundle: &Bundle| bundle.iter().map(|it| it.der().len()).sum::<usize>();
-    if format == Format::Pem { der(bundle) * 4 / 3 } else { der(loadable) }
+    if format.is_store() { der(loadable) } else { der(bundle) * 4 / 3 }
 }
 
 pub(super) fn trust_bundle_body(signer: &str, anchors: &Bundle) -> Body {

@@ -11,6 +11,7 @@ use killick_api::{ClusterBundleStatus, RetainedCertificate};
 use killick_pki::{Bundle, Certificate};
 
 use super::record::Record;
+use crate::model::encodings::encodings;
 use crate::model::object::Body;
 
 /// The first byte of every PKCS#12 file.
@@ -49,8 +50,8 @@ impl<'a> Recovery<'a> {
     }
 
     pub(super) fn search(&mut self, copy: &Body) {
-        for (_, bytes) in copy.entries() {
-            let certificates = killick_pki::salvage(bytes);
+        for (_, bytes) in encodings(copy) {
+            let certificates = killick_pki::salvage(&bytes);
             self.has_seen_encrypted_store |= certificates.is_empty() && bytes.first() == Some(&DER_SEQUENCE);
             for certificate in &certificates {
                 let fingerprint = certificate.fingerprint();

@@ -1,8 +1,11 @@
 //! ClusterSecret and SyncedSecret: one Secret, copied to other namespaces.
 
+pub(crate) mod accounts;
 mod contents;
 pub(crate) mod expiry;
 pub(crate) mod plan;
+
+use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
@@ -12,20 +15,29 @@ use killick_api::{ClusterSecretSpec, CopiedSecretStatus, SyncedSecretSpec, reaso
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
+use self::accounts::Accounts;
 pub(crate) use self::contents::refuse_empty;
 use self::expiry::Expiry;
 use self::plan::Copying;
-use crate::deliver::{Order, Report, Rule, is_suspended};
+use crate::deliver::{Order, Progress, Report, Rule, is_suspended};
 use crate::engine::conditions::{Conditions, readiness, targets};
-use crate::engine::controller::{Controller, Entry, Plan};
+use crate::engine::controller::{Acting, Controller, Entry, Plan};
+use crate::engine::term::Term;
 use crate::inputs::Inputs;
+use crate::inputs::triggers::Subscription;
 use crate::model::object::{DataKind, Key};
 use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
 
 pub(crate) fn entry(kind: OwnerKind, knows_labels: bool) -> Entry {
-    let controller =
-        Box::new(move || Box::new(Copier { knows_labels, source_version: None, expiry: Expiry::default() }) as _);
+    let controller = Box::new(move || {
+        Box::new(Copier {
+            knows_labels,
+            source_version: None,
+            expiry: Expiry::default(),
+            accounts: Accounts::default(),
+        }) as _
+    });
     Entry { kind, watches: &[DataKind::Secret], controller, on_version: None }
 }
 
@@ -35,6 +47,7 @@ struct Copier {
     /// The source's `resourceVersion`. `None` if the last plan could not use the source.
     source_version: Option<u64>,
     expiry: Expiry,
+    accounts: Accounts,
 }
 
 impl Copier {
@@ -77,7 +90,7 @@ impl Controller for Copier {
 
     fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: &'a dyn Inputs) -> BoxFuture<'a, Plan> {
         async move {
-            self.source_version = None;
+            (self.source_version, self.accounts) = Default::default();
             let (copying, invalid) = match self.checked(object) {
                 Ok(spec) => spec,
                 Err(problem) => return problem.into(),
@@ -89,6 +102,7 @@ impl Controller for Copier {
             let version = source.iter().flatten().next().map(|source| source.version);
             let plan = copying.plan(outline(&copying, object), source);
             self.source_version = version.filter(|_| plan.problem.is_none());
+            self.accounts = Accounts::new(object, &plan);
             // The copies of a suspended owner keep the certificate that they have.
             if !is_suspended(object) {
                 self.expiry.learn(&plan);
@@ -96,6 +110,15 @@ impl Controller for Copier {
             plan
         }
         .boxed()
+    }
+
+    fn act<'a>(&'a mut self, object: &'a OwnerObject, term: &'a Arc<Term>, _: &'a Subscription) -> Acting<'a> {
+        self.accounts.post(&object.owner, term.linker.as_ref());
+        Box::pin(async { Ok(None) })
+    }
+
+    fn progress(&self, delivery: Progress) -> Progress {
+        self.accounts.progress(delivery)
     }
 
     fn forgo(&mut self) {
@@ -111,8 +134,9 @@ impl Controller for Copier {
         status.instance =
             (object.owner.kind.sends() && self.knows_labels).then(|| object.owner.instance.clone().unwrap_or_default());
         let source = problem.cloned().map_or_else(|| Ok("the source can be copied".to_owned()), Err);
+        let ready = readiness(problem, report).and_then(|message| self.accounts.problem().map_or(Ok(message), Err));
         status.conditions = Conditions::of(object)
-            .with(READY, reasons::SYNCED, readiness(problem, report))
+            .with(READY, reasons::SYNCED, ready)
             .with(SOURCES_READY, reasons::SOURCES_READ, source)
             .into_list();
         json!(status)

@@ -35,8 +35,25 @@ impl Access {
     }
 }
 
+impl PreviewError {
+    /// Anyone can make a Lease of the operator's name in a namespace of their own.
+    pub(crate) fn of_rivals([a, b]: [&str; 2], served: &dyn std::fmt::Display) -> Self {
+        Self(format!(
+            "the Leases in {a} and in {b} both say that they serve {served}. Name the real one with --operator-namespace"
+        ))
+    }
+}
+
 impl From<ApiError> for PreviewError {
     fn from(error: ApiError) -> Self {
         Self(error.message)
+    }
+}
+
+/// `None` if RBAC has refused it.
+pub(crate) fn allowed<T>(result: Result<T, ApiError>) -> Result<Option<T>, ApiError> {
+    match result {
+        Err(error) if error.code == 403 => Ok(None),
+        result => result.map(Some),
     }
 }

@@ -7,7 +7,8 @@ use killick_api::kinds::group;
 use serde_json::Value;
 
 use crate::inputs::files::{Files, api_version};
-use crate::model::object::{DataKind, Key};
+use crate::model::location::Location;
+use crate::model::object::{DataKind, Key, Object};
 
 /// Names an object of any kind.
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,6 +44,10 @@ impl Id {
 
     pub(super) fn of(key: &Key) -> Self {
         Self::new(api_version(key.kind), key.kind.name(), key.location.stored(), &key.name)
+    }
+
+    pub(super) fn key(&self) -> Option<Key> {
+        Some(Key::new(self.data_kind()?, &Location::from_stored(&self.namespace), &self.name))
     }
 
     pub(super) fn data_kind(&self) -> Option<DataKind> {
@@ -90,6 +95,12 @@ impl Layer {
         };
         let seen = reads.iter().flat_map(|read| self.covered_by(read).chain(deleted_namespace(read)));
         Self { objects: seen.map(|(id, object)| (id.clone(), object.clone())).collect(), changes_rights: false }
+    }
+
+    /// Its Secrets, ConfigMaps and ClusterTrustBundles. `None` for one that is deleted.
+    pub(crate) fn data(&self) -> Vec<(Key, Option<Object>)> {
+        let files = self.files(Timestamp::now());
+        self.objects.keys().filter_map(Id::key).map(|key| (key.clone(), files.object(&key).ok().flatten())).collect()
     }
 
     pub(super) fn files(&self, now: Timestamp) -> Files {

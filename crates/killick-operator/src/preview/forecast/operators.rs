@@ -6,8 +6,9 @@ use killick_api::RemovalLimit;
 use killick_api::kinds::OwnerKind;
 use serde_json::Value;
 
-use super::access::PreviewError;
+use super::access::{Access, PreviewError};
 use super::snapshot::Snapshot;
+use crate::client::error::ApiError;
 use crate::client::query::Query;
 use crate::client::requests::{self, JSON};
 use crate::engine::announcement::{Announcement, Gap};
@@ -44,6 +45,16 @@ pub(crate) struct Assumed {
 
 pub(crate) struct Operators(pub(super) Vec<Operator>);
 
+/// The Leases that have this instance's name, in the namespace that the user has named or else in any.
+pub(crate) async fn leases(access: &Access, instance: Option<&str>) -> Result<Vec<Value>, ApiError> {
+    let extent = access.home.as_deref().map_or(Extent::Everywhere, |home| Location::within(home).extent());
+    let (query, mut leases) =
+        (Query::default().with("fieldSelector", &Query::name_field(&lease_name(instance))), Vec::new());
+    let mut each = |item: &[u8]| leases.extend(requests::parse::<Value>(item));
+    access.api.list(&LEASES.collection(&extent), &query, JSON, 500, &mut each).await?;
+    Ok(leases)
+}
+
 impl Operators {
     pub(crate) async fn read(
         snapshot: &Snapshot,
@@ -52,13 +63,8 @@ impl Operators {
     ) -> Result<Self, PreviewError> {
         let mut all = Vec::new();
         for instance in instances {
-            let extent =
-                snapshot.access.home.as_deref().map_or(Extent::Everywhere, |home| Location::within(home).extent());
-            let query = Query::default().with("fieldSelector", &Query::name_field(&lease_name(instance.as_deref())));
-            let mut leases = Vec::<Value>::new();
-            let mut each = |item: &[u8]| leases.extend(requests::parse(item));
-            let listed = snapshot.access.api.list(&LEASES.collection(&extent), &query, JSON, 500, &mut each).await;
-            snapshot.allowed(listed, "leases.coordination.k8s.io")?;
+            let listed = leases(&snapshot.access, instance.as_deref()).await;
+            let mut leases = snapshot.allowed(listed, "leases.coordination.k8s.io")?.unwrap_or_default();
             if leases.is_empty() {
                 leases.push(Value::Null);
             }
@@ -73,13 +79,9 @@ impl Operators {
             |(_, it): &(usize, &Operator)| it.instance == owner.instance && it.serves(owner.kind, &owner.id.location);
         let serving: Vec<_> = self.0.iter().enumerate().filter(serves).collect();
         match serving[..] {
-            // Anyone can make a Lease of that name in a namespace of their own.
             [(_, first), (_, second), ..] => {
-                let [a, b] = [first, second].map(|it| it.home.as_ref().map_or("", Location::stored));
-                Err(PreviewError(format!(
-                    "the Leases in {a} and in {b} both say that they serve {}. Name the real one with --operator-namespace",
-                    owner.id
-                )))
+                let homes = [first, second].map(|it| it.home.as_ref().map_or("", Location::stored));
+                Err(PreviewError::of_rivals(homes, &owner.id))
             }
             _ => Ok(serving.first().map(|(index, _)| *index)),
         }
@@ -87,6 +89,10 @@ impl Operators {
 
     pub(crate) fn of(&self, owner: &Identity) -> Result<Option<&Operator>, PreviewError> {
         Ok(self.serving(owner)?.map(|index| self.get(index)))
+    }
+
+    pub(crate) fn any_serves_accounts(&self) -> bool {
+        self.0.iter().any(Operator::serves_accounts)
     }
 
     pub(crate) fn get(&self, index: usize) -> &Operator {
@@ -125,6 +131,11 @@ impl Operator {
 
     pub(crate) fn controller(&self, kind: OwnerKind) -> Box<dyn Controller> {
         (self.entries[kind as usize].controller)()
+    }
+
+    /// Whether it puts pull secrets on ServiceAccounts.
+    pub(crate) fn serves_accounts(&self) -> bool {
+        self.announcement.as_ref().is_some_and(|it| it.settings.service_account)
     }
 
     pub(super) fn removal_limit(&self) -> Option<RemovalLimit> {

@@ -13,8 +13,8 @@ use super::apply::apply;
 use super::layer::{Id, Layer};
 use super::snapshot::Snapshot;
 use crate::inputs::live::discovery::Discovery;
+use crate::model::json::text;
 use crate::model::location::Location;
-use crate::model::object::Key;
 use crate::model::owner::OwnerId;
 use crate::model::owner_object::OwnerObject;
 
@@ -92,7 +92,7 @@ impl Overlay {
             overlay.layer.objects.insert(id, after);
         }
         let files = overlay.layer.files(Timestamp::now());
-        for key in overlay.layer.objects.keys().filter_map(key_of) {
+        for key in overlay.layer.objects.keys().filter_map(Id::key) {
             files.object(&key).map_err(|problem| PreviewError(problem.message))?;
         }
         Ok(overlay)
@@ -105,10 +105,6 @@ impl Overlay {
         owners.extend(self.owners.iter().filter_map(|(id, object)| Some((id.clone(), object.clone()?))));
         owners
     }
-}
-
-pub(super) fn key_of(id: &Id) -> Option<Key> {
-    Some(Key::new(id.data_kind()?, &Location::from_stored(&id.namespace), &id.name))
 }
 
 /// The `ref` of each input, if it is a template of either kind.
@@ -153,8 +149,4 @@ fn applied(manifest: &Value, id: &Id, live: Option<Value>) -> Value {
 
 fn id_of(manifest: &Value, namespace: &str) -> Id {
     Id::new(text(&manifest["apiVersion"]), text(&manifest["kind"]), namespace, text(&manifest["metadata"]["name"]))
-}
-
-pub(super) fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
 }

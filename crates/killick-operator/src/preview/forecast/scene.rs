@@ -10,7 +10,7 @@ use serde_json::value::to_raw_value;
 use super::access::PreviewError;
 use super::layer::{Id, Layer, Read};
 use super::operators::Operator;
-use super::overlay::{Owners, key_of};
+use super::overlay::Owners;
 use super::planner::{Planned, Planner, Plans};
 use super::snapshot::Snapshot;
 use crate::deliver::compact::{Compact, Compactor};
@@ -87,7 +87,7 @@ impl Scene<'_> {
             let object = files.object(&key).ok().flatten().map(|it| compactor.compact(&key, it, managed_fields));
             (key, object)
         };
-        self.layer.objects.keys().filter_map(key_of).map(compact).collect()
+        self.layer.objects.keys().filter_map(Id::key).map(compact).collect()
     }
 
     /// The owner of a copy that is deleted with that owner or with its namespace.

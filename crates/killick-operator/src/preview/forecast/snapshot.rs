@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use tokio::sync::OnceCell;
 
-use super::access::Access;
+use super::access::{Access, allowed};
 use crate::client::error::ApiError;
 use crate::client::query::Query;
 use crate::client::requests::{self, JSON, METADATA_LIST};
@@ -80,13 +80,9 @@ impl Snapshot {
 
     /// `None`, and a note in [`Self::forbidden`], if RBAC has refused the list of `plural`.
     pub(crate) fn allowed<T>(&self, listed: Result<T, ApiError>, plural: &str) -> Result<Option<T>, ApiError> {
-        match listed {
-            Err(error) if error.code == 403 => {
-                self.state.lock().forbidden.insert(format!("{plural} across the cluster"));
-                Ok(None)
-            }
-            listed => listed.map(Some),
-        }
+        let listed = allowed(listed)?;
+        self.state.lock().forbidden.extend(listed.is_none().then(|| format!("{plural} across the cluster")));
+        Ok(listed)
     }
 
     pub(crate) fn forbidden(&self) -> BTreeSet<String> {
@@ -144,6 +140,11 @@ impl Snapshot {
     /// Takes that there is no object at `key`, unless one was read there before.
     pub(crate) fn keep_absence(&self, key: &Key) {
         self.state.lock().objects.entry(key.clone()).or_default();
+    }
+
+    /// The object, if it has been read.
+    pub(crate) fn known(&self, key: &Key) -> Option<Compact> {
+        self.state.lock().objects.get(key).cloned().flatten()
     }
 
     pub(crate) async fn get(&self, key: &Key) -> Result<Option<Compact>, ApiError> {

@@ -129,3 +129,34 @@ fn the_example_and_the_readmes_bundle_work() {
     let why = s.killick(&["why", "configmap/public-roots", "-n", "$ID-a"]).ok();
     assert_mentions(&why, &["ClusterBundle", "public-roots"]);
 }
+
+#[test]
+fn capath_has_a_key_for_each_certificate_and_loses_it_with_the_certificate() {
+    let s = Scenario::new();
+    let _operator = s.start();
+    s.tenants("a");
+    let deliver = |roots: &[&str], keys: Value| {
+        let sources: Vec<_> = roots.iter().map(|name| json!({"inline": root(name)})).collect();
+        bundle(&s, json!({"sources": sources, "target": {"configMap": keys, "secret": keys}}));
+    };
+    for roots in [&["one", "two"][..], &["two"]] {
+        deliver(roots, json!([{"format": "capath"}]));
+        s.wait_ready("ClusterBundle $ID");
+        for kind in ["ConfigMap", "Secret"] {
+            let copy = s.object(&format!("{kind} $ID-a/$ID"));
+            let mut held = Vec::new();
+            for key in copy["data"].as_object().unwrap().keys() {
+                s.write("root.pem", text(&copy, key));
+                let hash = s.tool(Tool::Openssl, &["x509", "-noout", "-hash", "-in", "root.pem"]).ok();
+                assert_eq!(*key, format!("{}.0", hash.trim()));
+                held.extend(names(&text(&copy, key)));
+            }
+            held.sort();
+            assert_eq!(held, roots);
+        }
+        eventually("why to confirm the copy", || s.killick(&["why", "configmap/$ID", "-n", "$ID-a"]).code == 0);
+    }
+    deliver(&["two"], json!([{"format": "capath"}, {"key": "0123abcd.0"}]));
+    let refused = s.wait_condition("ClusterBundle $ID", "Ready", "InvalidSpec");
+    assert!(condition(&refused, "Ready")["message"].as_str().unwrap().contains("0123abcd.0 is named like"));
+}

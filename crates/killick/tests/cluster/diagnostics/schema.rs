@@ -96,6 +96,11 @@ const CASES: &str = "
     ClusterBundle | {target: {configMap: null, secret: null, clusterTrustBundle: null}} | set at least one of configMap
     ClusterBundle | {target: {configMap: null, secret: null, namespaces: null}} | ok
     ClusterBundle | {target: {secret: [{key: a}, {key: a, format: jks}]}} | each key may appear once
+    ClusterBundle | {target: {secret: [{key: a}, {format: capath}]}} | ok
+    ClusterBundle | {target: {secret: [{format: capath}, {format: capath}]}} | and so may capath
+    ClusterBundle | {target: {secret: [{key: a, format: capath}]}} | set key, unless the format is capath
+    ClusterBundle | {target: {secret: [{format: pem}]}} | set key, unless the format is capath
+    ClusterBundle | {target: {secret: [{format: capath, password: b}]}} | password needs format jks or pkcs12
     ClusterBundle | {target: {secret: [{key: ..a}]}} | spec.target.secret[0].key
     ClusterBundle | {target: {secret: [{key: a, format: der}]}} | spec.target.secret[0].format
     ClusterBundle | {target: {secret: [{key: a, password: b}]}} | password needs format jks or pkcs12

@@ -241,7 +241,8 @@ fn api_version(kind: &str) -> &'static str {
         }
         "APIService" => "apiregistration.k8s.io/v1",
         "CustomResourceDefinition" => "apiextensions.k8s.io/v1",
-        "Deployment" => "apps/v1",
+        "ControllerRevision" | "DaemonSet" | "Deployment" | "ReplicaSet" | "StatefulSet" => "apps/v1",
+        "Rollout" => "argoproj.io/v1alpha1",
         "EndpointSlice" => "discovery.k8s.io/v1",
         "Lease" => "coordination.k8s.io/v1",
         _ if kind.contains("Role") => "rbac.authorization.k8s.io/v1",

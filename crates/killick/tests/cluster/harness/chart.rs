@@ -18,6 +18,7 @@ pub(crate) fn render_chart(release: &str, namespace: &str, values: &[&Value]) ->
     let mut command = Command::new(Tool::Helm.path().unwrap());
     command.env_clear().env("HOME", folder.path());
     command.args(["template", release, "--namespace", namespace]).arg(repository("deploy/chart"));
+    command.arg("--api-versions=admissionregistration.k8s.io/v1beta1/MutatingAdmissionPolicy");
     for (index, values) in values.iter().enumerate() {
         let file = folder.path().join(index.to_string());
         std::fs::write(&file, values.to_string()).unwrap();

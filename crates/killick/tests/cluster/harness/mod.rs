@@ -21,6 +21,7 @@ mod operator;
 mod program;
 mod scenario;
 mod wait;
+mod workloads;
 
 pub(crate) use api::{Api, Manifests, bytes, text};
 pub(crate) use audit::Request;
@@ -32,3 +33,4 @@ pub(crate) use operator::Operator;
 pub(crate) use program::{KILLICK, Output, run};
 pub(crate) use scenario::Scenario;
 pub(crate) use wait::{condition, consistently, eventually};
+pub(crate) use workloads::BAD;
