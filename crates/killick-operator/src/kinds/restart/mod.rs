@@ -155,7 +155,7 @@ impl Restarter {
             Watch::new(Resource::NAMESPACES.collection(&Extent::Everywhere), Query::labels(labels), Detail::Metadata);
         let name = |manifest: &Value| text(&manifest["metadata"]["name"]).into();
         self.follow(watch, Tracker::selected, name, |tracker, name, manifest, _| {
-            tracker.select(name, manifest.is_some())
+            tracker.select(name, manifest.is_some());
         })
     }
 
