@@ -624,6 +624,12 @@ spec:
                     - Report
                     - Skip
                     type: string
+                  onRequest:
+                    description: 'Create nothing, and fill each placeholder in `namespaces`
+                      whose annotation `killick.dev/fill-from` names this object.
+                      A placeholder gets only data. Default: false.'
+                    nullable: true
+                    type: boolean
                   removalLimit:
                     description: 'How many copies may be removed within ten minutes:
                       a count such as 10, or a share such as "10%". Above it, removals
@@ -702,7 +708,7 @@ spec:
           status:
             default:
               observedGeneration: -1
-            description: What a ClusterBundle holds, and where it has arrived.
+            description: What a bundle holds, and where it has arrived.
             properties:
               certificates:
                 description: How many certificates the bundle holds.
@@ -766,6 +772,10 @@ spec:
                 description: When the first certificate of the bundle expires.
                 format: date-time
                 type: string
+              instance:
+                description: For a SyncedBundle, the `--instance` of the operator
+                  that wrote this status, or empty if that has none.
+                type: string
               observedGeneration:
                 description: The `metadata.generation` that this status describes.
                 format: int64
@@ -779,6 +789,21 @@ spec:
               removals:
                 description: What `target.removalLimit` goes by.
                 properties:
+                  approvable:
+                    description: Set during a hold, and until its approved removals
+                      are made. With it a new leader can finish them.
+                    properties:
+                      copies:
+                        description: For each of the first 2,000 copies, 8 hex digits
+                          of a hash of its name and UID.
+                        type: string
+                      token:
+                        description: The hold's token.
+                        type: string
+                    required:
+                    - copies
+                    - token
+                    type: object
                   hold:
                     description: Set while the limit holds removals back.
                     properties:
@@ -887,8 +912,8 @@ spec:
                 description: How delivery stands.
                 properties:
                   declined:
-                    description: 'For a SyncedSecret: how many of the namespaces that
-                      its names allow do not consent, whatever its selector says.
+                    description: 'For a kind that needs consent: how many of the namespaces
+                      that its names allow do not consent, whatever its selector says.
                       They are not part of `desired`.'
                     format: int64
                     type: integer
@@ -995,9 +1020,17 @@ spec:
             description: Which Secret to copy, and where to.
             properties:
               source:
-                description: The Secret to copy. It is never written. A copy has its
-                  type and data, and none of its metadata.
+                description: The Secret to copy. It is never written.
                 properties:
+                  annotations:
+                    description: 'The annotations to copy, written like `labels`.
+                      Default: none.'
+                    items:
+                      maxLength: 317
+                      pattern: ^[-./_a-zA-Z0-9*]+$
+                      type: string
+                    maxItems: 64
+                    type: array
                   keys:
                     description: 'The keys to copy. Each must exist. Default: all.'
                     items:
@@ -1007,6 +1040,16 @@ spec:
                     maxItems: 1000
                     minItems: 1
                     nullable: true
+                    type: array
+                  labels:
+                    description: 'The labels to copy, in which `*` is any run of characters.
+                      No `*` matches a key by which a tool tracks or copies objects.
+                      Default: none.'
+                    items:
+                      maxLength: 317
+                      pattern: ^[-./_a-zA-Z0-9*]+$
+                      type: string
+                    maxItems: 64
                     type: array
                   name:
                     description: The Secret's name.
@@ -1035,8 +1078,8 @@ spec:
                       owns, keeping its UID. Default: false.'
                     type: boolean
                   adoptPredecessor:
-                    description: 'Take over what the clustersecret.io ClusterSecret
-                      of the same name wrote, and nothing else. Default: false.'
+                    description: 'Take over the copies of the other tool that this
+                      object replaces, and nothing else. Default: false.'
                     type: boolean
                   deletionPolicy:
                     description: '`Delete` (the default) removes what was written
@@ -1186,6 +1229,12 @@ spec:
                     - Report
                     - Skip
                     type: string
+                  onRequest:
+                    description: 'Create nothing, and fill each placeholder in `namespaces`
+                      whose annotation `killick.dev/fill-from` names this object.
+                      A placeholder gets only data. Default: false.'
+                    nullable: true
+                    type: boolean
                   removalLimit:
                     description: 'How many copies may be removed within ten minutes:
                       a count such as 10, or a share such as "10%". Above it, removals
@@ -1197,6 +1246,18 @@ spec:
                         of at most 100%
                       rule: 'type(self) == int ? self >= 0 && self <= 999999999 :
                         self.matches(''^([0-9]{1,9}|(100|[1-9]?[0-9])%)$'')'
+                  rename:
+                    additionalProperties:
+                      maxLength: 253
+                      pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                      type: string
+                    description: For a key of the source, its name in the copies.
+                      Each must be among the keys that are copied.
+                    maxProperties: 64
+                    type: object
+                    x-kubernetes-validations:
+                    - message: two keys may not get the same name
+                      rule: self.all(a, self.exists_one(b, self[a] == self[b]))
                   serviceAccounts:
                     description: The ServiceAccounts beside each copy that get it
                       among their `imagePullSecrets`. The copies must be of a registry
@@ -1311,6 +1372,21 @@ spec:
               removals:
                 description: What `target.removalLimit` goes by.
                 properties:
+                  approvable:
+                    description: Set during a hold, and until its approved removals
+                      are made. With it a new leader can finish them.
+                    properties:
+                      copies:
+                        description: For each of the first 2,000 copies, 8 hex digits
+                          of a hash of its name and UID.
+                        type: string
+                      token:
+                        description: The hold's token.
+                        type: string
+                    required:
+                    - copies
+                    - token
+                    type: object
                   hold:
                     description: Set while the limit holds removals back.
                     properties:
@@ -1370,8 +1446,8 @@ spec:
                 description: How delivery stands.
                 properties:
                   declined:
-                    description: 'For a SyncedSecret: how many of the namespaces that
-                      its names allow do not consent, whatever its selector says.
+                    description: 'For a kind that needs consent: how many of the namespaces
+                      that its names allow do not consent, whatever its selector says.
                       They are not part of `desired`.'
                     format: int64
                     type: integer
@@ -1483,8 +1559,16 @@ spec:
             properties:
               source:
                 description: The Secret to copy, in this namespace. It is never written.
-                  A copy has its type and data, and none of its metadata.
                 properties:
+                  annotations:
+                    description: 'The annotations to copy, written like `labels`.
+                      Default: none.'
+                    items:
+                      maxLength: 317
+                      pattern: ^[-./_a-zA-Z0-9*]+$
+                      type: string
+                    maxItems: 64
+                    type: array
                   keys:
                     description: 'The keys to copy. Each must exist. Default: all.'
                     items:
@@ -1494,6 +1578,16 @@ spec:
                     maxItems: 1000
                     minItems: 1
                     nullable: true
+                    type: array
+                  labels:
+                    description: 'The labels to copy, in which `*` is any run of characters.
+                      No `*` matches a key by which a tool tracks or copies objects.
+                      Default: none.'
+                    items:
+                      maxLength: 317
+                      pattern: ^[-./_a-zA-Z0-9*]+$
+                      type: string
+                    maxItems: 64
                     type: array
                   name:
                     description: The Secret's name.
@@ -1661,6 +1755,12 @@ spec:
                     - Report
                     - Skip
                     type: string
+                  onRequest:
+                    description: 'Create nothing, and fill each placeholder in `namespaces`
+                      whose annotation `killick.dev/fill-from` names this object.
+                      A placeholder gets only data. Default: false.'
+                    nullable: true
+                    type: boolean
                   removalLimit:
                     description: 'How many copies may be removed within ten minutes:
                       a count such as 10, or a share such as "10%". Above it, removals
@@ -1672,6 +1772,18 @@ spec:
                         of at most 100%
                       rule: 'type(self) == int ? self >= 0 && self <= 999999999 :
                         self.matches(''^([0-9]{1,9}|(100|[1-9]?[0-9])%)$'')'
+                  rename:
+                    additionalProperties:
+                      maxLength: 253
+                      pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                      type: string
+                    description: For a key of the source, its name in the copies.
+                      Each must be among the keys that are copied.
+                    maxProperties: 64
+                    type: object
+                    x-kubernetes-validations:
+                    - message: two keys may not get the same name
+                      rule: self.all(a, self.exists_one(b, self[a] == self[b]))
                   type:
                     description: 'The type of every copy. Default: the source''s,
                       or `Opaque` if `source.keys` leaves out a key that it requires.'
@@ -1759,6 +1871,21 @@ spec:
               removals:
                 description: What `target.removalLimit` goes by.
                 properties:
+                  approvable:
+                    description: Set during a hold, and until its approved removals
+                      are made. With it a new leader can finish them.
+                    properties:
+                      copies:
+                        description: For each of the first 2,000 copies, 8 hex digits
+                          of a hash of its name and UID.
+                        type: string
+                      token:
+                        description: The hold's token.
+                        type: string
+                    required:
+                    - copies
+                    - token
+                    type: object
                   hold:
                     description: Set while the limit holds removals back.
                     properties:
@@ -1818,8 +1945,8 @@ spec:
                 description: How delivery stands.
                 properties:
                   declined:
-                    description: 'For a SyncedSecret: how many of the namespaces that
-                      its names allow do not consent, whatever its selector says.
+                    description: 'For a kind that needs consent: how many of the namespaces
+                      that its names allow do not consent, whatever its selector says.
                       They are not part of `desired`.'
                     format: int64
                     type: integer
@@ -2457,8 +2584,8 @@ spec:
                 description: How injection of the CA stands.
                 properties:
                   declined:
-                    description: 'For a SyncedSecret: how many of the namespaces that
-                      its names allow do not consent, whatever its selector says.
+                    description: 'For a kind that needs consent: how many of the namespaces
+                      that its names allow do not consent, whatever its selector says.
                       They are not part of `desired`.'
                     format: int64
                     type: integer
@@ -2518,6 +2645,1900 @@ spec:
     storage: true
     subresources:
       status: {}
+---
+# Source: killick/templates/crds.yaml
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  name: clusterconfigmaps.killick.dev
+spec:
+  group: killick.dev
+  names:
+    categories:
+    - killick
+    kind: ClusterConfigMap
+    plural: clusterconfigmaps
+    shortNames:
+    - kccm
+    singular: clusterconfigmap
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.targets.synced
+      name: Synced
+      type: integer
+    - jsonPath: .status.targets.desired
+      name: Desired
+      type: integer
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Copies one ConfigMap to many namespaces, and keeps the copies
+          current.
+        properties:
+          spec:
+            description: Which ConfigMap to copy, and where to.
+            properties:
+              source:
+                description: The ConfigMap to copy. It is never written.
+                properties:
+                  annotations:
+                    description: 'The annotations to copy, written like `labels`.
+                      Default: none.'
+                    items:
+                      maxLength: 317
+                      pattern: ^[-./_a-zA-Z0-9*]+$
+                      type: string
+                    maxItems: 64
+                    type: array
+                  keys:
+                    description: 'The keys to copy. Each must exist. Default: all.'
+                    items:
+                      maxLength: 253
+                      pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                      type: string
+                    maxItems: 1000
+                    minItems: 1
+                    nullable: true
+                    type: array
+                  labels:
+                    description: 'The labels to copy, in which `*` is any run of characters.
+                      No `*` matches a key by which a tool tracks or copies objects.
+                      Default: none.'
+                    items:
+                      maxLength: 317
+                      pattern: ^[-./_a-zA-Z0-9*]+$
+                      type: string
+                    maxItems: 64
+                    type: array
+                  name:
+                    description: The ConfigMap's name.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                  namespace:
+                    description: The ConfigMap's namespace.
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    type: string
+                required:
+                - name
+                - namespace
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              suspend:
+                description: 'Stop every write to the copies, repairs included. Status
+                  still says what is due. Default: false.'
+                type: boolean
+              target:
+                description: Where the copies go.
+                properties:
+                  adoptExisting:
+                    description: 'Take over an object of the same name that no controller
+                      owns, keeping its UID. Default: false.'
+                    type: boolean
+                  adoptPredecessor:
+                    description: 'Take over the copies of the other tool that this
+                      object replaces, and nothing else. Default: false.'
+                    type: boolean
+                  deletionPolicy:
+                    description: '`Delete` (the default) removes what was written
+                      when this object is deleted. `Retain` leaves it.'
+                    enum:
+                    - Delete
+                    - Retain
+                    type: string
+                  metadata:
+                    description: Labels and annotations for every copy.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations for every copy. Keys under `killick.dev/`
+                          are refused.
+                        maxProperties: 64
+                        type: object
+                        x-kubernetes-validations:
+                        - message: every key must be a name such as team or example.com/team
+                          rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                        - message: keys under killick.dev/ are reserved
+                          rule: self.all(k, !k.startsWith('killick.dev/'))
+                      labels:
+                        additionalProperties:
+                          pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                          type: string
+                        description: Labels for every copy. Keys under `killick.dev/`
+                          are refused.
+                        maxProperties: 64
+                        type: object
+                        x-kubernetes-validations:
+                        - message: every key must be a name such as team or example.com/team
+                          rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                        - message: keys under killick.dev/ are reserved
+                          rule: self.all(k, !k.startsWith('killick.dev/'))
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  name:
+                    description: 'The name of every copy. Default: this object''s
+                      name. After a change, each old copy goes once the new one exists.'
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                  namespaces:
+                    description: The namespaces that get a copy. Every part that is
+                      given must hold.
+                    properties:
+                      exclude:
+                        description: Names to leave out, written like `names`.
+                        items:
+                          maxLength: 63
+                          pattern: ^[-a-z0-9*]+$
+                          type: string
+                        maxItems: 1000
+                        type: array
+                        x-kubernetes-validations:
+                        - message: at most 64 of the names may use *
+                          rule: self.filter(name, name.contains('*')).size() <= 64
+                      names:
+                        description: Whole namespace names, in which `*` is any run
+                          of characters. One must match.
+                        items:
+                          maxLength: 63
+                          pattern: ^[-a-z0-9*]+$
+                          type: string
+                        maxItems: 1000
+                        minItems: 1
+                        nullable: true
+                        type: array
+                        x-kubernetes-validations:
+                        - message: at most 64 of the names may use *
+                          rule: self.filter(name, name.contains('*')).size() <= 64
+                      selector:
+                        description: Labels that the Namespace must have.
+                        nullable: true
+                        properties:
+                          matchExpressions:
+                            description: Terms that must all hold.
+                            items:
+                              properties:
+                                key:
+                                  description: The label's key.
+                                  maxLength: 317
+                                  pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                                  type: string
+                                operator:
+                                  description: How the label relates to the values.
+                                  enum:
+                                  - In
+                                  - NotIn
+                                  - Exists
+                                  - DoesNotExist
+                                  type: string
+                                values:
+                                  description: The values for In and NotIn.
+                                  items:
+                                    maxLength: 63
+                                    pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                                    type: string
+                                  maxItems: 256
+                                  type: array
+                              required:
+                              - key
+                              - operator
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                              x-kubernetes-validations:
+                              - message: In and NotIn need values; Exists and DoesNotExist
+                                  take none
+                                rule: (self.operator in ['In', 'NotIn']) == (has(self.values)
+                                  && size(self.values) > 0)
+                            maxItems: 64
+                            type: array
+                          matchLabels:
+                            additionalProperties:
+                              maxLength: 63
+                              nullable: true
+                              pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                              type: string
+                            description: Labels that must all be present with these
+                              values.
+                            maxProperties: 64
+                            type: object
+                            x-kubernetes-validations:
+                            - message: every key must be a name such as team or example.com/team
+                              rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                        type: object
+                        x-kubernetes-map-type: atomic
+                        x-kubernetes-preserve-unknown-fields: true
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    x-kubernetes-validations:
+                    - message: 'set names or selector; every namespace is names: ["*"]'
+                      rule: has(self.names) || has(self.selector)
+                    - message: 'the selector has no term, so it would match every
+                        namespace. Add one, or remove the selector; every namespace
+                        is names: ["*"]'
+                      optionalOldSelf: true
+                      rule: '!has(self.selector) || size(self.selector.?matchLabels.orValue({}))
+                        + size(self.selector.?matchExpressions.orValue([])) > 0 ||
+                        (oldSelf.hasValue() && oldSelf.value() == self)'
+                  onConflict:
+                    description: With `Skip`, a namespace may keep its own object
+                      of the copies' name. With `Report` (the default) that is a failure.
+                    enum:
+                    - Report
+                    - Skip
+                    type: string
+                  onRequest:
+                    description: 'Create nothing, and fill each placeholder in `namespaces`
+                      whose annotation `killick.dev/fill-from` names this object.
+                      A placeholder gets only data. Default: false.'
+                    nullable: true
+                    type: boolean
+                  removalLimit:
+                    description: 'How many copies may be removed within ten minutes:
+                      a count such as 10, or a share such as "10%". Above it, removals
+                      wait for `killick approve`. Default: the operator''s, which
+                      is 10 or 10%, whichever is more.'
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be a count such as 10, or a share such as "10%"
+                        of at most 100%
+                      rule: 'type(self) == int ? self >= 0 && self <= 999999999 :
+                        self.matches(''^([0-9]{1,9}|(100|[1-9]?[0-9])%)$'')'
+                  rename:
+                    additionalProperties:
+                      maxLength: 253
+                      pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                      type: string
+                    description: For a key of the source, its name in the copies.
+                      Each must be among the keys that are copied.
+                    maxProperties: 64
+                    type: object
+                    x-kubernetes-validations:
+                    - message: two keys may not get the same name
+                      rule: self.all(a, self.exists_one(b, self[a] == self[b]))
+                required:
+                - namespaces
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+            required:
+            - source
+            - target
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+          status:
+            default:
+              observedGeneration: -1
+            description: Which version of the source has arrived where.
+            properties:
+              conditions:
+                description: '`Ready` and `SourcesReady`.'
+                items:
+                  properties:
+                    lastTransitionTime:
+                      description: When `status` last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: The cause and the remedy.
+                      type: string
+                    observedGeneration:
+                      description: The `metadata.generation` that the condition describes.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: The cause, as one CamelCase word.
+                      type: string
+                    status:
+                      description: Whether it holds.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: What the condition is about.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              deletionPolicy:
+                description: The `deletionPolicy` that has taken effect. It is `Retain`
+                  only once no copy would be deleted with this object.
+                enum:
+                - Delete
+                - Retain
+                type: string
+              instance:
+                description: For a SyncedConfigMap, the `--instance` of the operator
+                  that wrote this status, or empty if that has none. One with `--namespaces`
+                  leaves it out.
+                type: string
+              observedGeneration:
+                description: The `metadata.generation` that this status describes.
+                format: int64
+                type: integer
+              removals:
+                description: What `target.removalLimit` goes by.
+                properties:
+                  approvable:
+                    description: Set during a hold, and until its approved removals
+                      are made. With it a new leader can finish them.
+                    properties:
+                      copies:
+                        description: For each of the first 2,000 copies, 8 hex digits
+                          of a hash of its name and UID.
+                        type: string
+                      token:
+                        description: The hold's token.
+                        type: string
+                    required:
+                    - copies
+                    - token
+                    type: object
+                  hold:
+                    description: Set while the limit holds removals back.
+                    properties:
+                      copies:
+                        description: How many copies there were then. A limit in percent
+                          is a share of these.
+                        format: int64
+                        type: integer
+                      count:
+                        description: How many removals it holds.
+                        format: int64
+                        type: integer
+                      first:
+                        description: At most 20 of the copies that would go.
+                        items:
+                          type: string
+                        type: array
+                      since:
+                        description: When it began.
+                        format: date-time
+                        type: string
+                      token:
+                        description: The value of the annotation `killick.dev/approve-removal`
+                          that lets exactly these copies go.
+                        type: string
+                    required:
+                    - copies
+                    - count
+                    - since
+                    - token
+                    type: object
+                  recent:
+                    description: The latest removals. Those of the last ten minutes
+                      count towards the limit.
+                    items:
+                      description: Copies that were removed at about the same time.
+                      properties:
+                        count:
+                          description: How many.
+                          format: int64
+                          type: integer
+                        time:
+                          description: When, rounded up to half a minute.
+                          format: date-time
+                          type: string
+                      required:
+                      - count
+                      - time
+                      type: object
+                    type: array
+                type: object
+              sourceVersion:
+                description: The `resourceVersion` of the source that the copies were
+                  made from.
+                type: string
+              targets:
+                description: How delivery stands.
+                properties:
+                  declined:
+                    description: 'For a kind that needs consent: how many of the namespaces
+                      that its names allow do not consent, whatever its selector says.
+                      They are not part of `desired`.'
+                    format: int64
+                    type: integer
+                  desired:
+                    description: How many targets there should be.
+                    format: int64
+                    type: integer
+                  failures:
+                    description: At most 10 of the targets that could not be written.
+                    items:
+                      description: A target that could not be written.
+                      properties:
+                        kind:
+                          description: The target's kind.
+                          type: string
+                        message:
+                          description: The cause and the remedy.
+                          type: string
+                        name:
+                          description: The target's name.
+                          type: string
+                        namespace:
+                          description: The target's namespace, if it has one.
+                          type: string
+                        reason:
+                          description: The cause, as one CamelCase word.
+                          type: string
+                      required:
+                      - kind
+                      - message
+                      - name
+                      - reason
+                      type: object
+                    type: array
+                  held:
+                    description: How many copies are no longer wanted, and stay because
+                      of `removalLimit`. They are not part of `desired`.
+                    format: int64
+                    type: integer
+                  skipped:
+                    description: 'With `onConflict: Skip`: how many namespaces keep
+                      an object of their own. They are not part of `desired`.'
+                    format: int64
+                    type: integer
+                  synced:
+                    description: How many of them hold the current content.
+                    format: int64
+                    type: integer
+                type: object
+            type: object
+        required:
+        - spec
+        title: ClusterConfigMap
+        type: object
+        x-kubernetes-preserve-unknown-fields: true
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+# Source: killick/templates/crds.yaml
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  name: syncedconfigmaps.killick.dev
+spec:
+  group: killick.dev
+  names:
+    categories:
+    - killick
+    kind: SyncedConfigMap
+    plural: syncedconfigmaps
+    shortNames:
+    - kscm
+    singular: syncedconfigmap
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.targets.synced
+      name: Synced
+      type: integer
+    - jsonPath: .status.targets.desired
+      name: Desired
+      type: integer
+    - jsonPath: .status.targets.declined
+      name: Declined
+      type: integer
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Copies a ConfigMap of its own namespace to the namespaces that
+          consent, and keeps the copies current.
+        properties:
+          spec:
+            description: Which ConfigMap of this namespace to offer, and to whom.
+            properties:
+              source:
+                description: The ConfigMap to copy, in this namespace. It is never
+                  written.
+                properties:
+                  annotations:
+                    description: 'The annotations to copy, written like `labels`.
+                      Default: none.'
+                    items:
+                      maxLength: 317
+                      pattern: ^[-./_a-zA-Z0-9*]+$
+                      type: string
+                    maxItems: 64
+                    type: array
+                  keys:
+                    description: 'The keys to copy. Each must exist. Default: all.'
+                    items:
+                      maxLength: 253
+                      pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                      type: string
+                    maxItems: 1000
+                    minItems: 1
+                    nullable: true
+                    type: array
+                  labels:
+                    description: 'The labels to copy, in which `*` is any run of characters.
+                      No `*` matches a key by which a tool tracks or copies objects.
+                      Default: none.'
+                    items:
+                      maxLength: 317
+                      pattern: ^[-./_a-zA-Z0-9*]+$
+                      type: string
+                    maxItems: 64
+                    type: array
+                  name:
+                    description: The ConfigMap's name.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                required:
+                - name
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              suspend:
+                description: 'Stop every write to the copies, repairs included. Status
+                  still says what is due. Default: false.'
+                type: boolean
+              target:
+                description: Where the copies go.
+                properties:
+                  deletionPolicy:
+                    description: '`Delete` (the default) removes what was written
+                      when this object is deleted. `Retain` leaves it.'
+                    enum:
+                    - Delete
+                    - Retain
+                    type: string
+                  metadata:
+                    description: Labels and annotations for the copies in namespaces
+                      whose consent names the copy, as `SENDER/configmap/NAME`.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations for every copy. Keys under `killick.dev/`
+                          are refused.
+                        maxProperties: 64
+                        type: object
+                        x-kubernetes-validations:
+                        - message: every key must be a name such as team or example.com/team
+                          rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                        - message: keys under killick.dev/ are reserved
+                          rule: self.all(k, !k.startsWith('killick.dev/'))
+                      labels:
+                        additionalProperties:
+                          pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                          type: string
+                        description: Labels for every copy. Keys under `killick.dev/`
+                          are refused.
+                        maxProperties: 64
+                        type: object
+                        x-kubernetes-validations:
+                        - message: every key must be a name such as team or example.com/team
+                          rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                        - message: keys under killick.dev/ are reserved
+                          rule: self.all(k, !k.startsWith('killick.dev/'))
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  name:
+                    description: 'The name of every copy. Default: this object''s
+                      name. After a change, each old copy goes once the new one exists.'
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                  namespaces:
+                    description: The namespaces that are offered a copy. Every part
+                      that is given must hold. A namespace gets the copy only if its
+                      annotation `killick.dev/accept-from` names this one.
+                    properties:
+                      exclude:
+                        description: Names to leave out, written like `names`.
+                        items:
+                          maxLength: 63
+                          pattern: ^[-a-z0-9*]+$
+                          type: string
+                        maxItems: 1000
+                        type: array
+                        x-kubernetes-validations:
+                        - message: at most 64 of the names may use *
+                          rule: self.filter(name, name.contains('*')).size() <= 64
+                      names:
+                        description: Whole namespace names, in which `*` is any run
+                          of characters. One must match.
+                        items:
+                          maxLength: 63
+                          pattern: ^[-a-z0-9*]+$
+                          type: string
+                        maxItems: 1000
+                        minItems: 1
+                        nullable: true
+                        type: array
+                        x-kubernetes-validations:
+                        - message: at most 64 of the names may use *
+                          rule: self.filter(name, name.contains('*')).size() <= 64
+                      selector:
+                        description: Labels that the Namespace must have.
+                        nullable: true
+                        properties:
+                          matchExpressions:
+                            description: Terms that must all hold.
+                            items:
+                              properties:
+                                key:
+                                  description: The label's key.
+                                  maxLength: 317
+                                  pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                                  type: string
+                                operator:
+                                  description: How the label relates to the values.
+                                  enum:
+                                  - In
+                                  - NotIn
+                                  - Exists
+                                  - DoesNotExist
+                                  type: string
+                                values:
+                                  description: The values for In and NotIn.
+                                  items:
+                                    maxLength: 63
+                                    pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                                    type: string
+                                  maxItems: 256
+                                  type: array
+                              required:
+                              - key
+                              - operator
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                              x-kubernetes-validations:
+                              - message: In and NotIn need values; Exists and DoesNotExist
+                                  take none
+                                rule: (self.operator in ['In', 'NotIn']) == (has(self.values)
+                                  && size(self.values) > 0)
+                            maxItems: 64
+                            type: array
+                          matchLabels:
+                            additionalProperties:
+                              maxLength: 63
+                              nullable: true
+                              pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                              type: string
+                            description: Labels that must all be present with these
+                              values.
+                            maxProperties: 64
+                            type: object
+                            x-kubernetes-validations:
+                            - message: every key must be a name such as team or example.com/team
+                              rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                        type: object
+                        x-kubernetes-map-type: atomic
+                        x-kubernetes-preserve-unknown-fields: true
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    x-kubernetes-validations:
+                    - message: 'set names or selector; every namespace is names: ["*"]'
+                      rule: has(self.names) || has(self.selector)
+                    - message: 'the selector has no term, so it would match every
+                        namespace. Add one, or remove the selector; every namespace
+                        is names: ["*"]'
+                      optionalOldSelf: true
+                      rule: '!has(self.selector) || size(self.selector.?matchLabels.orValue({}))
+                        + size(self.selector.?matchExpressions.orValue([])) > 0 ||
+                        (oldSelf.hasValue() && oldSelf.value() == self)'
+                  onConflict:
+                    description: With `Skip`, a namespace may keep its own object
+                      of the copies' name. With `Report` (the default) that is a failure.
+                    enum:
+                    - Report
+                    - Skip
+                    type: string
+                  onRequest:
+                    description: 'Create nothing, and fill each placeholder in `namespaces`
+                      whose annotation `killick.dev/fill-from` names this object.
+                      A placeholder gets only data. Default: false.'
+                    nullable: true
+                    type: boolean
+                  removalLimit:
+                    description: 'How many copies may be removed within ten minutes:
+                      a count such as 10, or a share such as "10%". Above it, removals
+                      wait for `killick approve`. Default: the operator''s, which
+                      is 10 or 10%, whichever is more.'
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be a count such as 10, or a share such as "10%"
+                        of at most 100%
+                      rule: 'type(self) == int ? self >= 0 && self <= 999999999 :
+                        self.matches(''^([0-9]{1,9}|(100|[1-9]?[0-9])%)$'')'
+                  rename:
+                    additionalProperties:
+                      maxLength: 253
+                      pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                      type: string
+                    description: For a key of the source, its name in the copies.
+                      Each must be among the keys that are copied.
+                    maxProperties: 64
+                    type: object
+                    x-kubernetes-validations:
+                    - message: two keys may not get the same name
+                      rule: self.all(a, self.exists_one(b, self[a] == self[b]))
+                required:
+                - namespaces
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+            required:
+            - source
+            - target
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+          status:
+            default:
+              observedGeneration: -1
+            description: Which version of the source has arrived where.
+            properties:
+              conditions:
+                description: '`Ready` and `SourcesReady`.'
+                items:
+                  properties:
+                    lastTransitionTime:
+                      description: When `status` last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: The cause and the remedy.
+                      type: string
+                    observedGeneration:
+                      description: The `metadata.generation` that the condition describes.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: The cause, as one CamelCase word.
+                      type: string
+                    status:
+                      description: Whether it holds.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: What the condition is about.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              deletionPolicy:
+                description: The `deletionPolicy` that has taken effect. It is `Retain`
+                  only once no copy would be deleted with this object.
+                enum:
+                - Delete
+                - Retain
+                type: string
+              instance:
+                description: For a SyncedConfigMap, the `--instance` of the operator
+                  that wrote this status, or empty if that has none. One with `--namespaces`
+                  leaves it out.
+                type: string
+              observedGeneration:
+                description: The `metadata.generation` that this status describes.
+                format: int64
+                type: integer
+              removals:
+                description: What `target.removalLimit` goes by.
+                properties:
+                  approvable:
+                    description: Set during a hold, and until its approved removals
+                      are made. With it a new leader can finish them.
+                    properties:
+                      copies:
+                        description: For each of the first 2,000 copies, 8 hex digits
+                          of a hash of its name and UID.
+                        type: string
+                      token:
+                        description: The hold's token.
+                        type: string
+                    required:
+                    - copies
+                    - token
+                    type: object
+                  hold:
+                    description: Set while the limit holds removals back.
+                    properties:
+                      copies:
+                        description: How many copies there were then. A limit in percent
+                          is a share of these.
+                        format: int64
+                        type: integer
+                      count:
+                        description: How many removals it holds.
+                        format: int64
+                        type: integer
+                      first:
+                        description: At most 20 of the copies that would go.
+                        items:
+                          type: string
+                        type: array
+                      since:
+                        description: When it began.
+                        format: date-time
+                        type: string
+                      token:
+                        description: The value of the annotation `killick.dev/approve-removal`
+                          that lets exactly these copies go.
+                        type: string
+                    required:
+                    - copies
+                    - count
+                    - since
+                    - token
+                    type: object
+                  recent:
+                    description: The latest removals. Those of the last ten minutes
+                      count towards the limit.
+                    items:
+                      description: Copies that were removed at about the same time.
+                      properties:
+                        count:
+                          description: How many.
+                          format: int64
+                          type: integer
+                        time:
+                          description: When, rounded up to half a minute.
+                          format: date-time
+                          type: string
+                      required:
+                      - count
+                      - time
+                      type: object
+                    type: array
+                type: object
+              sourceVersion:
+                description: The `resourceVersion` of the source that the copies were
+                  made from.
+                type: string
+              targets:
+                description: How delivery stands.
+                properties:
+                  declined:
+                    description: 'For a kind that needs consent: how many of the namespaces
+                      that its names allow do not consent, whatever its selector says.
+                      They are not part of `desired`.'
+                    format: int64
+                    type: integer
+                  desired:
+                    description: How many targets there should be.
+                    format: int64
+                    type: integer
+                  failures:
+                    description: At most 10 of the targets that could not be written.
+                    items:
+                      description: A target that could not be written.
+                      properties:
+                        kind:
+                          description: The target's kind.
+                          type: string
+                        message:
+                          description: The cause and the remedy.
+                          type: string
+                        name:
+                          description: The target's name.
+                          type: string
+                        namespace:
+                          description: The target's namespace, if it has one.
+                          type: string
+                        reason:
+                          description: The cause, as one CamelCase word.
+                          type: string
+                      required:
+                      - kind
+                      - message
+                      - name
+                      - reason
+                      type: object
+                    type: array
+                  held:
+                    description: How many copies are no longer wanted, and stay because
+                      of `removalLimit`. They are not part of `desired`.
+                    format: int64
+                    type: integer
+                  skipped:
+                    description: 'With `onConflict: Skip`: how many namespaces keep
+                      an object of their own. They are not part of `desired`.'
+                    format: int64
+                    type: integer
+                  synced:
+                    description: How many of them hold the current content.
+                    format: int64
+                    type: integer
+                type: object
+            type: object
+        required:
+        - spec
+        title: SyncedConfigMap
+        type: object
+        x-kubernetes-preserve-unknown-fields: true
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+# Source: killick/templates/crds.yaml
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  name: syncedbundles.killick.dev
+spec:
+  group: killick.dev
+  names:
+    categories:
+    - killick
+    kind: SyncedBundle
+    plural: syncedbundles
+    shortNames:
+    - ksb
+    singular: syncedbundle
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.certificates
+      name: Certificates
+      type: integer
+    - jsonPath: .status.targets.synced
+      name: Synced
+      type: integer
+    - jsonPath: .status.targets.desired
+      name: Desired
+      type: integer
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Gathers CA certificates and delivers them to its own namespace,
+          or to others that consent.
+        properties:
+          spec:
+            description: Which certificates to gather, and where to deliver them.
+            properties:
+              drop:
+                description: Certificates to leave out.
+                properties:
+                  expired:
+                    description: 'Leave out each certificate from the moment it expires.
+                      Default: false.'
+                    type: boolean
+                  fingerprints:
+                    description: The SHA-256 fingerprints of certificates to leave
+                      out, in any letter case and with or without colons. They go
+                      at once, also from `defaultCAs`, despite `keepRemovedFor` and
+                      while a source is broken.
+                    items:
+                      maxLength: 95
+                      pattern: ^[0-9A-Fa-f]{2}(:?[0-9A-Fa-f]{2}){31}$
+                      type: string
+                    maxItems: 1000
+                    type: array
+                  nonCA:
+                    description: 'Leave out certificates that are no CA. Default:
+                      false.'
+                    type: boolean
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              keepRemovedFor:
+                description: How long a certificate that leaves the sources stays
+                  in the bundle, such as `24h`. One from `defaultCAs` never stays.
+                  Shortening or removing this purges at once.
+                maxLength: 32
+                pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h))+)$
+                type: string
+                x-kubernetes-validations:
+                - message: must be at most 876000h
+                  rule: duration(self) <= duration('876000h')
+              sources:
+                description: Where the certificates come from. A bundle never reads
+                  its own targets.
+                items:
+                  description: One source of certificates.
+                  properties:
+                    clusterTrustBundle:
+                      description: ClusterTrustBundles.
+                      properties:
+                        name:
+                          description: The name of one ClusterTrustBundle.
+                          maxLength: 1024
+                          pattern: ^[a-z0-9]([-.:a-z0-9]*[a-z0-9])?$
+                          type: string
+                        selector:
+                          description: 'Narrows the signer''s ClusterTrustBundles
+                            by label. Default: all of them.'
+                          properties:
+                            matchExpressions:
+                              description: Terms that must all hold.
+                              items:
+                                properties:
+                                  key:
+                                    description: The label's key.
+                                    maxLength: 317
+                                    pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                                    type: string
+                                  operator:
+                                    description: How the label relates to the values.
+                                    enum:
+                                    - In
+                                    - NotIn
+                                    - Exists
+                                    - DoesNotExist
+                                    type: string
+                                  values:
+                                    description: The values for In and NotIn.
+                                    items:
+                                      maxLength: 63
+                                      pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                                      type: string
+                                    maxItems: 256
+                                    type: array
+                                required:
+                                - key
+                                - operator
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                                x-kubernetes-validations:
+                                - message: In and NotIn need values; Exists and DoesNotExist
+                                    take none
+                                  rule: (self.operator in ['In', 'NotIn']) == (has(self.values)
+                                    && size(self.values) > 0)
+                              maxItems: 64
+                              type: array
+                            matchLabels:
+                              additionalProperties:
+                                maxLength: 63
+                                nullable: true
+                                pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                                type: string
+                              description: Labels that must all be present with these
+                                values.
+                              maxProperties: 64
+                              type: object
+                              x-kubernetes-validations:
+                              - message: every key must be a name such as team or
+                                  example.com/team
+                                rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                          type: object
+                          x-kubernetes-map-type: atomic
+                          x-kubernetes-preserve-unknown-fields: true
+                        signerName:
+                          description: The signer whose ClusterTrustBundles to read.
+                          maxLength: 571
+                          pattern: ^[a-z0-9][-a-z0-9]*(\.[a-z0-9][-a-z0-9]*)+/[a-z0-9][-.a-z0-9]*$
+                          type: string
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      x-kubernetes-validations:
+                      - message: set either name, or signerName with an optional selector
+                        rule: 'has(self.name) ? !has(self.signerName) && !has(self.selector)
+                          : has(self.signerName)'
+                    configMap:
+                      description: Keys of ConfigMaps of this namespace.
+                      properties:
+                        key:
+                          description: 'The key in `data` or `binaryData`, in which
+                            `*` is any run of characters. Default: every key.'
+                          maxLength: 253
+                          nullable: true
+                          pattern: ^[-._a-zA-Z0-9*]+$
+                          type: string
+                        name:
+                          description: The name of one ConfigMap.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          type: string
+                        selector:
+                          description: The labels of any number of ConfigMaps. It
+                            needs at least one term.
+                          properties:
+                            matchExpressions:
+                              description: Terms that must all hold.
+                              items:
+                                properties:
+                                  key:
+                                    description: The label's key.
+                                    maxLength: 317
+                                    pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                                    type: string
+                                  operator:
+                                    description: How the label relates to the values.
+                                    enum:
+                                    - In
+                                    - NotIn
+                                    - Exists
+                                    - DoesNotExist
+                                    type: string
+                                  values:
+                                    description: The values for In and NotIn.
+                                    items:
+                                      maxLength: 63
+                                      pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                                      type: string
+                                    maxItems: 256
+                                    type: array
+                                required:
+                                - key
+                                - operator
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                                x-kubernetes-validations:
+                                - message: In and NotIn need values; Exists and DoesNotExist
+                                    take none
+                                  rule: (self.operator in ['In', 'NotIn']) == (has(self.values)
+                                    && size(self.values) > 0)
+                              maxItems: 64
+                              type: array
+                            matchLabels:
+                              additionalProperties:
+                                maxLength: 63
+                                nullable: true
+                                pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                                type: string
+                              description: Labels that must all be present with these
+                                values.
+                              maxProperties: 64
+                              type: object
+                              x-kubernetes-validations:
+                              - message: every key must be a name such as team or
+                                  example.com/team
+                                rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                          type: object
+                          x-kubernetes-map-type: atomic
+                          x-kubernetes-preserve-unknown-fields: true
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      x-kubernetes-validations:
+                      - message: set exactly one of name and selector
+                        rule: has(self.name) != has(self.selector)
+                    defaultCAs:
+                      description: Mozilla's roots, which are built in, or the operator's
+                        `--default-cas` file. Write `{}`.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    inline:
+                      description: Certificates as PEM text.
+                      type: string
+                    optional:
+                      description: 'The source may be absent, match nothing or be
+                        empty, and is picked up when it appears. Default: false.'
+                      type: boolean
+                    secret:
+                      description: One key of Secrets of this namespace.
+                      properties:
+                        key:
+                          description: The one key to read. It takes no `*`, so that
+                            no private key is read by accident.
+                          maxLength: 253
+                          pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                          type: string
+                        name:
+                          description: The name of one Secret.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          type: string
+                        selector:
+                          description: The labels of any number of Secrets. It needs
+                            at least one term.
+                          properties:
+                            matchExpressions:
+                              description: Terms that must all hold.
+                              items:
+                                properties:
+                                  key:
+                                    description: The label's key.
+                                    maxLength: 317
+                                    pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                                    type: string
+                                  operator:
+                                    description: How the label relates to the values.
+                                    enum:
+                                    - In
+                                    - NotIn
+                                    - Exists
+                                    - DoesNotExist
+                                    type: string
+                                  values:
+                                    description: The values for In and NotIn.
+                                    items:
+                                      maxLength: 63
+                                      pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                                      type: string
+                                    maxItems: 256
+                                    type: array
+                                required:
+                                - key
+                                - operator
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                                x-kubernetes-validations:
+                                - message: In and NotIn need values; Exists and DoesNotExist
+                                    take none
+                                  rule: (self.operator in ['In', 'NotIn']) == (has(self.values)
+                                    && size(self.values) > 0)
+                              maxItems: 64
+                              type: array
+                            matchLabels:
+                              additionalProperties:
+                                maxLength: 63
+                                nullable: true
+                                pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                                type: string
+                              description: Labels that must all be present with these
+                                values.
+                              maxProperties: 64
+                              type: object
+                              x-kubernetes-validations:
+                              - message: every key must be a name such as team or
+                                  example.com/team
+                                rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                          type: object
+                          x-kubernetes-map-type: atomic
+                          x-kubernetes-preserve-unknown-fields: true
+                      required:
+                      - key
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      x-kubernetes-validations:
+                      - message: set exactly one of name and selector
+                        rule: has(self.name) != has(self.selector)
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-validations:
+                  - message: set exactly one of defaultCAs, configMap, secret, clusterTrustBundle
+                      and inline
+                    rule: '[has(self.defaultCAs), has(self.configMap), has(self.secret),
+                      has(self.clusterTrustBundle), has(self.inline)].exists_one(x,
+                      x)'
+                maxItems: 100
+                minItems: 1
+                type: array
+                x-kubernetes-validations:
+                - message: the selector of a configMap or secret source has no term,
+                    so it would trust everything in its namespace. Add one, or use
+                    name
+                  optionalOldSelf: true
+                  rule: self.all(s, (!s.?configMap.selector.hasValue() || size(s.configMap.selector.?matchLabels.orValue({}))
+                    + size(s.configMap.selector.?matchExpressions.orValue([])) > 0)
+                    && (!s.?secret.selector.hasValue() || size(s.secret.selector.?matchLabels.orValue({}))
+                    + size(s.secret.selector.?matchExpressions.orValue([])) > 0))
+                    || (oldSelf.hasValue() && oldSelf.value() == self)
+              suspend:
+                description: 'Stop every write to the copies, repairs included. Status
+                  still says what is due. Default: false.'
+                type: boolean
+              target:
+                description: Where the bundle goes.
+                properties:
+                  configMap:
+                    description: The keys of a ConfigMap in each namespace.
+                    items:
+                      description: One key of a bundle's ConfigMap or Secret, or with
+                        `capath` one for each certificate.
+                      properties:
+                        format:
+                          description: 'The encoding. Default: `jks` for a key that
+                            ends in `.jks`, `pkcs12` for `.p12` and `.pfx`, and otherwise
+                            `pem`.'
+                          enum:
+                          - pem
+                          - jks
+                          - pkcs12
+                          - capath
+                          type: string
+                        key:
+                          description: The key's name. `capath` takes none.
+                          maxLength: 253
+                          pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                          type: string
+                        password:
+                          description: 'The store''s password. It guards nothing secret.
+                            Default: `changeit` for `jks`, and none for `pkcs12`.'
+                          maxLength: 128
+                          type: string
+                        profile:
+                          description: 'The algorithms of a `pkcs12` store that has
+                            a password. Default: `Modern2023`.'
+                          enum:
+                          - Modern2023
+                          - LegacyDES
+                          - LegacyRC2
+                          type: string
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      x-kubernetes-validations:
+                      - message: set key, unless the format is capath, which names
+                          its keys itself
+                        rule: has(self.key) != (has(self.format) && self.format ==
+                          'capath')
+                      - message: password needs format jks or pkcs12
+                        rule: '!has(self.password) || (has(self.format) ? self.format
+                          in [''jks'', ''pkcs12''] : has(self.key) && self.key.matches(''(?i)[.](jks|p12|pfx)$''))'
+                      - message: profile needs format pkcs12
+                        rule: '!has(self.profile) || (has(self.format) ? self.format
+                          == ''pkcs12'' : has(self.key) && self.key.matches(''(?i)[.](p12|pfx)$''))'
+                    maxItems: 16
+                    minItems: 1
+                    type: array
+                    x-kubernetes-validations:
+                    - message: each key may appear once, and so may capath
+                      rule: 'self.all(a, self.exists_one(b, has(a.key) ? has(b.key)
+                        && a.key == b.key : !has(b.key)))'
+                  deletionPolicy:
+                    description: '`Delete` (the default) removes what was written
+                      when this object is deleted. `Retain` leaves it.'
+                    enum:
+                    - Delete
+                    - Retain
+                    type: string
+                  metadata:
+                    description: Labels and annotations for every copy.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations for every copy. Keys under `killick.dev/`
+                          are refused.
+                        maxProperties: 64
+                        type: object
+                        x-kubernetes-validations:
+                        - message: every key must be a name such as team or example.com/team
+                          rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                        - message: keys under killick.dev/ are reserved
+                          rule: self.all(k, !k.startsWith('killick.dev/'))
+                      labels:
+                        additionalProperties:
+                          pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                          type: string
+                        description: Labels for every copy. Keys under `killick.dev/`
+                          are refused.
+                        maxProperties: 64
+                        type: object
+                        x-kubernetes-validations:
+                        - message: every key must be a name such as team or example.com/team
+                          rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                        - message: keys under killick.dev/ are reserved
+                          rule: self.all(k, !k.startsWith('killick.dev/'))
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  name:
+                    description: 'The name of every copy. Default: this object''s
+                      name. After a change, each old copy goes once the new one exists.'
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                  namespaces:
+                    description: 'The namespaces that are offered the bundle. One
+                      gets it only if its annotation `killick.dev/accept-from` agrees.
+                      Default: this namespace alone.'
+                    properties:
+                      exclude:
+                        description: Names to leave out, written like `names`.
+                        items:
+                          maxLength: 63
+                          pattern: ^[-a-z0-9*]+$
+                          type: string
+                        maxItems: 1000
+                        type: array
+                        x-kubernetes-validations:
+                        - message: at most 64 of the names may use *
+                          rule: self.filter(name, name.contains('*')).size() <= 64
+                      names:
+                        description: Whole namespace names, in which `*` is any run
+                          of characters. One must match.
+                        items:
+                          maxLength: 63
+                          pattern: ^[-a-z0-9*]+$
+                          type: string
+                        maxItems: 1000
+                        minItems: 1
+                        nullable: true
+                        type: array
+                        x-kubernetes-validations:
+                        - message: at most 64 of the names may use *
+                          rule: self.filter(name, name.contains('*')).size() <= 64
+                      selector:
+                        description: Labels that the Namespace must have.
+                        nullable: true
+                        properties:
+                          matchExpressions:
+                            description: Terms that must all hold.
+                            items:
+                              properties:
+                                key:
+                                  description: The label's key.
+                                  maxLength: 317
+                                  pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                                  type: string
+                                operator:
+                                  description: How the label relates to the values.
+                                  enum:
+                                  - In
+                                  - NotIn
+                                  - Exists
+                                  - DoesNotExist
+                                  type: string
+                                values:
+                                  description: The values for In and NotIn.
+                                  items:
+                                    maxLength: 63
+                                    pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                                    type: string
+                                  maxItems: 256
+                                  type: array
+                              required:
+                              - key
+                              - operator
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                              x-kubernetes-validations:
+                              - message: In and NotIn need values; Exists and DoesNotExist
+                                  take none
+                                rule: (self.operator in ['In', 'NotIn']) == (has(self.values)
+                                  && size(self.values) > 0)
+                            maxItems: 64
+                            type: array
+                          matchLabels:
+                            additionalProperties:
+                              maxLength: 63
+                              nullable: true
+                              pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$
+                              type: string
+                            description: Labels that must all be present with these
+                              values.
+                            maxProperties: 64
+                            type: object
+                            x-kubernetes-validations:
+                            - message: every key must be a name such as team or example.com/team
+                              rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                        type: object
+                        x-kubernetes-map-type: atomic
+                        x-kubernetes-preserve-unknown-fields: true
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    x-kubernetes-validations:
+                    - message: 'set names or selector; every namespace is names: ["*"]'
+                      rule: has(self.names) || has(self.selector)
+                    - message: 'the selector has no term, so it would match every
+                        namespace. Add one, or remove the selector; every namespace
+                        is names: ["*"]'
+                      optionalOldSelf: true
+                      rule: '!has(self.selector) || size(self.selector.?matchLabels.orValue({}))
+                        + size(self.selector.?matchExpressions.orValue([])) > 0 ||
+                        (oldSelf.hasValue() && oldSelf.value() == self)'
+                  onConflict:
+                    description: With `Skip`, a namespace may keep its own object
+                      of the copies' name. With `Report` (the default) that is a failure.
+                    enum:
+                    - Report
+                    - Skip
+                    type: string
+                  onRequest:
+                    description: 'Create nothing, and fill each placeholder in `namespaces`
+                      whose annotation `killick.dev/fill-from` names this object.
+                      A placeholder gets only data. Default: false.'
+                    nullable: true
+                    type: boolean
+                  removalLimit:
+                    description: 'How many copies may be removed within ten minutes:
+                      a count such as 10, or a share such as "10%". Above it, removals
+                      wait for `killick approve`. Default: the operator''s, which
+                      is 10 or 10%, whichever is more.'
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be a count such as 10, or a share such as "10%"
+                        of at most 100%
+                      rule: 'type(self) == int ? self >= 0 && self <= 999999999 :
+                        self.matches(''^([0-9]{1,9}|(100|[1-9]?[0-9])%)$'')'
+                  secret:
+                    description: The keys of a Secret in each namespace.
+                    items:
+                      description: One key of a bundle's ConfigMap or Secret, or with
+                        `capath` one for each certificate.
+                      properties:
+                        format:
+                          description: 'The encoding. Default: `jks` for a key that
+                            ends in `.jks`, `pkcs12` for `.p12` and `.pfx`, and otherwise
+                            `pem`.'
+                          enum:
+                          - pem
+                          - jks
+                          - pkcs12
+                          - capath
+                          type: string
+                        key:
+                          description: The key's name. `capath` takes none.
+                          maxLength: 253
+                          pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                          type: string
+                        password:
+                          description: 'The store''s password. It guards nothing secret.
+                            Default: `changeit` for `jks`, and none for `pkcs12`.'
+                          maxLength: 128
+                          type: string
+                        profile:
+                          description: 'The algorithms of a `pkcs12` store that has
+                            a password. Default: `Modern2023`.'
+                          enum:
+                          - Modern2023
+                          - LegacyDES
+                          - LegacyRC2
+                          type: string
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      x-kubernetes-validations:
+                      - message: set key, unless the format is capath, which names
+                          its keys itself
+                        rule: has(self.key) != (has(self.format) && self.format ==
+                          'capath')
+                      - message: password needs format jks or pkcs12
+                        rule: '!has(self.password) || (has(self.format) ? self.format
+                          in [''jks'', ''pkcs12''] : has(self.key) && self.key.matches(''(?i)[.](jks|p12|pfx)$''))'
+                      - message: profile needs format pkcs12
+                        rule: '!has(self.profile) || (has(self.format) ? self.format
+                          == ''pkcs12'' : has(self.key) && self.key.matches(''(?i)[.](p12|pfx)$''))'
+                    maxItems: 16
+                    minItems: 1
+                    type: array
+                    x-kubernetes-validations:
+                    - message: each key may appear once, and so may capath
+                      rule: 'self.all(a, self.exists_one(b, has(a.key) ? has(b.key)
+                        && a.key == b.key : !has(b.key)))'
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                x-kubernetes-validations:
+                - message: set at least one of configMap and secret
+                  rule: has(self.configMap) || has(self.secret)
+            required:
+            - sources
+            - target
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+          status:
+            default:
+              observedGeneration: -1
+            description: What a bundle holds, and where it has arrived.
+            properties:
+              certificates:
+                description: How many certificates the bundle holds.
+                format: int64
+                type: integer
+              conditions:
+                description: '`Ready` and `SourcesReady`.'
+                items:
+                  properties:
+                    lastTransitionTime:
+                      description: When `status` last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: The cause and the remedy.
+                      type: string
+                    observedGeneration:
+                      description: The `metadata.generation` that the condition describes.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: The cause, as one CamelCase word.
+                      type: string
+                    status:
+                      description: Whether it holds.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: What the condition is about.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              defaultCAVersion:
+                description: The version of the default roots, if the bundle uses
+                  them.
+                type: string
+              deletionPolicy:
+                description: The `deletionPolicy` that has taken effect. It is `Retain`
+                  only once no copy would be deleted with this object.
+                enum:
+                - Delete
+                - Retain
+                type: string
+              digest:
+                description: The SHA-256 of the PEM, in hex. Wait for it, and for
+                  Ready, before a server moves to a new root.
+                type: string
+              earliestExpiry:
+                description: When the first certificate of the bundle expires.
+                format: date-time
+                type: string
+              instance:
+                description: For a SyncedBundle, the `--instance` of the operator
+                  that wrote this status, or empty if that has none.
+                type: string
+              observedGeneration:
+                description: The `metadata.generation` that this status describes.
+                format: int64
+                type: integer
+              ownExpiry:
+                description: When the first of your own certificates expires, leaving
+                  out default and retained ones. With `drop.expired`, when the last
+                  of them does.
+                format: date-time
+                type: string
+              removals:
+                description: What `target.removalLimit` goes by.
+                properties:
+                  approvable:
+                    description: Set during a hold, and until its approved removals
+                      are made. With it a new leader can finish them.
+                    properties:
+                      copies:
+                        description: For each of the first 2,000 copies, 8 hex digits
+                          of a hash of its name and UID.
+                        type: string
+                      token:
+                        description: The hold's token.
+                        type: string
+                    required:
+                    - copies
+                    - token
+                    type: object
+                  hold:
+                    description: Set while the limit holds removals back.
+                    properties:
+                      copies:
+                        description: How many copies there were then. A limit in percent
+                          is a share of these.
+                        format: int64
+                        type: integer
+                      count:
+                        description: How many removals it holds.
+                        format: int64
+                        type: integer
+                      first:
+                        description: At most 20 of the copies that would go.
+                        items:
+                          type: string
+                        type: array
+                      since:
+                        description: When it began.
+                        format: date-time
+                        type: string
+                      token:
+                        description: The value of the annotation `killick.dev/approve-removal`
+                          that lets exactly these copies go.
+                        type: string
+                    required:
+                    - copies
+                    - count
+                    - since
+                    - token
+                    type: object
+                  recent:
+                    description: The latest removals. Those of the last ten minutes
+                      count towards the limit.
+                    items:
+                      description: Copies that were removed at about the same time.
+                      properties:
+                        count:
+                          description: How many.
+                          format: int64
+                          type: integer
+                        time:
+                          description: When, rounded up to half a minute.
+                          format: date-time
+                          type: string
+                      required:
+                      - count
+                      - time
+                      type: object
+                    type: array
+                type: object
+              retained:
+                description: Certificates that have left the sources and that `keepRemovedFor`
+                  still holds.
+                items:
+                  description: A certificate that has left the sources and is still
+                    delivered.
+                  properties:
+                    sha256:
+                      description: The SHA-256 of its DER, in hex.
+                      type: string
+                    subject:
+                      description: The certificate's subject.
+                      type: string
+                    until:
+                      description: When it leaves the bundle.
+                      format: date-time
+                      type: string
+                  required:
+                  - sha256
+                  - subject
+                  type: object
+                type: array
+              skipped:
+                description: At most 20 of the certificates and keys that were left
+                  out.
+                items:
+                  description: A certificate or key that was left out.
+                  properties:
+                    reason:
+                      description: Why it was left out.
+                      type: string
+                    sha256:
+                      description: The SHA-256 of its DER, in hex.
+                      type: string
+                    source:
+                      description: The source that holds it.
+                      type: string
+                    subject:
+                      description: The certificate's subject. Absent for a key that
+                        holds no certificate.
+                      type: string
+                    target:
+                      description: The one target that it was left out of. Absent
+                        if it was left out of all.
+                      type: string
+                  required:
+                  - reason
+                  type: object
+                type: array
+              skippedCount:
+                description: How many were left out in all.
+                format: int64
+                type: integer
+              targets:
+                description: How delivery stands.
+                properties:
+                  declined:
+                    description: 'For a kind that needs consent: how many of the namespaces
+                      that its names allow do not consent, whatever its selector says.
+                      They are not part of `desired`.'
+                    format: int64
+                    type: integer
+                  desired:
+                    description: How many targets there should be.
+                    format: int64
+                    type: integer
+                  failures:
+                    description: At most 10 of the targets that could not be written.
+                    items:
+                      description: A target that could not be written.
+                      properties:
+                        kind:
+                          description: The target's kind.
+                          type: string
+                        message:
+                          description: The cause and the remedy.
+                          type: string
+                        name:
+                          description: The target's name.
+                          type: string
+                        namespace:
+                          description: The target's namespace, if it has one.
+                          type: string
+                        reason:
+                          description: The cause, as one CamelCase word.
+                          type: string
+                      required:
+                      - kind
+                      - message
+                      - name
+                      - reason
+                      type: object
+                    type: array
+                  held:
+                    description: How many copies are no longer wanted, and stay because
+                      of `removalLimit`. They are not part of `desired`.
+                    format: int64
+                    type: integer
+                  skipped:
+                    description: 'With `onConflict: Skip`: how many namespaces keep
+                      an object of their own. They are not part of `desired`.'
+                    format: int64
+                    type: integer
+                  synced:
+                    description: How many of them hold the current content.
+                    format: int64
+                    type: integer
+                type: object
+            type: object
+        required:
+        - spec
+        title: SyncedBundle
+        type: object
+        x-kubernetes-preserve-unknown-fields: true
+    served: true
+    storage: true
+    subresources:
+      status: {}
 
 ---
 # Source: killick/templates/rbac/aggregated.yaml
@@ -2533,7 +4554,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
   - apiGroups: [killick.dev]
-    resources: [secrettemplates, syncedsecrets, webhookcertificates]
+    resources: [secrettemplates, syncedbundles, syncedconfigmaps, syncedsecrets, webhookcertificates]
     verbs: [create, update, patch, delete, deletecollection]
 ---
 # Source: killick/templates/rbac/aggregated.yaml
@@ -2549,11 +4570,11 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [killick.dev]
-    resources: [secrettemplates, syncedsecrets, webhookcertificates]
+    resources: [secrettemplates, syncedbundles, syncedconfigmaps, syncedsecrets, webhookcertificates]
     verbs: [get, list, watch]
 
 ---
-# Source: killick/templates/rbac/cluster-bundle.yaml
+# Source: killick/templates/rbac/bundles.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -2583,7 +4604,64 @@ rules:
     resources: [clustertrustbundles]
     verbs: [get, list, watch, create, update, delete]
 ---
-# Source: killick/templates/rbac/cluster-secret.yaml
+# Source: killick/templates/rbac/bundles.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/version: 0.1.0
+  name: killick-synced-bundle
+rules:
+  - apiGroups: [killick.dev]
+    resources: [syncedbundles]
+    verbs: [get, list, watch]
+  - apiGroups: [killick.dev]
+    resources: [syncedbundles/status]
+    verbs: [update]
+  # An ownerReference with blockOwnerDeletion needs this.
+  - apiGroups: [killick.dev]
+    resources: [syncedbundles/finalizers]
+    verbs: [update]
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [configmaps, secrets]
+    verbs: [get, list, watch, create, update, delete]
+  - apiGroups: [certificates.k8s.io]
+    resources: [clustertrustbundles]
+    verbs: [get, list, watch]
+---
+# Source: killick/templates/rbac/copies.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/version: 0.1.0
+  name: killick-cluster-config-map
+rules:
+  - apiGroups: [killick.dev]
+    resources: [clusterconfigmaps]
+    verbs: [get, list, watch]
+  - apiGroups: [killick.dev]
+    resources: [clusterconfigmaps/status]
+    verbs: [update]
+  # An ownerReference with blockOwnerDeletion needs this.
+  - apiGroups: [killick.dev]
+    resources: [clusterconfigmaps/finalizers]
+    verbs: [update]
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get, list, watch, create, update, delete]
+---
+# Source: killick/templates/rbac/copies.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -2602,6 +4680,60 @@ rules:
   # An ownerReference with blockOwnerDeletion needs this.
   - apiGroups: [killick.dev]
     resources: [clustersecrets/finalizers]
+    verbs: [update]
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get, list, watch, create, update, delete]
+---
+# Source: killick/templates/rbac/copies.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/version: 0.1.0
+  name: killick-synced-config-map
+rules:
+  - apiGroups: [killick.dev]
+    resources: [syncedconfigmaps]
+    verbs: [get, list, watch]
+  - apiGroups: [killick.dev]
+    resources: [syncedconfigmaps/status]
+    verbs: [update]
+  # An ownerReference with blockOwnerDeletion needs this.
+  - apiGroups: [killick.dev]
+    resources: [syncedconfigmaps/finalizers]
+    verbs: [update]
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get, list, watch, create, update, delete]
+---
+# Source: killick/templates/rbac/copies.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/version: 0.1.0
+  name: killick-synced-secret
+rules:
+  - apiGroups: [killick.dev]
+    resources: [syncedsecrets]
+    verbs: [get, list, watch]
+  - apiGroups: [killick.dev]
+    resources: [syncedsecrets/status]
+    verbs: [update]
+  # An ownerReference with blockOwnerDeletion needs this.
+  - apiGroups: [killick.dev]
+    resources: [syncedsecrets/finalizers]
     verbs: [update]
   - apiGroups: [""]
     resources: [namespaces]
@@ -2672,33 +4804,6 @@ rules:
     resources: [serviceaccounts/token]
     verbs: [create]
 ---
-# Source: killick/templates/rbac/synced-secret.yaml
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  labels:
-    app.kubernetes.io/instance: killick
-    app.kubernetes.io/name: killick
-    app.kubernetes.io/version: 0.1.0
-  name: killick-synced-secret
-rules:
-  - apiGroups: [killick.dev]
-    resources: [syncedsecrets]
-    verbs: [get, list, watch]
-  - apiGroups: [killick.dev]
-    resources: [syncedsecrets/status]
-    verbs: [update]
-  # An ownerReference with blockOwnerDeletion needs this.
-  - apiGroups: [killick.dev]
-    resources: [syncedsecrets/finalizers]
-    verbs: [update]
-  - apiGroups: [""]
-    resources: [secrets]
-    verbs: [get, list, watch, create, update, delete]
-  - apiGroups: [""]
-    resources: [namespaces]
-    verbs: [get, list, watch]
----
 # Source: killick/templates/rbac/webhook-certificate.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -2734,7 +4839,7 @@ rules:
     resources: [apiservices]
     verbs: [get, list, watch, patch]
 ---
-# Source: killick/templates/rbac/cluster-bundle.yaml
+# Source: killick/templates/rbac/bundles.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
@@ -2746,9 +4851,35 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: killick-cluster-bundle}
 subjects:
   - {kind: ServiceAccount, name: killick, namespace: "killick"}
+---
+# Source: killick/templates/rbac/bundles.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/version: 0.1.0
+  name: killick-synced-bundle
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: killick-synced-bundle}
+subjects:
+  - {kind: ServiceAccount, name: killick, namespace: "killick"}
 
 ---
-# Source: killick/templates/rbac/cluster-secret.yaml
+# Source: killick/templates/rbac/copies.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/version: 0.1.0
+  name: killick-cluster-config-map
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: killick-cluster-config-map}
+subjects:
+  - {kind: ServiceAccount, name: killick, namespace: "killick"}
+---
+# Source: killick/templates/rbac/copies.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
@@ -2758,6 +4889,32 @@ metadata:
     app.kubernetes.io/version: 0.1.0
   name: killick-cluster-secret
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: killick-cluster-secret}
+subjects:
+  - {kind: ServiceAccount, name: killick, namespace: "killick"}
+---
+# Source: killick/templates/rbac/copies.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/version: 0.1.0
+  name: killick-synced-config-map
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: killick-synced-config-map}
+subjects:
+  - {kind: ServiceAccount, name: killick, namespace: "killick"}
+---
+# Source: killick/templates/rbac/copies.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/name: killick
+    app.kubernetes.io/version: 0.1.0
+  name: killick-synced-secret
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: killick-synced-secret}
 subjects:
   - {kind: ServiceAccount, name: killick, namespace: "killick"}
 
@@ -2800,20 +4957,6 @@ metadata:
     app.kubernetes.io/version: 0.1.0
   name: killick-secret-template
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: killick-secret-template}
-subjects:
-  - {kind: ServiceAccount, name: killick, namespace: "killick"}
-
----
-# Source: killick/templates/rbac/synced-secret.yaml
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata:
-  labels:
-    app.kubernetes.io/instance: killick
-    app.kubernetes.io/name: killick
-    app.kubernetes.io/version: 0.1.0
-  name: killick-synced-secret
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: killick-synced-secret}
 subjects:
   - {kind: ServiceAccount, name: killick, namespace: "killick"}
 
@@ -2904,7 +5047,7 @@ spec:
           imagePullPolicy: IfNotPresent
           args:
             - run
-            - --controllers=cluster-bundle,cluster-secret,secret-template,synced-secret,webhook-certificate
+            - --controllers=cluster-bundle,cluster-config-map,cluster-secret,secret-template,synced-bundle,synced-config-map,synced-secret,webhook-certificate
             - --log-format=text
           env:
             - name: KILLICK_LISTEN
@@ -2985,7 +5128,7 @@ spec:
       expression: dyn(object).?spec.orValue({})
     - name: faults
       expression: >-
-        dyn(object).map(k, !(k in ["apiVersion","kind","metadata","spec","status"]), '' + k + ': unknown field; ').join('') + (!('spec' in dyn(object)) ? '' : dyn(object).spec.map(k, !(k in ["source","suspend","target"]), 'spec.' + k + ': unknown field; ').join('') + (!('source' in dyn(object).spec) ? '' : dyn(object).spec.source.map(k, !(k in ["keys","name"]), 'spec.source.' + k + ': unknown field; ').join('') + (!('keys' in dyn(object).spec.source) ? '' : dyn(object).spec.source.keys == null ? 'spec.source.keys: has no value; ' : '')) + (!('target' in dyn(object).spec) ? '' : dyn(object).spec.target.map(k, !(k in ["deletionPolicy","metadata","name","namespaces","onConflict","removalLimit","type"]), 'spec.target.' + k + ': unknown field; ').join('') + (!('metadata' in dyn(object).spec.target) ? '' : dyn(object).spec.target.metadata.map(k, !(k in ["annotations","labels"]), 'spec.target.metadata.' + k + ': unknown field; ').join('')) + (!('namespaces' in dyn(object).spec.target) ? '' : dyn(object).spec.target.namespaces.map(k, !(k in ["exclude","names","selector"]), 'spec.target.namespaces.' + k + ': unknown field; ').join('') + (!('names' in dyn(object).spec.target.namespaces) ? '' : dyn(object).spec.target.namespaces.names == null ? 'spec.target.namespaces.names: has no value; ' : '') + (!('selector' in dyn(object).spec.target.namespaces) ? '' : dyn(object).spec.target.namespaces.selector == null ? 'spec.target.namespaces.selector: has no value; ' : dyn(object).spec.target.namespaces.selector.map(k, !(k in ["matchExpressions","matchLabels"]), 'spec.target.namespaces.selector.' + k + ': unknown field; ').join('') + (!('matchExpressions' in dyn(object).spec.target.namespaces.selector) ? '' : dyn(object).spec.target.namespaces.selector.matchExpressions.map(item1, item1.map(k, !(k in ["key","operator","values"]), 'spec.target.namespaces.selector.matchExpressions[].' + k + ': unknown field; ').join('')).join('')) + (!('matchLabels' in dyn(object).spec.target.namespaces.selector) ? '' : dyn(object).spec.target.namespaces.selector.matchLabels.map(k, dyn(object).spec.target.namespaces.selector.matchLabels[k] == null, 'spec.target.namespaces.selector.matchLabels.' + k + ': has no value; ').join('')))))) + (request.operation == 'UPDATE' && object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') == oldObject.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') ? '' : object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').findAll('"keys":null|"names":null|"selector":null|"matchLabels":[{][^{}]*:null').map(found, found + ' has no value; ').join(''))
+        dyn(object).map(k, !(k in ["apiVersion","kind","metadata","spec","status"]), '' + k + ': unknown field; ').join('') + (!('spec' in dyn(object)) ? '' : dyn(object).spec.map(k, !(k in ["source","suspend","target"]), 'spec.' + k + ': unknown field; ').join('') + (!('source' in dyn(object).spec) ? '' : dyn(object).spec.source.map(k, !(k in ["annotations","keys","labels","name"]), 'spec.source.' + k + ': unknown field; ').join('') + (!('keys' in dyn(object).spec.source) ? '' : dyn(object).spec.source.keys == null ? 'spec.source.keys: has no value; ' : '')) + (!('target' in dyn(object).spec) ? '' : dyn(object).spec.target.map(k, !(k in ["deletionPolicy","metadata","name","namespaces","onConflict","onRequest","removalLimit","rename","type"]), 'spec.target.' + k + ': unknown field; ').join('') + (!('metadata' in dyn(object).spec.target) ? '' : dyn(object).spec.target.metadata.map(k, !(k in ["annotations","labels"]), 'spec.target.metadata.' + k + ': unknown field; ').join('')) + (!('namespaces' in dyn(object).spec.target) ? '' : dyn(object).spec.target.namespaces.map(k, !(k in ["exclude","names","selector"]), 'spec.target.namespaces.' + k + ': unknown field; ').join('') + (!('names' in dyn(object).spec.target.namespaces) ? '' : dyn(object).spec.target.namespaces.names == null ? 'spec.target.namespaces.names: has no value; ' : '') + (!('selector' in dyn(object).spec.target.namespaces) ? '' : dyn(object).spec.target.namespaces.selector == null ? 'spec.target.namespaces.selector: has no value; ' : dyn(object).spec.target.namespaces.selector.map(k, !(k in ["matchExpressions","matchLabels"]), 'spec.target.namespaces.selector.' + k + ': unknown field; ').join('') + (!('matchExpressions' in dyn(object).spec.target.namespaces.selector) ? '' : dyn(object).spec.target.namespaces.selector.matchExpressions.map(item1, item1.map(k, !(k in ["key","operator","values"]), 'spec.target.namespaces.selector.matchExpressions[].' + k + ': unknown field; ').join('')).join('')) + (!('matchLabels' in dyn(object).spec.target.namespaces.selector) ? '' : dyn(object).spec.target.namespaces.selector.matchLabels.map(k, dyn(object).spec.target.namespaces.selector.matchLabels[k] == null, 'spec.target.namespaces.selector.matchLabels.' + k + ': has no value; ').join('')))) + (!('onRequest' in dyn(object).spec.target) ? '' : dyn(object).spec.target.onRequest == null ? 'spec.target.onRequest: has no value; ' : ''))) + (request.operation == 'UPDATE' && object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') == oldObject.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') ? '' : object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').findAll('"keys":null|"names":null|"selector":null|"matchLabels":[{][^{}]*:null|"onRequest":null').map(found, found + ' has no value; ').join(''))
   validations:
     - message: the annotation killick.dev/approve-removal must be the token of a hold, 16 hex digits. killick approve sets it
       expression: object.metadata.?annotations[?'killick.dev/approve-removal'].orValue('0000000000000000').matches('^[0-9a-f]{16}$')
@@ -3074,6 +5217,185 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
+  name: killick-authors-of-syncedconfigmaps.killick.dev
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/version: 0.1.0
+    killick.dev/policy: authors
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Equivalent
+    objectSelector: {}
+    namespaceSelector: {}
+    resourceRules:
+      - apiGroups: [killick.dev]
+        apiVersions: ["*"]
+        resources: [syncedconfigmaps]
+        operations: [CREATE, UPDATE]
+        scope: "*"
+  matchConditions:
+    - name: new-or-changed
+      expression: >-
+        request.operation == 'CREATE' ||
+        dyn(object).?metadata.generation != dyn(oldObject).?metadata.generation ||
+        object.metadata.?annotations[?'killick.dev/approve-removal'] != oldObject.metadata.?annotations[?'killick.dev/approve-removal'] ||
+        object.metadata.?labels[?'killick.dev/instance'] != oldObject.metadata.?labels[?'killick.dev/instance']
+  variables:
+    - name: spec
+      expression: dyn(object).?spec.orValue({})
+    - name: faults
+      expression: >-
+        dyn(object).map(k, !(k in ["apiVersion","kind","metadata","spec","status"]), '' + k + ': unknown field; ').join('') + (!('spec' in dyn(object)) ? '' : dyn(object).spec.map(k, !(k in ["source","suspend","target"]), 'spec.' + k + ': unknown field; ').join('') + (!('source' in dyn(object).spec) ? '' : dyn(object).spec.source.map(k, !(k in ["annotations","keys","labels","name"]), 'spec.source.' + k + ': unknown field; ').join('') + (!('keys' in dyn(object).spec.source) ? '' : dyn(object).spec.source.keys == null ? 'spec.source.keys: has no value; ' : '')) + (!('target' in dyn(object).spec) ? '' : dyn(object).spec.target.map(k, !(k in ["deletionPolicy","metadata","name","namespaces","onConflict","onRequest","removalLimit","rename"]), 'spec.target.' + k + ': unknown field; ').join('') + (!('metadata' in dyn(object).spec.target) ? '' : dyn(object).spec.target.metadata.map(k, !(k in ["annotations","labels"]), 'spec.target.metadata.' + k + ': unknown field; ').join('')) + (!('namespaces' in dyn(object).spec.target) ? '' : dyn(object).spec.target.namespaces.map(k, !(k in ["exclude","names","selector"]), 'spec.target.namespaces.' + k + ': unknown field; ').join('') + (!('names' in dyn(object).spec.target.namespaces) ? '' : dyn(object).spec.target.namespaces.names == null ? 'spec.target.namespaces.names: has no value; ' : '') + (!('selector' in dyn(object).spec.target.namespaces) ? '' : dyn(object).spec.target.namespaces.selector == null ? 'spec.target.namespaces.selector: has no value; ' : dyn(object).spec.target.namespaces.selector.map(k, !(k in ["matchExpressions","matchLabels"]), 'spec.target.namespaces.selector.' + k + ': unknown field; ').join('') + (!('matchExpressions' in dyn(object).spec.target.namespaces.selector) ? '' : dyn(object).spec.target.namespaces.selector.matchExpressions.map(item1, item1.map(k, !(k in ["key","operator","values"]), 'spec.target.namespaces.selector.matchExpressions[].' + k + ': unknown field; ').join('')).join('')) + (!('matchLabels' in dyn(object).spec.target.namespaces.selector) ? '' : dyn(object).spec.target.namespaces.selector.matchLabels.map(k, dyn(object).spec.target.namespaces.selector.matchLabels[k] == null, 'spec.target.namespaces.selector.matchLabels.' + k + ': has no value; ').join('')))) + (!('onRequest' in dyn(object).spec.target) ? '' : dyn(object).spec.target.onRequest == null ? 'spec.target.onRequest: has no value; ' : ''))) + (request.operation == 'UPDATE' && object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') == oldObject.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') ? '' : object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').findAll('"keys":null|"names":null|"selector":null|"matchLabels":[{][^{}]*:null|"onRequest":null').map(found, found + ' has no value; ').join(''))
+  validations:
+    - message: the annotation killick.dev/approve-removal must be the token of a hold, 16 hex digits. killick approve sets it
+      expression: object.metadata.?annotations[?'killick.dev/approve-removal'].orValue('0000000000000000').matches('^[0-9a-f]{16}$')
+    - message: this object has a field that is unknown or has no value
+      messageExpression: variables.faults + 'killick lint says more'
+      expression: variables.faults == ''
+    - message: "killick lends nobody its rights: to write this object you must be allowed to create ConfigMaps in its namespace"
+      reason: Forbidden
+      expression: >-
+        authorizer.group('').resource('configmaps').namespace(request.namespace).check('create').allowed()
+    - message: "killick lends nobody its rights: to write this object you must be allowed to get its source ConfigMap"
+      reason: Forbidden
+      expression: >-
+        authorizer.group('').resource('configmaps').namespace(request.namespace).name(variables.spec.source.name).check('get').allowed()
+---
+# Source: killick/templates/policies/authors.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: killick-authors-of-syncedbundles.killick.dev
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/version: 0.1.0
+    killick.dev/policy: authors
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Equivalent
+    objectSelector: {}
+    namespaceSelector: {}
+    resourceRules:
+      - apiGroups: [killick.dev]
+        apiVersions: ["*"]
+        resources: [syncedbundles]
+        operations: [CREATE, UPDATE]
+        scope: "*"
+  matchConditions:
+    - name: new-or-changed
+      expression: >-
+        request.operation == 'CREATE' ||
+        dyn(object).?metadata.generation != dyn(oldObject).?metadata.generation ||
+        object.metadata.?annotations[?'killick.dev/approve-removal'] != oldObject.metadata.?annotations[?'killick.dev/approve-removal'] ||
+        object.metadata.?labels[?'killick.dev/instance'] != oldObject.metadata.?labels[?'killick.dev/instance']
+  variables:
+    - name: spec
+      expression: dyn(object).?spec.orValue({})
+    - name: faults
+      expression: >-
+        dyn(object).map(k, !(k in ["apiVersion","kind","metadata","spec","status"]), '' + k + ': unknown field; ').join('') + (!('spec' in dyn(object)) ? '' : dyn(object).spec.map(k, !(k in ["drop","keepRemovedFor","sources","suspend","target"]), 'spec.' + k + ': unknown field; ').join('') + (!('drop' in dyn(object).spec) ? '' : dyn(object).spec.drop.map(k, !(k in ["expired","fingerprints","nonCA"]), 'spec.drop.' + k + ': unknown field; ').join('')) + (!('sources' in dyn(object).spec) ? '' : dyn(object).spec.sources.map(item1, item1.map(k, !(k in ["clusterTrustBundle","configMap","defaultCAs","inline","optional","secret"]), 'spec.sources[].' + k + ': unknown field; ').join('') + (!('clusterTrustBundle' in item1) ? '' : item1.clusterTrustBundle.map(k, !(k in ["name","selector","signerName"]), 'spec.sources[].clusterTrustBundle.' + k + ': unknown field; ').join('') + (!('selector' in item1.clusterTrustBundle) ? '' : item1.clusterTrustBundle.selector.map(k, !(k in ["matchExpressions","matchLabels"]), 'spec.sources[].clusterTrustBundle.selector.' + k + ': unknown field; ').join('') + (!('matchExpressions' in item1.clusterTrustBundle.selector) ? '' : item1.clusterTrustBundle.selector.matchExpressions.map(item2, item2.map(k, !(k in ["key","operator","values"]), 'spec.sources[].clusterTrustBundle.selector.matchExpressions[].' + k + ': unknown field; ').join('')).join('')) + (!('matchLabels' in item1.clusterTrustBundle.selector) ? '' : item1.clusterTrustBundle.selector.matchLabels.map(k, item1.clusterTrustBundle.selector.matchLabels[k] == null, 'spec.sources[].clusterTrustBundle.selector.matchLabels.' + k + ': has no value; ').join('')))) + (!('configMap' in item1) ? '' : item1.configMap.map(k, !(k in ["key","name","selector"]), 'spec.sources[].configMap.' + k + ': unknown field; ').join('') + (!('key' in item1.configMap) ? '' : item1.configMap.key == null ? 'spec.sources[].configMap.key: has no value; ' : '') + (!('selector' in item1.configMap) ? '' : item1.configMap.selector.map(k, !(k in ["matchExpressions","matchLabels"]), 'spec.sources[].configMap.selector.' + k + ': unknown field; ').join('') + (!('matchExpressions' in item1.configMap.selector) ? '' : item1.configMap.selector.matchExpressions.map(item2, item2.map(k, !(k in ["key","operator","values"]), 'spec.sources[].configMap.selector.matchExpressions[].' + k + ': unknown field; ').join('')).join('')) + (!('matchLabels' in item1.configMap.selector) ? '' : item1.configMap.selector.matchLabels.map(k, item1.configMap.selector.matchLabels[k] == null, 'spec.sources[].configMap.selector.matchLabels.' + k + ': has no value; ').join('')))) + (!('defaultCAs' in item1) ? '' : item1.defaultCAs.map(k, !(k in []), 'spec.sources[].defaultCAs.' + k + ': unknown field; ').join('')) + (!('secret' in item1) ? '' : item1.secret.map(k, !(k in ["key","name","selector"]), 'spec.sources[].secret.' + k + ': unknown field; ').join('') + (!('selector' in item1.secret) ? '' : item1.secret.selector.map(k, !(k in ["matchExpressions","matchLabels"]), 'spec.sources[].secret.selector.' + k + ': unknown field; ').join('') + (!('matchExpressions' in item1.secret.selector) ? '' : item1.secret.selector.matchExpressions.map(item2, item2.map(k, !(k in ["key","operator","values"]), 'spec.sources[].secret.selector.matchExpressions[].' + k + ': unknown field; ').join('')).join('')) + (!('matchLabels' in item1.secret.selector) ? '' : item1.secret.selector.matchLabels.map(k, item1.secret.selector.matchLabels[k] == null, 'spec.sources[].secret.selector.matchLabels.' + k + ': has no value; ').join(''))))).join('')) + (!('target' in dyn(object).spec) ? '' : dyn(object).spec.target.map(k, !(k in ["configMap","deletionPolicy","metadata","name","namespaces","onConflict","onRequest","removalLimit","secret"]), 'spec.target.' + k + ': unknown field; ').join('') + (!('configMap' in dyn(object).spec.target) ? '' : dyn(object).spec.target.configMap.map(item1, item1.map(k, !(k in ["format","key","password","profile"]), 'spec.target.configMap[].' + k + ': unknown field; ').join('')).join('')) + (!('metadata' in dyn(object).spec.target) ? '' : dyn(object).spec.target.metadata.map(k, !(k in ["annotations","labels"]), 'spec.target.metadata.' + k + ': unknown field; ').join('')) + (!('namespaces' in dyn(object).spec.target) ? '' : dyn(object).spec.target.namespaces.map(k, !(k in ["exclude","names","selector"]), 'spec.target.namespaces.' + k + ': unknown field; ').join('') + (!('names' in dyn(object).spec.target.namespaces) ? '' : dyn(object).spec.target.namespaces.names == null ? 'spec.target.namespaces.names: has no value; ' : '') + (!('selector' in dyn(object).spec.target.namespaces) ? '' : dyn(object).spec.target.namespaces.selector == null ? 'spec.target.namespaces.selector: has no value; ' : dyn(object).spec.target.namespaces.selector.map(k, !(k in ["matchExpressions","matchLabels"]), 'spec.target.namespaces.selector.' + k + ': unknown field; ').join('') + (!('matchExpressions' in dyn(object).spec.target.namespaces.selector) ? '' : dyn(object).spec.target.namespaces.selector.matchExpressions.map(item1, item1.map(k, !(k in ["key","operator","values"]), 'spec.target.namespaces.selector.matchExpressions[].' + k + ': unknown field; ').join('')).join('')) + (!('matchLabels' in dyn(object).spec.target.namespaces.selector) ? '' : dyn(object).spec.target.namespaces.selector.matchLabels.map(k, dyn(object).spec.target.namespaces.selector.matchLabels[k] == null, 'spec.target.namespaces.selector.matchLabels.' + k + ': has no value; ').join('')))) + (!('onRequest' in dyn(object).spec.target) ? '' : dyn(object).spec.target.onRequest == null ? 'spec.target.onRequest: has no value; ' : '') + (!('secret' in dyn(object).spec.target) ? '' : dyn(object).spec.target.secret.map(item1, item1.map(k, !(k in ["format","key","password","profile"]), 'spec.target.secret[].' + k + ': unknown field; ').join('')).join('')))) + (request.operation == 'UPDATE' && object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') == oldObject.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') ? '' : object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').findAll('"matchLabels":[{][^{}]*:null|"key":null|"matchLabels":[{][^{}]*:null|"matchLabels":[{][^{}]*:null|"names":null|"selector":null|"matchLabels":[{][^{}]*:null|"onRequest":null').map(found, found + ' has no value; ').join(''))
+  validations:
+    - message: the annotation killick.dev/approve-removal must be the token of a hold, 16 hex digits. killick approve sets it
+      expression: object.metadata.?annotations[?'killick.dev/approve-removal'].orValue('0000000000000000').matches('^[0-9a-f]{16}$')
+    - message: this object has a field that is unknown or has no value
+      messageExpression: variables.faults + 'killick lint says more'
+      expression: variables.faults == ''
+    - message: "killick lends nobody its rights: to write this object you must be allowed to get ConfigMaps in its namespace, since one is a source"
+      reason: Forbidden
+      expression: >-
+        !(variables.spec.sources.exists(s, has(s.configMap))) || authorizer.group('').resource('configmaps').namespace(request.namespace).check('get').allowed()
+    - message: "killick lends nobody its rights: to write this object you must be allowed to list ConfigMaps in its namespace, since a source selects them"
+      reason: Forbidden
+      expression: >-
+        !(variables.spec.sources.exists(s, has(s.configMap) && !has(s.configMap.name))) || authorizer.group('').resource('configmaps').namespace(request.namespace).check('list').allowed()
+    - message: "killick lends nobody its rights: to write this object you must be allowed to create ConfigMaps in its namespace"
+      reason: Forbidden
+      expression: >-
+        authorizer.group('').resource('configmaps').namespace(request.namespace).check('create').allowed()
+    - message: "killick lends nobody its rights: to write this object you must be allowed to get Secrets in its namespace, since one is a source"
+      reason: Forbidden
+      expression: >-
+        !(variables.spec.sources.exists(s, has(s.secret))) || authorizer.group('').resource('secrets').namespace(request.namespace).check('get').allowed()
+    - message: "killick lends nobody its rights: to write this object you must be allowed to list Secrets in its namespace, since a source selects them"
+      reason: Forbidden
+      expression: >-
+        !(variables.spec.sources.exists(s, has(s.secret) && !has(s.secret.name))) || authorizer.group('').resource('secrets').namespace(request.namespace).check('list').allowed()
+    - message: "killick lends nobody its rights: to write this object you must be allowed to create Secrets in its namespace"
+      reason: Forbidden
+      expression: >-
+        !(has(variables.spec.target.secret)) || authorizer.group('').resource('secrets').namespace(request.namespace).check('create').allowed()
+---
+# Source: killick/templates/policies/authors.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: killick-authors-of-clusterconfigmaps.killick.dev
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/version: 0.1.0
+    killick.dev/policy: authors
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    matchPolicy: Equivalent
+    objectSelector: {}
+    namespaceSelector: {}
+    resourceRules:
+      - apiGroups: [killick.dev]
+        apiVersions: ["*"]
+        resources: [clusterconfigmaps]
+        operations: [CREATE, UPDATE]
+        scope: "*"
+  matchConditions:
+    - name: new-or-changed
+      expression: >-
+        request.operation == 'CREATE' ||
+        dyn(object).?metadata.generation != dyn(oldObject).?metadata.generation ||
+        object.metadata.?annotations[?'killick.dev/approve-removal'] != oldObject.metadata.?annotations[?'killick.dev/approve-removal'] ||
+        object.metadata.?labels[?'killick.dev/instance'] != oldObject.metadata.?labels[?'killick.dev/instance']
+  variables:
+    - name: spec
+      expression: dyn(object).?spec.orValue({})
+    - name: faults
+      expression: >-
+        dyn(object).map(k, !(k in ["apiVersion","kind","metadata","spec","status"]), '' + k + ': unknown field; ').join('') + (!('spec' in dyn(object)) ? '' : dyn(object).spec.map(k, !(k in ["source","suspend","target"]), 'spec.' + k + ': unknown field; ').join('') + (!('source' in dyn(object).spec) ? '' : dyn(object).spec.source.map(k, !(k in ["annotations","keys","labels","name","namespace"]), 'spec.source.' + k + ': unknown field; ').join('') + (!('keys' in dyn(object).spec.source) ? '' : dyn(object).spec.source.keys == null ? 'spec.source.keys: has no value; ' : '')) + (!('target' in dyn(object).spec) ? '' : dyn(object).spec.target.map(k, !(k in ["adoptExisting","adoptPredecessor","deletionPolicy","metadata","name","namespaces","onConflict","onRequest","removalLimit","rename"]), 'spec.target.' + k + ': unknown field; ').join('') + (!('metadata' in dyn(object).spec.target) ? '' : dyn(object).spec.target.metadata.map(k, !(k in ["annotations","labels"]), 'spec.target.metadata.' + k + ': unknown field; ').join('')) + (!('namespaces' in dyn(object).spec.target) ? '' : dyn(object).spec.target.namespaces.map(k, !(k in ["exclude","names","selector"]), 'spec.target.namespaces.' + k + ': unknown field; ').join('') + (!('names' in dyn(object).spec.target.namespaces) ? '' : dyn(object).spec.target.namespaces.names == null ? 'spec.target.namespaces.names: has no value; ' : '') + (!('selector' in dyn(object).spec.target.namespaces) ? '' : dyn(object).spec.target.namespaces.selector == null ? 'spec.target.namespaces.selector: has no value; ' : dyn(object).spec.target.namespaces.selector.map(k, !(k in ["matchExpressions","matchLabels"]), 'spec.target.namespaces.selector.' + k + ': unknown field; ').join('') + (!('matchExpressions' in dyn(object).spec.target.namespaces.selector) ? '' : dyn(object).spec.target.namespaces.selector.matchExpressions.map(item1, item1.map(k, !(k in ["key","operator","values"]), 'spec.target.namespaces.selector.matchExpressions[].' + k + ': unknown field; ').join('')).join('')) + (!('matchLabels' in dyn(object).spec.target.namespaces.selector) ? '' : dyn(object).spec.target.namespaces.selector.matchLabels.map(k, dyn(object).spec.target.namespaces.selector.matchLabels[k] == null, 'spec.target.namespaces.selector.matchLabels.' + k + ': has no value; ').join('')))) + (!('onRequest' in dyn(object).spec.target) ? '' : dyn(object).spec.target.onRequest == null ? 'spec.target.onRequest: has no value; ' : ''))) + (request.operation == 'UPDATE' && object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') == oldObject.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') ? '' : object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').findAll('"keys":null|"names":null|"selector":null|"matchLabels":[{][^{}]*:null|"onRequest":null').map(found, found + ' has no value; ').join(''))
+  validations:
+    - message: the annotation killick.dev/approve-removal must be the token of a hold, 16 hex digits. killick approve sets it
+      expression: object.metadata.?annotations[?'killick.dev/approve-removal'].orValue('0000000000000000').matches('^[0-9a-f]{16}$')
+    - message: this object has a field that is unknown or has no value
+      messageExpression: variables.faults + 'killick lint says more'
+      expression: variables.faults == ''
+    - message: "killick lends nobody its rights: to write this object you must be allowed to get its source ConfigMap"
+      reason: Forbidden
+      expression: >-
+        authorizer.group('').resource('configmaps').namespace(variables.spec.source.namespace).name(variables.spec.source.name).check('get').allowed()
+    - message: "killick lends nobody its rights: to write this object you must be allowed to create ConfigMaps in all namespaces"
+      reason: Forbidden
+      expression: >-
+        authorizer.group('').resource('configmaps').check('create').allowed()
+    - message: "killick lends nobody its rights: to write this object you must be allowed to update and delete ConfigMaps in all namespaces, since it sets adoptExisting or adoptPredecessor"
+      reason: Forbidden
+      expression: >-
+        !(variables.spec.target.?adoptExisting.orValue(false) || variables.spec.target.?adoptPredecessor.orValue(false)) || authorizer.group('').resource('configmaps').check('update').allowed() && authorizer.group('').resource('configmaps').check('delete').allowed()
+---
+# Source: killick/templates/policies/authors.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
   name: killick-authors-of-clusterbundles.killick.dev
   annotations:
     argocd.argoproj.io/sync-options: Delete=false
@@ -3107,7 +5429,7 @@ spec:
       expression: dyn(object).?spec.orValue({})
     - name: faults
       expression: >-
-        dyn(object).map(k, !(k in ["apiVersion","kind","metadata","spec","status"]), '' + k + ': unknown field; ').join('') + (!('spec' in dyn(object)) ? '' : dyn(object).spec.map(k, !(k in ["drop","keepRemovedFor","sources","suspend","target"]), 'spec.' + k + ': unknown field; ').join('') + (!('drop' in dyn(object).spec) ? '' : dyn(object).spec.drop.map(k, !(k in ["expired","fingerprints","nonCA"]), 'spec.drop.' + k + ': unknown field; ').join('')) + (!('sources' in dyn(object).spec) ? '' : dyn(object).spec.sources.map(item1, item1.map(k, !(k in ["clusterTrustBundle","configMap","defaultCAs","inline","optional","secret"]), 'spec.sources[].' + k + ': unknown field; ').join('') + (!('clusterTrustBundle' in item1) ? '' : item1.clusterTrustBundle.map(k, !(k in ["name","selector","signerName"]), 'spec.sources[].clusterTrustBundle.' + k + ': unknown field; ').join('') + (!('selector' in item1.clusterTrustBundle) ? '' : item1.clusterTrustBundle.selector.map(k, !(k in ["matchExpressions","matchLabels"]), 'spec.sources[].clusterTrustBundle.selector.' + k + ': unknown field; ').join('') + (!('matchExpressions' in item1.clusterTrustBundle.selector) ? '' : item1.clusterTrustBundle.selector.matchExpressions.map(item2, item2.map(k, !(k in ["key","operator","values"]), 'spec.sources[].clusterTrustBundle.selector.matchExpressions[].' + k + ': unknown field; ').join('')).join('')) + (!('matchLabels' in item1.clusterTrustBundle.selector) ? '' : item1.clusterTrustBundle.selector.matchLabels.map(k, item1.clusterTrustBundle.selector.matchLabels[k] == null, 'spec.sources[].clusterTrustBundle.selector.matchLabels.' + k + ': has no value; ').join('')))) + (!('configMap' in item1) ? '' : item1.configMap.map(k, !(k in ["key","name","namespace","selector"]), 'spec.sources[].configMap.' + k + ': unknown field; ').join('') + (!('key' in item1.configMap) ? '' : item1.configMap.key == null ? 'spec.sources[].configMap.key: has no value; ' : '') + (!('selector' in item1.configMap) ? '' : item1.configMap.selector.map(k, !(k in ["matchExpressions","matchLabels"]), 'spec.sources[].configMap.selector.' + k + ': unknown field; ').join('') + (!('matchExpressions' in item1.configMap.selector) ? '' : item1.configMap.selector.matchExpressions.map(item2, item2.map(k, !(k in ["key","operator","values"]), 'spec.sources[].configMap.selector.matchExpressions[].' + k + ': unknown field; ').join('')).join('')) + (!('matchLabels' in item1.configMap.selector) ? '' : item1.configMap.selector.matchLabels.map(k, item1.configMap.selector.matchLabels[k] == null, 'spec.sources[].configMap.selector.matchLabels.' + k + ': has no value; ').join('')))) + (!('defaultCAs' in item1) ? '' : item1.defaultCAs.map(k, !(k in []), 'spec.sources[].defaultCAs.' + k + ': unknown field; ').join('')) + (!('secret' in item1) ? '' : item1.secret.map(k, !(k in ["key","name","namespace","selector"]), 'spec.sources[].secret.' + k + ': unknown field; ').join('') + (!('selector' in item1.secret) ? '' : item1.secret.selector.map(k, !(k in ["matchExpressions","matchLabels"]), 'spec.sources[].secret.selector.' + k + ': unknown field; ').join('') + (!('matchExpressions' in item1.secret.selector) ? '' : item1.secret.selector.matchExpressions.map(item2, item2.map(k, !(k in ["key","operator","values"]), 'spec.sources[].secret.selector.matchExpressions[].' + k + ': unknown field; ').join('')).join('')) + (!('matchLabels' in item1.secret.selector) ? '' : item1.secret.selector.matchLabels.map(k, item1.secret.selector.matchLabels[k] == null, 'spec.sources[].secret.selector.matchLabels.' + k + ': has no value; ').join(''))))).join('')) + (!('target' in dyn(object).spec) ? '' : dyn(object).spec.target.map(k, !(k in ["adoptExisting","adoptPredecessor","clusterTrustBundle","configMap","deletionPolicy","metadata","name","namespaces","onConflict","removalLimit","secret"]), 'spec.target.' + k + ': unknown field; ').join('') + (!('clusterTrustBundle' in dyn(object).spec.target) ? '' : dyn(object).spec.target.clusterTrustBundle.map(k, !(k in ["signerName"]), 'spec.target.clusterTrustBundle.' + k + ': unknown field; ').join('')) + (!('configMap' in dyn(object).spec.target) ? '' : dyn(object).spec.target.configMap.map(item1, item1.map(k, !(k in ["format","key","password","profile"]), 'spec.target.configMap[].' + k + ': unknown field; ').join('')).join('')) + (!('metadata' in dyn(object).spec.target) ? '' : dyn(object).spec.target.metadata.map(k, !(k in ["annotations","labels"]), 'spec.target.metadata.' + k + ': unknown field; ').join('')) + (!('namespaces' in dyn(object).spec.target) ? '' : dyn(object).spec.target.namespaces.map(k, !(k in ["exclude","names","selector"]), 'spec.target.namespaces.' + k + ': unknown field; ').join('') + (!('selector' in dyn(object).spec.target.namespaces) ? '' : dyn(object).spec.target.namespaces.selector.map(k, !(k in ["matchExpressions","matchLabels"]), 'spec.target.namespaces.selector.' + k + ': unknown field; ').join('') + (!('matchExpressions' in dyn(object).spec.target.namespaces.selector) ? '' : dyn(object).spec.target.namespaces.selector.matchExpressions.map(item1, item1.map(k, !(k in ["key","operator","values"]), 'spec.target.namespaces.selector.matchExpressions[].' + k + ': unknown field; ').join('')).join('')) + (!('matchLabels' in dyn(object).spec.target.namespaces.selector) ? '' : dyn(object).spec.target.namespaces.selector.matchLabels.map(k, dyn(object).spec.target.namespaces.selector.matchLabels[k] == null, 'spec.target.namespaces.selector.matchLabels.' + k + ': has no value; ').join('')))) + (!('secret' in dyn(object).spec.target) ? '' : dyn(object).spec.target.secret.map(item1, item1.map(k, !(k in ["format","key","password","profile"]), 'spec.target.secret[].' + k + ': unknown field; ').join('')).join('')))) + (request.operation == 'UPDATE' && object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') == oldObject.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') ? '' : object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').findAll('"matchLabels":[{][^{}]*:null|"key":null|"matchLabels":[{][^{}]*:null|"matchLabels":[{][^{}]*:null|"matchLabels":[{][^{}]*:null').map(found, found + ' has no value; ').join(''))
+        dyn(object).map(k, !(k in ["apiVersion","kind","metadata","spec","status"]), '' + k + ': unknown field; ').join('') + (!('spec' in dyn(object)) ? '' : dyn(object).spec.map(k, !(k in ["drop","keepRemovedFor","sources","suspend","target"]), 'spec.' + k + ': unknown field; ').join('') + (!('drop' in dyn(object).spec) ? '' : dyn(object).spec.drop.map(k, !(k in ["expired","fingerprints","nonCA"]), 'spec.drop.' + k + ': unknown field; ').join('')) + (!('sources' in dyn(object).spec) ? '' : dyn(object).spec.sources.map(item1, item1.map(k, !(k in ["clusterTrustBundle","configMap","defaultCAs","inline","optional","secret"]), 'spec.sources[].' + k + ': unknown field; ').join('') + (!('clusterTrustBundle' in item1) ? '' : item1.clusterTrustBundle.map(k, !(k in ["name","selector","signerName"]), 'spec.sources[].clusterTrustBundle.' + k + ': unknown field; ').join('') + (!('selector' in item1.clusterTrustBundle) ? '' : item1.clusterTrustBundle.selector.map(k, !(k in ["matchExpressions","matchLabels"]), 'spec.sources[].clusterTrustBundle.selector.' + k + ': unknown field; ').join('') + (!('matchExpressions' in item1.clusterTrustBundle.selector) ? '' : item1.clusterTrustBundle.selector.matchExpressions.map(item2, item2.map(k, !(k in ["key","operator","values"]), 'spec.sources[].clusterTrustBundle.selector.matchExpressions[].' + k + ': unknown field; ').join('')).join('')) + (!('matchLabels' in item1.clusterTrustBundle.selector) ? '' : item1.clusterTrustBundle.selector.matchLabels.map(k, item1.clusterTrustBundle.selector.matchLabels[k] == null, 'spec.sources[].clusterTrustBundle.selector.matchLabels.' + k + ': has no value; ').join('')))) + (!('configMap' in item1) ? '' : item1.configMap.map(k, !(k in ["key","name","namespace","selector"]), 'spec.sources[].configMap.' + k + ': unknown field; ').join('') + (!('key' in item1.configMap) ? '' : item1.configMap.key == null ? 'spec.sources[].configMap.key: has no value; ' : '') + (!('selector' in item1.configMap) ? '' : item1.configMap.selector.map(k, !(k in ["matchExpressions","matchLabels"]), 'spec.sources[].configMap.selector.' + k + ': unknown field; ').join('') + (!('matchExpressions' in item1.configMap.selector) ? '' : item1.configMap.selector.matchExpressions.map(item2, item2.map(k, !(k in ["key","operator","values"]), 'spec.sources[].configMap.selector.matchExpressions[].' + k + ': unknown field; ').join('')).join('')) + (!('matchLabels' in item1.configMap.selector) ? '' : item1.configMap.selector.matchLabels.map(k, item1.configMap.selector.matchLabels[k] == null, 'spec.sources[].configMap.selector.matchLabels.' + k + ': has no value; ').join('')))) + (!('defaultCAs' in item1) ? '' : item1.defaultCAs.map(k, !(k in []), 'spec.sources[].defaultCAs.' + k + ': unknown field; ').join('')) + (!('secret' in item1) ? '' : item1.secret.map(k, !(k in ["key","name","namespace","selector"]), 'spec.sources[].secret.' + k + ': unknown field; ').join('') + (!('selector' in item1.secret) ? '' : item1.secret.selector.map(k, !(k in ["matchExpressions","matchLabels"]), 'spec.sources[].secret.selector.' + k + ': unknown field; ').join('') + (!('matchExpressions' in item1.secret.selector) ? '' : item1.secret.selector.matchExpressions.map(item2, item2.map(k, !(k in ["key","operator","values"]), 'spec.sources[].secret.selector.matchExpressions[].' + k + ': unknown field; ').join('')).join('')) + (!('matchLabels' in item1.secret.selector) ? '' : item1.secret.selector.matchLabels.map(k, item1.secret.selector.matchLabels[k] == null, 'spec.sources[].secret.selector.matchLabels.' + k + ': has no value; ').join(''))))).join('')) + (!('target' in dyn(object).spec) ? '' : dyn(object).spec.target.map(k, !(k in ["adoptExisting","adoptPredecessor","clusterTrustBundle","configMap","deletionPolicy","metadata","name","namespaces","onConflict","onRequest","removalLimit","secret"]), 'spec.target.' + k + ': unknown field; ').join('') + (!('clusterTrustBundle' in dyn(object).spec.target) ? '' : dyn(object).spec.target.clusterTrustBundle.map(k, !(k in ["signerName"]), 'spec.target.clusterTrustBundle.' + k + ': unknown field; ').join('')) + (!('configMap' in dyn(object).spec.target) ? '' : dyn(object).spec.target.configMap.map(item1, item1.map(k, !(k in ["format","key","password","profile"]), 'spec.target.configMap[].' + k + ': unknown field; ').join('')).join('')) + (!('metadata' in dyn(object).spec.target) ? '' : dyn(object).spec.target.metadata.map(k, !(k in ["annotations","labels"]), 'spec.target.metadata.' + k + ': unknown field; ').join('')) + (!('namespaces' in dyn(object).spec.target) ? '' : dyn(object).spec.target.namespaces.map(k, !(k in ["exclude","names","selector"]), 'spec.target.namespaces.' + k + ': unknown field; ').join('') + (!('selector' in dyn(object).spec.target.namespaces) ? '' : dyn(object).spec.target.namespaces.selector.map(k, !(k in ["matchExpressions","matchLabels"]), 'spec.target.namespaces.selector.' + k + ': unknown field; ').join('') + (!('matchExpressions' in dyn(object).spec.target.namespaces.selector) ? '' : dyn(object).spec.target.namespaces.selector.matchExpressions.map(item1, item1.map(k, !(k in ["key","operator","values"]), 'spec.target.namespaces.selector.matchExpressions[].' + k + ': unknown field; ').join('')).join('')) + (!('matchLabels' in dyn(object).spec.target.namespaces.selector) ? '' : dyn(object).spec.target.namespaces.selector.matchLabels.map(k, dyn(object).spec.target.namespaces.selector.matchLabels[k] == null, 'spec.target.namespaces.selector.matchLabels.' + k + ': has no value; ').join('')))) + (!('onRequest' in dyn(object).spec.target) ? '' : dyn(object).spec.target.onRequest == null ? 'spec.target.onRequest: has no value; ' : '') + (!('secret' in dyn(object).spec.target) ? '' : dyn(object).spec.target.secret.map(item1, item1.map(k, !(k in ["format","key","password","profile"]), 'spec.target.secret[].' + k + ': unknown field; ').join('')).join('')))) + (request.operation == 'UPDATE' && object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') == oldObject.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') ? '' : object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').findAll('"matchLabels":[{][^{}]*:null|"key":null|"matchLabels":[{][^{}]*:null|"matchLabels":[{][^{}]*:null|"matchLabels":[{][^{}]*:null|"onRequest":null').map(found, found + ' has no value; ').join(''))
   validations:
     - message: the annotation killick.dev/approve-removal must be the token of a hold, 16 hex digits. killick approve sets it
       expression: object.metadata.?annotations[?'killick.dev/approve-removal'].orValue('0000000000000000').matches('^[0-9a-f]{16}$')
@@ -3204,7 +5526,7 @@ spec:
       expression: dyn(object).?spec.orValue({})
     - name: faults
       expression: >-
-        dyn(object).map(k, !(k in ["apiVersion","kind","metadata","spec","status"]), '' + k + ': unknown field; ').join('') + (!('spec' in dyn(object)) ? '' : dyn(object).spec.map(k, !(k in ["source","suspend","target"]), 'spec.' + k + ': unknown field; ').join('') + (!('source' in dyn(object).spec) ? '' : dyn(object).spec.source.map(k, !(k in ["keys","name","namespace"]), 'spec.source.' + k + ': unknown field; ').join('') + (!('keys' in dyn(object).spec.source) ? '' : dyn(object).spec.source.keys == null ? 'spec.source.keys: has no value; ' : '')) + (!('target' in dyn(object).spec) ? '' : dyn(object).spec.target.map(k, !(k in ["adoptExisting","adoptPredecessor","deletionPolicy","metadata","name","namespaces","onConflict","removalLimit","serviceAccounts","type"]), 'spec.target.' + k + ': unknown field; ').join('') + (!('metadata' in dyn(object).spec.target) ? '' : dyn(object).spec.target.metadata.map(k, !(k in ["annotations","labels"]), 'spec.target.metadata.' + k + ': unknown field; ').join('')) + (!('namespaces' in dyn(object).spec.target) ? '' : dyn(object).spec.target.namespaces.map(k, !(k in ["exclude","names","selector"]), 'spec.target.namespaces.' + k + ': unknown field; ').join('') + (!('names' in dyn(object).spec.target.namespaces) ? '' : dyn(object).spec.target.namespaces.names == null ? 'spec.target.namespaces.names: has no value; ' : '') + (!('selector' in dyn(object).spec.target.namespaces) ? '' : dyn(object).spec.target.namespaces.selector == null ? 'spec.target.namespaces.selector: has no value; ' : dyn(object).spec.target.namespaces.selector.map(k, !(k in ["matchExpressions","matchLabels"]), 'spec.target.namespaces.selector.' + k + ': unknown field; ').join('') + (!('matchExpressions' in dyn(object).spec.target.namespaces.selector) ? '' : dyn(object).spec.target.namespaces.selector.matchExpressions.map(item1, item1.map(k, !(k in ["key","operator","values"]), 'spec.target.namespaces.selector.matchExpressions[].' + k + ': unknown field; ').join('')).join('')) + (!('matchLabels' in dyn(object).spec.target.namespaces.selector) ? '' : dyn(object).spec.target.namespaces.selector.matchLabels.map(k, dyn(object).spec.target.namespaces.selector.matchLabels[k] == null, 'spec.target.namespaces.selector.matchLabels.' + k + ': has no value; ').join('')))) + (!('serviceAccounts' in dyn(object).spec.target) ? '' : dyn(object).spec.target.serviceAccounts.map(k, !(k in ["exclude","names"]), 'spec.target.serviceAccounts.' + k + ': unknown field; ').join('')))) + (request.operation == 'UPDATE' && object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') == oldObject.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') ? '' : object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').findAll('"keys":null|"names":null|"selector":null|"matchLabels":[{][^{}]*:null').map(found, found + ' has no value; ').join(''))
+        dyn(object).map(k, !(k in ["apiVersion","kind","metadata","spec","status"]), '' + k + ': unknown field; ').join('') + (!('spec' in dyn(object)) ? '' : dyn(object).spec.map(k, !(k in ["source","suspend","target"]), 'spec.' + k + ': unknown field; ').join('') + (!('source' in dyn(object).spec) ? '' : dyn(object).spec.source.map(k, !(k in ["annotations","keys","labels","name","namespace"]), 'spec.source.' + k + ': unknown field; ').join('') + (!('keys' in dyn(object).spec.source) ? '' : dyn(object).spec.source.keys == null ? 'spec.source.keys: has no value; ' : '')) + (!('target' in dyn(object).spec) ? '' : dyn(object).spec.target.map(k, !(k in ["adoptExisting","adoptPredecessor","deletionPolicy","metadata","name","namespaces","onConflict","onRequest","removalLimit","rename","serviceAccounts","type"]), 'spec.target.' + k + ': unknown field; ').join('') + (!('metadata' in dyn(object).spec.target) ? '' : dyn(object).spec.target.metadata.map(k, !(k in ["annotations","labels"]), 'spec.target.metadata.' + k + ': unknown field; ').join('')) + (!('namespaces' in dyn(object).spec.target) ? '' : dyn(object).spec.target.namespaces.map(k, !(k in ["exclude","names","selector"]), 'spec.target.namespaces.' + k + ': unknown field; ').join('') + (!('names' in dyn(object).spec.target.namespaces) ? '' : dyn(object).spec.target.namespaces.names == null ? 'spec.target.namespaces.names: has no value; ' : '') + (!('selector' in dyn(object).spec.target.namespaces) ? '' : dyn(object).spec.target.namespaces.selector == null ? 'spec.target.namespaces.selector: has no value; ' : dyn(object).spec.target.namespaces.selector.map(k, !(k in ["matchExpressions","matchLabels"]), 'spec.target.namespaces.selector.' + k + ': unknown field; ').join('') + (!('matchExpressions' in dyn(object).spec.target.namespaces.selector) ? '' : dyn(object).spec.target.namespaces.selector.matchExpressions.map(item1, item1.map(k, !(k in ["key","operator","values"]), 'spec.target.namespaces.selector.matchExpressions[].' + k + ': unknown field; ').join('')).join('')) + (!('matchLabels' in dyn(object).spec.target.namespaces.selector) ? '' : dyn(object).spec.target.namespaces.selector.matchLabels.map(k, dyn(object).spec.target.namespaces.selector.matchLabels[k] == null, 'spec.target.namespaces.selector.matchLabels.' + k + ': has no value; ').join('')))) + (!('onRequest' in dyn(object).spec.target) ? '' : dyn(object).spec.target.onRequest == null ? 'spec.target.onRequest: has no value; ' : '') + (!('serviceAccounts' in dyn(object).spec.target) ? '' : dyn(object).spec.target.serviceAccounts.map(k, !(k in ["exclude","names"]), 'spec.target.serviceAccounts.' + k + ': unknown field; ').join('')))) + (request.operation == 'UPDATE' && object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') == oldObject.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('') ? '' : object.metadata.?annotations[?'kubectl.kubernetes.io/last-applied-configuration'].orValue('').findAll('"keys":null|"names":null|"selector":null|"matchLabels":[{][^{}]*:null|"onRequest":null').map(found, found + ' has no value; ').join(''))
   validations:
     - message: the annotation killick.dev/approve-removal must be the token of a hold, 16 hex digits. killick approve sets it
       expression: object.metadata.?annotations[?'killick.dev/approve-removal'].orValue('0000000000000000').matches('^[0-9a-f]{16}$')
@@ -3490,7 +5812,7 @@ spec:
     resourceRules:
       - apiGroups: [killick.dev]
         apiVersions: ["*"]
-        resources: [secrettemplates, syncedsecrets, clusterbundles, clustersecrets, webhookcertificates]
+        resources: [secrettemplates, syncedsecrets, syncedconfigmaps, syncedbundles, clusterbundles, clustersecrets, clusterconfigmaps, webhookcertificates]
         operations: [CREATE, UPDATE]
         scope: "*"
   validations:
@@ -3653,10 +5975,14 @@ spec:
     resourceRules:
       - apiGroups: [killick.dev]
         apiVersions: ["*"]
-        resources: [syncedsecrets]
+        resources: [secrettemplates, syncedsecrets, syncedconfigmaps, syncedbundles, clusterbundles, clustersecrets, clusterconfigmaps, webhookcertificates]
         operations: [DELETE]
         scope: "*"
   matchConditions:
+    - name: writes-with-no-owner-reference
+      expression: >-
+        dyn(oldObject).?spec.?target.?onRequest.orValue(false) == true ||
+        (request.resource.resource.startsWith('synced') && dyn(oldObject).?spec.?target.?namespaces.hasValue())
     # A deletion that names no propagation follows the finalizer. That of a namespace always names one.
     - name: orphans
       expression: >-
@@ -3666,7 +5992,7 @@ spec:
       expression: dyn(oldObject).?status.?observedGeneration.orValue(-1) >= 0 && !has(oldObject.metadata.deletionTimestamp)
   validations:
     - message: >-
-        --cascade=orphan cannot keep the copies of a SyncedSecret. Set spec.target.deletionPolicy to Retain, wait for
+        --cascade=orphan cannot keep what has no ownerReference. Set spec.target.deletionPolicy to Retain, wait for
         Ready, and then delete it
       expression: >-
         dyn(oldObject).spec.target.?deletionPolicy.orValue('') == 'Retain' &&
@@ -3695,7 +6021,7 @@ spec:
     resourceRules:
       - apiGroups: [killick.dev]
         apiVersions: ["*"]
-        resources: [secrettemplates, syncedsecrets, clusterbundles, clustersecrets, webhookcertificates]
+        resources: [secrettemplates, syncedsecrets, syncedconfigmaps, syncedbundles, clusterbundles, clustersecrets, clusterconfigmaps, webhookcertificates]
         operations: [DELETE]
         scope: "*"
   matchConditions:
@@ -3717,7 +6043,7 @@ spec:
         request.resource.resource + '.killick.dev/' + oldObject.metadata.name +
         (namespaceObject == null ? '' : ' -n ' + oldObject.metadata.namespace) +
         ' --for=jsonpath={.status.deletionPolicy}=Retain. If no operator runs, ' +
-        (request.resource.resource == 'syncedsecrets' ? 'start it' : 'delete with --cascade=orphan') +
+        (request.resource.resource.startsWith('synced') ? 'start it' : 'delete with --cascade=orphan') +
         ', or set deletionPolicy: Delete to let the copies go'
 ---
 # Source: killick/templates/policies/authors.yaml
@@ -3752,6 +6078,57 @@ metadata:
     killick.dev/policy: authors
 spec:
   policyName: killick-authors-of-secrettemplates.killick.dev
+  validationActions: [Deny]
+---
+# Source: killick/templates/policies/authors.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: killick-authors-of-syncedconfigmaps.killick.dev
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/version: 0.1.0
+    killick.dev/policy: authors
+spec:
+  policyName: killick-authors-of-syncedconfigmaps.killick.dev
+  validationActions: [Deny]
+---
+# Source: killick/templates/policies/authors.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: killick-authors-of-syncedbundles.killick.dev
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/version: 0.1.0
+    killick.dev/policy: authors
+spec:
+  policyName: killick-authors-of-syncedbundles.killick.dev
+  validationActions: [Deny]
+---
+# Source: killick/templates/policies/authors.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: killick-authors-of-clusterconfigmaps.killick.dev
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/instance: killick
+    app.kubernetes.io/version: 0.1.0
+    killick.dev/policy: authors
+spec:
+  policyName: killick-authors-of-clusterconfigmaps.killick.dev
   validationActions: [Deny]
 ---
 # Source: killick/templates/policies/authors.yaml

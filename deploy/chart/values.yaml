@@ -3,6 +3,11 @@ controllers:
   clusterBundle: true
   clusterSecret: true
   syncedSecret: true
+  # Null: as clusterSecret.
+  clusterConfigMap: null
+  # Null: as syncedSecret.
+  syncedConfigMap: null
+  syncedBundle: null
   secretTemplate: true
   webhookCertificate: true
   # Restart the workloads that have the annotation killick.dev/restart-on.
@@ -16,6 +21,17 @@ compat:
   secretgen: false
   clusterSecret: false
   reloader: false
+  reflector: false
+  replicator: false
+  # The namespaces whose sources may push with those two tools' annotations. Either needs it set; [] is none.
+  pushFrom: null
+  # reflector's ES_Reflector__Watcher__ExcludedNamespaces.
+  excludedNamespaces: []
+  # replicator's flags of the same names.
+  allowAll: false
+  excludeNamespaces: []
+  replicateSecrets: true
+  replicateConfigmaps: true
   # trust-manager's flags of the same names.
   trustNamespace: cert-manager
   filterExpiredCertificates: false
@@ -56,15 +72,16 @@ reloader:
 
 # Serve only objects labelled killick.dev/instance: NAME. Empty: only those without the label.
 instance: ""
-# Run with Roles in these namespaces and no cluster-wide right. Only SecretTemplate, SyncedSecret and restarts are served.
+# Run with Roles in these namespaces and no cluster-wide right. Only SecretTemplate, SyncedSecret, SyncedConfigMap and
+# restarts are served.
 namespaces: []
-# Consent under `namespaces`, as RECEIVER=SENDER or RECEIVER=SENDER/secret/NAME.
+# Consent under `namespaces`, as RECEIVER=SENDER, RECEIVER=SENDER/secret/NAME or RECEIVER=SENDER/configmap/NAME.
 acceptFrom: []
 # Writes in flight at once. Null: the operator's default.
 concurrency: null
 # How many rollouts one cause may have under way, failed ones included. Null: 5.
 restartConcurrency: null
-# How long the copies of a SyncedSecret stay if the operator did not see its deletion. Empty: 1h.
+# How long copies with no ownerReference stay if the operator did not see their owner's deletion. Empty: 1h.
 orphanGrace: ""
 # The target.removalLimit of objects that have none: a count, or a share such as "10%". Null: 10 or 10%, whichever is more.
 removalLimit: null

@@ -200,6 +200,10 @@ pub struct BundleTarget {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(with = "OnConflict")]
     pub on_conflict: Option<OnConflict>,
+    /// Create nothing, and fill each placeholder in `namespaces` whose annotation `killick.dev/fill-from` names this
+    /// object. A placeholder gets only data. Default: false.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub on_request: Option<bool>,
     /// The keys of a ConfigMap in each namespace.
     #[schemars(length(min = 1, max = 16), extend("x-kubernetes-validations" = [rules::UNIQUE_KEYS]))]
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -303,7 +307,7 @@ pub struct TrustBundleTarget {
     pub signer_name: Option<String>,
 }
 
-/// What a ClusterBundle holds, and where it has arrived.
+/// What a bundle holds, and where it has arrived.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ClusterBundleStatus {
@@ -350,6 +354,9 @@ pub struct ClusterBundleStatus {
     #[serde(rename = "defaultCAVersion")]
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub default_ca_version: Option<String>,
+    /// For a SyncedBundle, the `--instance` of the operator that wrote this status, or empty if that has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub instance: Option<String>,
 }
 
 /// A certificate that has left the sources and is still delivered.

@@ -44,7 +44,7 @@ impl Consent {
     pub fn is_entry(entry: &str) -> bool {
         parts(entry).is_some_and(|[senders, kinds, names]| {
             crate::syntax::is_dns_label(&senders.replace('*', "x"))
-                && glob_matches(&kinds.to_ascii_lowercase(), SECRET)
+                && [SECRET, "configmap"].iter().any(|kind| glob_matches(&kinds.to_ascii_lowercase(), kind))
                 && crate::syntax::is_object_name(&names.replace('*', "x"))
         })
     }

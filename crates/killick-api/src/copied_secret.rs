@@ -1,4 +1,6 @@
-//! ClusterSecret and SyncedSecret.
+//! ClusterSecret and SyncedSecret. `variants` makes the kinds for ConfigMaps from them.
+
+use std::collections::BTreeMap;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use kube::CustomResource;
@@ -24,7 +26,7 @@ use crate::{
 )]
 #[serde(rename_all = "camelCase")]
 pub struct ClusterSecretSpec {
-    /// The Secret to copy. It is never written. A copy has its type and data, and none of its metadata.
+    /// The Secret to copy. It is never written.
     pub source: ClusterSecretSource,
     /// Where the copies go.
     pub target: ClusterSecretTarget,
@@ -43,10 +45,28 @@ pub struct ClusterSecretSource {
     /// The Secret's name.
     #[schemars(length(max = 253), pattern(patterns::OBJECT_NAME))]
     pub name: String,
+    /// What is copied of it.
+    #[serde(flatten)]
+    pub parts: SourceParts,
+}
+
+/// What is copied of a source.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct SourceParts {
     /// The keys to copy. Each must exist. Default: all.
     #[schemars(length(min = 1, max = 1000), inner(length(max = 253), pattern(patterns::DATA_KEY)))]
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub keys: Option<Vec<String>>,
+    /// The labels to copy, in which `*` is any run of characters. No `*` matches a key by which a tool tracks or copies
+    /// objects. Default: none.
+    #[schemars(length(max = 64), inner(length(max = 317), pattern(patterns::METADATA_KEY_GLOB)))]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub labels: Vec<String>,
+    /// The annotations to copy, written like `labels`. Default: none.
+    #[schemars(length(max = 64), inner(length(max = 317), pattern(patterns::METADATA_KEY_GLOB)))]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub annotations: Vec<String>,
 }
 
 /// Where a ClusterSecret's copies go.
@@ -66,7 +86,7 @@ pub struct ClusterSecretTarget {
     /// Take over an object of the same name that no controller owns, keeping its UID. Default: false.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub adopt_existing: Option<bool>,
-    /// Take over what the clustersecret.io ClusterSecret of the same name wrote, and nothing else. Default: false.
+    /// Take over the copies of the other tool that this object replaces, and nothing else. Default: false.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub adopt_predecessor: Option<bool>,
     /// `Delete` (the default) removes what was written when this object is deleted. `Retain` leaves it.
@@ -87,6 +107,15 @@ pub struct ClusterSecretTarget {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(with = "OnConflict")]
     pub on_conflict: Option<OnConflict>,
+    /// Create nothing, and fill each placeholder in `namespaces` whose annotation `killick.dev/fill-from` names this
+    /// object. A placeholder gets only data. Default: false.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub on_request: Option<bool>,
+    /// For a key of the source, its name in the copies. Each must be among the keys that are copied.
+    #[schemars(extend("x-kubernetes-validations" = [rules::UNIQUE_NEW_NAMES], "maxProperties" = 64))]
+    #[schemars(extend("additionalProperties" = {"type": "string", "maxLength": 253, "pattern": patterns::DATA_KEY}))]
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub rename: BTreeMap<String, String>,
     /// The ServiceAccounts beside each copy that get it among their `imagePullSecrets`. The copies must be of a registry
     /// type, and the operator needs the controller `service-account`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -129,8 +158,7 @@ impl AccountSelection {
 )]
 #[serde(rename_all = "camelCase")]
 pub struct SyncedSecretSpec {
-    /// The Secret to copy, in this namespace. It is never written. A copy has its type and data, and none of its
-    /// metadata.
+    /// The Secret to copy, in this namespace. It is never written.
     pub source: SyncedSecretSource,
     /// Where the copies go.
     pub target: SyncedSecretTarget,
@@ -146,10 +174,9 @@ pub struct SyncedSecretSource {
     /// The Secret's name.
     #[schemars(length(max = 253), pattern(patterns::OBJECT_NAME))]
     pub name: String,
-    /// The keys to copy. Each must exist. Default: all.
-    #[schemars(length(min = 1, max = 1000), inner(length(max = 253), pattern(patterns::DATA_KEY)))]
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub keys: Option<Vec<String>>,
+    /// What is copied of it.
+    #[serde(flatten)]
+    pub parts: SourceParts,
 }
 
 /// Where a SyncedSecret's copies go.
@@ -185,6 +212,15 @@ pub struct SyncedSecretTarget {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(with = "OnConflict")]
     pub on_conflict: Option<OnConflict>,
+    /// Create nothing, and fill each placeholder in `namespaces` whose annotation `killick.dev/fill-from` names this
+    /// object. A placeholder gets only data. Default: false.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub on_request: Option<bool>,
+    /// For a key of the source, its name in the copies. Each must be among the keys that are copied.
+    #[schemars(extend("x-kubernetes-validations" = [rules::UNIQUE_NEW_NAMES], "maxProperties" = 64))]
+    #[schemars(extend("additionalProperties" = {"type": "string", "maxLength": 253, "pattern": patterns::DATA_KEY}))]
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub rename: BTreeMap<String, String>,
 }
 
 /// Which version of the source has arrived where.
@@ -218,23 +254,4 @@ pub struct CopiedSecretStatus {
     /// `--namespaces` leaves it out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub instance: Option<String>,
-}
-
-impl From<SyncedSecretTarget> for ClusterSecretTarget {
-    fn from(target: SyncedSecretTarget) -> Self {
-        let SyncedSecretTarget { name, metadata, namespaces, deletion_policy, type_, removal_limit, on_conflict } =
-            target;
-        Self {
-            name,
-            metadata,
-            namespaces,
-            adopt_existing: None,
-            adopt_predecessor: None,
-            service_accounts: None,
-            deletion_policy,
-            type_,
-            removal_limit,
-            on_conflict,
-        }
-    }
 }

@@ -5,7 +5,8 @@ use kube::CustomResourceExt;
 use serde_json::Value;
 
 use crate::conditions::READY;
-use crate::{API_VERSION, GROUP};
+use crate::dialect::Dialect;
+use crate::{API_VERSION, GROUP, variants};
 
 /// What is known of one kind.
 #[derive(Debug)]
@@ -57,6 +58,8 @@ pub enum Origin {
         /// The tool's field manager, if it writes only its own keys of a copy.
         field_manager: Option<&'static str>,
     },
+    /// A Secret or ConfigMap that has a tool's annotations. It has no status, and its copies may outlast it.
+    Annotated(Dialect),
 }
 
 /// How another tool marks a copy, which always has its owner's name.
@@ -68,6 +71,25 @@ pub enum CopyMark {
     NameLabel(&'static str),
     /// This annotation has this value.
     Annotation(&'static str, &'static str),
+    /// It has the annotations that this tool writes on a copy which it pushes.
+    Pushed(Dialect),
+}
+
+const fn annotated(dialect: Dialect, name: &'static str, plural: &'static str) -> Row {
+    Row {
+        api_version: "v1",
+        name,
+        plural,
+        short_name: None,
+        namespaced: true,
+        fans_out: true,
+        switch: if matches!(dialect, Dialect::Reflector) { "compat.reflector" } else { "compat.replicator" },
+        needs_only_roles: false,
+        status_subresource: true,
+        ready_condition: READY,
+        failed_condition: None,
+        origin: Origin::Annotated(dialect),
+    }
 }
 
 /// Makes the enum and its list from the rows, so that no kind can be missing from either.
@@ -185,6 +207,51 @@ table! {
             predecessor: None,
         },
     },
+    /// A ClusterSecret for a ConfigMap.
+    ClusterConfigMap => Row {
+        api_version: API_VERSION,
+        name: "ClusterConfigMap",
+        plural: "clusterconfigmaps",
+        short_name: Some("kccm"),
+        namespaced: false,
+        fans_out: true,
+        switch: "controllers.clusterConfigMap",
+        needs_only_roles: false,
+        status_subresource: true,
+        ready_condition: READY,
+        failed_condition: None,
+        origin: Origin::Killick { controller: "cluster-config-map", crd: variants::cluster_config_map, predecessor: None },
+    },
+    /// A SyncedSecret for a ConfigMap.
+    SyncedConfigMap => Row {
+        api_version: API_VERSION,
+        name: "SyncedConfigMap",
+        plural: "syncedconfigmaps",
+        short_name: Some("kscm"),
+        namespaced: true,
+        fans_out: true,
+        switch: "controllers.syncedConfigMap",
+        needs_only_roles: true,
+        status_subresource: true,
+        ready_condition: READY,
+        failed_condition: None,
+        origin: Origin::Killick { controller: "synced-config-map", crd: variants::synced_config_map, predecessor: None },
+    },
+    /// A tenant's ClusterBundle.
+    SyncedBundle => Row {
+        api_version: API_VERSION,
+        name: "SyncedBundle",
+        plural: "syncedbundles",
+        short_name: Some("ksb"),
+        namespaced: true,
+        fans_out: true,
+        switch: "controllers.syncedBundle",
+        needs_only_roles: false,
+        status_subresource: true,
+        ready_condition: READY,
+        failed_condition: None,
+        origin: Origin::Killick { controller: "synced-bundle", crd: variants::synced_bundle, predecessor: None },
+    },
     /// trust-manager's Bundle.
     TrustManagerBundle => Row {
         api_version: "trust.cert-manager.io/v1alpha1",
@@ -238,12 +305,24 @@ table! {
             field_manager: None,
         },
     },
+    /// A Secret with reflector's annotations.
+    ReflectedSecret => annotated(Dialect::Reflector, "Secret", "secrets"),
+    /// A ConfigMap with reflector's annotations.
+    ReflectedConfigMap => annotated(Dialect::Reflector, "ConfigMap", "configmaps"),
+    /// A Secret with replicator's annotations.
+    ReplicatedSecret => annotated(Dialect::Replicator, "Secret", "secrets"),
+    /// A ConfigMap with replicator's annotations.
+    ReplicatedConfigMap => annotated(Dialect::Replicator, "ConfigMap", "configmaps"),
 }
 
 impl OwnerKind {
     /// The kind of a manifest, if killick serves it.
     pub fn of(object: &Value) -> Option<Self> {
-        Self::all().find(|kind| object["apiVersion"] == kind.row().api_version && object["kind"] == kind.row().name)
+        let is_source =
+            |it: Dialect| it.of_sources().iter().any(|key| !object["metadata"]["annotations"][key].is_null());
+        let mut named =
+            Self::all().filter(|it| object["apiVersion"] == it.row().api_version && object["kind"] == it.row().name);
+        named.find(|kind| kind.dialect().is_none_or(is_source))
     }
 
     /// The kind that an owner mark spells so, if killick serves it.
@@ -259,6 +338,7 @@ impl OwnerKind {
         let is_meant = |kind: &Self| {
             let Row { api_version, name: singular, plural, short_name, .. } = kind.row();
             let (group, version) = api_version.split_once('/').unwrap_or_default();
+            let group = kind.dialect().map_or(group, Dialect::domain);
             (singular.eq_ignore_ascii_case(name) || *plural == name || *short_name == Some(name))
                 && qualifier.is_none_or(|it| it == group || it == format!("{version}.{group}"))
         };
@@ -287,12 +367,22 @@ impl OwnerKind {
 
     /// Whether it is in one namespace and sends copies to others, which must consent.
     pub fn sends(self) -> bool {
-        self.row().namespaced && self.row().fans_out
+        self.row().namespaced && self.row().fans_out && self.is_native()
+    }
+
+    /// Set for a Secret or ConfigMap that has a tool's annotations.
+    pub fn dialect(self) -> Option<Dialect> {
+        if let Origin::Annotated(dialect) = self.row().origin { Some(dialect) } else { None }
+    }
+
+    /// The kind of a Secret or ConfigMap that has this tool's annotations. `name` is its own `kind`.
+    pub fn annotated(dialect: Dialect, name: &str) -> Option<Self> {
+        Self::all().find(|kind| kind.dialect() == Some(dialect) && kind.row().name == name)
     }
 
     /// Whether it delivers CA certificates, which are public.
     pub fn is_bundle(self) -> bool {
-        matches!(self, Self::ClusterBundle | Self::TrustManagerBundle)
+        matches!(self, Self::ClusterBundle | Self::SyncedBundle | Self::TrustManagerBundle)
     }
 
     /// Its name in `--controllers`, or for another tool's kind in `--compat`.
@@ -300,6 +390,7 @@ impl OwnerKind {
         match self.row().origin {
             Origin::Killick { controller, .. } => controller,
             Origin::Other { tool, .. } => tool,
+            Origin::Annotated(dialect) => dialect.tool(),
         }
     }
 
@@ -307,7 +398,7 @@ impl OwnerKind {
     pub fn predecessor(self) -> Option<Self> {
         match self.row().origin {
             Origin::Killick { predecessor, .. } => predecessor,
-            Origin::Other { .. } => None,
+            Origin::Other { .. } | Origin::Annotated(_) => None,
         }
     }
 
@@ -318,7 +409,8 @@ impl OwnerKind {
 
     /// The kind as it is written in the annotation `killick.dev/owner`.
     pub fn marked(self) -> String {
-        marked_kind(self.row().api_version, self.row().name)
+        let Row { api_version, name, .. } = self.row();
+        self.dialect().map_or_else(|| marked_kind(api_version, name), |dialect| format!("{name}.{}", dialect.domain()))
     }
 }
 
@@ -354,8 +446,7 @@ mod tests {
         }
     }
 
-    /// These spellings are stored in the annotations of copies, so they can never change. Take care with a new kind of
-    /// the core group, which would end in a dot, as in `Secret.`.
+    /// These spellings are stored in the annotations of copies, so they can never change.
     #[test]
     fn the_marked_kinds_keep_their_spelling() {
         assert_eq!(
@@ -366,9 +457,16 @@ mod tests {
                 "SyncedSecret",
                 "SecretTemplate",
                 "WebhookCertificate",
+                "ClusterConfigMap",
+                "SyncedConfigMap",
+                "SyncedBundle",
                 "Bundle.trust.cert-manager.io",
                 "SecretTemplate.secretgen.carvel.dev",
                 "ClusterSecret.clustersecret.io",
+                "Secret.reflector.v1.k8s.emberstack.com",
+                "ConfigMap.reflector.v1.k8s.emberstack.com",
+                "Secret.replicator.v1.mittwald.de",
+                "ConfigMap.replicator.v1.mittwald.de",
             ]
         );
     }

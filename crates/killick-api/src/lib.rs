@@ -8,6 +8,7 @@
 mod bundle;
 mod consent;
 mod copied_secret;
+pub mod dialect;
 mod duration;
 pub mod kinds;
 mod marks;
@@ -25,6 +26,7 @@ mod status;
 pub mod syntax;
 mod target;
 mod validate;
+mod variants;
 mod webhook_certificate;
 
 pub use bundle::{
@@ -35,13 +37,13 @@ pub use bundle::{
 pub use consent::{BUILT_IN_SECRET_TYPES, Consent};
 pub use copied_secret::{
     AccountSelection, ClusterSecret, ClusterSecretSource, ClusterSecretSpec, ClusterSecretTarget, CopiedSecretStatus,
-    SyncedSecret, SyncedSecretSource, SyncedSecretSpec, SyncedSecretTarget,
+    SourceParts, SyncedSecret, SyncedSecretSource, SyncedSecretSpec, SyncedSecretTarget,
 };
 pub use duration::{Duration, DurationError};
 pub use marks::{FORBIDDEN_SECRET_TYPES, annotations, conditions, labels};
 pub use nulls::without_nulls;
 pub use owner::{Owner, OwnerError};
-pub use removals::{Hold, RecentRemovals, RemovalLimit, RemovalLimitError, Removals};
+pub use removals::{Approvable, Hold, RecentRemovals, RemovalLimit, RemovalLimitError, Removals};
 pub use schema::crds;
 pub use secret_template::{
     CreatedSecret, InputRef, InputResource, SecretTemplate, SecretTemplateSpec, SecretTemplateStatus, Template,

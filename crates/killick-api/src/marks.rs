@@ -9,6 +9,8 @@ pub mod labels {
     pub const MANAGED: &str = "killick.dev/managed";
     /// The value of [`MANAGED`] on an object that killick owns whole, and may delete.
     pub const MANAGED_OBJECT: &str = "object";
+    /// The value of [`MANAGED`] on a placeholder, of which killick owns only some keys.
+    pub const MANAGED_KEYS: &str = "keys";
     /// On a new copy, with the value [`MANAGED_BY_VALUE`], unless another tool has set it. Version 1 of the marks has
     /// this label and no [`MANAGED`].
     pub const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
@@ -20,12 +22,14 @@ pub mod labels {
     pub const RECORD: &str = "killick.dev/record";
     /// On the ConfigMap that holds the [`Removals`](crate::Removals) of another tool's object, with the value `true`.
     pub const REMOVALS: &str = "killick.dev/removals";
+    /// On the ConfigMap that holds the status of an annotated source, with the value `true`.
+    pub const STATUS: &str = "killick.dev/status";
     /// On the chart's policies that outlast a release.
     pub const POLICY: &str = "killick.dev/policy";
     /// On a Pod, with the value `false`: the chart's policies inject nothing into it.
     pub const INJECT: &str = "killick.dev/inject";
     /// Every label under `killick.dev/`.
-    pub const ALL: [&str; 6] = [MANAGED, INSTANCE, RECORD, REMOVALS, POLICY, INJECT];
+    pub const ALL: [&str; 7] = [MANAGED, INSTANCE, RECORD, REMOVALS, STATUS, POLICY, INJECT];
 }
 
 /// Annotation keys.
@@ -40,7 +44,7 @@ pub mod annotations {
     pub const SERVES: &str = "killick.dev/serves";
     /// On a bundle's record: the time at which its last retained certificate runs out.
     pub const RETAINED_UNTIL: &str = "killick.dev/retained-until";
-    /// On a Namespace: whose SyncedSecrets it accepts. See [`Consent`](crate::Consent).
+    /// On a Namespace: whose copies it accepts. See [`Consent`](crate::Consent).
     pub const ACCEPT_FROM: &str = "killick.dev/accept-from";
     /// On a webhook configuration, CRD or APIService: `NAMESPACE/NAME` of the WebhookCertificate whose CA it wants.
     pub const INJECT_CA_FROM: &str = "killick.dev/inject-ca-from";
@@ -66,8 +70,23 @@ pub mod annotations {
     pub const RESTARTED_AT: &str = "killick.dev/restarted-at";
     /// On a ServiceAccount: the names that killick has added to its `imagePullSecrets`, with commas between.
     pub const PULL_SECRETS: &str = "killick.dev/pull-secrets";
+    /// On a placeholder: the owner that is to fill it, as `KIND/NAME` or `KIND/NAMESPACE/NAME`.
+    pub const FILL_FROM: &str = "killick.dev/fill-from";
+    /// On a placeholder that is filled: the keys that killick has written, with commas between.
+    pub const KEYS: &str = "killick.dev/keys";
+    /// On a copy that is pushed with replicator's annotations: a hash of those that chose its namespace.
+    pub const PUSHED_BY: &str = "killick.dev/pushed-by";
+    /// On the ConfigMap that holds the status of an annotated source: that source, as `KIND/NAMESPACE/NAME`.
+    pub const STATUS_OF: &str = "killick.dev/status-of";
+    /// On the same: the status.
+    pub const STATUS_JSON: &str = "killick.dev/status-json";
     /// Every annotation under `killick.dev/`.
-    pub const ALL: [&str; 17] = [
+    pub const ALL: [&str; 22] = [
+        PUSHED_BY,
+        FILL_FROM,
+        KEYS,
+        STATUS_OF,
+        STATUS_JSON,
         OWNER,
         OWNER_UID,
         WRITTEN_IN,

@@ -11,6 +11,7 @@ pub(crate) const NAME_GLOB: &str = r"^[-.a-z0-9*]+$";
 pub(crate) const NAMESPACE_GLOB: &str = r"^[-a-z0-9*]+$";
 pub(crate) const DATA_KEY: &str = r"^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$";
 pub(crate) const DATA_KEY_GLOB: &str = r"^[-._a-zA-Z0-9*]+$";
+pub(crate) const METADATA_KEY_GLOB: &str = r"^[-./_a-zA-Z0-9*]+$";
 pub(crate) const SIGNER: &str = r"^[a-z0-9][-a-z0-9]*(\.[a-z0-9][-a-z0-9]*)+/[a-z0-9][-.a-z0-9]*$";
 pub(crate) const TRUST_BUNDLE_NAME: &str = r"^[a-z0-9]([-.:a-z0-9]*[a-z0-9])?$";
 pub(crate) const LABEL_VALUE: &str = r"^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$";
@@ -33,7 +34,8 @@ macro_rules! removal_limit {
 }
 pub(crate) use {label_key, removal_limit};
 
-const EXPLAINED: [(&str, &str); 14] = [
+const EXPLAINED: [(&str, &str); 15] = [
+    (METADATA_KEY_GLOB, "must be a key such as example.com/team, with * for any run of characters"),
     (DNS_LABEL, "must be lower-case letters, digits and '-', starting and ending with a letter or digit"),
     (OBJECT_NAME, "must be lower-case letters, digits, '-' and '.', starting and ending with a letter or digit"),
     (HOST_NAME, "must be a lower-case DNS name, which may start with '*.'"),

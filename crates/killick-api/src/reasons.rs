@@ -20,6 +20,7 @@ pub const OUTPUT_TOO_LARGE: &str = "OutputTooLarge";
 pub const OBJECT_TOO_LARGE: &str = "ObjectTooLarge";
 pub const BUDGET_EXCEEDED: &str = "BudgetExceeded";
 pub const CONTROLLER_OFF: &str = "ControllerOff";
+pub const PUSH_NOT_ALLOWED: &str = "PushNotAllowed";
 pub const NOT_A_PULL_SECRET: &str = "NotAPullSecret";
 pub const INTERNAL_ERROR: &str = "InternalError";
 
@@ -37,6 +38,7 @@ pub const RETAINED_UNREADABLE: &str = "RetainedUnreadable";
 // Its targets.
 pub const TARGET_CONFLICT: &str = "TargetConflict";
 pub const CONSENT_TOO_BROAD: &str = "ConsentTooBroad";
+pub const NOT_FILLED: &str = "NotFilled";
 pub const QUOTA_EXCEEDED: &str = "QuotaExceeded";
 pub const TARGET_REFUSED: &str = "TargetRefused";
 pub const TARGET_ALTERED: &str = "TargetAltered";

@@ -36,6 +36,19 @@ pub struct Removals {
     /// Set while the limit holds removals back.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hold: Option<Hold>,
+    /// Set during a hold, and until its approved removals are made. With it a new leader can finish them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub approvable: Option<Approvable>,
+}
+
+/// The copies that a token approves.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Approvable {
+    /// The hold's token.
+    pub token: String,
+    /// For each of the first 2,000 copies, 8 hex digits of a hash of its name and UID.
+    pub copies: String,
 }
 
 /// Copies that were removed at about the same time.

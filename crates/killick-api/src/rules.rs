@@ -97,6 +97,17 @@ rules! {
         "has(self.configMap) || has(self.secret) || has(self.clusterTrustBundle)",
         "set at least one of configMap, secret and clusterTrustBundle",
         |target| count(target, &["configMap", "secret", "clusterTrustBundle"]) > 0;
+    CONFIG_MAP_OR_SECRET:
+        "has(self.configMap) || has(self.secret)",
+        "set at least one of configMap and secret",
+        |target| count(target, &["configMap", "secret"]) > 0;
+    UNIQUE_NEW_NAMES:
+        "self.all(a, self.exists_one(b, self[a] == self[b]))",
+        "two keys may not get the same name",
+        |map| {
+            let mut seen = BTreeSet::new();
+            keys(map).filter_map(|key| map[key].as_str()).all(|name| seen.insert(name))
+        };
     UNIQUE_KEYS: "self.all(a, self.exists_one(b, has(a.key) ? has(b.key) && a.key == b.key : !has(b.key)))",
         "each key may appear once, and so may capath",
         |list| unique(list, "key") && items(list).iter().filter(|it| it["key"].is_null()).count() < 2;

@@ -13,11 +13,16 @@ use crate::status::NEVER_SERVED;
 
 /// Fields that narrow what is copied, or where to. The API server normally drops a null, such as an unset Helm value
 /// gives, and that would widen the copy. These fields are nullable only so that the null is kept and can be refused.
-const NEED_A_VALUE: [&str; 5] = [
-    "*Secret.spec.source.keys",
+const NEED_A_VALUE: [&str; 10] = [
+    "*.spec.target.onRequest",
+    "*.spec.source.keys",
     "*Secret.spec.target.namespaces.names",
     "*Secret.spec.target.namespaces.selector",
-    "ClusterBundle.spec.sources[].configMap.key",
+    "*ConfigMap.spec.target.namespaces.names",
+    "*ConfigMap.spec.target.namespaces.selector",
+    "SyncedBundle.spec.target.namespaces.names",
+    "SyncedBundle.spec.target.namespaces.selector",
+    "*Bundle.spec.sources[].configMap.key",
     "*.matchLabels[]",
 ];
 

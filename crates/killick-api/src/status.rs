@@ -16,7 +16,7 @@ pub struct Targets {
     /// How many of them hold the current content.
     #[serde(default)]
     pub synced: usize,
-    /// For a SyncedSecret: how many of the namespaces that its names allow do not consent, whatever its selector says.
+    /// For a kind that needs consent: how many of the namespaces that its names allow do not consent, whatever its selector says.
     /// They are not part of `desired`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub declined: Option<usize>,

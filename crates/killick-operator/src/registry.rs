@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use killick_api::dialect::Dialect;
 use killick_api::kinds::OwnerKind;
 
 use crate::compat::reloader::Reloader;
-use crate::compat::{cluster_secret, secretgen, trust_manager};
+use crate::compat::{annotated, cluster_secret, secretgen, trust_manager};
 use crate::engine::controller::Entry;
 use crate::kinds::restart::reader::Reader;
 use crate::kinds::template::Commons;
@@ -32,13 +33,22 @@ impl<'a> Registry<'a> {
 
     pub(crate) fn entry(&self, kind: OwnerKind) -> Entry {
         match kind {
-            OwnerKind::ClusterBundle => bundle::entry(self.options, self.home.clone()),
-            OwnerKind::ClusterSecret | OwnerKind::SyncedSecret => copy::entry(kind, self.knows_labels),
+            OwnerKind::ClusterBundle | OwnerKind::SyncedBundle => bundle::entry(kind, self.options, self.home.clone()),
+            OwnerKind::ClusterSecret
+            | OwnerKind::SyncedSecret
+            | OwnerKind::ClusterConfigMap
+            | OwnerKind::SyncedConfigMap => copy::entry(kind, self.knows_labels),
             OwnerKind::SecretTemplate => template::entry(self.templates.clone()),
             OwnerKind::WebhookCertificate => webhook_certificate::entry(),
             OwnerKind::TrustManagerBundle => trust_manager::entry(self.options, self.home.clone()),
             OwnerKind::SecretgenTemplate => secretgen::entry(self.templates.clone()),
             OwnerKind::ClusterSecretIo => cluster_secret::entry(self.options),
+            OwnerKind::ReflectedSecret | OwnerKind::ReflectedConfigMap => {
+                annotated::entry(kind, Dialect::Reflector, self.options)
+            }
+            OwnerKind::ReplicatedSecret | OwnerKind::ReplicatedConfigMap => {
+                annotated::entry(kind, Dialect::Replicator, self.options)
+            }
         }
     }
 }

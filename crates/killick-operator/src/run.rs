@@ -21,7 +21,7 @@ use crate::engine::changes;
 use crate::engine::controller::Entry;
 use crate::engine::replica::{Replica, lease_name};
 use crate::engine::term::Term;
-use crate::engine::{feeds, roster, trust_bundle_api};
+use crate::engine::{complaints, feeds, roster, sources, trust_bundle_api};
 use crate::kinds::{restart, webhook_certificate};
 use crate::model::location::Location;
 use crate::model::object::DataKind;
@@ -161,11 +161,15 @@ fn begin_term(replica: &Arc<Replica>, entries: Vec<Entry>) -> Arc<Term> {
     term.tasks.spawn(term.deliverer.clone().run(replica.api.clone(), owners));
 
     let restarts = restart_reader(&settings.published());
-    let watches = || entries.iter().map(|entry| entry.watches).chain(restarts.as_ref().map(restart::watches));
-    let is_needed = |kind| watches().any(|kinds| kinds.contains(&kind));
+    let watched: Vec<_> =
+        entries.iter().map(|entry| entry.watches).chain(restarts.as_ref().map(restart::watches)).collect();
+    let is_needed = |kind| watched.iter().any(|kinds| kinds.contains(&kind));
+    let (annotated, entries): (Vec<_>, Vec<_>) = entries.into_iter().partition(|entry| entry.kind.dialect().is_some());
+    let namespaces_listed = CancellationToken::new();
+    let sources = sources::serve(&term, annotated, namespaces_listed.clone());
     for kind in [DataKind::Secret, DataKind::ConfigMap].into_iter().filter(|kind| is_needed(*kind)) {
         for extent in settings.extents() {
-            term.tasks.spawn(feeds::objects(term.clone(), kind, extent));
+            term.tasks.spawn(feeds::objects(term.clone(), kind, extent, sources.clone()));
         }
     }
     if is_needed(DataKind::ClusterTrustBundle) {
@@ -181,8 +185,8 @@ fn begin_term(replica: &Arc<Replica>, entries: Vec<Entry>) -> Arc<Term> {
             term.tasks.clone(),
         ));
     }
-    let namespaces_listed = CancellationToken::new();
     if chooses_namespaces {
+        term.tasks.spawn(complaints::publish(term.clone()));
         term.tasks.spawn(feeds::namespaces(term.clone(), namespaces_listed.clone()));
     }
     for entry in entries {

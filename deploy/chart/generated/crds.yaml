@@ -516,6 +516,10 @@ spec:
                     - Report
                     - Skip
                     type: string
+                  onRequest:
+                    description: "Create nothing, and fill each placeholder in `namespaces` whose annotation `killick.dev/fill-from` names this object. A placeholder gets only data. Default: false."
+                    nullable: true
+                    type: boolean
                   removalLimit:
                     description: "How many copies may be removed within ten minutes: a count such as 10, or a share such as \"10%\". Above it, removals wait for `killick approve`. Default: the operator's, which is 10 or 10%, whichever is more."
                     x-kubernetes-int-or-string: true
@@ -579,7 +583,7 @@ spec:
           status:
             default:
               observedGeneration: -1
-            description: What a ClusterBundle holds, and where it has arrived.
+            description: What a bundle holds, and where it has arrived.
             properties:
               certificates:
                 description: How many certificates the bundle holds.
@@ -640,6 +644,9 @@ spec:
                 description: When the first certificate of the bundle expires.
                 format: date-time
                 type: string
+              instance:
+                description: For a SyncedBundle, the `--instance` of the operator that wrote this status, or empty if that has none.
+                type: string
               observedGeneration:
                 description: The `metadata.generation` that this status describes.
                 format: int64
@@ -651,6 +658,19 @@ spec:
               removals:
                 description: What `target.removalLimit` goes by.
                 properties:
+                  approvable:
+                    description: Set during a hold, and until its approved removals are made. With it a new leader can finish them.
+                    properties:
+                      copies:
+                        description: For each of the first 2,000 copies, 8 hex digits of a hash of its name and UID.
+                        type: string
+                      token:
+                        description: The hold's token.
+                        type: string
+                    required:
+                    - copies
+                    - token
+                    type: object
                   hold:
                     description: Set while the limit holds removals back.
                     properties:
@@ -751,7 +771,7 @@ spec:
                 description: How delivery stands.
                 properties:
                   declined:
-                    description: "For a SyncedSecret: how many of the namespaces that its names allow do not consent, whatever its selector says. They are not part of `desired`."
+                    description: "For a kind that needs consent: how many of the namespaces that its names allow do not consent, whatever its selector says. They are not part of `desired`."
                     format: int64
                     type: integer
                   desired:
@@ -850,8 +870,16 @@ spec:
             description: Which Secret to copy, and where to.
             properties:
               source:
-                description: The Secret to copy. It is never written. A copy has its type and data, and none of its metadata.
+                description: The Secret to copy. It is never written.
                 properties:
+                  annotations:
+                    description: "The annotations to copy, written like `labels`. Default: none."
+                    items:
+                      maxLength: 317
+                      pattern: "^[-./_a-zA-Z0-9*]+$"
+                      type: string
+                    maxItems: 64
+                    type: array
                   keys:
                     description: "The keys to copy. Each must exist. Default: all."
                     items:
@@ -861,6 +889,14 @@ spec:
                     maxItems: 1000
                     minItems: 1
                     nullable: true
+                    type: array
+                  labels:
+                    description: "The labels to copy, in which `*` is any run of characters. No `*` matches a key by which a tool tracks or copies objects. Default: none."
+                    items:
+                      maxLength: 317
+                      pattern: "^[-./_a-zA-Z0-9*]+$"
+                      type: string
+                    maxItems: 64
                     type: array
                   name:
                     description: The Secret's name.
@@ -887,7 +923,7 @@ spec:
                     description: "Take over an object of the same name that no controller owns, keeping its UID. Default: false."
                     type: boolean
                   adoptPredecessor:
-                    description: "Take over what the clustersecret.io ClusterSecret of the same name wrote, and nothing else. Default: false."
+                    description: "Take over the copies of the other tool that this object replaces, and nothing else. Default: false."
                     type: boolean
                   deletionPolicy:
                     description: "`Delete` (the default) removes what was written when this object is deleted. `Retain` leaves it."
@@ -1023,12 +1059,27 @@ spec:
                     - Report
                     - Skip
                     type: string
+                  onRequest:
+                    description: "Create nothing, and fill each placeholder in `namespaces` whose annotation `killick.dev/fill-from` names this object. A placeholder gets only data. Default: false."
+                    nullable: true
+                    type: boolean
                   removalLimit:
                     description: "How many copies may be removed within ten minutes: a count such as 10, or a share such as \"10%\". Above it, removals wait for `killick approve`. Default: the operator's, which is 10 or 10%, whichever is more."
                     x-kubernetes-int-or-string: true
                     x-kubernetes-validations:
                     - message: must be a count such as 10, or a share such as "10%" of at most 100%
                       rule: "type(self) == int ? self >= 0 && self <= 999999999 : self.matches('^([0-9]{1,9}|(100|[1-9]?[0-9])%)$')"
+                  rename:
+                    additionalProperties:
+                      maxLength: 253
+                      pattern: "^\\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$"
+                      type: string
+                    description: For a key of the source, its name in the copies. Each must be among the keys that are copied.
+                    maxProperties: 64
+                    type: object
+                    x-kubernetes-validations:
+                    - message: two keys may not get the same name
+                      rule: self.all(a, self.exists_one(b, self[a] == self[b]))
                   serviceAccounts:
                     description: The ServiceAccounts beside each copy that get it among their `imagePullSecrets`. The copies must be of a registry type, and the operator needs the controller `service-account`.
                     properties:
@@ -1134,6 +1185,19 @@ spec:
               removals:
                 description: What `target.removalLimit` goes by.
                 properties:
+                  approvable:
+                    description: Set during a hold, and until its approved removals are made. With it a new leader can finish them.
+                    properties:
+                      copies:
+                        description: For each of the first 2,000 copies, 8 hex digits of a hash of its name and UID.
+                        type: string
+                      token:
+                        description: The hold's token.
+                        type: string
+                    required:
+                    - copies
+                    - token
+                    type: object
                   hold:
                     description: Set while the limit holds removals back.
                     properties:
@@ -1189,7 +1253,7 @@ spec:
                 description: How delivery stands.
                 properties:
                   declined:
-                    description: "For a SyncedSecret: how many of the namespaces that its names allow do not consent, whatever its selector says. They are not part of `desired`."
+                    description: "For a kind that needs consent: how many of the namespaces that its names allow do not consent, whatever its selector says. They are not part of `desired`."
                     format: int64
                     type: integer
                   desired:
@@ -1291,8 +1355,16 @@ spec:
             description: Which Secret of this namespace to offer, and to whom.
             properties:
               source:
-                description: The Secret to copy, in this namespace. It is never written. A copy has its type and data, and none of its metadata.
+                description: The Secret to copy, in this namespace. It is never written.
                 properties:
+                  annotations:
+                    description: "The annotations to copy, written like `labels`. Default: none."
+                    items:
+                      maxLength: 317
+                      pattern: "^[-./_a-zA-Z0-9*]+$"
+                      type: string
+                    maxItems: 64
+                    type: array
                   keys:
                     description: "The keys to copy. Each must exist. Default: all."
                     items:
@@ -1302,6 +1374,14 @@ spec:
                     maxItems: 1000
                     minItems: 1
                     nullable: true
+                    type: array
+                  labels:
+                    description: "The labels to copy, in which `*` is any run of characters. No `*` matches a key by which a tool tracks or copies objects. Default: none."
+                    items:
+                      maxLength: 317
+                      pattern: "^[-./_a-zA-Z0-9*]+$"
+                      type: string
+                    maxItems: 64
                     type: array
                   name:
                     description: The Secret's name.
@@ -1452,12 +1532,27 @@ spec:
                     - Report
                     - Skip
                     type: string
+                  onRequest:
+                    description: "Create nothing, and fill each placeholder in `namespaces` whose annotation `killick.dev/fill-from` names this object. A placeholder gets only data. Default: false."
+                    nullable: true
+                    type: boolean
                   removalLimit:
                     description: "How many copies may be removed within ten minutes: a count such as 10, or a share such as \"10%\". Above it, removals wait for `killick approve`. Default: the operator's, which is 10 or 10%, whichever is more."
                     x-kubernetes-int-or-string: true
                     x-kubernetes-validations:
                     - message: must be a count such as 10, or a share such as "10%" of at most 100%
                       rule: "type(self) == int ? self >= 0 && self <= 999999999 : self.matches('^([0-9]{1,9}|(100|[1-9]?[0-9])%)$')"
+                  rename:
+                    additionalProperties:
+                      maxLength: 253
+                      pattern: "^\\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$"
+                      type: string
+                    description: For a key of the source, its name in the copies. Each must be among the keys that are copied.
+                    maxProperties: 64
+                    type: object
+                    x-kubernetes-validations:
+                    - message: two keys may not get the same name
+                      rule: self.all(a, self.exists_one(b, self[a] == self[b]))
                   type:
                     description: "The type of every copy. Default: the source's, or `Opaque` if `source.keys` leaves out a key that it requires."
                     maxLength: 253
@@ -1539,6 +1634,19 @@ spec:
               removals:
                 description: What `target.removalLimit` goes by.
                 properties:
+                  approvable:
+                    description: Set during a hold, and until its approved removals are made. With it a new leader can finish them.
+                    properties:
+                      copies:
+                        description: For each of the first 2,000 copies, 8 hex digits of a hash of its name and UID.
+                        type: string
+                      token:
+                        description: The hold's token.
+                        type: string
+                    required:
+                    - copies
+                    - token
+                    type: object
                   hold:
                     description: Set while the limit holds removals back.
                     properties:
@@ -1594,7 +1702,7 @@ spec:
                 description: How delivery stands.
                 properties:
                   declined:
-                    description: "For a SyncedSecret: how many of the namespaces that its names allow do not consent, whatever its selector says. They are not part of `desired`."
+                    description: "For a kind that needs consent: how many of the namespaces that its names allow do not consent, whatever its selector says. They are not part of `desired`."
                     format: int64
                     type: integer
                   desired:
@@ -2170,7 +2278,7 @@ spec:
                 description: How injection of the CA stands.
                 properties:
                   declined:
-                    description: "For a SyncedSecret: how many of the namespaces that its names allow do not consent, whatever its selector says. They are not part of `desired`."
+                    description: "For a kind that needs consent: how many of the namespaces that its names allow do not consent, whatever its selector says. They are not part of `desired`."
                     format: int64
                     type: integer
                   desired:
@@ -2221,6 +2329,1699 @@ spec:
         required:
         - spec
         title: WebhookCertificate
+        type: object
+        x-kubernetes-preserve-unknown-fields: true
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: clusterconfigmaps.killick.dev
+spec:
+  group: killick.dev
+  names:
+    categories:
+    - killick
+    kind: ClusterConfigMap
+    plural: clusterconfigmaps
+    shortNames:
+    - kccm
+    singular: clusterconfigmap
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: ".status.conditions[?(@.type==\"Ready\")].status"
+      name: Ready
+      type: string
+    - jsonPath: ".status.targets.synced"
+      name: Synced
+      type: integer
+    - jsonPath: ".status.targets.desired"
+      name: Desired
+      type: integer
+    - jsonPath: ".status.conditions[?(@.type==\"Ready\")].reason"
+      name: Reason
+      type: string
+    - jsonPath: ".metadata.creationTimestamp"
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Copies one ConfigMap to many namespaces, and keeps the copies current.
+        properties:
+          spec:
+            description: Which ConfigMap to copy, and where to.
+            properties:
+              source:
+                description: The ConfigMap to copy. It is never written.
+                properties:
+                  annotations:
+                    description: "The annotations to copy, written like `labels`. Default: none."
+                    items:
+                      maxLength: 317
+                      pattern: "^[-./_a-zA-Z0-9*]+$"
+                      type: string
+                    maxItems: 64
+                    type: array
+                  keys:
+                    description: "The keys to copy. Each must exist. Default: all."
+                    items:
+                      maxLength: 253
+                      pattern: "^\\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$"
+                      type: string
+                    maxItems: 1000
+                    minItems: 1
+                    nullable: true
+                    type: array
+                  labels:
+                    description: "The labels to copy, in which `*` is any run of characters. No `*` matches a key by which a tool tracks or copies objects. Default: none."
+                    items:
+                      maxLength: 317
+                      pattern: "^[-./_a-zA-Z0-9*]+$"
+                      type: string
+                    maxItems: 64
+                    type: array
+                  name:
+                    description: The ConfigMap's name.
+                    maxLength: 253
+                    pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
+                    type: string
+                  namespace:
+                    description: The ConfigMap's namespace.
+                    maxLength: 63
+                    pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
+                    type: string
+                required:
+                - name
+                - namespace
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              suspend:
+                description: "Stop every write to the copies, repairs included. Status still says what is due. Default: false."
+                type: boolean
+              target:
+                description: Where the copies go.
+                properties:
+                  adoptExisting:
+                    description: "Take over an object of the same name that no controller owns, keeping its UID. Default: false."
+                    type: boolean
+                  adoptPredecessor:
+                    description: "Take over the copies of the other tool that this object replaces, and nothing else. Default: false."
+                    type: boolean
+                  deletionPolicy:
+                    description: "`Delete` (the default) removes what was written when this object is deleted. `Retain` leaves it."
+                    enum:
+                    - Delete
+                    - Retain
+                    type: string
+                  metadata:
+                    description: Labels and annotations for every copy.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations for every copy. Keys under `killick.dev/` are refused.
+                        maxProperties: 64
+                        type: object
+                        x-kubernetes-validations:
+                        - message: every key must be a name such as team or example.com/team
+                          rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                        - message: keys under killick.dev/ are reserved
+                          rule: self.all(k, !k.startsWith('killick.dev/'))
+                      labels:
+                        additionalProperties:
+                          pattern: "^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$"
+                          type: string
+                        description: Labels for every copy. Keys under `killick.dev/` are refused.
+                        maxProperties: 64
+                        type: object
+                        x-kubernetes-validations:
+                        - message: every key must be a name such as team or example.com/team
+                          rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                        - message: keys under killick.dev/ are reserved
+                          rule: self.all(k, !k.startsWith('killick.dev/'))
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  name:
+                    description: "The name of every copy. Default: this object's name. After a change, each old copy goes once the new one exists."
+                    maxLength: 253
+                    pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
+                    type: string
+                  namespaces:
+                    description: The namespaces that get a copy. Every part that is given must hold.
+                    properties:
+                      exclude:
+                        description: Names to leave out, written like `names`.
+                        items:
+                          maxLength: 63
+                          pattern: "^[-a-z0-9*]+$"
+                          type: string
+                        maxItems: 1000
+                        type: array
+                        x-kubernetes-validations:
+                        - message: at most 64 of the names may use *
+                          rule: self.filter(name, name.contains('*')).size() <= 64
+                      names:
+                        description: Whole namespace names, in which `*` is any run of characters. One must match.
+                        items:
+                          maxLength: 63
+                          pattern: "^[-a-z0-9*]+$"
+                          type: string
+                        maxItems: 1000
+                        minItems: 1
+                        nullable: true
+                        type: array
+                        x-kubernetes-validations:
+                        - message: at most 64 of the names may use *
+                          rule: self.filter(name, name.contains('*')).size() <= 64
+                      selector:
+                        description: Labels that the Namespace must have.
+                        nullable: true
+                        properties:
+                          matchExpressions:
+                            description: Terms that must all hold.
+                            items:
+                              properties:
+                                key:
+                                  description: The label's key.
+                                  maxLength: 317
+                                  pattern: "^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$"
+                                  type: string
+                                operator:
+                                  description: How the label relates to the values.
+                                  enum:
+                                  - In
+                                  - NotIn
+                                  - Exists
+                                  - DoesNotExist
+                                  type: string
+                                values:
+                                  description: The values for In and NotIn.
+                                  items:
+                                    maxLength: 63
+                                    pattern: "^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$"
+                                    type: string
+                                  maxItems: 256
+                                  type: array
+                              required:
+                              - key
+                              - operator
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                              x-kubernetes-validations:
+                              - message: In and NotIn need values; Exists and DoesNotExist take none
+                                rule: "(self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)"
+                            maxItems: 64
+                            type: array
+                          matchLabels:
+                            additionalProperties:
+                              maxLength: 63
+                              nullable: true
+                              pattern: "^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$"
+                              type: string
+                            description: Labels that must all be present with these values.
+                            maxProperties: 64
+                            type: object
+                            x-kubernetes-validations:
+                            - message: every key must be a name such as team or example.com/team
+                              rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                        type: object
+                        x-kubernetes-map-type: atomic
+                        x-kubernetes-preserve-unknown-fields: true
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    x-kubernetes-validations:
+                    - message: "set names or selector; every namespace is names: [\"*\"]"
+                      rule: has(self.names) || has(self.selector)
+                    - message: "the selector has no term, so it would match every namespace. Add one, or remove the selector; every namespace is names: [\"*\"]"
+                      optionalOldSelf: true
+                      rule: "!has(self.selector) || size(self.selector.?matchLabels.orValue({})) + size(self.selector.?matchExpressions.orValue([])) > 0 || (oldSelf.hasValue() && oldSelf.value() == self)"
+                  onConflict:
+                    description: With `Skip`, a namespace may keep its own object of the copies' name. With `Report` (the default) that is a failure.
+                    enum:
+                    - Report
+                    - Skip
+                    type: string
+                  onRequest:
+                    description: "Create nothing, and fill each placeholder in `namespaces` whose annotation `killick.dev/fill-from` names this object. A placeholder gets only data. Default: false."
+                    nullable: true
+                    type: boolean
+                  removalLimit:
+                    description: "How many copies may be removed within ten minutes: a count such as 10, or a share such as \"10%\". Above it, removals wait for `killick approve`. Default: the operator's, which is 10 or 10%, whichever is more."
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be a count such as 10, or a share such as "10%" of at most 100%
+                      rule: "type(self) == int ? self >= 0 && self <= 999999999 : self.matches('^([0-9]{1,9}|(100|[1-9]?[0-9])%)$')"
+                  rename:
+                    additionalProperties:
+                      maxLength: 253
+                      pattern: "^\\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$"
+                      type: string
+                    description: For a key of the source, its name in the copies. Each must be among the keys that are copied.
+                    maxProperties: 64
+                    type: object
+                    x-kubernetes-validations:
+                    - message: two keys may not get the same name
+                      rule: self.all(a, self.exists_one(b, self[a] == self[b]))
+                required:
+                - namespaces
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+            required:
+            - source
+            - target
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+          status:
+            default:
+              observedGeneration: -1
+            description: Which version of the source has arrived where.
+            properties:
+              conditions:
+                description: "`Ready` and `SourcesReady`."
+                items:
+                  properties:
+                    lastTransitionTime:
+                      description: When `status` last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: The cause and the remedy.
+                      type: string
+                    observedGeneration:
+                      description: The `metadata.generation` that the condition describes.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: The cause, as one CamelCase word.
+                      type: string
+                    status:
+                      description: Whether it holds.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: What the condition is about.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              deletionPolicy:
+                description: The `deletionPolicy` that has taken effect. It is `Retain` only once no copy would be deleted with this object.
+                enum:
+                - Delete
+                - Retain
+                type: string
+              instance:
+                description: For a SyncedConfigMap, the `--instance` of the operator that wrote this status, or empty if that has none. One with `--namespaces` leaves it out.
+                type: string
+              observedGeneration:
+                description: The `metadata.generation` that this status describes.
+                format: int64
+                type: integer
+              removals:
+                description: What `target.removalLimit` goes by.
+                properties:
+                  approvable:
+                    description: Set during a hold, and until its approved removals are made. With it a new leader can finish them.
+                    properties:
+                      copies:
+                        description: For each of the first 2,000 copies, 8 hex digits of a hash of its name and UID.
+                        type: string
+                      token:
+                        description: The hold's token.
+                        type: string
+                    required:
+                    - copies
+                    - token
+                    type: object
+                  hold:
+                    description: Set while the limit holds removals back.
+                    properties:
+                      copies:
+                        description: How many copies there were then. A limit in percent is a share of these.
+                        format: int64
+                        type: integer
+                      count:
+                        description: How many removals it holds.
+                        format: int64
+                        type: integer
+                      first:
+                        description: At most 20 of the copies that would go.
+                        items:
+                          type: string
+                        type: array
+                      since:
+                        description: When it began.
+                        format: date-time
+                        type: string
+                      token:
+                        description: The value of the annotation `killick.dev/approve-removal` that lets exactly these copies go.
+                        type: string
+                    required:
+                    - copies
+                    - count
+                    - since
+                    - token
+                    type: object
+                  recent:
+                    description: The latest removals. Those of the last ten minutes count towards the limit.
+                    items:
+                      description: Copies that were removed at about the same time.
+                      properties:
+                        count:
+                          description: How many.
+                          format: int64
+                          type: integer
+                        time:
+                          description: When, rounded up to half a minute.
+                          format: date-time
+                          type: string
+                      required:
+                      - count
+                      - time
+                      type: object
+                    type: array
+                type: object
+              sourceVersion:
+                description: The `resourceVersion` of the source that the copies were made from.
+                type: string
+              targets:
+                description: How delivery stands.
+                properties:
+                  declined:
+                    description: "For a kind that needs consent: how many of the namespaces that its names allow do not consent, whatever its selector says. They are not part of `desired`."
+                    format: int64
+                    type: integer
+                  desired:
+                    description: How many targets there should be.
+                    format: int64
+                    type: integer
+                  failures:
+                    description: At most 10 of the targets that could not be written.
+                    items:
+                      description: A target that could not be written.
+                      properties:
+                        kind:
+                          description: The target's kind.
+                          type: string
+                        message:
+                          description: The cause and the remedy.
+                          type: string
+                        name:
+                          description: The target's name.
+                          type: string
+                        namespace:
+                          description: The target's namespace, if it has one.
+                          type: string
+                        reason:
+                          description: The cause, as one CamelCase word.
+                          type: string
+                      required:
+                      - kind
+                      - message
+                      - name
+                      - reason
+                      type: object
+                    type: array
+                  held:
+                    description: How many copies are no longer wanted, and stay because of `removalLimit`. They are not part of `desired`.
+                    format: int64
+                    type: integer
+                  skipped:
+                    description: "With `onConflict: Skip`: how many namespaces keep an object of their own. They are not part of `desired`."
+                    format: int64
+                    type: integer
+                  synced:
+                    description: How many of them hold the current content.
+                    format: int64
+                    type: integer
+                type: object
+            type: object
+        required:
+        - spec
+        title: ClusterConfigMap
+        type: object
+        x-kubernetes-preserve-unknown-fields: true
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: syncedconfigmaps.killick.dev
+spec:
+  group: killick.dev
+  names:
+    categories:
+    - killick
+    kind: SyncedConfigMap
+    plural: syncedconfigmaps
+    shortNames:
+    - kscm
+    singular: syncedconfigmap
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: ".status.conditions[?(@.type==\"Ready\")].status"
+      name: Ready
+      type: string
+    - jsonPath: ".status.targets.synced"
+      name: Synced
+      type: integer
+    - jsonPath: ".status.targets.desired"
+      name: Desired
+      type: integer
+    - jsonPath: ".status.targets.declined"
+      name: Declined
+      type: integer
+    - jsonPath: ".status.conditions[?(@.type==\"Ready\")].reason"
+      name: Reason
+      type: string
+    - jsonPath: ".metadata.creationTimestamp"
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Copies a ConfigMap of its own namespace to the namespaces that consent, and keeps the copies current.
+        properties:
+          spec:
+            description: Which ConfigMap of this namespace to offer, and to whom.
+            properties:
+              source:
+                description: The ConfigMap to copy, in this namespace. It is never written.
+                properties:
+                  annotations:
+                    description: "The annotations to copy, written like `labels`. Default: none."
+                    items:
+                      maxLength: 317
+                      pattern: "^[-./_a-zA-Z0-9*]+$"
+                      type: string
+                    maxItems: 64
+                    type: array
+                  keys:
+                    description: "The keys to copy. Each must exist. Default: all."
+                    items:
+                      maxLength: 253
+                      pattern: "^\\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$"
+                      type: string
+                    maxItems: 1000
+                    minItems: 1
+                    nullable: true
+                    type: array
+                  labels:
+                    description: "The labels to copy, in which `*` is any run of characters. No `*` matches a key by which a tool tracks or copies objects. Default: none."
+                    items:
+                      maxLength: 317
+                      pattern: "^[-./_a-zA-Z0-9*]+$"
+                      type: string
+                    maxItems: 64
+                    type: array
+                  name:
+                    description: The ConfigMap's name.
+                    maxLength: 253
+                    pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
+                    type: string
+                required:
+                - name
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              suspend:
+                description: "Stop every write to the copies, repairs included. Status still says what is due. Default: false."
+                type: boolean
+              target:
+                description: Where the copies go.
+                properties:
+                  deletionPolicy:
+                    description: "`Delete` (the default) removes what was written when this object is deleted. `Retain` leaves it."
+                    enum:
+                    - Delete
+                    - Retain
+                    type: string
+                  metadata:
+                    description: Labels and annotations for the copies in namespaces whose consent names the copy, as `SENDER/configmap/NAME`.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations for every copy. Keys under `killick.dev/` are refused.
+                        maxProperties: 64
+                        type: object
+                        x-kubernetes-validations:
+                        - message: every key must be a name such as team or example.com/team
+                          rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                        - message: keys under killick.dev/ are reserved
+                          rule: self.all(k, !k.startsWith('killick.dev/'))
+                      labels:
+                        additionalProperties:
+                          pattern: "^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$"
+                          type: string
+                        description: Labels for every copy. Keys under `killick.dev/` are refused.
+                        maxProperties: 64
+                        type: object
+                        x-kubernetes-validations:
+                        - message: every key must be a name such as team or example.com/team
+                          rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                        - message: keys under killick.dev/ are reserved
+                          rule: self.all(k, !k.startsWith('killick.dev/'))
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  name:
+                    description: "The name of every copy. Default: this object's name. After a change, each old copy goes once the new one exists."
+                    maxLength: 253
+                    pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
+                    type: string
+                  namespaces:
+                    description: The namespaces that are offered a copy. Every part that is given must hold. A namespace gets the copy only if its annotation `killick.dev/accept-from` names this one.
+                    properties:
+                      exclude:
+                        description: Names to leave out, written like `names`.
+                        items:
+                          maxLength: 63
+                          pattern: "^[-a-z0-9*]+$"
+                          type: string
+                        maxItems: 1000
+                        type: array
+                        x-kubernetes-validations:
+                        - message: at most 64 of the names may use *
+                          rule: self.filter(name, name.contains('*')).size() <= 64
+                      names:
+                        description: Whole namespace names, in which `*` is any run of characters. One must match.
+                        items:
+                          maxLength: 63
+                          pattern: "^[-a-z0-9*]+$"
+                          type: string
+                        maxItems: 1000
+                        minItems: 1
+                        nullable: true
+                        type: array
+                        x-kubernetes-validations:
+                        - message: at most 64 of the names may use *
+                          rule: self.filter(name, name.contains('*')).size() <= 64
+                      selector:
+                        description: Labels that the Namespace must have.
+                        nullable: true
+                        properties:
+                          matchExpressions:
+                            description: Terms that must all hold.
+                            items:
+                              properties:
+                                key:
+                                  description: The label's key.
+                                  maxLength: 317
+                                  pattern: "^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$"
+                                  type: string
+                                operator:
+                                  description: How the label relates to the values.
+                                  enum:
+                                  - In
+                                  - NotIn
+                                  - Exists
+                                  - DoesNotExist
+                                  type: string
+                                values:
+                                  description: The values for In and NotIn.
+                                  items:
+                                    maxLength: 63
+                                    pattern: "^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$"
+                                    type: string
+                                  maxItems: 256
+                                  type: array
+                              required:
+                              - key
+                              - operator
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                              x-kubernetes-validations:
+                              - message: In and NotIn need values; Exists and DoesNotExist take none
+                                rule: "(self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)"
+                            maxItems: 64
+                            type: array
+                          matchLabels:
+                            additionalProperties:
+                              maxLength: 63
+                              nullable: true
+                              pattern: "^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$"
+                              type: string
+                            description: Labels that must all be present with these values.
+                            maxProperties: 64
+                            type: object
+                            x-kubernetes-validations:
+                            - message: every key must be a name such as team or example.com/team
+                              rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                        type: object
+                        x-kubernetes-map-type: atomic
+                        x-kubernetes-preserve-unknown-fields: true
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    x-kubernetes-validations:
+                    - message: "set names or selector; every namespace is names: [\"*\"]"
+                      rule: has(self.names) || has(self.selector)
+                    - message: "the selector has no term, so it would match every namespace. Add one, or remove the selector; every namespace is names: [\"*\"]"
+                      optionalOldSelf: true
+                      rule: "!has(self.selector) || size(self.selector.?matchLabels.orValue({})) + size(self.selector.?matchExpressions.orValue([])) > 0 || (oldSelf.hasValue() && oldSelf.value() == self)"
+                  onConflict:
+                    description: With `Skip`, a namespace may keep its own object of the copies' name. With `Report` (the default) that is a failure.
+                    enum:
+                    - Report
+                    - Skip
+                    type: string
+                  onRequest:
+                    description: "Create nothing, and fill each placeholder in `namespaces` whose annotation `killick.dev/fill-from` names this object. A placeholder gets only data. Default: false."
+                    nullable: true
+                    type: boolean
+                  removalLimit:
+                    description: "How many copies may be removed within ten minutes: a count such as 10, or a share such as \"10%\". Above it, removals wait for `killick approve`. Default: the operator's, which is 10 or 10%, whichever is more."
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be a count such as 10, or a share such as "10%" of at most 100%
+                      rule: "type(self) == int ? self >= 0 && self <= 999999999 : self.matches('^([0-9]{1,9}|(100|[1-9]?[0-9])%)$')"
+                  rename:
+                    additionalProperties:
+                      maxLength: 253
+                      pattern: "^\\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$"
+                      type: string
+                    description: For a key of the source, its name in the copies. Each must be among the keys that are copied.
+                    maxProperties: 64
+                    type: object
+                    x-kubernetes-validations:
+                    - message: two keys may not get the same name
+                      rule: self.all(a, self.exists_one(b, self[a] == self[b]))
+                required:
+                - namespaces
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+            required:
+            - source
+            - target
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+          status:
+            default:
+              observedGeneration: -1
+            description: Which version of the source has arrived where.
+            properties:
+              conditions:
+                description: "`Ready` and `SourcesReady`."
+                items:
+                  properties:
+                    lastTransitionTime:
+                      description: When `status` last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: The cause and the remedy.
+                      type: string
+                    observedGeneration:
+                      description: The `metadata.generation` that the condition describes.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: The cause, as one CamelCase word.
+                      type: string
+                    status:
+                      description: Whether it holds.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: What the condition is about.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              deletionPolicy:
+                description: The `deletionPolicy` that has taken effect. It is `Retain` only once no copy would be deleted with this object.
+                enum:
+                - Delete
+                - Retain
+                type: string
+              instance:
+                description: For a SyncedConfigMap, the `--instance` of the operator that wrote this status, or empty if that has none. One with `--namespaces` leaves it out.
+                type: string
+              observedGeneration:
+                description: The `metadata.generation` that this status describes.
+                format: int64
+                type: integer
+              removals:
+                description: What `target.removalLimit` goes by.
+                properties:
+                  approvable:
+                    description: Set during a hold, and until its approved removals are made. With it a new leader can finish them.
+                    properties:
+                      copies:
+                        description: For each of the first 2,000 copies, 8 hex digits of a hash of its name and UID.
+                        type: string
+                      token:
+                        description: The hold's token.
+                        type: string
+                    required:
+                    - copies
+                    - token
+                    type: object
+                  hold:
+                    description: Set while the limit holds removals back.
+                    properties:
+                      copies:
+                        description: How many copies there were then. A limit in percent is a share of these.
+                        format: int64
+                        type: integer
+                      count:
+                        description: How many removals it holds.
+                        format: int64
+                        type: integer
+                      first:
+                        description: At most 20 of the copies that would go.
+                        items:
+                          type: string
+                        type: array
+                      since:
+                        description: When it began.
+                        format: date-time
+                        type: string
+                      token:
+                        description: The value of the annotation `killick.dev/approve-removal` that lets exactly these copies go.
+                        type: string
+                    required:
+                    - copies
+                    - count
+                    - since
+                    - token
+                    type: object
+                  recent:
+                    description: The latest removals. Those of the last ten minutes count towards the limit.
+                    items:
+                      description: Copies that were removed at about the same time.
+                      properties:
+                        count:
+                          description: How many.
+                          format: int64
+                          type: integer
+                        time:
+                          description: When, rounded up to half a minute.
+                          format: date-time
+                          type: string
+                      required:
+                      - count
+                      - time
+                      type: object
+                    type: array
+                type: object
+              sourceVersion:
+                description: The `resourceVersion` of the source that the copies were made from.
+                type: string
+              targets:
+                description: How delivery stands.
+                properties:
+                  declined:
+                    description: "For a kind that needs consent: how many of the namespaces that its names allow do not consent, whatever its selector says. They are not part of `desired`."
+                    format: int64
+                    type: integer
+                  desired:
+                    description: How many targets there should be.
+                    format: int64
+                    type: integer
+                  failures:
+                    description: At most 10 of the targets that could not be written.
+                    items:
+                      description: A target that could not be written.
+                      properties:
+                        kind:
+                          description: The target's kind.
+                          type: string
+                        message:
+                          description: The cause and the remedy.
+                          type: string
+                        name:
+                          description: The target's name.
+                          type: string
+                        namespace:
+                          description: The target's namespace, if it has one.
+                          type: string
+                        reason:
+                          description: The cause, as one CamelCase word.
+                          type: string
+                      required:
+                      - kind
+                      - message
+                      - name
+                      - reason
+                      type: object
+                    type: array
+                  held:
+                    description: How many copies are no longer wanted, and stay because of `removalLimit`. They are not part of `desired`.
+                    format: int64
+                    type: integer
+                  skipped:
+                    description: "With `onConflict: Skip`: how many namespaces keep an object of their own. They are not part of `desired`."
+                    format: int64
+                    type: integer
+                  synced:
+                    description: How many of them hold the current content.
+                    format: int64
+                    type: integer
+                type: object
+            type: object
+        required:
+        - spec
+        title: SyncedConfigMap
+        type: object
+        x-kubernetes-preserve-unknown-fields: true
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: syncedbundles.killick.dev
+spec:
+  group: killick.dev
+  names:
+    categories:
+    - killick
+    kind: SyncedBundle
+    plural: syncedbundles
+    shortNames:
+    - ksb
+    singular: syncedbundle
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: ".status.conditions[?(@.type==\"Ready\")].status"
+      name: Ready
+      type: string
+    - jsonPath: ".status.certificates"
+      name: Certificates
+      type: integer
+    - jsonPath: ".status.targets.synced"
+      name: Synced
+      type: integer
+    - jsonPath: ".status.targets.desired"
+      name: Desired
+      type: integer
+    - jsonPath: ".status.conditions[?(@.type==\"Ready\")].reason"
+      name: Reason
+      type: string
+    - jsonPath: ".metadata.creationTimestamp"
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Gathers CA certificates and delivers them to its own namespace, or to others that consent.
+        properties:
+          spec:
+            description: Which certificates to gather, and where to deliver them.
+            properties:
+              drop:
+                description: Certificates to leave out.
+                properties:
+                  expired:
+                    description: "Leave out each certificate from the moment it expires. Default: false."
+                    type: boolean
+                  fingerprints:
+                    description: The SHA-256 fingerprints of certificates to leave out, in any letter case and with or without colons. They go at once, also from `defaultCAs`, despite `keepRemovedFor` and while a source is broken.
+                    items:
+                      maxLength: 95
+                      pattern: "^[0-9A-Fa-f]{2}(:?[0-9A-Fa-f]{2}){31}$"
+                      type: string
+                    maxItems: 1000
+                    type: array
+                  nonCA:
+                    description: "Leave out certificates that are no CA. Default: false."
+                    type: boolean
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              keepRemovedFor:
+                description: How long a certificate that leaves the sources stays in the bundle, such as `24h`. One from `defaultCAs` never stays. Shortening or removing this purges at once.
+                maxLength: 32
+                pattern: "^(0|([0-9]+(\\.[0-9]+)?(ns|us|µs|ms|s|m|h))+)$"
+                type: string
+                x-kubernetes-validations:
+                - message: must be at most 876000h
+                  rule: duration(self) <= duration('876000h')
+              sources:
+                description: Where the certificates come from. A bundle never reads its own targets.
+                items:
+                  description: One source of certificates.
+                  properties:
+                    clusterTrustBundle:
+                      description: ClusterTrustBundles.
+                      properties:
+                        name:
+                          description: The name of one ClusterTrustBundle.
+                          maxLength: 1024
+                          pattern: "^[a-z0-9]([-.:a-z0-9]*[a-z0-9])?$"
+                          type: string
+                        selector:
+                          description: "Narrows the signer's ClusterTrustBundles by label. Default: all of them."
+                          properties:
+                            matchExpressions:
+                              description: Terms that must all hold.
+                              items:
+                                properties:
+                                  key:
+                                    description: The label's key.
+                                    maxLength: 317
+                                    pattern: "^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$"
+                                    type: string
+                                  operator:
+                                    description: How the label relates to the values.
+                                    enum:
+                                    - In
+                                    - NotIn
+                                    - Exists
+                                    - DoesNotExist
+                                    type: string
+                                  values:
+                                    description: The values for In and NotIn.
+                                    items:
+                                      maxLength: 63
+                                      pattern: "^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$"
+                                      type: string
+                                    maxItems: 256
+                                    type: array
+                                required:
+                                - key
+                                - operator
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                                x-kubernetes-validations:
+                                - message: In and NotIn need values; Exists and DoesNotExist take none
+                                  rule: "(self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)"
+                              maxItems: 64
+                              type: array
+                            matchLabels:
+                              additionalProperties:
+                                maxLength: 63
+                                nullable: true
+                                pattern: "^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$"
+                                type: string
+                              description: Labels that must all be present with these values.
+                              maxProperties: 64
+                              type: object
+                              x-kubernetes-validations:
+                              - message: every key must be a name such as team or example.com/team
+                                rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                          type: object
+                          x-kubernetes-map-type: atomic
+                          x-kubernetes-preserve-unknown-fields: true
+                        signerName:
+                          description: The signer whose ClusterTrustBundles to read.
+                          maxLength: 571
+                          pattern: "^[a-z0-9][-a-z0-9]*(\\.[a-z0-9][-a-z0-9]*)+/[a-z0-9][-.a-z0-9]*$"
+                          type: string
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      x-kubernetes-validations:
+                      - message: set either name, or signerName with an optional selector
+                        rule: "has(self.name) ? !has(self.signerName) && !has(self.selector) : has(self.signerName)"
+                    configMap:
+                      description: Keys of ConfigMaps of this namespace.
+                      properties:
+                        key:
+                          description: "The key in `data` or `binaryData`, in which `*` is any run of characters. Default: every key."
+                          maxLength: 253
+                          nullable: true
+                          pattern: "^[-._a-zA-Z0-9*]+$"
+                          type: string
+                        name:
+                          description: The name of one ConfigMap.
+                          maxLength: 253
+                          pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
+                          type: string
+                        selector:
+                          description: The labels of any number of ConfigMaps. It needs at least one term.
+                          properties:
+                            matchExpressions:
+                              description: Terms that must all hold.
+                              items:
+                                properties:
+                                  key:
+                                    description: The label's key.
+                                    maxLength: 317
+                                    pattern: "^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$"
+                                    type: string
+                                  operator:
+                                    description: How the label relates to the values.
+                                    enum:
+                                    - In
+                                    - NotIn
+                                    - Exists
+                                    - DoesNotExist
+                                    type: string
+                                  values:
+                                    description: The values for In and NotIn.
+                                    items:
+                                      maxLength: 63
+                                      pattern: "^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$"
+                                      type: string
+                                    maxItems: 256
+                                    type: array
+                                required:
+                                - key
+                                - operator
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                                x-kubernetes-validations:
+                                - message: In and NotIn need values; Exists and DoesNotExist take none
+                                  rule: "(self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)"
+                              maxItems: 64
+                              type: array
+                            matchLabels:
+                              additionalProperties:
+                                maxLength: 63
+                                nullable: true
+                                pattern: "^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$"
+                                type: string
+                              description: Labels that must all be present with these values.
+                              maxProperties: 64
+                              type: object
+                              x-kubernetes-validations:
+                              - message: every key must be a name such as team or example.com/team
+                                rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                          type: object
+                          x-kubernetes-map-type: atomic
+                          x-kubernetes-preserve-unknown-fields: true
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      x-kubernetes-validations:
+                      - message: set exactly one of name and selector
+                        rule: has(self.name) != has(self.selector)
+                    defaultCAs:
+                      description: Mozilla's roots, which are built in, or the operator's `--default-cas` file. Write `{}`.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    inline:
+                      description: Certificates as PEM text.
+                      type: string
+                    optional:
+                      description: "The source may be absent, match nothing or be empty, and is picked up when it appears. Default: false."
+                      type: boolean
+                    secret:
+                      description: One key of Secrets of this namespace.
+                      properties:
+                        key:
+                          description: The one key to read. It takes no `*`, so that no private key is read by accident.
+                          maxLength: 253
+                          pattern: "^\\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$"
+                          type: string
+                        name:
+                          description: The name of one Secret.
+                          maxLength: 253
+                          pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
+                          type: string
+                        selector:
+                          description: The labels of any number of Secrets. It needs at least one term.
+                          properties:
+                            matchExpressions:
+                              description: Terms that must all hold.
+                              items:
+                                properties:
+                                  key:
+                                    description: The label's key.
+                                    maxLength: 317
+                                    pattern: "^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$"
+                                    type: string
+                                  operator:
+                                    description: How the label relates to the values.
+                                    enum:
+                                    - In
+                                    - NotIn
+                                    - Exists
+                                    - DoesNotExist
+                                    type: string
+                                  values:
+                                    description: The values for In and NotIn.
+                                    items:
+                                      maxLength: 63
+                                      pattern: "^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$"
+                                      type: string
+                                    maxItems: 256
+                                    type: array
+                                required:
+                                - key
+                                - operator
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                                x-kubernetes-validations:
+                                - message: In and NotIn need values; Exists and DoesNotExist take none
+                                  rule: "(self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)"
+                              maxItems: 64
+                              type: array
+                            matchLabels:
+                              additionalProperties:
+                                maxLength: 63
+                                nullable: true
+                                pattern: "^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$"
+                                type: string
+                              description: Labels that must all be present with these values.
+                              maxProperties: 64
+                              type: object
+                              x-kubernetes-validations:
+                              - message: every key must be a name such as team or example.com/team
+                                rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                          type: object
+                          x-kubernetes-map-type: atomic
+                          x-kubernetes-preserve-unknown-fields: true
+                      required:
+                      - key
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      x-kubernetes-validations:
+                      - message: set exactly one of name and selector
+                        rule: has(self.name) != has(self.selector)
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-validations:
+                  - message: set exactly one of defaultCAs, configMap, secret, clusterTrustBundle and inline
+                    rule: "[has(self.defaultCAs), has(self.configMap), has(self.secret), has(self.clusterTrustBundle), has(self.inline)].exists_one(x, x)"
+                maxItems: 100
+                minItems: 1
+                type: array
+                x-kubernetes-validations:
+                - message: the selector of a configMap or secret source has no term, so it would trust everything in its namespace. Add one, or use name
+                  optionalOldSelf: true
+                  rule: self.all(s, (!s.?configMap.selector.hasValue() || size(s.configMap.selector.?matchLabels.orValue({})) + size(s.configMap.selector.?matchExpressions.orValue([])) > 0) && (!s.?secret.selector.hasValue() || size(s.secret.selector.?matchLabels.orValue({})) + size(s.secret.selector.?matchExpressions.orValue([])) > 0)) || (oldSelf.hasValue() && oldSelf.value() == self)
+              suspend:
+                description: "Stop every write to the copies, repairs included. Status still says what is due. Default: false."
+                type: boolean
+              target:
+                description: Where the bundle goes.
+                properties:
+                  configMap:
+                    description: The keys of a ConfigMap in each namespace.
+                    items:
+                      description: One key of a bundle's ConfigMap or Secret, or with `capath` one for each certificate.
+                      properties:
+                        format:
+                          description: "The encoding. Default: `jks` for a key that ends in `.jks`, `pkcs12` for `.p12` and `.pfx`, and otherwise `pem`."
+                          enum:
+                          - pem
+                          - jks
+                          - pkcs12
+                          - capath
+                          type: string
+                        key:
+                          description: The key's name. `capath` takes none.
+                          maxLength: 253
+                          pattern: "^\\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$"
+                          type: string
+                        password:
+                          description: "The store's password. It guards nothing secret. Default: `changeit` for `jks`, and none for `pkcs12`."
+                          maxLength: 128
+                          type: string
+                        profile:
+                          description: "The algorithms of a `pkcs12` store that has a password. Default: `Modern2023`."
+                          enum:
+                          - Modern2023
+                          - LegacyDES
+                          - LegacyRC2
+                          type: string
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      x-kubernetes-validations:
+                      - message: set key, unless the format is capath, which names its keys itself
+                        rule: has(self.key) != (has(self.format) && self.format == 'capath')
+                      - message: password needs format jks or pkcs12
+                        rule: "!has(self.password) || (has(self.format) ? self.format in ['jks', 'pkcs12'] : has(self.key) && self.key.matches('(?i)[.](jks|p12|pfx)$'))"
+                      - message: profile needs format pkcs12
+                        rule: "!has(self.profile) || (has(self.format) ? self.format == 'pkcs12' : has(self.key) && self.key.matches('(?i)[.](p12|pfx)$'))"
+                    maxItems: 16
+                    minItems: 1
+                    type: array
+                    x-kubernetes-validations:
+                    - message: each key may appear once, and so may capath
+                      rule: "self.all(a, self.exists_one(b, has(a.key) ? has(b.key) && a.key == b.key : !has(b.key)))"
+                  deletionPolicy:
+                    description: "`Delete` (the default) removes what was written when this object is deleted. `Retain` leaves it."
+                    enum:
+                    - Delete
+                    - Retain
+                    type: string
+                  metadata:
+                    description: Labels and annotations for every copy.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations for every copy. Keys under `killick.dev/` are refused.
+                        maxProperties: 64
+                        type: object
+                        x-kubernetes-validations:
+                        - message: every key must be a name such as team or example.com/team
+                          rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                        - message: keys under killick.dev/ are reserved
+                          rule: self.all(k, !k.startsWith('killick.dev/'))
+                      labels:
+                        additionalProperties:
+                          pattern: "^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$"
+                          type: string
+                        description: Labels for every copy. Keys under `killick.dev/` are refused.
+                        maxProperties: 64
+                        type: object
+                        x-kubernetes-validations:
+                        - message: every key must be a name such as team or example.com/team
+                          rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                        - message: keys under killick.dev/ are reserved
+                          rule: self.all(k, !k.startsWith('killick.dev/'))
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  name:
+                    description: "The name of every copy. Default: this object's name. After a change, each old copy goes once the new one exists."
+                    maxLength: 253
+                    pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
+                    type: string
+                  namespaces:
+                    description: "The namespaces that are offered the bundle. One gets it only if its annotation `killick.dev/accept-from` agrees. Default: this namespace alone."
+                    properties:
+                      exclude:
+                        description: Names to leave out, written like `names`.
+                        items:
+                          maxLength: 63
+                          pattern: "^[-a-z0-9*]+$"
+                          type: string
+                        maxItems: 1000
+                        type: array
+                        x-kubernetes-validations:
+                        - message: at most 64 of the names may use *
+                          rule: self.filter(name, name.contains('*')).size() <= 64
+                      names:
+                        description: Whole namespace names, in which `*` is any run of characters. One must match.
+                        items:
+                          maxLength: 63
+                          pattern: "^[-a-z0-9*]+$"
+                          type: string
+                        maxItems: 1000
+                        minItems: 1
+                        nullable: true
+                        type: array
+                        x-kubernetes-validations:
+                        - message: at most 64 of the names may use *
+                          rule: self.filter(name, name.contains('*')).size() <= 64
+                      selector:
+                        description: Labels that the Namespace must have.
+                        nullable: true
+                        properties:
+                          matchExpressions:
+                            description: Terms that must all hold.
+                            items:
+                              properties:
+                                key:
+                                  description: The label's key.
+                                  maxLength: 317
+                                  pattern: "^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$"
+                                  type: string
+                                operator:
+                                  description: How the label relates to the values.
+                                  enum:
+                                  - In
+                                  - NotIn
+                                  - Exists
+                                  - DoesNotExist
+                                  type: string
+                                values:
+                                  description: The values for In and NotIn.
+                                  items:
+                                    maxLength: 63
+                                    pattern: "^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$"
+                                    type: string
+                                  maxItems: 256
+                                  type: array
+                              required:
+                              - key
+                              - operator
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                              x-kubernetes-validations:
+                              - message: In and NotIn need values; Exists and DoesNotExist take none
+                                rule: "(self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)"
+                            maxItems: 64
+                            type: array
+                          matchLabels:
+                            additionalProperties:
+                              maxLength: 63
+                              nullable: true
+                              pattern: "^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$"
+                              type: string
+                            description: Labels that must all be present with these values.
+                            maxProperties: 64
+                            type: object
+                            x-kubernetes-validations:
+                            - message: every key must be a name such as team or example.com/team
+                              rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                        type: object
+                        x-kubernetes-map-type: atomic
+                        x-kubernetes-preserve-unknown-fields: true
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    x-kubernetes-validations:
+                    - message: "set names or selector; every namespace is names: [\"*\"]"
+                      rule: has(self.names) || has(self.selector)
+                    - message: "the selector has no term, so it would match every namespace. Add one, or remove the selector; every namespace is names: [\"*\"]"
+                      optionalOldSelf: true
+                      rule: "!has(self.selector) || size(self.selector.?matchLabels.orValue({})) + size(self.selector.?matchExpressions.orValue([])) > 0 || (oldSelf.hasValue() && oldSelf.value() == self)"
+                  onConflict:
+                    description: With `Skip`, a namespace may keep its own object of the copies' name. With `Report` (the default) that is a failure.
+                    enum:
+                    - Report
+                    - Skip
+                    type: string
+                  onRequest:
+                    description: "Create nothing, and fill each placeholder in `namespaces` whose annotation `killick.dev/fill-from` names this object. A placeholder gets only data. Default: false."
+                    nullable: true
+                    type: boolean
+                  removalLimit:
+                    description: "How many copies may be removed within ten minutes: a count such as 10, or a share such as \"10%\". Above it, removals wait for `killick approve`. Default: the operator's, which is 10 or 10%, whichever is more."
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be a count such as 10, or a share such as "10%" of at most 100%
+                      rule: "type(self) == int ? self >= 0 && self <= 999999999 : self.matches('^([0-9]{1,9}|(100|[1-9]?[0-9])%)$')"
+                  secret:
+                    description: The keys of a Secret in each namespace.
+                    items:
+                      description: One key of a bundle's ConfigMap or Secret, or with `capath` one for each certificate.
+                      properties:
+                        format:
+                          description: "The encoding. Default: `jks` for a key that ends in `.jks`, `pkcs12` for `.p12` and `.pfx`, and otherwise `pem`."
+                          enum:
+                          - pem
+                          - jks
+                          - pkcs12
+                          - capath
+                          type: string
+                        key:
+                          description: The key's name. `capath` takes none.
+                          maxLength: 253
+                          pattern: "^\\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$"
+                          type: string
+                        password:
+                          description: "The store's password. It guards nothing secret. Default: `changeit` for `jks`, and none for `pkcs12`."
+                          maxLength: 128
+                          type: string
+                        profile:
+                          description: "The algorithms of a `pkcs12` store that has a password. Default: `Modern2023`."
+                          enum:
+                          - Modern2023
+                          - LegacyDES
+                          - LegacyRC2
+                          type: string
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      x-kubernetes-validations:
+                      - message: set key, unless the format is capath, which names its keys itself
+                        rule: has(self.key) != (has(self.format) && self.format == 'capath')
+                      - message: password needs format jks or pkcs12
+                        rule: "!has(self.password) || (has(self.format) ? self.format in ['jks', 'pkcs12'] : has(self.key) && self.key.matches('(?i)[.](jks|p12|pfx)$'))"
+                      - message: profile needs format pkcs12
+                        rule: "!has(self.profile) || (has(self.format) ? self.format == 'pkcs12' : has(self.key) && self.key.matches('(?i)[.](p12|pfx)$'))"
+                    maxItems: 16
+                    minItems: 1
+                    type: array
+                    x-kubernetes-validations:
+                    - message: each key may appear once, and so may capath
+                      rule: "self.all(a, self.exists_one(b, has(a.key) ? has(b.key) && a.key == b.key : !has(b.key)))"
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                x-kubernetes-validations:
+                - message: set at least one of configMap and secret
+                  rule: has(self.configMap) || has(self.secret)
+            required:
+            - sources
+            - target
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+          status:
+            default:
+              observedGeneration: -1
+            description: What a bundle holds, and where it has arrived.
+            properties:
+              certificates:
+                description: How many certificates the bundle holds.
+                format: int64
+                type: integer
+              conditions:
+                description: "`Ready` and `SourcesReady`."
+                items:
+                  properties:
+                    lastTransitionTime:
+                      description: When `status` last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: The cause and the remedy.
+                      type: string
+                    observedGeneration:
+                      description: The `metadata.generation` that the condition describes.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: The cause, as one CamelCase word.
+                      type: string
+                    status:
+                      description: Whether it holds.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: What the condition is about.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              defaultCAVersion:
+                description: The version of the default roots, if the bundle uses them.
+                type: string
+              deletionPolicy:
+                description: The `deletionPolicy` that has taken effect. It is `Retain` only once no copy would be deleted with this object.
+                enum:
+                - Delete
+                - Retain
+                type: string
+              digest:
+                description: The SHA-256 of the PEM, in hex. Wait for it, and for Ready, before a server moves to a new root.
+                type: string
+              earliestExpiry:
+                description: When the first certificate of the bundle expires.
+                format: date-time
+                type: string
+              instance:
+                description: For a SyncedBundle, the `--instance` of the operator that wrote this status, or empty if that has none.
+                type: string
+              observedGeneration:
+                description: The `metadata.generation` that this status describes.
+                format: int64
+                type: integer
+              ownExpiry:
+                description: When the first of your own certificates expires, leaving out default and retained ones. With `drop.expired`, when the last of them does.
+                format: date-time
+                type: string
+              removals:
+                description: What `target.removalLimit` goes by.
+                properties:
+                  approvable:
+                    description: Set during a hold, and until its approved removals are made. With it a new leader can finish them.
+                    properties:
+                      copies:
+                        description: For each of the first 2,000 copies, 8 hex digits of a hash of its name and UID.
+                        type: string
+                      token:
+                        description: The hold's token.
+                        type: string
+                    required:
+                    - copies
+                    - token
+                    type: object
+                  hold:
+                    description: Set while the limit holds removals back.
+                    properties:
+                      copies:
+                        description: How many copies there were then. A limit in percent is a share of these.
+                        format: int64
+                        type: integer
+                      count:
+                        description: How many removals it holds.
+                        format: int64
+                        type: integer
+                      first:
+                        description: At most 20 of the copies that would go.
+                        items:
+                          type: string
+                        type: array
+                      since:
+                        description: When it began.
+                        format: date-time
+                        type: string
+                      token:
+                        description: The value of the annotation `killick.dev/approve-removal` that lets exactly these copies go.
+                        type: string
+                    required:
+                    - copies
+                    - count
+                    - since
+                    - token
+                    type: object
+                  recent:
+                    description: The latest removals. Those of the last ten minutes count towards the limit.
+                    items:
+                      description: Copies that were removed at about the same time.
+                      properties:
+                        count:
+                          description: How many.
+                          format: int64
+                          type: integer
+                        time:
+                          description: When, rounded up to half a minute.
+                          format: date-time
+                          type: string
+                      required:
+                      - count
+                      - time
+                      type: object
+                    type: array
+                type: object
+              retained:
+                description: Certificates that have left the sources and that `keepRemovedFor` still holds.
+                items:
+                  description: A certificate that has left the sources and is still delivered.
+                  properties:
+                    sha256:
+                      description: The SHA-256 of its DER, in hex.
+                      type: string
+                    subject:
+                      description: The certificate's subject.
+                      type: string
+                    until:
+                      description: When it leaves the bundle.
+                      format: date-time
+                      type: string
+                  required:
+                  - sha256
+                  - subject
+                  type: object
+                type: array
+              skipped:
+                description: At most 20 of the certificates and keys that were left out.
+                items:
+                  description: A certificate or key that was left out.
+                  properties:
+                    reason:
+                      description: Why it was left out.
+                      type: string
+                    sha256:
+                      description: The SHA-256 of its DER, in hex.
+                      type: string
+                    source:
+                      description: The source that holds it.
+                      type: string
+                    subject:
+                      description: The certificate's subject. Absent for a key that holds no certificate.
+                      type: string
+                    target:
+                      description: The one target that it was left out of. Absent if it was left out of all.
+                      type: string
+                  required:
+                  - reason
+                  type: object
+                type: array
+              skippedCount:
+                description: How many were left out in all.
+                format: int64
+                type: integer
+              targets:
+                description: How delivery stands.
+                properties:
+                  declined:
+                    description: "For a kind that needs consent: how many of the namespaces that its names allow do not consent, whatever its selector says. They are not part of `desired`."
+                    format: int64
+                    type: integer
+                  desired:
+                    description: How many targets there should be.
+                    format: int64
+                    type: integer
+                  failures:
+                    description: At most 10 of the targets that could not be written.
+                    items:
+                      description: A target that could not be written.
+                      properties:
+                        kind:
+                          description: The target's kind.
+                          type: string
+                        message:
+                          description: The cause and the remedy.
+                          type: string
+                        name:
+                          description: The target's name.
+                          type: string
+                        namespace:
+                          description: The target's namespace, if it has one.
+                          type: string
+                        reason:
+                          description: The cause, as one CamelCase word.
+                          type: string
+                      required:
+                      - kind
+                      - message
+                      - name
+                      - reason
+                      type: object
+                    type: array
+                  held:
+                    description: How many copies are no longer wanted, and stay because of `removalLimit`. They are not part of `desired`.
+                    format: int64
+                    type: integer
+                  skipped:
+                    description: "With `onConflict: Skip`: how many namespaces keep an object of their own. They are not part of `desired`."
+                    format: int64
+                    type: integer
+                  synced:
+                    description: How many of them hold the current content.
+                    format: int64
+                    type: integer
+                type: object
+            type: object
+        required:
+        - spec
+        title: SyncedBundle
         type: object
         x-kubernetes-preserve-unknown-fields: true
     served: true

@@ -29,8 +29,12 @@ labels: {{- include "killick.labels" . | nindent 2 }}
 {{/* The controllers that run, as --controllers takes them. */}}
 {{- define "killick.controllers" -}}
 {{- $on := list -}}
-{{- range $name, $enabled := .Values.controllers -}}
-{{- if and $enabled (or (not $.Values.namespaces) (has $name (list "syncedSecret" "secretTemplate" "restart"))) -}}
+{{- $all := deepCopy .Values.controllers -}}
+{{- range $name, $like := dict "clusterConfigMap" "clusterSecret" "syncedConfigMap" "syncedSecret" "syncedBundle" "syncedSecret" -}}
+{{- if not (kindIs "bool" (get $all $name)) }}{{ $_ := set $all $name (get $all $like) }}{{ end -}}
+{{- end -}}
+{{- range $name, $enabled := $all -}}
+{{- if and $enabled (or (not $.Values.namespaces) (has $name (list "syncedSecret" "syncedConfigMap" "secretTemplate" "restart"))) -}}
 {{- $on = append $on (kebabcase $name) -}}
 {{- end -}}
 {{- end -}}
@@ -42,8 +46,17 @@ labels: {{- include "killick.labels" . | nindent 2 }}
 {{- if and .Values.namespaces (or .Values.compat.trustManager .Values.compat.clusterSecret) -}}
 {{- fail "compat.trustManager and compat.clusterSecret need cluster-wide rights, so they cannot go with `namespaces`" -}}
 {{- end -}}
+{{- if or .Values.compat.reflector .Values.compat.replicator -}}
+{{- if .Values.namespaces -}}
+{{- fail "compat.reflector and compat.replicator need cluster-wide rights, so they cannot go with `namespaces`" -}}
+{{- else if kindIs "invalid" .Values.compat.pushFrom -}}
+{{- fail "compat.reflector and compat.replicator need compat.pushFrom. killick doctor prints the namespaces that push today" -}}
+{{- else if and .Values.compat.replicator .Values.compat.allowAll (not .Values.policies.dropInAuthors) -}}
+{{- fail "compat.allowAll needs policies.dropInAuthors, or every tenant could read every Secret" -}}
+{{- end -}}
+{{- end -}}
 {{- $on := list -}}
-{{- range list "trustManager" "secretgen" "clusterSecret" "reloader" -}}
+{{- range list "trustManager" "secretgen" "clusterSecret" "reloader" "reflector" "replicator" -}}
 {{- if get $.Values.compat . }}{{ $on = append $on (kebabcase .) }}{{ end -}}
 {{- end -}}
 {{- join "," $on -}}

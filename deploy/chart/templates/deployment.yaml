@@ -1,7 +1,7 @@
 {{- $controllers := include "killick.controllers" . }}
 {{- $compat := include "killick.compat" . }}
 {{- if not (or $controllers $compat) }}
-{{- fail "nothing to serve: switch on one of `controllers` or `compat` (under `namespaces`: syncedSecret, secretTemplate, restart, secretgen or reloader)" }}
+{{- fail "nothing to serve: switch on one of `controllers` or `compat` (under `namespaces`: syncedSecret, syncedConfigMap, secretTemplate, restart, secretgen or reloader)" }}
 {{- end }}
 {{- if and .Values.controllers.serviceAccount (or .Values.namespaces (not .Values.controllers.clusterSecret)) }}
 {{- fail "controllers.serviceAccount needs controllers.clusterSecret, and so cannot go with `namespaces`" }}
@@ -92,6 +92,22 @@ spec:
             {{- end }}
             {{- if and .Values.compat.clusterSecret .Values.compat.blockedLabels }}
             - {{ print "--blocked-labels=" (join "," .Values.compat.blockedLabels) | quote }}
+            {{- end }}
+            {{- with .Values.compat }}
+            {{- if or .reflector .replicator }}
+            - {{ print "--push-from=" (join "," .pushFrom) | quote }}
+            {{- end }}
+            {{- if and .reflector .excludedNamespaces }}
+            - {{ print "--excluded-namespaces=" (join "," .excludedNamespaces) | quote }}
+            {{- end }}
+            {{- if and .replicator .excludeNamespaces }}
+            - {{ print "--exclude-namespaces=" (join "," .excludeNamespaces) | quote }}
+            {{- end }}
+            {{- if .replicator }}
+            {{- range $name, $value := pick . "allowAll" "replicateSecrets" "replicateConfigmaps" }}
+            - --{{ kebabcase $name }}={{ $value }}
+            {{- end }}
+            {{- end }}
             {{- end }}
             {{- if .Values.compat.reloader }}
             {{- with .Values.reloader }}

@@ -7,6 +7,7 @@ mod noise;
 mod noisy;
 mod operator;
 mod plot;
+mod requests;
 mod restarts;
 mod rig;
 mod roots;
@@ -42,6 +43,8 @@ enum Part {
     Clutter,
     /// 1,000 SecretTemplates
     Templates,
+    /// Placeholders, and reflector's and replicator's annotations, in 1,000 namespaces
+    Requests,
     /// 2,000 Deployments, of which 500 opt in to restarts
     Restarts,
     /// killick diff over 10,000 namespaces
@@ -68,6 +71,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
             Part::Scale => scale::measure(args.plot.as_deref())?,
             Part::Clutter => clutter::measure()?,
             Part::Templates => templates::measure()?,
+            Part::Requests => requests::measure()?,
             Part::Restarts => restarts::measure(args.reloader.as_deref())?,
             Part::Diff => diff::measure()?,
             Part::Noisy => noisy::measure()?,

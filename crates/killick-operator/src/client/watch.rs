@@ -55,6 +55,8 @@ pub(crate) struct Watch {
     path: String,
     /// What they list adds up.
     listed: Vec<Query>,
+    /// Listed too, with no data.
+    surveyed: Option<Query>,
     watched: Query,
     detail: Detail,
     absent_on: &'static [u16],
@@ -79,6 +81,7 @@ impl Watch {
         Self {
             path,
             listed,
+            surveyed: None,
             watched: query,
             detail,
             absent_on: &[],
@@ -100,6 +103,11 @@ impl Watch {
     /// Lists with this narrower query. For when the other objects matter only once they change.
     pub(crate) fn listing_only(self, listed: impl Into<Vec<Query>>) -> Self {
         Self { listed: listed.into(), ..self }
+    }
+
+    /// Lists again, and from now on also the metadata of the objects that `query` selects.
+    pub(crate) fn survey(&mut self, query: Query) {
+        (self.surveyed, self.version) = (Some(query), None);
     }
 
     /// Treats the collection as empty while it is not there, and polls until it appears. 404 means that its CRD is not
@@ -203,6 +211,9 @@ impl Watch {
         for query in &self.listed {
             // The watch starts at the first list, so it also tells of whatever changed between two of them.
             first_version.get_or_insert(api.list(&self.path, query, accept, page_size, &mut each).await?);
+        }
+        if let Some(query) = &self.surveyed {
+            api.list(&self.path, query, METADATA_LIST, 500, &mut each).await?;
         }
         (self.version, self.was_cut) = (first_version, false);
         if self.detail == Detail::WholeOnce {

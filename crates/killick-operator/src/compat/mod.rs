@@ -1,6 +1,7 @@
 //! Other tools' kinds, served in place. Each is a second way to spell a native spec, and runs in the same loop, on the
 //! same watches and through the same delivery.
 
+pub(crate) mod annotated;
 pub(crate) mod cluster_secret;
 mod fields;
 mod migrate;
@@ -11,6 +12,7 @@ pub(crate) mod trust_manager;
 use killick_api::kinds::{OwnerKind, group};
 use serde_json::Value;
 
+pub use self::annotated::check as check_annotations;
 pub use self::migrate::{Migrated, migrate};
 
 /// The groups of a tool's other kinds, in which a drop-in's kind is easily written by mistake.
@@ -32,13 +34,23 @@ pub fn check(object: &Value) -> Result<(), String> {
         Some(OwnerKind::TrustManagerBundle) => trust_manager::check(object),
         Some(OwnerKind::SecretgenTemplate) => secretgen::check(object),
         Some(OwnerKind::ClusterSecretIo) => cluster_secret::check(object),
+        // `check_annotations` has these, since a pull target is of no kind.
+        Some(
+            OwnerKind::ReflectedSecret
+            | OwnerKind::ReflectedConfigMap
+            | OwnerKind::ReplicatedSecret
+            | OwnerKind::ReplicatedConfigMap,
+        ) => Ok(()),
         // killick's own kinds are checked against their schemas.
         Some(
             OwnerKind::ClusterBundle
             | OwnerKind::ClusterSecret
             | OwnerKind::SyncedSecret
             | OwnerKind::SecretTemplate
-            | OwnerKind::WebhookCertificate,
+            | OwnerKind::WebhookCertificate
+            | OwnerKind::ClusterConfigMap
+            | OwnerKind::SyncedConfigMap
+            | OwnerKind::SyncedBundle,
         )
         | None => Ok(()),
     }

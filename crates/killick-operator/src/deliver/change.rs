@@ -7,43 +7,15 @@ use killick_api::syntax::is_signer_name;
 
 use super::audience::Audience;
 use super::claim::{self, Claim, Others, Readers, Right};
+pub(super) use super::decision::remark;
+pub(crate) use super::decision::{Change, Decision, Write};
 use super::managers::Existing;
-use super::marks;
 use super::order::{Adoption, Order, Output};
-use crate::model::object::{Body, DataKind, Key, Metadata, Object};
+use super::{marks, placeholder};
+use crate::model::object::{DataKind, Key, Metadata};
 use crate::model::owner::OwnerId;
 use crate::model::problem::Problem;
-
-/// What a write does to a copy.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Change {
-    Create,
-    Update,
-    /// The server would refuse an update, so the object is deleted and made anew.
-    Replace,
-    /// An update of an object that was not the owner's before.
-    Adopt,
-    /// The object is deleted, or keeps only what others have put in it.
-    Remove,
-}
-
-pub(crate) enum Decision<'a> {
-    /// The owner's successor holds the copy.
-    Yield,
-    /// The object, or its absence, stays as it is.
-    Keep,
-    /// It would be adopted, but it is not yet known whether another owner reads it.
-    Wait,
-    Write(Write<'a>),
-}
-
-/// A change, and what the object holds after it.
-pub(crate) struct Write<'a> {
-    pub(crate) change: Change,
-    pub(crate) metadata: Metadata,
-    pub(crate) body: Cow<'a, Body>,
-    pub(crate) immutable: bool,
-}
+use crate::model::secret_rules::with_required_keys;
 
 /// The other owner whose mark the object bears, if the decision depends on whether that owner still exists.
 pub(crate) fn rival(key: &Key, existing: &Metadata, order: &Order) -> Option<OwnerId> {
@@ -63,6 +35,11 @@ pub(crate) fn decide<'a>(
     others: &Others,
 ) -> Result<Decision<'a>, Problem> {
     let Some(existing @ Existing { object, .. }) = existing else { return create(key, order, output) };
+    match output {
+        Some(output) if output.on_request => return placeholder::fill(key, object, order, output),
+        Some(_) if object.metadata.is_filled() => return Err(claim::placeholder_conflict(key)),
+        _ => {}
+    }
     let right = claim::right(key, &object.metadata, order, others)?;
     match right {
         Right::Yield => return Ok(Decision::Yield),
@@ -91,10 +68,14 @@ pub(crate) fn decide<'a>(
     if !is_own && giver.is_none() && !is_won {
         claim::refuse_others_keys(key, existing, &content.body, order)?;
     }
-    let body = match order.shared_keys.as_ref().filter(|_| !bookkeeping) {
+    let mut body = match order.shared_keys.as_ref().filter(|_| !bookkeeping) {
         Some(shared_keys) if !is_won => Cow::Owned(shared_keys.merge(existing, content)),
         _ => Cow::Borrowed(&*content.body),
     };
+    // reflector and replicator never change a copy's type.
+    if order.owner.kind.dialect().is_some() && body.type_or_signer != object.body.type_or_signer {
+        body.to_mut().type_or_signer.clone_from(&object.body.type_or_signer);
+    }
     let is_held = *body == object.body && content.immutable.is_none_or(|wanted| wanted == object.immutable);
     if is_held && metadata == object.metadata {
         return Ok(Decision::Keep);
@@ -103,6 +84,7 @@ pub(crate) fn decide<'a>(
     let change = match (can_update, is_own) {
         (true, true) => Change::Update,
         (true, false) => Change::Adopt,
+        (false, _) if marks::is_the_receivers(key, &object.metadata) => return Err(claim::placeholder_conflict(key)),
         (false, _) if is_own || giver.is_some() || is_won || order.adoption == Adoption::Replacing => Change::Replace,
         (false, _) => {
             let why = if object.immutable { "it is immutable" } else { "its type differs, which no update can change" };
@@ -134,19 +116,13 @@ fn create<'a>(key: &Key, order: &Order, output: Option<&'a Output>) -> Result<De
     }))
 }
 
-/// Updates the metadata if it differs, and leaves the data as it is.
-pub(super) fn remark(object: &Object, metadata: Metadata) -> Decision<'_> {
-    if metadata == object.metadata {
-        return Decision::Keep;
-    }
-    let body = Cow::Borrowed(&object.body);
-    Decision::Write(Write { change: Change::Update, metadata, body, immutable: object.immutable })
-}
-
 /// For a copy that is no longer wanted but in which others keep keys: the update that removes the owner's keys and
 /// marks. `None` means that there is nothing to keep, and the copy should be deleted.
 pub(super) fn give_up(key: &Key, existing: &Existing, order: &Order) -> Option<Write<'static>> {
-    let body = Cow::Owned(order.shared_keys.as_ref()?.leftover(existing)?);
+    if marks::is_the_receivers(key, &existing.object.metadata) {
+        return Some(placeholder::take_back(key, &existing.object, &order.owner.id));
+    }
+    let body = Cow::Owned(with_required_keys(order.shared_keys.as_ref()?.leftover(existing)?));
     let metadata = marks::disowned(&existing.object.metadata, key, &order.owner.id);
     Some(Write { change: Change::Remove, metadata, body, immutable: existing.object.immutable })
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use killick_api::dialect::Dialect;
 use killick_api::{annotations, reasons};
 
 use super::managers::Existing;
@@ -11,6 +12,7 @@ use crate::model::location::Location;
 use crate::model::object::{Body, Key, Metadata};
 use crate::model::owner::OwnerId;
 use crate::model::problem::Problem;
+use crate::model::request::Request;
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Claim {
@@ -18,6 +20,8 @@ pub(crate) enum Claim {
     /// A copy of the predecessor's, or one that the owner [`outranks`], which it may take over.
     Succeed,
     Adopt,
+    /// A copy of the other tool's, whose marks name no source. It is adopted unless a second source wants it.
+    Unnamed,
     /// It has another owner's mark but no controller ownerReference. It may be adopted if that owner no longer exists.
     AdoptIfGone(OwnerId),
     /// This owner's successor has taken it over.
@@ -45,6 +49,8 @@ pub(crate) struct Others {
     /// An owner that reads the object.
     pub(crate) reader: Option<OwnerId>,
     pub(crate) readers: Readers,
+    /// Another owner of the same kind that wants the object.
+    pub(crate) contender: Option<OwnerId>,
     /// The order of the owner whose copy it is, if that owner is about to remove it.
     pub(crate) giver: Option<Arc<Order>>,
 }
@@ -75,6 +81,9 @@ pub(crate) fn right(key: &Key, existing: &Metadata, order: &Order, others: &Othe
         Claim::Adopt | Claim::AdoptIfGone(_) => {
             others.reader.as_ref().map_or(Ok(Right::Adopt), |it| Err(read_by(key, it)))
         }
+        Claim::Unnamed => others.contender.as_ref().map_or(Ok(Right::Adopt), |it| {
+            Err(conflict(format!("{key} may as well be a copy of {it}. Have only one of them push there")))
+        }),
         Claim::TakenBySuccessor => Ok(Right::Yield),
         Claim::Foreign(problem) => Err(problem),
     }
@@ -93,22 +102,29 @@ pub(crate) fn claim(key: &Key, existing: &Metadata, order: &Order) -> Claim {
     }
     let owner = &order.owner;
     let adopts = order.adoption.takes_any();
-    let predecessor = order.predecessor.as_ref().filter(|_| order.adoption != Adoption::Never);
-    if marks::is_partly_owned(existing) {
-        return Claim::Foreign(conflict(format!(
-            "{key} has marks that this release of killick does not know. Upgrade it"
-        )));
+    let predecessors = || order.predecessors.iter().filter(|_| order.adoption != Adoption::Never);
+    if marks::has_unknown_marks(existing) {
+        return Claim::Foreign(unknown_marks(key));
+    }
+    if existing.is_filled() {
+        let is_own = marks::owner_of(key, existing).as_ref() == Some(&owner.id);
+        return if is_own { Claim::Own } else { Claim::Foreign(placeholder_conflict(key)) };
     }
     // A record is copied by hand when its bundle moves to an operator in another namespace.
     let marked =
         if order.is_record_at(key) { marks::named_owner(&key.name, existing) } else { marks::owner_of(key, existing) };
-    let controller = existing.controller();
+    // Another tool's request counts only among that tool's sources, since no drop-in may be there to serve it.
+    let counts = |request: Request| request.dialect.is_none() || owner.kind.dialect().is_some();
+    if marked.as_ref() != Some(&owner.id) && Request::of(key, existing).is_some_and(counts) {
+        return Claim::Foreign(placeholder_conflict(key));
+    }
+    let controller = existing.controller().filter(|it| order.kept_owners.iter().all(|kept| kept.uid != it.uid));
     if let Some(successor) = order.successor.as_ref().filter(|successor| marked.as_ref() == Some(successor)) {
         // With no controller ownerReference, the successor may have been deleted in order to go back to the drop-in.
         return if controller.is_some() { Claim::TakenBySuccessor } else { Claim::AdoptIfGone(successor.clone()) };
     }
     let is_controller = |id: &OwnerId| controller.is_some_and(|reference| id.is_named_by(reference, &key.location));
-    let is_known = is_controller(&owner.id) || predecessor.is_some_and(|it| is_controller(&it.owner));
+    let is_known = is_controller(&owner.id) || predecessors().any(|it| is_controller(&it.owner));
     if let Some(other) = controller.filter(|_| !is_known) {
         return Claim::Foreign(held_by(key, &format!("{} {}", other.kind, other.name)));
     }
@@ -117,12 +133,14 @@ pub(crate) fn claim(key: &Key, existing: &Metadata, order: &Order) -> Claim {
         Some(marked) if marked == owner.id => Claim::Own,
         // The owner annotation was removed or overwritten, but the controller ownerReference has this owner's UID.
         _ if !is_clone && controller.is_some_and(|reference| reference.uid == owner.uid) => Claim::Own,
-        Some(marked) if predecessor.is_some_and(|it| it.owner == marked) => Claim::Succeed,
+        Some(marked) if predecessors().any(|it| it.owner == marked) => Claim::Succeed,
         Some(_) if outranks(key, existing, order) => Claim::Succeed,
         Some(marked) if adopts => Claim::AdoptIfGone(marked),
         Some(marked) => Claim::Foreign(held_by(key, &marked)),
-        None if !is_clone && order.foreign.as_ref().is_some_and(|foreign| foreign.include(key, existing)) => Claim::Own,
-        None if !is_clone && predecessor.is_some_and(|it| it.include(key, existing)) => Claim::Succeed,
+        None if !is_clone && order.foreign.as_ref().is_some_and(|foreign| foreign.include(key, existing)) => {
+            if owner.kind.dialect() == Some(Dialect::Replicator) { Claim::Unnamed } else { Claim::Own }
+        }
+        None if !is_clone && predecessors().any(|it| it.include(key, existing)) => Claim::Succeed,
         None if adopts => Claim::Adopt,
         None => {
             let remedy = match order.offers_adoption {
@@ -143,7 +161,10 @@ pub(super) fn outranks(key: &Key, existing: &Metadata, order: &Order) -> bool {
 
 /// Refuses to adopt a predecessor's copy if writing `wanted` would erase a key that someone else keeps in it.
 pub(super) fn refuse_others_keys(key: &Key, existing: &Existing, wanted: &Body, order: &Order) -> Result<(), Problem> {
-    let Some(predecessor) = order.predecessor.as_ref().filter(|_| order.adoption == Adoption::OfPredecessor) else {
+    let has_made_it = order.predecessors.iter().find(|it| it.include(key, &existing.object.metadata));
+    let Some(predecessor) =
+        has_made_it.or(order.predecessors.first()).filter(|_| order.adoption == Adoption::OfPredecessor)
+    else {
         return Ok(());
     };
     let others = managers::keys_of_others(existing, &predecessor.managers());
@@ -155,6 +176,21 @@ pub(super) fn refuse_others_keys(key: &Key, existing: &Existing, wanted: &Body, 
             predecessor.owner
         ))),
     }
+}
+
+/// Refuses to fill an object that asks for it, if that is not the receiver's to ask.
+pub(super) fn refuse_filling(key: &Key, existing: &Metadata, order: &Order) -> Result<(), Problem> {
+    let holder = marks::owner_of(key, existing).filter(|it| *it != order.owner.id && !existing.is_filled());
+    let unknown = marks::has_unknown_marks(existing).then(|| unknown_marks(key));
+    source_conflict(key, order).or(unknown).or(holder.map(|it| held_by(key, &it))).map_or(Ok(()), Err)
+}
+
+pub(super) fn placeholder_conflict(key: &Key) -> Problem {
+    conflict(format!("{key} is a placeholder, which never becomes a copy. Delete it, or deliver under another name"))
+}
+
+fn unknown_marks(key: &Key) -> Problem {
+    conflict(format!("{key} has marks that this release of killick does not know. Upgrade it"))
 }
 
 pub(crate) fn source_conflict(key: &Key, order: &Order) -> Option<Problem> {

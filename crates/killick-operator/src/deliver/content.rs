@@ -66,7 +66,7 @@ impl Content {
         Ok(Arc::new(Self { labels, annotations, immutable, body, fingerprint, spot_checks: SpotChecks::default() }))
     }
 
-    pub(super) fn without_metadata(&self) -> Arc<Self> {
+    pub(crate) fn without_metadata(&self) -> Arc<Self> {
         let (labels, annotations, spot_checks) = Default::default();
         let (body, fingerprint) = (self.body.clone(), self.fingerprint.clone());
         Arc::new(Self { labels, annotations, immutable: self.immutable, body, fingerprint, spot_checks })

@@ -5,15 +5,25 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use killick_api::annotations::{COLLECT, SPEC_ANNOTATIONS, SPEC_LABELS};
+use killick_api::dialect::{Dialect, reflector, replicator};
 use killick_api::{Owner, annotations, labels};
 
 use super::order::{Order, Output};
 use crate::model::location::Location;
-use crate::model::object::{Key, Metadata, Strings};
+use crate::model::object::{Key, Metadata, OwnerReference, Strings, listed};
 use crate::model::owner::OwnerId;
+use crate::model::request::Request;
 
-const ANNOTATIONS: [&str; 5] =
-    [annotations::OWNER, annotations::OWNER_UID, annotations::WRITTEN_IN, SPEC_LABELS, SPEC_ANNOTATIONS];
+const ANNOTATIONS: [&str; 7] = [
+    annotations::OWNER,
+    annotations::OWNER_UID,
+    annotations::WRITTEN_IN,
+    annotations::KEYS,
+    annotations::PUSHED_BY,
+    SPEC_LABELS,
+    SPEC_ANNOTATIONS,
+];
+const MANAGED_VALUES: [&str; 2] = [labels::MANAGED_OBJECT, labels::MANAGED_KEYS];
 /// How the name of a bundle's record starts.
 pub(crate) const RECORD_PREFIX: &str = "killick-retained-";
 
@@ -24,12 +34,16 @@ const HERE: &str = ".";
 pub(crate) fn owner_of(key: &Key, metadata: &Metadata) -> Option<OwnerId> {
     let is_in_place =
         metadata.annotation(annotations::WRITTEN_IN).is_none_or(|it| it == HERE || it == key.location.stored());
-    named_owner(&key.name, metadata).filter(|_| is_in_place && !is_partly_owned(metadata))
+    named_owner(&key.name, metadata).filter(|_| is_in_place && !has_unknown_marks(metadata))
 }
 
-/// The namespace that has sent the copy at `key`, if it is another one.
+/// The namespace that has sent the copy at `key`, if it is another one. A placeholder was asked for, and not sent.
 pub(crate) fn sender_of(key: &Key, metadata: &Metadata) -> Option<Arc<str>> {
-    owner_of(key, metadata).filter(|owner| owner.sends_to(&key.location))?.location.namespace().cloned()
+    owner_of(key, metadata)
+        .filter(|owner| owner.sends_to(&key.location) && !metadata.is_filled())?
+        .location
+        .namespace()
+        .cloned()
 }
 
 /// The owner that the mark names, also on a clone in another namespace. On one under another name it names nobody.
@@ -38,9 +52,14 @@ pub(crate) fn named_owner(name: &str, metadata: &Metadata) -> Option<OwnerId> {
     (owner.target == name).then(|| owner.into())
 }
 
-/// Whether its label says that killick owns less than the whole object, which this release then leaves alone.
-pub(super) fn is_partly_owned(metadata: &Metadata) -> bool {
-    metadata.label(labels::MANAGED).is_some_and(|value| value != labels::MANAGED_OBJECT)
+/// Whether its label has a value of a later release's. This one then leaves it alone.
+pub(super) fn has_unknown_marks(metadata: &Metadata) -> bool {
+    metadata.label(labels::MANAGED).is_some_and(|value| !MANAGED_VALUES.contains(&value))
+}
+
+/// Whether it must never be deleted: it is a placeholder, or a copy that its receiver wants to become one.
+pub(super) fn is_the_receivers(key: &Key, metadata: &Metadata) -> bool {
+    metadata.is_filled() || Request::of(key, metadata).is_some()
 }
 
 /// The metadata as the cache keeps it. [`wanted`] puts the namespace back.
@@ -65,18 +84,18 @@ pub(crate) fn instance_selector(instance: Option<&str>) -> String {
     instance.map_or_else(|| format!("!{}", labels::INSTANCE), |name| format!("{}={name}", labels::INSTANCE))
 }
 
-/// Selects the copies with version 2 of the marks, and those with version 1. A label selector has no "or".
+/// Selects the copies and filled placeholders, and the copies with version 1 of the marks. A label selector has no "or".
 pub fn copy_selectors() -> [String; 2] {
     [
-        format!("{}={}", labels::MANAGED, labels::MANAGED_OBJECT),
+        format!("{} in ({})", labels::MANAGED, MANAGED_VALUES.join(",")),
         format!("{}={},!{}", labels::MANAGED_BY, labels::MANAGED_BY_VALUE, labels::MANAGED),
     ]
 }
 
 /// Whether one of [`copy_selectors`] selects it, and [`instance_selector`] too.
-pub(super) fn is_listed(metadata: &Metadata, instance: Option<&str>) -> bool {
+pub(crate) fn is_listed(metadata: &Metadata, instance: Option<&str>) -> bool {
     let is_copy = match metadata.label(labels::MANAGED) {
-        Some(value) => value == labels::MANAGED_OBJECT,
+        Some(value) => MANAGED_VALUES.contains(&value),
         None => metadata.label(labels::MANAGED_BY) == Some(labels::MANAGED_BY_VALUE),
     };
     is_copy && metadata.label(labels::INSTANCE) == instance
@@ -118,22 +137,41 @@ pub(super) fn retained_until(metadata: &Metadata) -> Option<Timestamp> {
 pub(crate) fn wanted(existing: &Metadata, key: &Key, order: &Order, output: Option<&Output>) -> Metadata {
     let owner = &order.owner;
     let mut metadata = handed_to(existing, owner.instance.as_deref());
+    let (is_placeholder, is_annotated) =
+        (output.map_or(existing.is_filled(), |it| it.on_request), owner.kind.dialect().is_some());
+    if is_placeholder && !is_annotated {
+        // They tell of the time when another tool filled it.
+        metadata
+            .annotations
+            .retain(|key, _| !Dialect::ALL.iter().any(|dialect| dialect.marks().contains(&key.as_str())));
+    }
+    order.predecessors.iter().for_each(|predecessor| predecessor.unmark(key, &mut metadata));
     if let Some(content) = output.and_then(|output| output.content.as_deref()) {
         let labels = replace(&mut metadata.labels, existing.annotation(SPEC_LABELS), &content.labels);
         let annotations =
             replace(&mut metadata.annotations, existing.annotation(SPEC_ANNOTATIONS), &content.annotations);
         set(&mut metadata.annotations, SPEC_LABELS, labels.as_deref());
         set(&mut metadata.annotations, SPEC_ANNOTATIONS, annotations.as_deref());
+        set(&mut metadata.annotations, annotations::KEYS, is_placeholder.then(|| content.body.key_list()).as_deref());
         // Set the instance label again: a drop-in can pass its own labels on to its copies, so `replace` may just have
         // changed or removed it.
         set(&mut metadata.labels, labels::INSTANCE, owner.instance.as_deref());
     }
     // Helm and policy engines set this label too. It is offered once, where it is free, and never fought over.
-    if existing.label(labels::MANAGED).is_none() {
+    if existing.label(labels::MANAGED).is_none() && !is_placeholder && !is_annotated {
         metadata.labels.entry(labels::MANAGED_BY.to_owned()).or_insert_with(|| labels::MANAGED_BY_VALUE.to_owned());
     }
-    set(&mut metadata.labels, labels::MANAGED, Some(labels::MANAGED_OBJECT));
-    set(&mut metadata.annotations, annotations::OWNER_UID, Some(owner.uid.as_str()).filter(|uid| !uid.is_empty()));
+    set(
+        &mut metadata.labels,
+        labels::MANAGED,
+        Some(if is_placeholder { labels::MANAGED_KEYS } else { labels::MANAGED_OBJECT }),
+    );
+    // An annotated source that is made anew is the same owner.
+    set(
+        &mut metadata.annotations,
+        annotations::OWNER_UID,
+        Some(owner.uid.as_str()).filter(|uid| !uid.is_empty() && !is_annotated),
+    );
     set(&mut metadata.annotations, annotations::WRITTEN_IN, key.location.namespace().map(|name| &**name));
     set(&mut metadata.annotations, annotations::OWNER, Some(&owner.id.mark(&key.name)));
 
@@ -143,16 +181,18 @@ pub(crate) fn wanted(existing: &Metadata, key: &Key, order: &Order, output: Opti
     // A record gets no ownerReference. After a restore from backup the owner has a new UID, so the garbage collector
     // would delete the record, and its retained certificates cannot be recovered.
     let goes_with_owner = !order.retain && !is_record(&metadata);
-    let can_refer = owner.id.can_own_at(&key.location);
+    let can_refer = owner.id.can_own_at(&key.location) && !is_placeholder && !is_the_receivers(key, existing);
     set(&mut metadata.annotations, COLLECT, (goes_with_owner && !can_refer).then_some("true"));
     let reference = (goes_with_owner && can_refer && !owner.uid.is_empty()).then(|| owner.reference());
     metadata.owners.retain(|old| {
-        let ours = [Some(&owner.id), order.predecessor.as_ref().map(|it| &it.owner)];
-        Some(old) == reference.as_ref() || !ours.into_iter().flatten().any(|id| id.is_named_by(old, &key.location))
+        let mut ours = order.predecessors.iter().map(|it| &it.owner).chain([&owner.id]);
+        Some(old) == reference.as_ref() || !ours.any(|id| id.is_named_by(old, &key.location))
     });
     if let Some(reference) = reference.filter(|reference| !metadata.owners.contains(reference)) {
         metadata.owners.push(reference);
     }
+    let is_new = |kept: &&OwnerReference| !is_placeholder && existing.owners.iter().all(|it| it.uid != kept.uid);
+    metadata.owners.extend(order.kept_owners.iter().filter(is_new).cloned());
     metadata
 }
 
@@ -174,7 +214,29 @@ pub(super) fn handed_to(existing: &Metadata, instance: Option<&str>) -> Metadata
 
 /// `existing` without the labels, annotations and ownerReference that killick added for `owner`.
 pub(super) fn disowned(existing: &Metadata, key: &Key, owner: &OwnerId) -> Metadata {
-    let mut metadata = handed_to(&stripped(&released(existing, key, owner)), None);
+    let mut metadata = without_marks(&stripped(existing), key, owner);
+    metadata.annotations.retain(|name, _| owner.dialect().is_none_or(|it| !it.marks().contains(&name.as_str())));
+    metadata
+}
+
+/// For an object that keeps its data. An annotated source's keeps that tool's marks too, as the tool would leave them.
+pub(super) fn let_go(existing: &Metadata, key: &Key, owner: &OwnerId) -> Metadata {
+    if owner.dialect().is_some() { without_marks(existing, key, owner) } else { disowned(existing, key, owner) }
+}
+
+/// With the time of the write, as the owner's tool records it. Nothing compares it, so it causes no write of its own.
+pub(super) fn stamped(metadata: &Metadata, dialect: Dialect, now: Timestamp) -> Metadata {
+    let (key, time) = match dialect {
+        Dialect::Reflector => (reflector::TIME, now.strftime("%FT%T.0000000+00:00")),
+        Dialect::Replicator => (replicator::TIME, now.strftime("%FT%TZ")),
+    };
+    let mut metadata = metadata.clone();
+    metadata.annotations.insert(key.to_owned(), time.to_string());
+    metadata
+}
+
+fn without_marks(existing: &Metadata, key: &Key, owner: &OwnerId) -> Metadata {
+    let mut metadata = handed_to(&released(existing, key, owner), None);
     metadata.labels.retain(|name, value| {
         name != labels::MANAGED && (name != labels::MANAGED_BY || value != labels::MANAGED_BY_VALUE)
     });
@@ -205,13 +267,13 @@ pub(super) fn released(existing: &Metadata, key: &Key, owner: &OwnerId) -> Metad
 
 /// Whether killick reads or compares this annotation's value, so that the cache must keep it however long it is.
 pub(super) fn is_own_annotation(key: &str, metadata: &Metadata) -> bool {
-    let from_spec = metadata.annotation(SPEC_ANNOTATIONS).is_some_and(|keys| keys.split(',').any(|own| own == key));
-    from_spec || ANNOTATIONS.contains(&key)
+    let is_request = key == annotations::FILL_FROM || Dialect::ALL.iter().any(|dialect| key == dialect.request());
+    is_request || ANNOTATIONS.contains(&key) || listed(metadata.annotation(SPEC_ANNOTATIONS)).any(|own| own == key)
 }
 
 /// Removes the comma-separated `old_keys` from `map` and adds `new`. Returns the keys of `new` in the same form.
 fn replace(map: &mut Strings, old_keys: Option<&str>, new: &Strings) -> Option<String> {
-    for key in old_keys.unwrap_or_default().split(',') {
+    for key in listed(old_keys) {
         map.remove(key);
     }
     map.extend(new.clone());

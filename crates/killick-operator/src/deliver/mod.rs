@@ -9,13 +9,16 @@ mod claim;
 pub(crate) mod compact;
 mod content;
 pub(crate) mod cycles;
+mod decision;
 mod foreign;
 pub(crate) mod journal;
 mod ledger;
 pub(crate) mod links;
+mod managed_keys;
 pub(crate) mod managers;
 pub(crate) mod marks;
 mod order;
+mod placeholder;
 pub(crate) mod rehearsal;
 mod scope;
 mod shared_keys;
@@ -36,10 +39,11 @@ use tokio::task::JoinSet;
 pub(crate) use self::brakes::{Brakes, is_suspended};
 pub(crate) use self::claim::{Claim, Others, Readers, Right, claim, read_by, right};
 pub(crate) use self::content::{Content, LARGEST_BODY, refuse_size, refuse_token_type};
+pub(crate) use self::foreign::ForeignCopies;
 use self::journal::{Batch, Journal, Line};
 use self::ledger::job::{Outcome, Task, Trouble};
 pub(crate) use self::ledger::owner_state::{Progress, Report};
-pub(crate) use self::ledger::{Availability, Departure, List, Sighting};
+pub(crate) use self::ledger::{Availability, Complaint, Departure, List, Sighting};
 use self::ledger::{Ledger, Work};
 pub(crate) use self::order::{Adoption, Order, Output, OwnSources};
 pub(crate) use self::scope::{Choice, Chooser, Rule, Scope};
@@ -95,11 +99,14 @@ impl Ticket {
 impl Deliverer {
     pub(crate) fn new(settings: &Settings, metrics: Metrics) -> Self {
         Self {
-            ledger: Locked::new(Ledger::new(
-                settings.instance().map(str::to_owned),
-                settings.orphan_grace.get(),
-                settings.concurrency.get().into(),
-            )),
+            ledger: Locked::new(
+                Ledger::new(
+                    settings.instance().map(str::to_owned),
+                    settings.orphan_grace.get(),
+                    settings.concurrency.get().into(),
+                )
+                .serving(settings.annotated_kinds()),
+            ),
             has_work: Notify::new(),
             has_listed: Notify::new(),
             journal: Locked::default(),
@@ -343,8 +350,22 @@ impl Deliverer {
         }
     }
 
-    pub(crate) fn see(&self, key: &Key, object: &Object, sighting: Sighting) {
-        self.change(|ledger, now| ledger.see(key, object, sighting, now));
+    /// Returns whether the ledger has an object at `key` from then on.
+    pub(crate) fn see(&self, key: &Key, object: &Object, sighting: Sighting) -> bool {
+        self.change(|ledger, now| {
+            ledger.see(key, object, sighting, now);
+            ledger.has_copy(key)
+        })
+    }
+
+    /// Whether any object is the owner's copy or, with `or_asks`, asks to be filled by it.
+    pub(crate) fn is_named(&self, owner: &OwnerId, or_asks: bool) -> bool {
+        self.ledger.lock().is_named(owner, or_asks)
+    }
+
+    /// What there is to tell the placeholders that are not filled, once each.
+    pub(crate) fn take_complaints(&self) -> Vec<Complaint> {
+        self.ledger.lock().take_complaints(Instant::now())
     }
 
     pub(crate) fn complete_list(

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use killick_api::{Consent, DeletionPolicy};
+use killick_api::{Consent, DeletionPolicy, annotations, reasons};
 
 use super::audience::Audience;
 use super::brakes::Brakes;
@@ -13,9 +13,11 @@ use super::scope::{Choice, Chooser, Scope};
 use super::shared_keys::SharedKeys;
 use crate::model::location::Location;
 use crate::model::namespaces::Namespace;
-use crate::model::object::{DataKind, Key};
+use crate::model::object::{DataKind, Key, Metadata, OwnerReference};
 use crate::model::owner::{Identity, OwnerId};
 use crate::model::problem::Problem;
+use crate::model::reach::Reaches;
+use crate::model::request::Request;
 
 /// The ledger ignores an order that equals the previous one, so everything that delivery depends on must be a field
 /// here.
@@ -37,8 +39,8 @@ pub(crate) struct Order {
     /// What the plan reads. These are never written or removed, whatever marks they bear.
     pub(crate) sources: BTreeSet<Key>,
     pub(crate) own_sources: OwnSources,
-    /// For one of killick's own kinds: recognises the copies of the same-named drop-in object, which it may adopt.
-    pub(crate) predecessor: Option<ForeignCopies>,
+    /// For one of killick's own kinds: recognise the copies of the drop-in objects that it replaces, which it may adopt.
+    pub(crate) predecessors: Vec<ForeignCopies>,
     /// For a drop-in: recognises the copies that the other tool wrote for this owner. They count as the owner's
     /// although they lack killick's marks.
     pub(crate) foreign: Option<ForeignCopies>,
@@ -47,6 +49,11 @@ pub(crate) struct Order {
     pub(crate) successor: Option<OwnerId>,
     /// Set if others may keep keys in the copies. Each is then read before it is written or removed.
     pub(crate) shared_keys: Option<SharedKeys>,
+    /// More ownerReferences for each copy.
+    pub(crate) kept_owners: Vec<OwnerReference>,
+    /// For replicator, which leaves the copies that an edit of the source drops. An unwanted copy is removed only if it
+    /// was pushed by this rule, which shows that its namespace has changed and not the source.
+    pub(crate) push_rule: Option<String>,
     /// Whether the report lists every namespace whose copy is up to date.
     pub(crate) lists_namespaces: bool,
     /// Set if a key's name may be computed from a Secret's value. A name is then recorded only if this text has it.
@@ -89,6 +96,8 @@ pub(crate) struct Output {
     pub(crate) content: Option<Arc<Content>>,
     /// If false, existing copies are kept up to date but no new one is created.
     pub(crate) creates: bool,
+    /// It makes no object, and fills the placeholders in its scope that ask for it, whatever their names.
+    pub(crate) on_request: bool,
     /// Set for a bundle's record, which is not a copy: status does not count it, `render` does not print it, and
     /// killick removes it without the garbage collector.
     pub(crate) bookkeeping: bool,
@@ -123,8 +132,14 @@ impl Order {
             offers_adoption: kind.is_native(),
             retain: policy == Some(DeletionPolicy::Retain),
             sources: BTreeSet::new(),
-            predecessor: kind.predecessor().and_then(|kind| ForeignCopies::of(kind, id)),
-            foreign: ForeignCopies::of(*kind, id),
+            predecessors: kind
+                .predecessor()
+                .and_then(|kind| ForeignCopies::of(kind, &id.location, &id.name))
+                .into_iter()
+                .collect(),
+            kept_owners: Vec::new(),
+            push_rule: None,
+            foreign: ForeignCopies::of(*kind, &id.location, &id.name),
             successor: kind.successor().map(|kind| OwnerId::new(kind, &id.location, &id.name)),
             shared_keys: None,
             lists_namespaces: false,
@@ -182,10 +197,47 @@ impl Order {
         self.outputs.iter().any(|output| output.kind == kind && matches!(output.scope, Scope::Chosen(_)))
     }
 
-    /// Whether the namespace does not accept the owner's copy at `key`, be it selected or not.
-    pub(super) fn is_declined_at(&self, key: &Key, namespace: Option<&Namespace>) -> bool {
-        namespace
-            .is_some_and(|it| self.choosers().any(|chooser| chooser.consent(it, key.kind, &key.name) == Consent::None))
+    /// Whether the namespace does not accept the owner's copy at `key`, be it selected or not. A placeholder needs no
+    /// consent.
+    pub(super) fn is_declined_at(&self, key: &Key, copy: &Metadata, namespace: Option<&Namespace>) -> bool {
+        let declines =
+            |it: &Namespace| self.choosers().any(|chooser| chooser.consent(it, key.kind, &key.name) == Consent::None);
+        !copy.is_filled() && namespace.is_some_and(declines)
+    }
+
+    /// The index of the output that wants the place at `key`. `existing` is what is known to be there.
+    pub(crate) fn output_for(
+        &self,
+        key: &Key,
+        known: Option<&Namespace>,
+        existing: Option<&Metadata>,
+    ) -> Option<usize> {
+        let asks = || existing.and_then(|it| Request::of(key, it)).is_some_and(|it| it.names(&self.owner.id));
+        let fills = |it: &Output| {
+            it.on_request && it.kind == key.kind && asks() && it.choice(&key.location, known) == Choice::Yes
+        };
+        let is_filled = existing.is_some_and(|it| {
+            it.is_filled() && it.annotation(annotations::OWNER) == Some(&self.owner.id.mark(&key.name))
+        });
+        // The owner's keys must leave a placeholder that it no longer serves, even if a copy is to have that name.
+        let copies = || self.outputs.iter().position(|output| !is_filled && output.wants(key, known));
+        self.outputs.iter().position(fills).filter(|_| !self.is_record_at(key)).or_else(copies)
+    }
+
+    /// The kinds of placeholder that it fills.
+    pub(crate) fn kinds_on_request(&self) -> impl Iterator<Item = DataKind> {
+        self.outputs.iter().filter(|output| output.on_request).map(|output| output.kind)
+    }
+
+    /// The memory that its rules for choosing namespaces take, where a tenant can make that large.
+    pub(crate) fn rule_cost(&self) -> usize {
+        self.choosers().filter_map(Chooser::reaches).map(Reaches::cost).sum()
+    }
+
+    /// What has turned out wrong with those rules while they were used.
+    pub(crate) fn rule_fault(&self) -> Option<Problem> {
+        let fault = self.choosers().filter_map(Chooser::reaches).find_map(Reaches::fault)?;
+        Some(Problem::new(reasons::INVALID_ANNOTATION, fault))
     }
 
     /// See [`Chooser::names`].
@@ -227,7 +279,16 @@ impl Order {
 
 impl Output {
     pub(crate) fn new(kind: DataKind, name: &str, scope: Scope, content: Option<Arc<Content>>) -> Self {
-        Self { kind, name: name.into(), scope, audience: Audience::All, content, creates: true, bookkeeping: false }
+        Self {
+            kind,
+            name: name.into(),
+            scope,
+            audience: Audience::All,
+            content,
+            creates: true,
+            on_request: false,
+            bookkeeping: false,
+        }
     }
 
     pub(crate) fn key(&self, location: &Location) -> Key {
@@ -254,7 +315,12 @@ impl Output {
 
     /// Whether one of its objects belongs at `key`. `known` is as for [`Self::choice`].
     pub(crate) fn wants(&self, key: &Key, known: Option<&Namespace>) -> bool {
-        (self.kind, &self.name) == (key.kind, &key.name) && self.choice(&key.location, known) == Choice::Yes
+        (self.kind, &self.name) == (key.kind, &key.name) && self.makes_one_at(&key.location, known)
+    }
+
+    /// Whether it wants an object of its own name at `location`.
+    pub(super) fn makes_one_at(&self, location: &Location, known: Option<&Namespace>) -> bool {
+        !self.on_request && self.choice(location, known) == Choice::Yes
     }
 
     /// See [`Audience::shortfall`].

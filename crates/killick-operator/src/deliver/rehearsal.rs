@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use killick_api::kinds::OwnerKind;
 use killick_api::{Removals, reasons};
 use tokio::sync::Notify;
 
@@ -78,7 +79,6 @@ pub(crate) struct Rehearsed {
 
 pub(crate) struct Rehearsal {
     ledger: Ledger,
-    instance: Option<String>,
     now: Instant,
     orders: Vec<(Arc<Notify>, Arc<Order>)>,
     seen: HashSet<Key>,
@@ -89,20 +89,11 @@ pub(crate) struct Rehearsal {
 }
 
 impl Rehearsal {
-    pub(crate) fn new(instance: Option<String>) -> Self {
-        let ledger = Ledger::new(instance.clone(), Duration::from_hours(24), 1);
+    /// `annotated` are the kinds of annotated source that the operator serves.
+    pub(crate) fn new(instance: Option<String>, annotated: Vec<OwnerKind>) -> Self {
+        let ledger = Ledger::new(instance, Duration::from_hours(24), 1).serving(annotated);
         let (orders, seen, compactor, result) = Default::default();
-        Self {
-            ledger,
-            instance,
-            now: Instant::now(),
-            orders,
-            seen,
-            compactor,
-            version: FIRST_VERSION,
-            is_resumed: false,
-            result,
-        }
+        Self { ledger, now: Instant::now(), orders, seen, compactor, version: FIRST_VERSION, is_resumed: false, result }
     }
 
     pub(crate) fn see_namespace(&mut self, namespace: Namespace) {
@@ -111,7 +102,7 @@ impl Rehearsal {
 
     /// Takes an object of the cluster, as the first list would.
     pub(crate) fn see(&mut self, key: &Key, object: &Compact) {
-        if marks::is_listed(object.metadata(), self.instance.as_deref()) {
+        if self.ledger.keeps(key, object.metadata()) {
             self.ledger.store(key, Some(object.copy.clone()), None, self.now);
             self.seen.insert(key.clone());
         }
@@ -205,7 +196,7 @@ impl Rehearsal {
             },
             Task::Strip => remark(marks::stripped(&metadata)),
             Task::Release => remark(marks::released(&metadata, key, &job.owner)),
-            Task::Disown => remark(marks::disowned(&metadata, key, &job.owner)),
+            Task::Disown => remark(marks::let_go(&metadata, key, &job.owner)),
             // Those are for owners that have departed, and none does.
             Task::Revoke | Task::Collect | Task::HandOver(_) => return Err(Trouble::default()),
         };

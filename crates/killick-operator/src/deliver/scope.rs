@@ -8,6 +8,7 @@ use crate::model::location::Location;
 use crate::model::namespaces::Namespace;
 use crate::model::object::{DataKind, Strings};
 use crate::model::patterns::Patterns;
+use crate::model::reach::Reaches;
 
 #[derive(Clone, PartialEq)]
 pub(crate) enum Scope {
@@ -23,7 +24,7 @@ pub(crate) struct Chooser {
     /// The source's namespace, if the copies have the source's name. It is skipped, or a copy would overwrite the
     /// source.
     pub(crate) source: Option<Arc<str>>,
-    /// For a SyncedSecret, its own namespace. Any other namespace gets a copy only if it accepts this sender.
+    /// For a tenant's owner, its own namespace. Any other namespace gets a copy only if it accepts this sender.
     pub(crate) sender: Option<Arc<str>>,
 }
 
@@ -31,6 +32,7 @@ pub(crate) struct Chooser {
 pub(crate) enum Rule {
     Selection(NamespaceSelection),
     Patterns(Patterns),
+    Reaches(Reaches),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,7 +41,7 @@ pub(crate) enum Choice {
     No,
     /// The namespace is selected, but does not accept the sender.
     Declined,
-    /// A pattern hit its backtracking limit on this namespace, so no copy is created or removed there.
+    /// A pattern hit its backtracking limit, or a flag spares the namespace, so no copy is created or removed there.
     Unknown,
 }
 
@@ -66,6 +68,10 @@ impl Chooser {
         matches!(&self.rule, Rule::Selection(it) if !it.allows_name(namespace))
     }
 
+    pub(super) fn reaches(&self) -> Option<&Reaches> {
+        if let Rule::Reaches(reaches) = &self.rule { Some(reaches) } else { None }
+    }
+
     /// It does not look at consent.
     pub(super) fn choose(&self, namespace: &Namespace) -> Choice {
         let is_selected = match &self.rule {
@@ -74,6 +80,7 @@ impl Chooser {
                 Some(selection.matches(&namespace.name, &labels))
             }
             Rule::Patterns(patterns) => patterns.select(&namespace.name),
+            Rule::Reaches(reaches) => reaches.select(namespace),
         };
         match is_selected {
             None => Choice::Unknown,

@@ -59,10 +59,16 @@ impl Part {
         };
         let contents = || order.outputs.iter().filter_map(|output| output.content.as_ref());
         let data = contents().map(|content| content.data_cost()).collect();
-        if self.exchange(Bill { data, metadata: contents().map(|content| content.metadata_cost()).sum() }) {
+        if self.exchange(Bill {
+            data,
+            metadata: order.rule_cost() + contents().map(|content| content.metadata_cost()).sum::<usize>(),
+        }) {
             return Ok(());
         }
         order.outputs.iter_mut().for_each(|output| output.content = None);
+        if order.rule_cost() > 0 {
+            (order.outputs, order.complete) = (Vec::new(), false);
+        }
         let message = format!(
             "the objects of this namespace deliver more than its budget of {} MiB of distinct content. Delete some, or \
              make their content smaller. Existing copies stay as they are",

@@ -59,7 +59,7 @@ impl Conditions {
 pub(crate) fn readiness(problem: Option<&Problem>, report: &Report) -> Result<String, Problem> {
     let Report { desired, synced, failed, .. } = report;
     match (
-        problem.or(report.cycle.as_ref()).or(report.hold.as_ref().filter(|_| report.suspended == 0)),
+        problem.or(report.fault.as_ref()).or(report.hold.as_ref().filter(|_| report.suspended == 0)),
         report.failures.first(),
     ) {
         (Some(problem), _) => Err(problem.clone()),
@@ -98,7 +98,7 @@ pub(crate) fn targets(report: &Report) -> Targets {
     Targets {
         desired: report.desired,
         synced: report.synced,
-        declined: None,
+        declined: report.declined,
         skipped: report.skipped,
         held: Some(report.held).filter(|held| *held > 0),
         failures: failures.collect(),

@@ -1,4 +1,4 @@
-//! Kubernetes Events about owners and workloads.
+//! Kubernetes Events about owners, placeholders and workloads.
 
 use std::sync::Arc;
 
@@ -12,6 +12,7 @@ use super::term::Term;
 use crate::client::error::ApiError;
 use crate::client::requests::{ApiClient, Request};
 use crate::model::location::Extent;
+use crate::model::object::Key;
 use crate::model::owner::{Identity, OwnerId};
 use crate::model::resource::Resource;
 use crate::model::workload::WorkloadId;
@@ -57,6 +58,10 @@ impl<'a> Subject<'a> {
         let row = OwnerKind::of_marked(&id.kind).map(OwnerKind::row);
         let (api_version, kind) = row.map(|row| (row.api_version, row.name)).unwrap_or_default();
         Self { api_version, kind, namespace: id.location.namespace(), name: &id.name, uid }
+    }
+
+    pub(crate) fn object(key: &'a Key, uid: &'a str) -> Self {
+        Self { api_version: "v1", kind: key.kind.name(), namespace: key.location.namespace(), name: &key.name, uid }
     }
 
     pub(crate) fn workload(id: &'a WorkloadId, uid: &'a str) -> Self {

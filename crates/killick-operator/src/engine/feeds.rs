@@ -3,29 +3,47 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use killick_api::reasons;
+use killick_api::{labels, reasons};
 use tokio_util::sync::CancellationToken;
 
+use super::sources::Sources;
+use super::surveys::Duty;
 use super::term::Term;
 use crate::client::query::Query;
 use crate::client::requests;
 use crate::client::watch::{Detail, Event, Watch};
 use crate::deliver::{Availability, AwaitedList, List, Sighting, marks};
 use crate::model::location::Extent;
+use crate::model::locked::Locked;
 use crate::model::namespaces::Namespace;
 use crate::model::object::{DataKind, Key, Object};
 use crate::model::problem::Problem;
 use crate::model::resource::Resource;
 
 /// Follows the Secrets or the ConfigMaps in `extent`.
-pub(crate) fn objects(term: Arc<Term>, kind: DataKind, extent: Extent) -> impl Future<Output = ()> {
+pub(crate) fn objects(
+    term: Arc<Term>,
+    kind: DataKind,
+    extent: Extent,
+    sources: Option<Arc<Locked<Sources>>>,
+) -> impl Future<Output = ()> {
     let resource = Resource::new("v1", kind.plural());
     let health = term.replica.health.of_watch(&resource.collection(&extent));
+    let mut duty = Some(term.surveys.of(kind).enlist());
     async move {
-        let mut feed = Feed::new(&term, kind, &extent, Ok(resource.clone()));
+        let mut feed = Feed { sources, ..Feed::new(&term, kind, &extent, Ok(resource.clone())) };
         let mut watch = feed.watch(&resource);
         loop {
-            let error = watch.follow(&term.replica.api, &health, &mut |event| feed.take(event)).await;
+            let mut take = |event: Event<'_>| feed.take(event);
+            let error = tokio::select! {
+                biased;
+                () = term.surveys.of(kind).wanted.cancelled(), if duty.is_some() => {
+                    watch.survey(Query::labels(&format!("{}!={}", labels::MANAGED, labels::MANAGED_OBJECT)));
+                    feed.duty = duty.take();
+                    continue;
+                }
+                error = watch.follow(&term.replica.api, &health, &mut take) => error,
+            };
             // With `--namespaces`, deleting a namespace deletes the operator's Role there, and the watch gets 403. That
             // must not make the whole operator unhealthy.
             if let (403, Extent::Namespace(namespace)) = (error.code, &extent) {
@@ -38,8 +56,8 @@ pub(crate) fn objects(term: Arc<Term>, kind: DataKind, extent: Extent) -> impl F
     }
 }
 
-/// Routes the events of one watch to both its users: the ledger, which caches the copies, and the triggers, which wake
-/// the owners that read the object.
+/// Routes the events of one watch to its users: the ledger, which caches the copies, the triggers, which wake the owners
+/// that read the object, and the roster of annotated sources.
 pub(crate) struct Feed<'a> {
     term: &'a Term,
     kind: DataKind,
@@ -49,12 +67,26 @@ pub(crate) struct Feed<'a> {
     has_listed: bool,
     has_access: bool,
     awaited: Option<AwaitedList>,
+    /// Set until a list with the survey has ended.
+    duty: Option<Duty>,
+    sources: Option<Arc<Locked<Sources>>>,
 }
 
 impl<'a> Feed<'a> {
     pub(crate) fn new(term: &'a Term, kind: DataKind, extent: &'a Extent, availability: Availability) -> Self {
         let awaited = Some(term.deliverer.await_list(List::Copies(kind)));
-        Self { term, kind, extent, availability, listed: HashSet::new(), has_listed: false, has_access: true, awaited }
+        Self {
+            term,
+            kind,
+            extent,
+            availability,
+            listed: HashSet::new(),
+            has_listed: false,
+            has_access: true,
+            awaited,
+            duty: None,
+            sources: None,
+        }
     }
 
     /// Lists only this instance's copies, but watches every object, since any may be a source. The first list includes
@@ -66,6 +98,7 @@ impl<'a> Feed<'a> {
     }
 
     fn lose_access(&mut self, namespace: &str) {
+        self.duty = None;
         if std::mem::replace(&mut self.has_access, false) {
             let message = format!(
                 "the operator may not list {} in {namespace}. Create the namespace and upgrade the chart, or take it off --namespaces",
@@ -81,13 +114,17 @@ impl<'a> Feed<'a> {
     pub(crate) fn take(&mut self, event: Event<'_>) {
         let (deliverer, triggers) = (&self.term.deliverer, &self.term.inputs.triggers);
         let (json, sighting) = match event {
-            Event::Listing => return self.listed.clear(),
+            Event::Listing => {
+                self.sources.iter().for_each(|sources| sources.lock().begin_list(self.kind));
+                return self.listed.clear();
+            }
             Event::Complete => {
                 // Fire first: `complete_list` unblocks readers that need no wake-up.
                 triggers.fire_all(self.kind, self.extent);
                 let listed = std::mem::take(&mut self.listed);
                 deliverer.complete_list(self.kind, self.extent, self.availability.clone(), &listed);
-                (self.has_listed, self.has_access, self.awaited) = (true, true, None);
+                self.sources.iter().for_each(|sources| sources.lock().end_list(self.kind));
+                (self.has_listed, self.has_access, self.awaited, self.duty) = (true, true, None, None);
                 return;
             }
             Event::Listed(json) => (json, if self.has_listed { Sighting::Listed } else { Sighting::ListedWhole }),
@@ -96,9 +133,13 @@ impl<'a> Feed<'a> {
         };
         let Some(object) = parse(json, self.kind.name()) else { return };
         let key = object.key(self.kind);
-        deliverer.see(&key, &object, sighting);
+        // What only the survey lists has no data.
+        let is_copy = marks::is_listed(&object.metadata, self.term.replica.settings.instance());
+        let sighting = if sighting == Sighting::ListedWhole && !is_copy { Sighting::Listed } else { sighting };
+        let is_cached = deliverer.see(&key, &object, sighting);
+        self.sources.iter().for_each(|sources| sources.lock().see(&key, &object, sighting != Sighting::Deleted));
         match event {
-            Event::Listed(_) => drop(self.listed.insert(key)),
+            Event::Listed(_) => self.listed.extend(is_cached.then_some(key)),
             _ => triggers.fire(&key, &object.metadata.labels),
         }
     }

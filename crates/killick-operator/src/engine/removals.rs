@@ -1,6 +1,6 @@
 //! Stores what the removal limit goes by, so that a restart forgets neither a hold nor the recent removals.
 //!
-//! killick's own kinds have it in `status.removals`. Other tools' have no room there, and get a ConfigMap in the
+//! killick's own kinds and annotated sources have it in `status.removals`. Other tools' have no room there, and get a ConfigMap in the
 //! operator's namespace. This is a stored format: see `docs/changes.md`.
 
 use http::Method;
@@ -70,8 +70,8 @@ impl Stored {
     }
 }
 
-fn needs_config_map(owner: &Identity) -> bool {
-    owner.kind.row().fans_out && !owner.kind.is_native()
+pub(super) fn needs_config_map(owner: &Identity) -> bool {
+    owner.kind.row().fans_out && !owner.kind.is_native() && owner.kind.dialect().is_none()
 }
 
 /// With the UID, a later object of the same name starts afresh. Kubernetes deletes the old ConfigMap.

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use killick_api::kinds::OwnerKind;
 use serde_json::Value;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
@@ -32,7 +33,7 @@ pub(crate) fn serve(term: &Arc<Term>, entry: Entry, after: Option<CancellationTo
                 watch.warn_if_unserved("its CRD is not installed, so the kind is not served. `killick crds` prints it");
         }
         let awaited = Some(term.deliverer.await_list(List::Owners));
-        let mut roster = Roster { term: term.clone(), entry: entry.clone(), members: HashMap::new(), awaited };
+        let mut roster = Roster { awaited, ..Roster::new(term, entry.clone()) };
         let (api, after) = (term.replica.api.clone(), after.clone());
         term.tasks.spawn(async move {
             if let Some(after) = after {
@@ -43,7 +44,7 @@ pub(crate) fn serve(term: &Arc<Term>, entry: Entry, after: Option<CancellationTo
     }
 }
 
-struct Roster {
+pub(super) struct Roster {
     term: Arc<Term>,
     entry: Arc<Entry>,
     members: HashMap<OwnerId, Member>,
@@ -59,6 +60,14 @@ struct Member {
 }
 
 impl Roster {
+    pub(super) fn new(term: &Arc<Term>, entry: Arc<Entry>) -> Self {
+        Self { term: term.clone(), entry, members: HashMap::new(), awaited: None }
+    }
+
+    pub(super) fn kind(&self) -> OwnerKind {
+        self.entry.kind
+    }
+
     fn take(&mut self, event: Event<'_>) {
         match event {
             Event::Listing => self.members.values_mut().for_each(|member| member.is_listed = false),
@@ -81,7 +90,7 @@ impl Roster {
         }
     }
 
-    fn update(&mut self, object: Arc<OwnerObject>) {
+    pub(super) fn update(&mut self, object: Arc<OwnerObject>) {
         let Self { term, entry, members, .. } = self;
         let id = &object.owner.id;
         if members.get(id).is_some_and(|member| member.versions.borrow().owner.uid != object.owner.uid) {
@@ -111,7 +120,7 @@ impl Roster {
         }
     }
 
-    fn remove(&mut self, object: &OwnerObject) {
+    pub(super) fn remove(&mut self, object: &OwnerObject) {
         let id = &object.owner.id;
         let keeps = self.members.remove(id).is_some_and(|member| member.keeps_copies) || keeps_copies(object);
         self.term.deliverer.depart(id, if keeps { Departure::Orphaning } else { Departure::Seen });

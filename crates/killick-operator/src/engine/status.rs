@@ -16,11 +16,12 @@ use super::board::Notice;
 use super::conditions::overruled;
 use super::events::{Severity, emit};
 use super::term::Term;
-use super::{deletion_policy, removals};
+use super::{deletion_policy, removals, source_status};
 use crate::client::error::ApiError;
 use crate::client::query::Query;
 use crate::client::requests::{ApiClient, Request};
 use crate::deliver::{Progress, Report};
+use crate::model::location::Location;
 use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
 use crate::model::readiness::{Readiness, State};
@@ -151,7 +152,7 @@ impl Reporter {
         let set_policy =
             |status: &mut Value| policy.into_iter().for_each(|it| status[deletion_policy::FIELD] = json!(it));
         set_policy(&mut status);
-        if self.object.owner.kind.is_native() {
+        if !removals::needs_config_map(&self.object.owner) {
             let stored = || Removals::deserialize(&self.object.status::<Value>()[removals::FIELD]).ok();
             match report.removals.clone().or_else(stored).filter(|it| *it != Removals::default()) {
                 Some(kept) => status[removals::FIELD] = json!(kept),
@@ -189,7 +190,13 @@ impl Reporter {
             Err(_) => return self.mark_stale(),
         }
         let readiness = Readiness::of(self.object.owner.kind, &status);
-        if let Some(now) = readiness.filter(|now| before.is_none_or(|before| before.reason != now.reason)) {
+        // That an annotated source is well is not stored, so every new leader would announce it.
+        let is_annotated = self.object.owner.kind.dialect().is_some();
+        let is_worth_telling =
+            !is_annotated || [&before, &readiness].into_iter().flatten().any(|it| it.state == State::Failing);
+        if let Some(now) =
+            readiness.filter(|now| is_worth_telling && before.is_none_or(|before| before.reason != now.reason))
+        {
             let severity = if now.state == State::Failing { Severity::Warning } else { Severity::Normal };
             emit(term, &self.object.owner, severity, &now.reason, &now.message).await;
         }
@@ -207,7 +214,13 @@ impl Reporter {
         if now > self.not_before + GAPS.1 / 3 {
             self.writes_in_a_row = 0;
         }
-        let written = write(&self.api, &self.object, status).await.inspect_err(|error| self.fail(term, error))?;
+        let written = match self.object.owner.kind.dialect() {
+            Some(_) => {
+                source_status::write(&self.api, &Location::within(&term.replica.namespace), &self.object, status).await
+            }
+            None => write(&self.api, &self.object, status).await,
+        };
+        let written = written.inspect_err(|error| self.fail(term, error))?;
         self.not_before = Instant::now() + backoff::delay(self.writes_in_a_row, GAPS.0, GAPS.1);
         (self.writes_in_a_row, self.failures, self.refusal) = (self.writes_in_a_row.saturating_add(1), 0, None);
         self.reported = status["observedGeneration"].as_i64().or(Some(self.object.owner.generation));

@@ -106,6 +106,9 @@ async fn serve(term: &Arc<Term>, mut controller: Box<dyn Controller>, ticket: &T
             removals = Box::pin(recall_removals(term, ticket, &object)).await;
             requeue_after = requeue_after.into_iter().chain(removals.is_none().then_some(RETRY)).min();
         }
+        for kind in order.iter().flat_map(|order| order.kinds_on_request()).collect::<Vec<_>>() {
+            Box::pin(term.surveys.of(kind).complete()).await;
+        }
         term.deliverer.order(ticket, order.clone(), was_served);
         if order.is_none() {
             term.deliverer.vouch(&object.owner);

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::budget::Budgets;
 use super::linker::Linker;
 use super::replica::Replica;
+use super::surveys::Surveys;
 use crate::deliver::Deliverer;
 use crate::inputs::live::handles::Handles;
 use crate::telemetry::tasks::Tasks;
@@ -14,6 +15,7 @@ pub(crate) struct Term {
     pub(crate) deliverer: Arc<Deliverer>,
     pub(crate) inputs: Arc<Handles>,
     pub(crate) budgets: Budgets,
+    pub(crate) surveys: Surveys,
     /// `None` while the controller `service-account` is off.
     pub(crate) linker: Option<Arc<Linker>>,
     /// They end with the term.
@@ -28,6 +30,6 @@ impl Term {
         let inputs = Arc::new(inputs);
         let linker =
             replica.settings.serves_accounts().then(|| Arc::new(Linker::new(deliverer.clone(), inputs.clone())));
-        Self { replica, deliverer, inputs, budgets: Budgets::default(), linker, tasks }
+        Self { replica, deliverer, inputs, budgets: Budgets::default(), surveys: Surveys::default(), linker, tasks }
     }
 }

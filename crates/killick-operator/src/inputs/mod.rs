@@ -33,6 +33,9 @@ pub(crate) trait Inputs: Sync {
     /// Where the owner's copies of this kind are, in any namespace.
     fn copies<'a>(&'a self, owner: &'a OwnerId, kind: DataKind) -> BoxFuture<'a, Vec<Key>>;
 
+    /// Whether the cluster has this kind, outside namespaces.
+    fn is_cluster_scoped<'a>(&'a self, api_version: &'a str, kind: &'a str) -> BoxFuture<'a, Result<bool, Problem>>;
+
     /// Looks for one input of a template, with the rights of its ServiceAccount if it has one.
     fn find<'a>(&'a self, lookup: &'a Lookup) -> BoxFuture<'a, Result<Matches, Box<Failure>>>;
 }

@@ -37,6 +37,12 @@ impl Fingerprint {
         digest(&[&type_or_signer[..]].into_iter().chain(keys).collect::<Vec<_>>())
     }
 
+    /// Whether it has each key of `other` with the same value and, unless `allows_more`, no other key.
+    pub(crate) fn has_keys_of(&self, other: &Self, allows_more: bool) -> bool {
+        let own = || self.keys.iter().collect::<BTreeSet<_>>();
+        self.keys == other.keys || (allows_more && own().is_superset(&other.keys.iter().collect()))
+    }
+
     /// The keys that were added, removed or given another value. `None` is an object that does not exist.
     pub(crate) fn changed_keys(before: Option<&Self>, after: Option<&Self>) -> BTreeSet<String> {
         let [before, after] = [before, after].map(|it| BTreeMap::from_iter(it.iter().flat_map(|it| it.keys.clone())));

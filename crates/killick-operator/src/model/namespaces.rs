@@ -12,7 +12,7 @@ pub(crate) struct Namespace {
     pub(crate) name: Arc<str>,
     /// A list and not a map, which for the usual single label would take ten times the memory.
     labels: Box<[(Box<str>, Box<str>)]>,
-    /// The namespaces that it accepts SyncedSecrets from, in the syntax of the annotation `killick.dev/accept-from`.
+    /// The namespaces that it accepts copies from, in the syntax of the annotation `killick.dev/accept-from`.
     pub(crate) accept_from: Box<str>,
     pub(crate) terminating: bool,
 }

@@ -8,6 +8,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use jiff::Timestamp;
 use k8s_openapi::ByteString;
+use killick_api::{annotations, labels};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -20,6 +21,11 @@ pub(crate) type Strings = BTreeMap<String, String>;
 pub(crate) const TRUST_BUNDLE: &str = "trustBundle";
 /// `kubectl apply` stores the whole object in this annotation, a Secret's data included, so it is never cached.
 pub(crate) const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+/// The names in a mark that lists them with commas between.
+pub(crate) fn listed(mark: Option<&str>) -> impl Iterator<Item = &str> {
+    mark.unwrap_or_default().split_terminator(',')
+}
 
 /// A kind of object that killick writes copies as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -109,6 +115,12 @@ impl Metadata {
         self.owners.iter().find(|owner| owner.controller == Some(true))
     }
 
+    /// Whether it is a placeholder in which killick has written keys. Either mark is enough, or an object that has lost one
+    /// would pass for a copy, all of whose keys are killick's.
+    pub(crate) fn is_filled(&self) -> bool {
+        self.label(labels::MANAGED) == Some(labels::MANAGED_KEYS) || self.annotation(annotations::KEYS).is_some()
+    }
+
     pub(crate) fn label(&self, key: &str) -> Option<&str> {
         self.labels.get(key).map(String::as_str)
     }
@@ -130,6 +142,29 @@ pub(crate) struct Body {
 }
 
 impl Body {
+    pub(crate) fn get(&self, key: &str) -> Option<&[u8]> {
+        self.text.get(key).map(String::as_bytes).or_else(|| self.binary.get(key).map(Vec::as_slice))
+    }
+
+    /// Its keys, sorted, as a mark lists them.
+    pub(crate) fn key_list(&self) -> String {
+        let mut keys: Vec<_> = self.entries().map(|(key, _)| key).collect();
+        keys.sort_unstable();
+        keys.join(",")
+    }
+
+    /// Sets each key of `other`, whichever map has it now.
+    pub(crate) fn overlay(&mut self, other: &Self) {
+        self.retain(|key| other.get(key).is_none());
+        self.text.extend(other.text.clone());
+        self.binary.extend(other.binary.clone());
+    }
+
+    pub(crate) fn retain(&mut self, stays: impl Fn(&str) -> bool) {
+        self.text.retain(|key, _| stays(key));
+        self.binary.retain(|key, _| stays(key));
+    }
+
     pub(crate) fn entries(&self) -> impl Iterator<Item = (&str, &[u8])> {
         let text = self.text.iter().map(|(key, value)| (key.as_str(), value.as_bytes()));
         text.chain(self.binary.iter().map(|(key, value)| (key.as_str(), value.as_slice())))

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use killick_api::Owner;
+use killick_api::dialect::Dialect;
 use killick_api::kinds::{OwnerKind, marked_kind};
 
 use super::location::Location;
@@ -39,6 +40,11 @@ impl OwnerId {
         !self.can_own_at(location) && OwnerKind::of_marked(&self.kind).is_some_and(OwnerKind::sends)
     }
 
+    /// Set for a Secret or ConfigMap that has a tool's annotations.
+    pub(crate) fn dialect(&self) -> Option<Dialect> {
+        Dialect::ALL.into_iter().find(|dialect| self.kind.ends_with(dialect.domain()))
+    }
+
     /// Whether `reference`, found on an object at `location`, names this owner under any UID.
     pub(crate) fn is_named_by(&self, reference: &OwnerReference, location: &Location) -> bool {
         self.name == reference.name
@@ -72,6 +78,8 @@ pub(crate) struct Identity {
     pub(crate) generation: i64,
     /// For such a kind, a hash of the top-level fields but `metadata` and `status`, which shows an edit as the
     /// generation would. Those fields can hold Secret data, so the hash is never stored in the cluster.
+    ///
+    /// For an annotated source, see [`source_hash`](super::owner_object::source_hash).
     pub(crate) fields_hash: u64,
     /// The value of its label `killick.dev/instance`.
     pub(crate) instance: Option<String>,

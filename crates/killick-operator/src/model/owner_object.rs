@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use killick_api::annotations::APPROVE_REMOVAL;
 use killick_api::kinds::{OwnerKind, Row};
 use killick_api::{labels, reasons};
 use serde::de::DeserializeOwned;
@@ -10,7 +11,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::location::Location;
-use super::object::Object;
+use super::object::{Metadata, Object};
 use super::owner::{Identity, OwnerId};
 use super::problem::Problem;
 
@@ -23,10 +24,25 @@ pub(crate) struct OwnerObject {
     fields: Vec<(String, Box<RawValue>)>,
 }
 
+/// Changes with whatever decides where an annotated source's copies go. `None` is a source that does not exist.
+pub(crate) fn source_hash(kind: OwnerKind, metadata: Option<&Metadata>) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    let read = metadata.map(|it| Vec::from_iter(it.annotations.iter().filter(|(key, _)| is_read(kind, key))));
+    (read, metadata.map(|it| it.label(labels::INSTANCE))).hash(&mut hasher);
+    hasher.finish()
+}
+
+fn is_read(kind: OwnerKind, annotation: &str) -> bool {
+    kind.dialect().is_some_and(|it| it.of_sources().contains(&annotation) || annotation == it.request())
+}
+
 impl OwnerObject {
     pub(crate) fn parse(kind: OwnerKind, json: &[u8]) -> serde_json::Result<Self> {
         let mut fields: BTreeMap<String, &RawValue> = serde_json::from_slice(json)?;
         let mut header = Object::from_metadata(fields.remove("metadata").map_or("{}", RawValue::get))?;
+        if kind.dialect().is_some() {
+            return Ok(Self::of_source(kind, header, fields.remove("status").map(ToOwned::to_owned)));
+        }
         if header.metadata.annotations.remove(crate::model::object::LAST_APPLIED).is_some() {
             // Rebuild the map to free its memory: a `BTreeMap` keeps its node when the last entry is removed.
             header.metadata.annotations = std::mem::take(&mut header.metadata.annotations).into_iter().collect();
@@ -48,6 +64,27 @@ impl OwnerObject {
         Ok(Self { owner, header, fields: fields.map(|(name, value)| (name, value.to_owned())).collect() })
     }
 
+    /// The owner that an annotated source stands for. It keeps nothing else of the source, and never counts as being
+    /// deleted, since its copies go only once it is gone.
+    pub(crate) fn of_source(kind: OwnerKind, source: Object, status: Option<Box<RawValue>>) -> Self {
+        let Object { location, name, uid, version, metadata: Metadata { mut labels, mut annotations, .. }, .. } =
+            source;
+        labels.retain(|key, _| key == labels::INSTANCE);
+        annotations.retain(|key, _| key == APPROVE_REMOVAL || is_read(kind, key));
+        let metadata = Metadata { labels, annotations, ..Metadata::default() };
+        let owner = Identity {
+            kind,
+            id: OwnerId::new(kind, &location, &name),
+            uid: uid.clone(),
+            created: 0,
+            generation: 0,
+            fields_hash: source_hash(kind, Some(&metadata)),
+            instance: metadata.label(labels::INSTANCE).map(str::to_owned),
+        };
+        let header = Object { location, name, uid, version, metadata, ..Object::default() };
+        Self { owner, header, fields: status.map(|it| ("status".to_owned(), it)).into_iter().collect() }
+    }
+
     /// Parses a manifest from a file. `namespace` is the default, for a namespaced kind whose manifest names none.
     pub(crate) fn from_manifest(kind: OwnerKind, manifest: &Value, namespace: &str) -> serde_json::Result<Self> {
         let mut object = Self::parse(kind, manifest.to_string().as_bytes())?;
@@ -64,6 +101,14 @@ impl OwnerObject {
         let json = self.fields.iter().find(|(field, _)| field == name).map_or("null", |(_, json)| json.get());
         serde_json::from_str(json)
             .map_err(|error| Problem::new(reasons::INVALID_SPEC, format!("{name} cannot be read: {error}")))
+    }
+
+    /// The spec, read after `edit`. It is for a kind that is read with another kind's type.
+    pub(crate) fn edited_spec<T: DeserializeOwned>(&self, edit: impl FnOnce(&mut Value)) -> Result<T, Problem> {
+        let mut spec = self.field("spec")?;
+        edit(&mut spec);
+        serde_json::from_value(spec)
+            .map_err(|error| Problem::new(reasons::INVALID_SPEC, format!("spec cannot be read: {error}")))
     }
 
     /// Validates and parses the spec of one of killick's own kinds. Unknown fields are refused here, because the API

@@ -105,14 +105,13 @@ pub async fn diff(
     let kinds = || everyone().map(|owner| owner.kind);
     for (kind, is_needed) in [
         (DataKind::Secret, kinds().next().is_some()),
-        (DataKind::ConfigMap, kinds().any(OwnerKind::is_bundle)),
+        (DataKind::ConfigMap, kinds().any(|kind| kind.is_bundle() || kind.row().name.ends_with("ConfigMap"))),
         (DataKind::ClusterTrustBundle, kinds().any(|kind| kind == OwnerKind::ClusterBundle)),
     ] {
         if is_needed {
             snapshot.list_copies(kind, &Extent::Everywhere).await?;
         }
     }
-
     let mut served_now = Owners::new();
     for (id, object) in &live {
         let operator = planner.operators.of(&object.owner)?;

@@ -14,6 +14,7 @@ use crate::model::namespaces::Namespace;
 use crate::model::object::{DataKind, Key, Metadata, Object};
 use crate::model::owner::OwnerId;
 use crate::model::owner_object::OwnerObject;
+use crate::model::request::Request;
 use crate::registry::Registry;
 use crate::settings::Options;
 
@@ -66,6 +67,16 @@ pub struct Marked {
     pub namespace: Option<String>,
     /// The owner's name.
     pub name: String,
+}
+
+/// What a placeholder asks for.
+pub struct Asked {
+    /// The annotation that asks.
+    pub annotation: &'static str,
+    /// `None` if the annotation's value has the wrong form.
+    pub owner: Option<Marked>,
+    /// That form, or why the owner may not fill it, in words that do not tell whether the owner exists.
+    pub refusal: String,
 }
 
 /// What an object is to its owner.
@@ -129,8 +140,20 @@ impl Target {
 
     /// Whose copy it is. `None` for a clone of a copy too.
     pub fn marked_owner(&self) -> Option<Marked> {
-        let OwnerId { kind, location, name } = marks::owner_of(&self.key, self.metadata()?)?;
-        Some(Marked { kind, namespace: location.namespace().map(ToString::to_string), name })
+        marks::owner_of(&self.key, self.metadata()?).map(marked)
+    }
+
+    /// `None` if it is no placeholder, or asks in the words of a tool that none of `served` belongs to.
+    pub fn asked(&self, served: &[OwnerKind]) -> Option<Asked> {
+        let request = self
+            .request()
+            .filter(|it| it.dialect.is_none() || served.iter().any(|kind| kind.dialect() == it.dialect))?;
+        let refusal = request.owner.as_ref().map_or_else(|| request.form().to_owned(), |owner| request.refusal(owner));
+        Some(Asked { annotation: request.annotation(), refusal, owner: request.owner.map(marked) })
+    }
+
+    fn request(&self) -> Option<Request> {
+        Request::of(&self.key, self.metadata()?)
     }
 
     /// Whether it is a bundle's record.
@@ -167,9 +190,12 @@ impl Target {
         let mut order = outline.unwrap_or_else(|_| Order::new(object.owner.clone(), Adoption::Never, None));
         // `Exclusion::Source` tells of a source, so it must not also count as a conflict.
         let sources = std::mem::take(&mut order.sources);
-        let right = self.metadata().map(|it| right(&self.key, it, &order, &Others::default()));
+        let output = self.output_of(&order);
+        let right = self
+            .metadata()
+            .filter(|_| output.is_none_or(|it| !it.on_request))
+            .map(|it| right(&self.key, it, &order, &Others::default()));
         let holds = is_marked || right == Some(Ok(Right::Own));
-        let output = order.outputs.iter().find(|output| self.is_named_by(output));
         let role = match output {
             Some(output) if output.bookkeeping => Some(Role::Record),
             Some(_) => Some(Role::Copy),
@@ -200,8 +226,13 @@ impl Target {
         })
     }
 
-    pub(super) fn is_named_by(&self, output: &Output) -> bool {
-        output.key(output.fixed_location().unwrap_or(&self.key.location)) == self.key
+    /// The output that is for objects of the target's kind and name, or that the target asks for.
+    pub(super) fn output_of<'a>(&self, order: &'a Order) -> Option<&'a Output> {
+        let asks = self.request().is_some_and(|request| request.names(&order.owner.id));
+        let is_named =
+            |it: &&Output| !it.on_request && it.key(it.fixed_location().unwrap_or(&self.key.location)) == self.key;
+        let fills = |it: &&Output| it.on_request && asks && it.kind == self.key.kind;
+        order.outputs.iter().find(fills).or(order.outputs.iter().find(is_named))
     }
 
     fn exclusion(&self, kind: OwnerKind, output: &Output, leader: Option<&Announcement>) -> Option<Exclusion> {
@@ -231,10 +262,15 @@ impl Target {
     }
 }
 
+fn marked(OwnerId { kind, location, name }: OwnerId) -> Marked {
+    Marked { kind, namespace: location.namespace().map(ToString::to_string), name }
+}
+
 fn not_selected(kind: OwnerKind, chooser: &Chooser, namespace: &Namespace) -> Exclusion {
     let here = &namespace.name;
     let leaves_out = |fields: &str| (format!("its {fields} leaves {here} out"), "change that, or the namespace");
     let (message, remedy) = match &chooser.rule {
+        Rule::Reaches(_) => leaves_out("list or selector of namespaces"),
         Rule::Patterns(_) => leaves_out("matchNamespace or avoidNamespaces"),
         Rule::Selection(_) if kind == OwnerKind::TrustManagerBundle => leaves_out("target.namespaceSelector"),
         Rule::Selection(selection) => match selection.mismatch(here, &namespace.labels()) {

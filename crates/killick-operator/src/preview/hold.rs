@@ -13,7 +13,7 @@ use crate::engine::removals::Stored;
 pub async fn hold(access: &Access, owner: &Value) -> Result<Option<Hold>, PreviewError> {
     let Some(object) = overlay::owner(owner) else { return Ok(None) };
     let mut home = None;
-    if !object.owner.kind.is_native() {
+    if !object.owner.kind.is_native() && object.owner.kind.dialect().is_none() {
         let snapshot = Snapshot::new(access);
         let operators = Operators::read(&snapshot, [object.owner.instance.clone()].into(), &Assumed::default()).await?;
         let unserved =

@@ -10,6 +10,7 @@ mod links;
 pub mod remainder;
 pub mod render;
 mod restarts;
+pub mod sources;
 pub mod workloads;
 
 pub use self::forecast::access::{Access, PreviewError};

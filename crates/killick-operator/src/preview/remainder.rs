@@ -18,6 +18,7 @@ use crate::deliver::{Choice, Output, marks};
 use crate::model::namespaces::Namespace;
 use crate::model::object::Key;
 use crate::model::owner::OwnerId;
+use crate::model::request::Request;
 use crate::settings::Options;
 
 /// The result of one look at the cluster.
@@ -67,7 +68,7 @@ pub async fn remainder(
         return Ok(remainder);
     };
     let outputs = planned.plan.order.iter().flat_map(|order| &order.outputs);
-    for output in outputs.filter(|output| output.fixed_location().is_none()) {
+    for output in outputs.filter(|output| output.fixed_location().is_none() && !output.on_request) {
         snapshot.list_named(output.kind, &output.name).await?;
     }
     let rehearsed = Scene { owners: &all, live: &all, layer: &layer }.rehearse(&planner, &plans).await?;
@@ -93,6 +94,8 @@ pub async fn remainder(
     let lists_namespaces =
         object.owner.kind.row().fans_out && planner.operators.get(planned.operator).declared_namespaces().is_none();
     remainder.hides_targets |= lists_namespaces && snapshot.namespaces().await?.is_none();
+    remainder.hides_targets |=
+        planned.plan.order.iter().any(|it| it.kinds_on_request().count() > 0) && !snapshot.forbidden().is_empty();
     if let Some(key) = planned.named.first().filter(|_| planned.named.len() == 1 && planned.unread.is_empty()) {
         remainder.source_version = snapshot.get(key).await.ok().flatten().map(|it| it.object(key).version);
     }
@@ -138,7 +141,15 @@ async fn upstream(planner: &Planner<'_>, plans: &Plans, all: &Owners) -> Result<
         };
         let outputs = operator.controller(object.owner.kind).outline(object).map(|it| it.outputs).unwrap_or_default();
         for (output, key) in outputs.iter().flat_map(|output| sources.iter().map(move |key| (output, *key))) {
-            if (output.kind, &output.name) == (key.kind, &key.name) && may_want(planner.snapshot, output, key).await? {
+            let is_named = match output.on_request {
+                true => planner
+                    .snapshot
+                    .known(key)
+                    .and_then(|it| Request::of(key, it.metadata()))
+                    .is_some_and(|it| it.names(id)),
+                false => output.name == key.name,
+            };
+            if is_named && output.kind == key.kind && may_want(planner.snapshot, output, key).await? {
                 found.push((id.clone(), key.clone()));
             }
         }

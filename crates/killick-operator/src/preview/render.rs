@@ -18,6 +18,7 @@ use crate::model::object::{DataKind, Key, Object};
 use crate::model::owner::OwnerId;
 use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
+use crate::model::request::Request;
 use crate::registry::Registry;
 use crate::settings::Options;
 
@@ -173,6 +174,19 @@ impl Pass<'_> {
         let Some(order) = plan.order else { return };
         let order = Order { brakes: Brakes::of(object, None), ..order };
         for output in order.outputs.iter().filter(|output| !output.bookkeeping && output.content.is_some()) {
+            if output.on_request {
+                for (key, is_served) in self.placeholders(&order, output) {
+                    match is_served.then(|| self.write(&key, &order, output)) {
+                        None => self
+                            .out
+                            .notes
+                            .push(remark(&format!("{key} asks for it from a namespace that is not selected"))),
+                        Some(Err(message)) => self.out.failures.push(remark(&message)),
+                        Some(Ok(())) => {}
+                    }
+                }
+                continue;
+            }
             let with =
                 |choice| self.namespaces.iter().filter(move |at| output.choice(&at.location(), Some(at)) == choice);
             let chosen: Vec<Location> = match output.fixed_location() {
@@ -200,6 +214,19 @@ impl Pass<'_> {
                 }
             }
         }
+    }
+
+    /// Those that ask for the output, each with whether it is served. A namespace with no manifest has no labels.
+    fn placeholders(&self, order: &Order, output: &Output) -> Vec<(Key, bool)> {
+        let asking = |key: Key| {
+            let metadata = Object::from_metadata(&self.given.manifest(&key)?["metadata"].to_string()).ok()?.metadata;
+            Request::of(&key, &metadata).filter(|request| request.names(&order.owner.id))?;
+            let here = self.namespaces.iter().find(|it| it.location() == key.location).cloned();
+            let here = here.unwrap_or_else(|| Namespace::declared(key.location.stored(), ""));
+            let is_served = output.choice(&key.location, Some(&here)) == Choice::Yes;
+            Some((key, is_served))
+        };
+        self.given.keys(output.kind).filter_map(asking).collect()
     }
 
     fn write(&mut self, key: &Key, order: &Order, output: &Output) -> Result<(), String> {

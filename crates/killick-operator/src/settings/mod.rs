@@ -1,11 +1,12 @@
 //! The operator's settings: the flags of `killick run`. The binary has those for the connection, logs and files.
 
+mod annotated;
 mod default_cas;
 mod error;
 mod options;
 pub(crate) mod published;
 pub(crate) mod reloader;
-mod selector;
+pub(crate) mod selector;
 
 use std::collections::BTreeSet;
 use std::net::SocketAddr;
@@ -16,6 +17,7 @@ use killick_api::RemovalLimit;
 use killick_api::kinds::OwnerKind;
 use killick_api::syntax::is_dns_label;
 
+pub use self::annotated::AnnotatedOptions;
 pub use self::default_cas::DefaultCas;
 pub use self::error::SettingsError;
 pub use self::options::{BundleOptions, DROP_IN_HEADING, LabelOptions, Options};
@@ -41,16 +43,16 @@ pub struct Settings {
     /// Serve only objects labelled killick.dev/instance=NAME [default: only those without the label]
     #[arg(long, env = "KILLICK_INSTANCE", value_name = "NAME")]
     instance: Option<String>,
-    /// Serve SecretTemplates and SyncedSecrets in these namespaces only, with no cluster-wide right
+    /// Serve SecretTemplates, SyncedSecrets and SyncedConfigMaps in these namespaces only, with no cluster-wide right
     #[arg(long, env = "KILLICK_NAMESPACES", value_delimiter = ',', value_name = "NAMES", value_parser = trimmed)]
     pub(crate) namespaces: Vec<String>,
-    /// With --namespaces: RECEIVER accepts SyncedSecrets from SENDER, or with SENDER/secret/NAME only that copy. May be repeated
+    /// With --namespaces: RECEIVER accepts SyncedSecrets from SENDER, or with SENDER/secret/NAME or SENDER/configmap/NAME only that copy. May be repeated
     #[arg(long, env = "KILLICK_ACCEPT_FROM", value_delimiter = ',', value_name = "RECEIVER=SENDER")]
     accept_from: Vec<Consent>,
     /// How many copies are written at once
     #[arg(long, env = "KILLICK_CONCURRENCY", default_value = "16", value_name = "N")]
     pub(crate) concurrency: NonZeroU16,
-    /// How long copies stay whose SyncedSecret was deleted while killick was down
+    /// How long copies with no ownerReference stay whose owner was deleted while killick was down
     #[arg(long, env = "KILLICK_ORPHAN_GRACE", default_value = "1h", value_name = "DURATION")]
     pub(crate) orphan_grace: killick_api::Duration,
     /// How many copies of an object may be removed within ten minutes, unless it says so itself: a count, or a share such
@@ -111,6 +113,12 @@ impl Settings {
         has_reloader(&self.compat).then_some(&self.reloader)
     }
 
+    /// The kinds of annotated source that it serves.
+    pub(crate) fn annotated_kinds(&self) -> Vec<OwnerKind> {
+        let is_on = |kind: &OwnerKind| has(&self.compat, kind.flag_value()) && self.options.annotated.serves(*kind);
+        OwnerKind::all().filter(|kind| kind.dialect().is_some()).filter(is_on).collect()
+    }
+
     pub(crate) fn published(&self) -> Published {
         Published {
             restart: self.restarts(),
@@ -126,6 +134,7 @@ impl Settings {
             replace_existing: self.options.replace_existing,
             bundles: self.options.bundles.clone(),
             labels: self.options.labels.clone(),
+            annotated: (!self.annotated_kinds().is_empty()).then(|| self.options.annotated.clone()),
         }
     }
 
@@ -136,12 +145,30 @@ impl Settings {
             Some(names) => named("--controllers", names, true)?,
             None => OwnerKind::native().filter(can_run).collect(),
         };
-        kinds.extend(drop_ins(&self.compat)?);
+        kinds.extend(drop_ins(&self.compat)?.into_iter().filter(|kind| self.options.annotated.serves(*kind)));
         if let Some(kind) = kinds.iter().find(|kind| !can_run(kind)) {
             let what = if kind.is_native() { "the controller" } else { "--compat" };
             return Err(SettingsError(format!("{what} {} cannot run with --namespaces", kind.flag_value())));
         }
-        self.check_names().and(self.check_workloads(&kinds)).map(|()| kinds).map_err(SettingsError)
+        self.check_names()
+            .and(self.check_workloads(&kinds))
+            .and(self.check_annotated())
+            .map(|()| kinds)
+            .map_err(SettingsError)
+    }
+
+    fn check_annotated(&self) -> Result<(), String> {
+        for dialect in self.annotated_kinds().into_iter().filter_map(OwnerKind::dialect) {
+            self.options.annotated.excluded(dialect)?;
+            if self.options.annotated.push_from.is_none() {
+                return Err(format!(
+                    "--compat {} needs --push-from: the namespaces whose sources may write to every other. killick doctor \
+                     prints those that push today",
+                    dialect.tool()
+                ));
+            }
+        }
+        Ok(())
     }
 
     fn check_workloads(&self, kinds: &[OwnerKind]) -> Result<(), String> {
@@ -234,7 +261,7 @@ impl FromStr for Consent {
         }) {
             Some([receiver, sender]) => Ok(Self { receiver: receiver.to_owned(), sender: sender.to_owned() }),
             None => Err(SettingsError(
-                "expected RECEIVER=SENDER or RECEIVER=SENDER/secret/NAME, in which each part may use *".to_owned(),
+                "expected RECEIVER=SENDER, RECEIVER=SENDER/secret/NAME or RECEIVER=SENDER/configmap/NAME, in which each part may use *".to_owned(),
             )),
         }
     }

@@ -4,6 +4,7 @@
 use clap::ArgAction;
 use killick_api::kinds::OwnerKind;
 
+use super::annotated::AnnotatedOptions;
 use super::default_cas::DefaultCas;
 use super::error::SettingsError;
 
@@ -29,6 +30,8 @@ pub struct Options {
     #[arg(action = ArgAction::Set, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     #[arg(default_value_t, hide_default_value = true)]
     pub(crate) replace_existing: bool,
+    #[command(flatten)]
+    pub(crate) annotated: AnnotatedOptions,
 }
 
 /// Those of trust-manager's flags that a ClusterBundle can say for itself, so `killick migrate` takes them too.

@@ -6,6 +6,7 @@ use killick_api::RemovalLimit;
 use killick_api::kinds::OwnerKind;
 use serde::{Deserialize, Serialize};
 
+use super::annotated::AnnotatedOptions;
 use super::default_cas::DefaultCas;
 use super::options::{BundleOptions, LabelOptions, Options};
 use super::reloader::ReloaderOptions;
@@ -28,6 +29,9 @@ pub(crate) struct Published {
     pub(super) bundles: BundleOptions,
     #[serde(rename = "clusterSecret")]
     pub(super) labels: LabelOptions,
+    /// Set with `--compat reflector` or `replicator`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) annotated: Option<AnnotatedOptions>,
     /// Whether the controllers of these names are on.
     pub(crate) restart: bool,
     pub(crate) service_account: bool,
@@ -52,6 +56,7 @@ impl Published {
             bundles: self.bundles.clone(),
             labels: self.labels.clone(),
             replace_existing: self.replace_existing,
+            annotated: self.annotated.clone().unwrap_or_default(),
         }
     }
 }

@@ -4,7 +4,7 @@ use clap::{ArgAction, Args, FromArgMatches};
 use killick_api::selector::LabelSelector;
 use serde::{Deserialize, Serialize};
 
-use super::error::SettingsError;
+use super::error::{SettingsError, refuse};
 use super::options::namespace_name;
 use super::selector::Selector;
 use crate::model::object::DataKind;
@@ -171,9 +171,4 @@ impl ReloaderOptions {
 fn annotation_key(text: &str) -> Result<String, SettingsError> {
     let wrong = || SettingsError("expected the key of an annotation".to_owned());
     killick_api::syntax::is_annotation_key(text).then(|| text.to_owned()).ok_or_else(wrong)
-}
-
-/// A parser that takes only the values that leave the flag off.
-fn refuse(why: &'static str) -> impl Fn(&str) -> Result<String, SettingsError> + Clone {
-    move |text| if matches!(text, "" | "false") { Ok(String::new()) } else { Err(SettingsError(why.to_owned())) }
 }

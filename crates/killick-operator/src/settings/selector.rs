@@ -1,10 +1,13 @@
-//! A label selector as Reloader's flags take it: kubectl's syntax, in which `k:v` is also `k=v` and the value `*` is any.
+//! A label selector in kubectl's syntax, without `<` and `>`. In Reloader's flags `k:v` is also `k=v`, and the value `*` is any.
 
+use std::collections::BTreeSet;
 use std::str::FromStr;
 
 use killick_api::selector::{self, LabelSelector, LabelSelectorRequirement};
 
 use super::error::SettingsError;
+
+const MOST_TERMS: usize = 64;
 
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Selector(Vec<LabelSelectorRequirement>);
@@ -21,19 +24,44 @@ impl FromStr for Selector {
     type Err = SettingsError;
 
     fn from_str(text: &str) -> Result<Self, SettingsError> {
-        let mut is_in_set = false;
-        let ends_a_term = |letter| {
-            is_in_set = letter == '(' || (is_in_set && letter != ')');
-            letter == ',' && !is_in_set
-        };
-        let parsed = Self(text.split(ends_a_term).map(str::trim).filter(|it| !it.is_empty()).map(term).collect());
-        let checked = Self::all(std::slice::from_ref(&parsed)).map(|it| selector::to_query(&it)).transpose();
-        checked.map(|_| parsed).map_err(|error| SettingsError(error.to_string()))
+        checked(split(text).map(|it| term(it, true)).collect())
+            .map(|it| Self(it.match_expressions.unwrap_or_default()))
+            .map_err(SettingsError)
     }
 }
 
+/// With `last_wins`, only the last of several `=` terms on a key counts, as in reflector.
+pub(crate) fn parse(text: &str, last_wins: bool) -> Result<LabelSelector, String> {
+    let (mut terms, mut seen) = (Vec::new(), BTreeSet::new());
+    for text in split(text).collect::<Vec<_>>().into_iter().rev() {
+        let (term, is_equality) = (term(text, false), text.contains('=') && !text.contains("!="));
+        if !(last_wins && is_equality) || seen.insert(term.key.clone()) {
+            terms.push(term);
+        }
+    }
+    terms.reverse();
+    checked(terms)
+}
+
+fn split(text: &str) -> impl Iterator<Item = &str> {
+    let mut is_in_set = false;
+    let ends_a_term = move |letter| {
+        is_in_set = letter == '(' || (is_in_set && letter != ')');
+        letter == ',' && !is_in_set
+    };
+    text.split(ends_a_term).map(str::trim).filter(|it| !it.is_empty())
+}
+
+fn checked(terms: Vec<LabelSelectorRequirement>) -> Result<LabelSelector, String> {
+    if terms.len() > MOST_TERMS {
+        return Err(format!("it has {} terms; the limit is {MOST_TERMS}", terms.len()));
+    }
+    let parsed = LabelSelector { match_expressions: Some(terms), match_labels: None };
+    selector::to_query(&parsed).map(|_| parsed).map_err(|error| error.to_string())
+}
+
 /// Text of no known form becomes a key, which the check then refuses.
-fn term(text: &str) -> LabelSelectorRequirement {
+fn term(text: &str, is_reloaders: bool) -> LabelSelectorRequirement {
     let set = || {
         let (head, values) = text.strip_suffix(')')?.split_once('(')?;
         match head.split_whitespace().collect::<Vec<_>>()[..] {
@@ -44,8 +72,15 @@ fn term(text: &str) -> LabelSelectorRequirement {
     };
     let pair = || {
         let signs = [("!=", "NotIn"), ("==", "In"), ("=", "In"), (":", "In")];
-        let ((key, value), operator) = signs.into_iter().find_map(|(sign, it)| Some((text.split_once(sign)?, it)))?;
-        Some(if (operator, value.trim()) == ("In", "*") { (key, "Exists", None) } else { (key, operator, Some(value)) })
+        let ((key, value), operator) = signs
+            .into_iter()
+            .filter(|(sign, _)| is_reloaders || *sign != ":")
+            .find_map(|(sign, it)| Some((text.split_once(sign)?, it)))?;
+        Some(if is_reloaders && (operator, value.trim()) == ("In", "*") {
+            (key, "Exists", None)
+        } else {
+            (key, operator, Some(value))
+        })
     };
     let bare = || text.strip_prefix('!').map_or((text, "Exists", None), |key| (key, "DoesNotExist", None));
     let (key, operator, values) = set().or_else(pair).unwrap_or_else(bare);

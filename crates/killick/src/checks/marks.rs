@@ -1,7 +1,7 @@
 //! Checks killick's annotations and labels on other kinds. No schema covers them, so a misplaced one would be silently
 //! ignored.
 
-use killick_api::annotations::{ACCEPT_FROM, APPROVE_REMOVAL, INJECT_CA_FROM, RESTART_ON};
+use killick_api::annotations::{ACCEPT_FROM, APPROVE_REMOVAL, FILL_FROM, INJECT_CA_FROM, RESTART_ON};
 use killick_api::labels::{INJECT, INSTANCE};
 use killick_api::syntax::is_object_name;
 use killick_api::{Problem, reasons};
@@ -19,8 +19,9 @@ pub(crate) fn check(object: &Value) -> Vec<Finding> {
         findings.push(Finding::at_field(Severity::Error, reasons::INVALID_ANNOTATION, problem));
     };
     let (labels, annotations) = (&object["metadata"]["labels"], &object["metadata"]["annotations"]);
-    for key in
-        [ACCEPT_FROM, APPROVE_REMOVAL, INJECT_CA_FROM, RESTART_ON].into_iter().filter(|key| !labels[key].is_null())
+    for key in [ACCEPT_FROM, APPROVE_REMOVAL, FILL_FROM, INJECT_CA_FROM, RESTART_ON]
+        .into_iter()
+        .filter(|key| !labels[key].is_null())
     {
         report("labels", key, "must be an annotation, not a label");
     }
@@ -35,6 +36,9 @@ pub(crate) fn check(object: &Value) -> Vec<Finding> {
     }
     if !annotations[RESTART_ON].is_null() && WorkloadKind::of(object).is_none() {
         report("annotations", RESTART_ON, "works only on a Deployment, StatefulSet, DaemonSet or Argo Rollout");
+    }
+    if !annotations[FILL_FROM].is_null() && object["kind"] != "Secret" && object["kind"] != "ConfigMap" {
+        report("annotations", FILL_FROM, "works only on a Secret or ConfigMap");
     }
     if !labels[INJECT].is_null() && object["spec"]["template"]["spec"]["containers"].is_array() {
         report("labels", INJECT, "works only on a Pod, so put it on the Pod template");
@@ -54,7 +58,7 @@ pub(crate) fn check(object: &Value) -> Vec<Finding> {
             report(
                 "annotations",
                 ACCEPT_FROM,
-                "must be SENDER or SENDER/secret/NAME, which may use *, with commas between",
+                "must be SENDER, SENDER/secret/NAME or SENDER/configmap/NAME, which may use *, with commas between",
             );
         }
     }
@@ -64,6 +68,8 @@ pub(crate) fn check(object: &Value) -> Vec<Finding> {
         report("annotations", APPROVE_REMOVAL, "must be the token of a hold, 16 hex digits in quotes");
     }
     let mut problems = workloads::check(object);
+    let at_annotations = |message| Problem::new(vec!["metadata".into(), "annotations".into()], message);
+    problems.extend(killick_operator::compat::check_annotations(object).into_iter().map(at_annotations));
     if !object["spec"]["template"]["metadata"]["annotations"][RESTART_ON].is_null() && annotations[RESTART_ON].is_null()
     {
         let path = ["spec", "template", "metadata", "annotations", RESTART_ON].map(Into::into).into();

@@ -46,7 +46,7 @@ pub(crate) fn check(object: &Value, now: Timestamp) -> Vec<Finding> {
         findings.extend(refused_copies(object));
     }
     match OwnerKind::of(object) {
-        Some(OwnerKind::ClusterBundle) => findings.extend(inline_sources(object)),
+        Some(OwnerKind::ClusterBundle | OwnerKind::SyncedBundle) => findings.extend(inline_sources(object)),
         Some(OwnerKind::SecretTemplate) => findings.extend(expressions(object).into_iter().chain(ytt_faults(object))),
         _ => {}
     }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 use killick_api::kinds::OwnerKind;
 use killick_api::{Targets, labels, reasons};
+use killick_operator::preview::sources::{Source, Sources, sources};
 use killick_operator::{Announcement, Readiness, State};
 use serde::Deserialize;
 use serde_json::Value;
@@ -30,6 +31,8 @@ pub(crate) struct Inventory {
     pub(crate) installed: bool,
     /// Whether the user may list none of them, not even in their own namespace.
     pub(crate) is_blind: bool,
+    /// The kinds of annotated source that are served.
+    pub(crate) annotated: Vec<OwnerKind>,
     /// The kinds in those collections.
     hidden: Vec<OwnerKind>,
     /// By instance.
@@ -41,9 +44,18 @@ impl Inventory {
     /// `namespace` narrows the namespaced kinds. Without it, a user who may not list a kind across the cluster gets the
     /// objects in their context's namespace.
     pub(crate) fn read(cluster: &Cluster, namespace: Option<&str>) -> anyhow::Result<Self> {
+        Self::read_with(cluster, namespace, &[])
+    }
+
+    /// With the annotated sources of `drop_ins` too, though no operator serves them yet.
+    pub(crate) fn read_with(
+        cluster: &Cluster,
+        namespace: Option<&str>,
+        drop_ins: &[OwnerKind],
+    ) -> anyhow::Result<Self> {
         let (mut owners, mut forbidden, mut hidden, mut installed) = (Vec::new(), Vec::new(), Vec::new(), false);
         let mut has_listed = false;
-        for kind in OwnerKind::all() {
+        for kind in OwnerKind::all().filter(|kind| kind.dialect().is_none()) {
             let all =
                 Collection::new(kind.row().api_version, kind.row().plural, namespace.filter(|_| kind.row().namespaced));
             let mut answer = cluster.list(&all, None, &|_| ())?;
@@ -62,12 +74,21 @@ impl Inventory {
                 owners.extend(objects.into_iter().map(|object| Owner { kind, object }));
             }
         }
+        let Sources { all, served: annotated, hidden: unlisted } =
+            cluster.block_on(sources(&cluster.access()?, drop_ins))?;
+        let all = all.into_iter().map(|Source { kind, object, .. }| Owner { kind, object });
+        owners.extend(all.filter(|owner| namespace.is_none() || owner.namespace() == namespace));
+        for kind in unlisted {
+            let what = format!("{} across the cluster", kind.row().plural);
+            forbidden.extend((!forbidden.contains(&what)).then_some(what));
+            hidden.push(kind);
+        }
         let mut leaders = BTreeMap::new();
         for instance in owners.iter().map(Owner::instance).collect::<BTreeSet<_>>() {
             leaders.insert(instance.map(str::to_owned), Leaders::read(cluster, instance)?);
         }
         let is_blind = !has_listed && !forbidden.is_empty();
-        Ok(Self { owners, forbidden, installed, is_blind, hidden, leaders, now: Timestamp::now() })
+        Ok(Self { owners, forbidden, installed, is_blind, annotated, hidden, leaders, now: Timestamp::now() })
     }
 
     /// The owners as the API server gave them.
@@ -96,7 +117,9 @@ impl Inventory {
     /// operator that dies leaves `Ready` True.
     pub(crate) fn unserved(&self, owner: &Owner) -> Option<Health> {
         // The original tool may be serving a drop-in kind, and holds no Lease of killick's.
-        let leaders = self.leaders_of(owner).filter(|_| owner.kind.is_native() || owner.has_killicks_status());
+        let leaders = self
+            .leaders_of(owner)
+            .filter(|_| owner.kind.is_native() || owner.kind.dialect().is_some() || owner.has_killicks_status());
         if let Some(health) = leaders.and_then(|leaders| leaders.unserved(owner.kind, owner.namespace())) {
             return Some(health);
         }

@@ -5,6 +5,7 @@ use std::str::FromStr;
 use anyhow::bail;
 use killick_api::kinds::OwnerKind;
 use killick_api::syntax::is_object_name;
+use killick_operator::preview::sources::{Source, sources};
 use serde_json::Value;
 
 use super::inventory::{Owner, title};
@@ -39,6 +40,13 @@ impl Named {
         let describe = |kind: OwnerKind| {
             title(&kind.marked(), collection(cluster, kind).namespace.unwrap_or_default(), &self.name)
         };
+        if self.kinds[0].dialect().is_some() {
+            let Some(Source { kind, object, .. }) = source(cluster, &self.kinds, &self.name)? else {
+                let source = title(self.kinds[0].row().name, cluster.namespace(), &self.name);
+                bail!("{source} is no annotated source that killick serves, or you may not list those")
+            };
+            return Ok(Owner { kind, object });
+        }
         for kind in self.kinds.iter().copied() {
             match cluster.get(&collection(cluster, kind), &self.name)? {
                 Answer::Found(object) => return Ok(Owner { kind, object }),
@@ -50,8 +58,22 @@ impl Named {
     }
 }
 
-/// Sends a merge patch.
+fn source(cluster: &Cluster, kinds: &[OwnerKind], name: &str) -> anyhow::Result<Option<Source>> {
+    let is_it = |Source { kind, object, .. }: &Source| {
+        kinds.contains(kind)
+            && object["metadata"]["name"] == name
+            && object["metadata"]["namespace"] == cluster.namespace()
+    };
+    Ok(cluster.block_on(sources(&cluster.access()?, &[]))?.all.into_iter().find(is_it))
+}
+
+/// Sends a merge patch. That of an annotated source goes to its stored status, since the source may be gone.
 pub(crate) fn patch(cluster: &Cluster, owner: &Owner, patch: &Value) -> anyhow::Result<()> {
+    if owner.kind.dialect().is_some() {
+        let stored_in = source(cluster, &[owner.kind], owner.name())?.and_then(|source| source.stored_in);
+        let Some((namespace, name)) = stored_in else { bail!("{} has no status stored any more", owner.title()) };
+        return cluster.patch(&Collection::new("v1", "configmaps", Some(&namespace)), &name, patch);
+    }
     cluster.patch(&collection(cluster, owner.kind), owner.name(), patch)
 }
 

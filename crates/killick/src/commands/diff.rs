@@ -62,7 +62,7 @@ pub(crate) fn run(mut args: Args, connection: &Connection) -> anyhow::Result<Out
     args.roots.read(args.default_cas.as_deref(), &mut args.options)?;
     let Some(manifests) = read(&args)? else { return Ok(Outcome::Incomplete) };
     let cluster = Cluster::connect(connection)?;
-    let inventory = Inventory::read(&cluster, None)?;
+    let inventory = Inventory::read_with(&cluster, None, &drop_ins)?;
     let edit = Edit { manifests: &manifests, namespace: cluster.namespace(), deletes: args.delete };
     let reloader = settings::has_reloader(&args.compat).then_some(args.reloader);
     let mut diff =

@@ -10,6 +10,7 @@ use jiff::{SignedDuration, Timestamp};
 use killick_api::annotations::ACCEPT_FROM;
 use killick_api::kinds::OwnerKind;
 use killick_api::reasons;
+use killick_operator::preview::sources::pushing_namespaces;
 use serde_json::json;
 
 use self::report::Report;
@@ -57,16 +58,27 @@ pub(crate) fn run(args: ReportFlags, connection: &Connection) -> anyhow::Result<
     restarts::examine(&cluster, namespace, &mut report)?;
     left_by_secretgen(&cluster, namespace, &mut report)?;
 
+    let push_from = cluster.block_on(pushing_namespaces(&cluster.access()?))?;
     let Report { objects, ca_bundles, mut findings } = report;
     findings.sort_by_key(|finding| finding.severity);
     match args.output {
         ReportFormat::Json => {
-            output::print_json(&json!({"objects": objects, "caBundles": ca_bundles, "findings": findings}))?;
+            let mut all = json!({"objects": objects, "caBundles": ca_bundles, "findings": findings});
+            if !push_from.is_empty() {
+                all["pushFrom"] = json!(push_from);
+            }
+            output::print_json(&all)?;
         }
         ReportFormat::Text => {
             if !findings.is_empty() {
                 let rows: Vec<_> = findings.iter().map(Finding::to_row).collect();
                 output::print_table(&["SEVERITY", "REASON", "OBJECT"], "SEVERITY", &rows)?;
+            }
+            if !push_from.is_empty() {
+                let names = output::plain(&Vec::from_iter(push_from).join(",")).to_string();
+                output::print(&format!(
+                    "Sources push with reflector's or replicator's annotations: --push-from={names}\n"
+                ))?;
             }
             let checked = format!("{} and {}", count(objects, "killick object"), count(ca_bundles, "caBundle"));
             output::print(&format!("{} in {checked}\n", count(findings.len(), "finding")))?;
@@ -85,7 +97,13 @@ fn examine(owner: &Owner, health: Health, now: Timestamp) -> Vec<Finding> {
             findings.push(Finding::new(severity, &failure.reason, format!("{target}: {}", failure.message)));
         }
     }
-    findings.extend((health.tone == Tone::Good).then(|| without_targets(owner, &health)).flatten());
+    findings.extend(
+        (health.tone == Tone::Good
+            && owner.object["spec"]["target"]["onRequest"] != true
+            && owner.kind.dialect().is_none())
+        .then(|| without_targets(owner, &health))
+        .flatten(),
+    );
     let refusals = upgrade::refusals(owner);
     if health.tone != Tone::Good && (refusals.is_empty() || health.reason != reasons::INVALID_SPEC) {
         findings.insert(0, Finding { remedy: health.remedy, ..Finding::new(severity, &health.reason, health.message) });
@@ -127,7 +145,7 @@ fn expiry(owner: &Owner, now: Timestamp) -> Option<Finding> {
     }
     let (field, notice, remedy) = match owner.kind {
         // Not `earliestExpiry`: some public root is always near its end, and the user cannot renew it.
-        OwnerKind::ClusterBundle => {
+        OwnerKind::ClusterBundle | OwnerKind::SyncedBundle => {
             ("ownExpiry", NOTICE, "add its successor to the sources; then remove it, or set drop.expired")
         }
         _ => ("earliestExpiry", LEAF_NOTICE, "renew the certificate in its source"),

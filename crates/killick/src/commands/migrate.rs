@@ -2,7 +2,7 @@
 
 use killick_api::kinds::OwnerKind;
 use killick_operator::compat;
-use killick_operator::settings::{BundleOptions, LabelOptions, ReloaderOptions};
+use killick_operator::settings::{AnnotatedOptions, BundleOptions, LabelOptions, ReloaderOptions};
 use serde_json::Value;
 
 use crate::cluster::connection::Connection;
@@ -26,13 +26,21 @@ pub(crate) struct Args {
     labels: LabelOptions,
     #[command(flatten)]
     reloader: ReloaderOptions,
+    #[command(flatten)]
+    annotated: AnnotatedOptions,
 }
 
 pub(crate) fn run(args: Args, connection: &Connection) -> anyhow::Result<Outcome> {
     let manifests = args.files.read()?;
     let objects: Vec<Value> = manifests.iter().map(|manifest| manifest.object.clone()).collect();
-    let results =
-        compat::migrate(&objects, &args.bundles, &args.labels, &args.reloader, connection.namespace.as_deref());
+    let results = compat::migrate(
+        &objects,
+        &args.bundles,
+        &args.labels,
+        &args.reloader,
+        &args.annotated,
+        connection.namespace.as_deref(),
+    );
     let (mut migrated, mut outcome) = (Vec::new(), Outcome::Fine);
     for (manifest, result) in manifests.iter().zip(results) {
         let [kind, name] = [&manifest.object["kind"], &manifest.object["metadata"]["name"]].map(Value::as_str);

@@ -78,5 +78,6 @@ pub(super) fn is_manifest(document: &Node) -> bool {
 pub(super) fn must_parse(path: &Path, text: &str) -> bool {
     let is_template = path.iter().any(|part| part == "templates") && (text.contains("{{") || text.contains("{%"));
     let could_be_manifest = text.contains("apiVersion") || (text.contains("kind") && text.contains("metadata"));
-    (could_be_manifest && !is_template) || OwnerKind::all().any(|kind| text.contains(kind.row().api_version))
+    let mut custom_kinds = OwnerKind::all().filter(|kind| kind.dialect().is_none());
+    (could_be_manifest && !is_template) || custom_kinds.any(|kind| text.contains(kind.row().api_version))
 }

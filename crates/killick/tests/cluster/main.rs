@@ -1,6 +1,7 @@
 //! Behaviour against a real control plane, under the RBAC of the chart.
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
+mod annotated;
 mod bundles;
 mod changes;
 mod connection;

@@ -59,7 +59,10 @@ fn every_block_of_values_passes_the_charts_schema() {
 /// With another tool's CRDs in the cluster, kubectl could take a bare name for that tool's kind.
 #[test]
 fn no_kubectl_command_has_an_ambiguous_kind() {
-    let is_ambiguous = |word: &&str| killick_api::kinds::OwnerKind::named(word.split('/').next().unwrap()).len() > 1;
+    let is_ambiguous = |word: &&str| {
+        let kinds = killick_api::kinds::OwnerKind::named(word.split('/').next().unwrap());
+        kinds.iter().filter(|kind| kind.dialect().is_none()).count() > 1
+    };
     let (mut checked, mut failures) = (0, Vec::new());
     for page in pages() {
         let texts = page.blocks.iter().map(|block| block.text.clone()).chain(page.code_spans()).collect::<Vec<_>>();

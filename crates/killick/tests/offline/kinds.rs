@@ -14,7 +14,7 @@ use crate::command::repository;
 fn chart(kind: OwnerKind, is_on: bool) -> Vec<Value> {
     let home = tempfile::tempdir().unwrap();
     let mut helm = Command::new(Tool::Helm.path().unwrap());
-    helm.env_clear().env("HOME", home.path()).args(["template", "--kube-version=1.34.0"]);
+    helm.env_clear().env("HOME", home.path()).args(["template", "--kube-version=1.34.0", "--set=compat.pushFrom={a}"]);
     helm.args(
         OwnerKind::all().map(|other| {
             format!("--set={}={}", other.row().switch, (other.row().switch == kind.row().switch) == is_on)
@@ -51,7 +51,9 @@ fn operator_may_watch(chart: &[Value], kind: OwnerKind) -> bool {
 fn each_kinds_switch_starts_its_controller_and_grants_its_role() {
     for kind in OwnerKind::all() {
         let (on, off) = (chart(kind, true), chart(kind, false));
-        assert!(operator_may_watch(&on, kind) && !operator_may_watch(&off, kind), "{kind:?} has no role of its own");
+        // Other kinds watch Secrets and ConfigMaps too.
+        let goes = kind.dialect().is_some() || !operator_may_watch(&off, kind);
+        assert!(operator_may_watch(&on, kind) && goes, "{kind:?} has no role of its own");
         let deployment = on.iter().find(|object| object["kind"] == "Deployment").unwrap();
         let flag = format!("--{}={}", if kind.is_native() { "controllers" } else { "compat" }, kind.flag_value());
         let args = &deployment["spec"]["template"]["spec"]["containers"][0]["args"];
@@ -64,7 +66,8 @@ fn each_kinds_switch_starts_its_controller_and_grants_its_role() {
 fn each_kind_has_a_policy_on_its_authors() {
     for kind in OwnerKind::all() {
         let (chart, row) = (chart(kind, true), kind.row());
-        let name = format!("authors-of-{}.{}", row.plural, group(row.api_version));
+        let resource = format!("{}.{}", row.plural, group(row.api_version));
+        let name = format!("authors-of-{}", kind.dialect().map_or(&*resource, |it| it.tool()));
         let spec = |wanted: &str| {
             let is_it = |object: &&Value| {
                 object["kind"] == wanted && object["metadata"]["name"].as_str().unwrap().ends_with(&name)

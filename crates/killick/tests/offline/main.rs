@@ -1,6 +1,7 @@
 //! The commands that need no cluster.
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
+mod annotated;
 mod command;
 mod docs;
 mod kinds;

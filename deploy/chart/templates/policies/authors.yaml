@@ -17,6 +17,32 @@
   allowed: authorizer.group('').resource('secrets').namespace(request.namespace).name(variables.spec.source.name).check('get').allowed()
 {{- end }}
 
+{{- define "killick.authors.syncedConfigMap" }}
+- must: create ConfigMaps in its namespace
+  allowed: authorizer.group('').resource('configmaps').namespace(request.namespace).check('create').allowed()
+- must: get its source ConfigMap
+  allowed: authorizer.group('').resource('configmaps').namespace(request.namespace).name(variables.spec.source.name).check('get').allowed()
+{{- end }}
+
+{{/* ClusterTrustBundles need no rule, since Kubernetes lets any Pod of theirs mount one. */}}
+{{- define "killick.authors.syncedBundle" }}
+{{- range list "configMap" "secret" }}
+{{- $resource := printf "authorizer.group('').resource('%ss').namespace(request.namespace)" (lower .) }}
+- must: get {{ title . }}s in its namespace, since one is a source
+  when: variables.spec.sources.exists(s, has(s.{{ . }}))
+  allowed: {{ $resource }}.check('get').allowed()
+- must: list {{ title . }}s in its namespace, since a source selects them
+  when: variables.spec.sources.exists(s, has(s.{{ . }}) && !has(s.{{ . }}.name))
+  allowed: {{ $resource }}.check('list').allowed()
+- must: create {{ title . }}s in its namespace
+  {{- /* Its record is a ConfigMap. */}}
+  {{- if eq . "secret" }}
+  when: has(variables.spec.target.secret)
+  {{- end }}
+  allowed: {{ $resource }}.check('create').allowed()
+{{- end }}
+{{- end }}
+
 {{- define "killick.authors.secretTemplate" }}
 {{- include "killick.authors.createsHere" . }}
 {{- $account := "authorizer.group('').resource('serviceaccounts').namespace(request.namespace).name(variables.spec.serviceAccountName)" }}
@@ -49,14 +75,24 @@
   allowed: {{ $patches }}
 {{- end }}
 
-{{- define "killick.authors.clusterSecret" }}
-- must: get its source Secret
-  allowed: authorizer.group('').resource('secrets').namespace(variables.spec.source.namespace).name(variables.spec.source.name).check('get').allowed()
-- must: create Secrets in all namespaces
-  allowed: authorizer.group('').resource('secrets').check('create').allowed()
-- must: update and delete Secrets in all namespaces, since it sets adoptExisting or adoptPredecessor
+{{/* Takes the kind that is copied. */}}
+{{- define "killick.authors.copiesEverywhere" }}
+{{- $resource := printf "authorizer.group('').resource('%ss')" (lower .) }}
+- must: get its source {{ . }}
+  allowed: {{ $resource }}.namespace(variables.spec.source.namespace).name(variables.spec.source.name).check('get').allowed()
+- must: create {{ . }}s in all namespaces
+  allowed: {{ $resource }}.check('create').allowed()
+- must: update and delete {{ . }}s in all namespaces, since it sets adoptExisting or adoptPredecessor
   when: variables.spec.target.?adoptExisting.orValue(false) || variables.spec.target.?adoptPredecessor.orValue(false)
-  allowed: {{ include "killick.authors.adopts" "authorizer.group('').resource('secrets')" }}
+  allowed: {{ include "killick.authors.adopts" $resource }}
+{{- end }}
+
+{{- define "killick.authors.clusterConfigMap" }}
+{{- include "killick.authors.copiesEverywhere" "ConfigMap" }}
+{{- end }}
+
+{{- define "killick.authors.clusterSecret" }}
+{{- include "killick.authors.copiesEverywhere" "Secret" }}
 - must: update ServiceAccounts in all namespaces, since it sets serviceAccounts
   when: has(variables.spec.target.serviceAccounts)
   allowed: authorizer.group('').resource('serviceaccounts').check('update').allowed()
@@ -123,7 +159,10 @@
 {{- $native := list "metadata.generation" }}
 {{- include "killick.authors" (list . "killick.dev" "syncedsecrets" $native "killick.authors.syncedSecret") }}
 {{- include "killick.authors" (list . "killick.dev" "secrettemplates" $native "killick.authors.secretTemplate") }}
+{{- include "killick.authors" (list . "killick.dev" "syncedconfigmaps" $native "killick.authors.syncedConfigMap") }}
 {{- if not .Values.namespaces }}
+{{- include "killick.authors" (list . "killick.dev" "syncedbundles" $native "killick.authors.syncedBundle") }}
+{{- include "killick.authors" (list . "killick.dev" "clusterconfigmaps" $native "killick.authors.clusterConfigMap") }}
 {{- include "killick.authors" (list . "killick.dev" "clusterbundles" $native "killick.authors.clusterBundle") }}
 {{- include "killick.authors" (list . "killick.dev" "clustersecrets" $native "killick.authors.clusterSecret") }}
 {{- $rotating := append $native "metadata.annotations[?'killick.dev/rotate']" }}

@@ -23,7 +23,7 @@ validations:
       request.resource.resource + '.killick.dev/' + oldObject.metadata.name +
       (namespaceObject == null ? '' : ' -n ' + oldObject.metadata.namespace) +
       ' --for=jsonpath={.status.deletionPolicy}=Retain. If no operator runs, ' +
-      (request.resource.resource == 'syncedsecrets' ? 'start it' : 'delete with --cascade=orphan') +
+      (request.resource.resource.startsWith('synced') ? 'start it' : 'delete with --cascade=orphan') +
       ', or set deletionPolicy: Delete to let the copies go'
 {{- end }}
 

@@ -78,3 +78,24 @@
 {{- include "killick.grantIn" (list . "compat-removals" (include "killick.rules.compat-removals" .) .Release.Namespace) }}
 {{- include "killick.grant" (list . "compat-cluster-secret" (include "killick.rules.compat-cluster-secret" .)) }}
 {{- end }}
+
+{{- define "killick.rules.compat-annotated" }}
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [get, list, watch]
+- apiGroups: [""]
+  resources: [configmaps, secrets]
+  verbs: [get, list, watch, create, update, delete]
+{{- end }}
+
+{{- define "killick.rules.compat-status" }}
+# An annotated source has no status of its own.
+- apiGroups: [""]
+  resources: [configmaps]
+  verbs: [patch]
+{{- end }}
+
+{{- if or .Values.compat.reflector .Values.compat.replicator }}
+{{- include "killick.grantIn" (list . "compat-status" (include "killick.rules.compat-status" .) .Release.Namespace) }}
+{{- include "killick.grant" (list . "compat-annotated" (include "killick.rules.compat-annotated" .)) }}
+{{- end }}

@@ -43,8 +43,9 @@ pub(super) fn check(object: &Value) -> Result<(), String> {
     spec::check_fields(object)?;
     spec::patterns(object)?;
     if let Data::Inline(data) = spec::data(object)? {
-        refuse_empty(&data, &[spec::secret_type(object)])
-            .and_then(|()| refuse_invalid(spec::secret_type(object), &data))
+        let body = Body { type_or_signer: spec::secret_type(object).into(), binary: data, ..Body::default() };
+        refuse_empty(&body)
+            .and_then(|()| refuse_invalid(&body.type_or_signer, &body.binary))
             .map_err(|what| format!("data: {what}"))?;
     }
     crate::deliver::refuse_token_type(spec::secret_type(object))
@@ -84,7 +85,7 @@ impl Adapter {
         }
         let type_ = Some(spec::secret_type(&object).into());
         let target = ClusterSecretTarget { type_, metadata: Some(metadata), ..ClusterSecretTarget::default() };
-        let copying = Copying { source, keys: None, target, needs_consent: false };
+        let copying = Copying { source, parts: Default::default(), target, needs_consent: false };
         let order = copying.outline(&owner.owner, Rule::Patterns(patterns));
         Ok(Translated { copying, data, order: Order { adoption: self.adoption, lists_namespaces: true, ..order } })
     }
@@ -97,7 +98,7 @@ impl Adapter {
                 (None, Ok(Some(Object { body: Body { binary, ..Body::default() }, ..Object::default() })))
             }
         };
-        // This kind ignores a listed key that the source lacks. `Copying::keys` would fail on it, so filter here.
+        // This kind ignores a listed key that the source lacks. `Copying::parts` would fail on it, so filter here.
         if let (Ok(Some(source)), Some(keys)) = (&mut source, &keys) {
             source.body.binary.retain(|key, _| keys.contains(key));
         }

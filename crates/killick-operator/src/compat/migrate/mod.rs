@@ -1,5 +1,6 @@
 //! Converts other tools' manifests to killick's. What cannot be carried over exactly is an error, never a guess.
 
+mod annotated;
 mod bundle;
 mod cert_manager;
 mod cluster_secret;
@@ -15,7 +16,7 @@ use serde_json::Value;
 use self::issuance::Issuance;
 pub use self::manifest::Migrated;
 use self::manifest::{Index, group};
-use crate::settings::{BundleOptions, LabelOptions, ReloaderOptions};
+use crate::settings::{AnnotatedOptions, BundleOptions, LabelOptions, ReloaderOptions};
 
 /// The API groups of the tools that killick replaces. An object of one that cannot be converted is an error, because no
 /// controller would serve it after the migration.
@@ -29,6 +30,7 @@ pub fn migrate(
     options: &BundleOptions,
     labels: &LabelOptions,
     reloader: &ReloaderOptions,
+    annotated: &AnnotatedOptions,
     source_namespace: Option<&str>,
 ) -> Vec<Result<Migrated, String>> {
     let index = Index::new(objects);
@@ -38,6 +40,7 @@ pub fn migrate(
             Some(OwnerKind::TrustManagerBundle) => bundle::migrate(object, options),
             Some(OwnerKind::SecretgenTemplate) => secret_template::migrate(object),
             Some(OwnerKind::ClusterSecretIo) => cluster_secret::migrate(object, &index, labels, source_namespace),
+            _ if let Some(migrated) = annotated::migrate(object, &index, annotated, source_namespace) => migrated,
             _ if group(object) == issuance::GROUP => cert_manager::migrate(object, &issuance),
             _ if REPLACED_GROUPS.contains(&group(object)) => Err("killick has no such kind or version".into()),
             _ => {

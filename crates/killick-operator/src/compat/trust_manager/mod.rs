@@ -104,8 +104,10 @@ impl Adapter {
         order.outputs.extend(kinds.map(|kind| Output::new(kind, &owner.id.name, scope.clone(), None)));
         order.outputs.extend(self.composer.record_output(owner));
         // trust-manager server-side applies only its own keys, so a copy may also hold keys of other field managers.
-        order.shared_keys =
-            order.foreign.as_ref().map(|copies| SharedKeys::new(copies, copies::HASH_ANNOTATION, earlier_hash_inputs));
+        order.shared_keys = order
+            .foreign
+            .as_ref()
+            .map(|copies| SharedKeys::by_manager(copies, copies::HASH_ANNOTATION, earlier_hash_inputs));
         order
     }
 

@@ -1,5 +1,6 @@
 //! Keeps an object that any owner reads from being adopted.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::Ledger;
@@ -25,6 +26,13 @@ impl Ledger {
             Readers::Unplanned
         };
         let (reader, giver) = (self.peers.reader(key, owner), self.giver(owner, key).cloned());
-        Others { rival_is_gone: false, reader, readers, giver }
+        let contends = |other: &&Arc<OwnerId>| {
+            ***other != *owner
+                && other.kind == owner.kind
+                && self.owners.get(*other).and_then(|it| it.slot(key)).is_some_and(|it| it.output.is_some())
+        };
+        let contender =
+            self.places.get(key).and_then(|place| place.owners.iter().find(contends)).map(|it| OwnerId::clone(it));
+        Others { rival_is_gone: false, reader, readers, contender, giver }
     }
 }

@@ -4,6 +4,9 @@ use std::collections::HashSet;
 use std::hash::Hash;
 use std::sync::Arc;
 
+use killick_api::dialect::Dialect;
+
+use crate::deliver::content::Content;
 use crate::deliver::marks;
 use crate::deliver::order::{Order, Output};
 use crate::model::editor::Editor;
@@ -56,8 +59,13 @@ impl CachedCopy {
     /// Whether the cache shows that the copy has the content and the metadata that the order asks for.
     pub(crate) fn is_right(&self, key: &Key, order: &Order, output: Option<&Output>) -> bool {
         let content = output.and_then(|output| output.content.as_deref());
-        content
-            .is_none_or(|content| self.holds.as_ref().is_some_and(|(held, frozen)| content.is_held_by(held, *frozen)))
+        let is_held = |content: &Content, (held, frozen): &(Arc<Fingerprint>, bool)| match output
+            .is_some_and(|it| it.on_request)
+        {
+            true => held.has_keys_of(&content.fingerprint, order.owner.kind.dialect() != Some(Dialect::Reflector)),
+            false => content.is_held_by(held, *frozen),
+        };
+        content.is_none_or(|content| self.holds.as_ref().is_some_and(|holds| is_held(content, holds)))
             && marks::cached(marks::wanted(&self.metadata, key, order, output), &key.location) == *self.metadata
     }
 }

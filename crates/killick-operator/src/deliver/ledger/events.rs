@@ -8,12 +8,11 @@ use super::copies::CachedCopy;
 use super::owner_state::State;
 use super::queue::Lane;
 use super::{Availability, Ledger};
-use crate::deliver::marks;
-use crate::deliver::scope::Choice;
 use crate::model::location::{Extent, Location};
 use crate::model::namespaces::Namespace;
 use crate::model::object::{DataKind, Key, Object};
 use crate::model::owner::OwnerId;
+use crate::model::request::Request;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Sighting {
@@ -39,11 +38,10 @@ impl Ledger {
         for (owner, owner_state) in &mut self.owners {
             others.extend(owner_state.at(&location).map(|(key, _)| (owner.clone(), key.clone())));
             let Some(order) = owner_state.order.clone() else { continue };
-            let keys =
-                order.outputs.iter().filter(|output| output.choice(&location, namespace.as_ref()) == Choice::Yes);
+            let keys = order.outputs.iter().filter(|output| output.makes_one_at(&location, namespace.as_ref()));
             wanted.extend(keys.map(|output| (owner.clone(), output.key(&location))));
             let [was, is] = [&before, &namespace].map(|it| usize::from(order.counts_as_declined(it.as_ref())));
-            if was != is {
+            if was != is || order.rule_fault().is_some() {
                 owner_state.declined = owner_state.declined + is - was;
                 owner_state.announce();
             }
@@ -62,7 +60,7 @@ impl Ledger {
         }
     }
 
-    /// Takes a watch's report of any object of the kind. Only this instance's copies are cached.
+    /// Takes a watch's report of any object of the kind. Only this instance's copies, and placeholders, are cached.
     pub(in crate::deliver) fn see(&mut self, key: &Key, object: &Object, sighting: Sighting, now: Instant) {
         let cached = self.places.get(key).and_then(|place| place.copy.as_ref()).map(|copy| copy.version);
         let is_stale = match sighting {
@@ -74,7 +72,7 @@ impl Ledger {
         if is_stale {
             return;
         }
-        if sighting != Sighting::Deleted && marks::is_listed(&object.metadata, self.instance.as_deref()) {
+        if sighting != Sighting::Deleted && self.keeps(key, &object.metadata) {
             let copy = if sighting == Sighting::ListedWhole {
                 CachedCopy::whole(object)
             } else {
@@ -145,13 +143,16 @@ impl Ledger {
         except: Option<&Arc<OwnerId>>,
         now: Instant,
     ) {
-        let owner = copy.as_ref().and_then(|copy| marks::owner_of(key, &copy.metadata));
+        let owner = copy.as_ref().and_then(|copy| self.holder_of(key, &copy.metadata));
         let owner = owner.map(|owner| self.open_owner(&owner));
+        let request = copy.as_ref().and_then(|copy| Request::of(key, &copy.metadata));
+        let asked = request.as_ref().and_then(|it| it.owner.clone());
         if let Some(copy) = &mut copy {
             self.sharing.share(copy);
         }
         let place = self.places.entry(key.clone()).or_default();
         (place.copy, place.owner) = (copy, owner.clone());
+        place.set_request(request);
         let newcomer = owner.filter(|owner| !place.owners.contains(owner));
         self.review_place(key, except, Lane::Repair, now);
         if let Some(owner) = newcomer {
@@ -164,10 +165,15 @@ impl Ledger {
                 self.inquire_at(&owner, now + self.orphan_grace);
             }
         }
+        if let Some(asked) = asked.map(|owner| self.open_owner(&owner)).filter(|it| self.owners[it].slot(key).is_none())
+        {
+            self.review(&asked, key, Lane::Repair, now);
+        }
+        self.doubt(key, now);
         self.forget_place_if_empty(key);
     }
 
-    fn review_place(&mut self, key: &Key, except: Option<&Arc<OwnerId>>, lane: Lane, now: Instant) {
+    pub(super) fn review_place(&mut self, key: &Key, except: Option<&Arc<OwnerId>>, lane: Lane, now: Instant) {
         let owners = self.places.get(key).map(|place| place.owners.clone()).unwrap_or_default();
         for owner in owners.iter().filter(|owner| Some(*owner) != except) {
             self.review(owner, key, lane, now);

@@ -7,12 +7,16 @@ use super::Ledger;
 use super::job::Task;
 use super::need::Need;
 use super::queue::Lane;
+use crate::deliver::marks;
 use crate::deliver::order::Order;
 use crate::model::object::Key;
 use crate::model::owner::OwnerId;
 
 /// A removal waits at most this long for other owners' first plans, one of which may want the copy.
 const LONGEST_WAIT_FOR_PEERS: Duration = Duration::from_secs(10);
+
+/// An annotated source may be deleted only to be made anew, or lose its annotations to an owner that is applied with it.
+const WAIT_FOR_A_SOURCE: Duration = Duration::from_secs(2);
 
 impl Ledger {
     /// Wakes the owners that want the place of a copy which its `holder` no longer wants.
@@ -30,7 +34,9 @@ impl Ledger {
 
     /// The order of another owner that is about to remove its copy at `key`, if `taker` can take that over in place.
     pub(super) fn giver(&self, taker: &OwnerId, key: &Key) -> Option<&Arc<Order>> {
-        let holder = self.places.get(key)?.owner.as_deref().filter(|holder| *holder != taker)?;
+        let place = self.places.get(key)?;
+        let holder = place.owner.as_deref().filter(|holder| *holder != taker)?;
+        place.copy.as_ref().filter(|copy| !marks::is_the_receivers(key, &copy.metadata))?;
         let (giving, taking) = (self.owners.get(holder)?.order.as_ref()?, self.owners.get(taker)?.order.as_ref()?);
         let wanted_by =
             |order: &Order| order.outputs.iter().find(|output| output.wants(key, self.namespace_of(key))).cloned();
@@ -60,7 +66,10 @@ impl Ledger {
         // No plan can end before the first lists have, however slow those are.
         let since = self.changed_at(holder, now);
         let since = self.peers.listed_at.map_or(since, |at| at.max(since));
-        self.is_being_taken(key) || (now < since + LONGEST_WAIT_FOR_PEERS && !self.peers.are_known(since, holder))
+        let may_return = holder.dialect().is_some() && now < since + WAIT_FOR_A_SOURCE;
+        may_return
+            || self.is_being_taken(key)
+            || (now < since + LONGEST_WAIT_FOR_PEERS && !self.peers.are_known(since, holder))
     }
 
     pub(super) fn changed_at(&self, owner: &OwnerId, now: Instant) -> Instant {

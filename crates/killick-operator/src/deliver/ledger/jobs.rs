@@ -11,7 +11,6 @@ use super::need::Need;
 use super::owner_state::State;
 use super::queue::Lane;
 use super::{Ledger, STREAK_PAUSE};
-use crate::deliver::marks;
 use crate::model::object::Key;
 use crate::model::owner::OwnerId;
 use crate::model::party::Party;
@@ -136,7 +135,7 @@ impl Ledger {
             }
             Learned::Absent => None,
             Learned::Present(copy) if cached > Some(copy.version) => return false,
-            Learned::Present(copy) if !marks::is_listed(&copy.metadata, self.instance.as_deref()) => None,
+            Learned::Present(copy) if !self.keeps(&job.key, &copy.metadata) => None,
             Learned::Present(copy) if copy.version <= gone_at => return false,
             Learned::Present(copy) => Some(copy),
         };

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use killick_api::Removals;
+use killick_api::{Removals, annotations};
 
 use super::Ledger;
 use super::job::Task;
@@ -55,11 +55,13 @@ impl Ledger {
     pub(super) fn counted_removal(&self, owner: &OwnerId, key: &Key) -> Option<&str> {
         let owner_state = self.owners.get(owner)?;
         let order = owner_state.order.as_ref().filter(|order| order.brakes.limit != Limit::None)?;
-        owner_state.slot(key).filter(|slot| slot.output.is_none())?;
+        owner_state.slot(key).filter(|slot| slot.output.is_none() && self.need_of_placeholder(owner, key).is_none())?;
         let (copy, namespace) = (self.places.get(key)?.copy.as_ref()?, self.namespace_of(key));
         let counts = need::is_due_to_go(key, copy, order, namespace)
             && !marks::is_record(&copy.metadata)
-            && !order.is_declined_at(key, namespace)
+            && !order.is_declined_at(key, &copy.metadata, namespace)
+            // Anyone can make up a placeholder's marks, but only a receiver has seen the UID.
+            && (!copy.metadata.is_filled() || copy.metadata.annotation(annotations::OWNER_UID) == Some(&order.owner.uid))
             && !self.is_being_taken(key);
         counts.then_some(&copy.uid)
     }

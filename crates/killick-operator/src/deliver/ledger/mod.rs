@@ -1,6 +1,6 @@
 //! Everything that delivery knows, as a state machine with no I/O: orders and events go in, jobs come out.
 //!
-//! A *place* is a key at which a copy exists or is wanted. An owner has a *slot* for each of its places, which holds
+//! A *place* is a key at which a copy exists or is wanted, or a placeholder asks for one. An owner has a *slot* for each of its places, which holds
 //! the state of its work there. Each input calls [`Ledger::review`] on the places that it can affect, and no others.
 
 mod adoption;
@@ -16,8 +16,10 @@ mod need;
 mod orders;
 pub(super) mod owner_state;
 mod peers;
+mod place;
 mod queue;
 mod removals;
+mod requests;
 mod rota;
 #[cfg(test)]
 mod simulation;
@@ -26,6 +28,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use killick_api::kinds::OwnerKind;
 use killick_api::{Consent, reasons};
 
 use self::copies::{CachedCopy, Sharing};
@@ -38,7 +41,9 @@ pub(crate) use self::orders::Departure;
 use self::owner_state::{OwnerState, Progress, Report, State};
 pub(crate) use self::peers::List;
 use self::peers::Peers;
+use self::place::Place;
 use self::queue::{Lane, Queue};
+pub(crate) use self::requests::Complaint;
 use super::marks;
 use super::order::Order;
 use crate::model::clock::Clock;
@@ -76,16 +81,11 @@ pub(super) struct Ledger {
     unweighed: BTreeSet<Arc<OwnerId>>,
     /// The bundles that have been told of a cycle, and what of it.
     in_cycles: HashMap<OwnerId, Problem>,
+    /// The kinds of annotated source that are served.
+    annotated: Vec<OwnerKind>,
+    /// The placeholders whose request may have come to fail, and when to look.
+    doubts: BTreeMap<Key, Instant>,
     clock: Clock,
-}
-
-#[derive(Default)]
-struct Place {
-    copy: Option<CachedCopy>,
-    /// Whose mark the copy bears.
-    owner: Option<Arc<OwnerId>>,
-    /// The owners that have a slot for this place.
-    owners: Vec<Arc<OwnerId>>,
 }
 
 impl Ledger {
@@ -105,12 +105,11 @@ impl Ledger {
 
     /// Brings one owner's slot for `key` in line with its order and the cache: creates it, drops it, or queues its job.
     fn review(&mut self, owner: &Arc<OwnerId>, key: &Key, lane: Lane, now: Instant) {
+        self.doubt(key, now);
         let Some(owner_state) = self.owners.get_mut(owner) else { return };
         let namespace = key.location.namespace().and_then(|name| self.namespaces.get(name));
-        let output = owner_state
-            .order
-            .as_ref()
-            .and_then(|order| order.outputs.iter().position(|output| output.wants(key, namespace)));
+        let existing = self.places.get(key).and_then(|place| Some(&*place.copy.as_ref()?.metadata));
+        let output = owner_state.order.as_ref().and_then(|order| order.output_for(key, namespace, existing));
         let state = owner_state.slot(key).map(|slot| slot.state);
         if let Some(State::Running { is_retry, gone_at, .. }) = state {
             let state = State::Running { is_retry, gone_at, again: true };
@@ -123,7 +122,7 @@ impl Ledger {
             return;
         }
         let owned = self.places.get(key).is_some_and(|place| place.owner.as_ref() == Some(owner));
-        if output.is_none() && !owned {
+        if output.is_none() && !owned && !self.places.get(key).is_some_and(|place| place.asks(owner)) {
             if state.is_some() {
                 self.drop_slot(owner, key, now);
             }
@@ -173,7 +172,12 @@ impl Ledger {
         // The cache cannot tell whether such a place needs a write, so a job reads it and goes no further.
         let must_read = slot.output.is_some() && copy.map_or(slot.look_first, |copy| copy.holds.is_none());
         Some(match need {
-            Need::Work(Task::Remove(_)) if order.is_declined_at(key, self.namespace_of(key)) => need,
+            Need::Work(Task::Remove(_))
+                if copy.is_some_and(|it| order.is_declined_at(key, &it.metadata, self.namespace_of(key))) =>
+            {
+                need
+            }
+            Need::Work(Task::Disown) if copy.is_some_and(|it| it.metadata.is_filled()) => need,
             Need::Work(Task::Write(..)) if must_read => need,
             Need::Work(_) => Need::Suspended,
             _ => need,
@@ -183,6 +187,9 @@ impl Ledger {
     fn need_unless_suspended(&self, owner: &OwnerId, key: &Key, now: Instant) -> Option<Need> {
         if let Err(problem) = self.availability(key.kind, &key.location)? {
             return Some(Need::Blocked(problem.clone()));
+        }
+        if let Some(need) = self.need_of_placeholder(owner, key) {
+            return Some(need);
         }
         let owner_state = self.owners.get(owner)?;
         let (slot, place) = (owner_state.slot(key)?, self.places.get(key)?);
@@ -240,7 +247,10 @@ impl Ledger {
         let is_retained = owner_state.order.as_ref().is_some_and(|order| order.retain && self.has_seen_copies(order))
             && !owner_state.progress().is_pending
             && !self.copies_of(owner).any(is_at_risk);
-        Report { is_retained, cycle: self.cycle_of(owner).map(|(_, problem)| problem), ..owner_state.report() }
+        let declined = OwnerKind::of_marked(&owner.kind).is_some_and(OwnerKind::sends).then_some(owner_state.declined);
+        let fault =
+            self.cycle_of(owner).map(|(_, problem)| problem).or_else(|| owner_state.order.as_ref()?.rule_fault());
+        Report { is_retained, declined, fault, ..owner_state.report() }
     }
 
     /// Whether every kind of copy that the order may have has been listed. Secrets always count, since an order may not
@@ -262,7 +272,7 @@ impl Ledger {
             .collect()
     }
 
-    /// Whether any of this instance's copies is at `key`.
+    /// Whether any of this instance's copies, or a placeholder, is at `key`.
     pub(super) fn has_copy(&self, key: &Key) -> bool {
         self.places.get(key).is_some_and(|place| place.copy.is_some())
     }
@@ -344,6 +354,10 @@ impl Ledger {
         }
         self.update_tally(owner, key);
         self.review_old_names(owner, key, now);
+        // It may have been the second source that kept another from adopting the object.
+        if owner.dialect().is_some() {
+            self.review_place(key, None, Lane::Bulk, now);
+        }
         self.forget_place_if_empty(key);
         self.forget_owner_if_empty(owner);
     }

@@ -36,6 +36,15 @@ pub(super) fn wanted(key: &Key, copy: Option<&CachedCopy>, order: &Arc<Order>, i
         return claim::source_conflict(key, order)
             .map_or_else(|| if creates { write() } else { Need::Idle }, Need::Blocked);
     };
+    if output.on_request {
+        let is_own = copy.metadata.is_filled() && claim::claim(key, &copy.metadata, order) == Claim::Own;
+        return match claim::refuse_filling(key, &copy.metadata, order) {
+            Err(problem) => Need::Blocked(problem),
+            Ok(()) if is_own && copy.is_right(key, order, Some(output)) => Need::Right,
+            Ok(()) if is_own || creates => write(),
+            Ok(()) => Need::Idle,
+        };
+    }
     match claim::claim(key, &copy.metadata, order) {
         Claim::Foreign(problem) => Need::Blocked(problem),
         Claim::TakenBySuccessor => Need::Right,
@@ -59,7 +68,9 @@ pub(super) fn unwanted(
 ) -> Need {
     if is_left_alone(key, copy, order, at) {
         Need::Idle
-    } else if is_judged(key, order, at) && (replaced || order.is_declined_at(key, at)) {
+    } else if is_judged(key, order, at) && keeps_its_data(copy, order) {
+        Need::Work(Task::Disown)
+    } else if is_judged(key, order, at) && (replaced || order.is_declined_at(key, &copy.metadata, at)) {
         Need::Work(Task::Remove(order.clone()))
     } else {
         staying(key, copy, order, None)
@@ -68,7 +79,14 @@ pub(super) fn unwanted(
 
 /// Whether such a copy is to be removed, now or once it has been replaced.
 pub(super) fn is_due_to_go(key: &Key, copy: &CachedCopy, order: &Order, at: Option<&Namespace>) -> bool {
-    !is_left_alone(key, copy, order, at) && is_judged(key, order, at)
+    !is_left_alone(key, copy, order, at) && is_judged(key, order, at) && !keeps_its_data(copy, order)
+}
+
+/// Whether the tool that the owner belongs to would leave such a copy as it is.
+fn keeps_its_data(copy: &CachedCopy, order: &Order) -> bool {
+    let is_dropped = |rule: &String| copy.metadata.annotation(annotations::PUSHED_BY) != Some(rule);
+    (order.owner.kind.dialect().is_some() && copy.metadata.is_filled())
+        || order.push_rule.as_ref().is_some_and(is_dropped)
 }
 
 fn is_left_alone(key: &Key, copy: &CachedCopy, order: &Order, at: Option<&Namespace>) -> bool {
@@ -88,8 +106,12 @@ fn is_judged(key: &Key, order: &Order, at: Option<&Namespace>) -> bool {
 pub(super) fn held(key: &Key, copy: &CachedCopy, order: &Arc<Order>) -> Need {
     // A ClusterTrustBundle's name starts with its signer, which no update can change.
     let signer = |name: &str| name.rsplit_once(':').map(|(signer, _)| signer.to_owned());
-    let fits =
-        |output: &Output| output.kind == key.kind && !output.bookkeeping && signer(&output.name) == signer(&key.name);
+    let fits = |output: &Output| {
+        output.kind == key.kind
+            && !output.bookkeeping
+            && signer(&output.name) == signer(&key.name)
+            && output.on_request == copy.metadata.is_filled()
+    };
     staying(key, copy, order, order.outputs.iter().position(fits).filter(|_| order.follows_when_held))
 }
 
@@ -104,7 +126,8 @@ fn staying(key: &Key, copy: &CachedCopy, order: &Arc<Order>, index: Option<usize
 /// For a copy whose owner has been deleted, or has moved to another instance.
 pub(super) fn orphaned(copy: &CachedCopy, ending: &Task) -> Need {
     let is_record = marks::is_record(&copy.metadata) && matches!(ending, Task::Collect);
-    let collectable = (is_record || marks::is_collected(&copy.metadata)) && copy.metadata.controller().is_none();
+    let collectable = (is_record || marks::is_collected(&copy.metadata))
+        && (copy.metadata.controller().is_none() || copy.metadata.is_filled());
     let due = !copy.deleting && (collectable || matches!(ending, Task::HandOver(_)));
     if due { Need::Work(ending.clone()) } else { Need::Idle }
 }

@@ -14,7 +14,6 @@ use super::queue::Lane;
 use super::removals::Tally;
 use crate::deliver::marks;
 use crate::deliver::order::Order;
-use crate::deliver::scope::Choice;
 use crate::model::object::Key;
 use crate::model::owner::OwnerId;
 
@@ -99,7 +98,7 @@ impl Ledger {
                 wanted.push(output.key(location));
                 continue;
             }
-            let chosen = self.namespaces.values().filter(|it| output.choice(&it.location(), Some(it)) == Choice::Yes);
+            let chosen = self.namespaces.values().filter(|it| output.makes_one_at(&it.location(), Some(it)));
             wanted.extend(chosen.map(|namespace| output.key(&namespace.location())));
         }
         for key in &earlier {

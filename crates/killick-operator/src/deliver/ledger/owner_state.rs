@@ -95,7 +95,8 @@ pub(crate) enum State {
 pub(crate) struct Report {
     pub(crate) desired: usize,
     pub(crate) synced: usize,
-    pub(crate) declined: usize,
+    /// `None` for an owner that needs no consent.
+    pub(crate) declined: Option<usize>,
     /// With `onConflict: Skip`, the places that someone else's object has. They are not part of `desired`.
     pub(crate) skipped: Option<usize>,
     /// The writes that are due while the owner is suspended.
@@ -103,8 +104,8 @@ pub(crate) struct Report {
     /// The removals that the limit holds, and what status says of them.
     pub(crate) held: usize,
     pub(crate) hold: Option<Problem>,
-    /// Set for a bundle that reads its own certificates back.
-    pub(crate) cycle: Option<Problem>,
+    /// Set for a bundle that reads its own certificates back, and for a pattern that has turned out too slow.
+    pub(crate) fault: Option<Problem>,
     /// What is to be stored for the removal limit. `None` until that has been read.
     pub(crate) removals: Option<Removals>,
     /// Places whose outcome is not known yet.
@@ -131,7 +132,7 @@ pub(crate) struct Progress {
 }
 
 impl Slot {
-    fn problem(&self) -> Option<&Problem> {
+    pub(super) fn problem(&self) -> Option<&Problem> {
         self.trouble.as_ref()?.problem.as_ref()
     }
 
@@ -226,7 +227,6 @@ impl OwnerState {
 
     pub(super) fn report(&self) -> Report {
         let mut report = Report {
-            declined: self.declined,
             pending: self.pending,
             skipped: self.order.as_ref().filter(|order| order.brakes.skips_conflicts).map(|_| 0),
             held: self.tally.held().count(),

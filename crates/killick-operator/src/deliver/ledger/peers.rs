@@ -81,6 +81,10 @@ impl Peers {
         self.readers.get(key)?.iter().map(|reader| &**reader).filter(|reader| *reader != except).min().cloned()
     }
 
+    pub(super) fn is_unplanned(&self, owner: &OwnerId) -> bool {
+        self.arrivals.contains_key(owner)
+    }
+
     /// Whether every other owner that existed at `time` has been planned.
     pub(super) fn are_known(&self, time: Instant, except: &OwnerId) -> bool {
         let first = self.unplanned.iter().find(|(_, owner)| **owner != *except);

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
-use killick_api::{Hold, RecentRemovals, Removals, annotations, reasons};
+use killick_api::{Approvable, Hold, RecentRemovals, Removals, annotations, reasons};
 
 use crate::deliver::order::Order;
 use crate::model::fingerprint::digest;
@@ -15,6 +15,9 @@ use crate::model::problem::Problem;
 const WINDOW: SignedDuration = SignedDuration::from_mins(10);
 /// Times are rounded up to a multiple of this many seconds, which keeps the stored list short.
 const STEP: i64 = 30;
+
+/// How many of a hold's copies a new leader can tell to be approved. It holds the others again.
+const MOST_APPROVABLE: usize = 2000;
 
 #[derive(Default)]
 pub(super) struct Tally {
@@ -61,7 +64,7 @@ impl Tally {
     /// Takes that the copy at `key` has been removed.
     pub(super) fn count(&mut self, key: &Key, now: Timestamp) {
         let counts = self.due.contains_key(key) || self.approved.contains(key);
-        let Some(Removals { recent, hold }) = self.memory.as_mut().filter(|_| counts) else { return };
+        let Some(Removals { recent, hold, .. }) = self.memory.as_mut().filter(|_| counts) else { return };
         // Old entries go only now, so that nothing is written just because time has passed.
         recent.retain(|entry| is_recent(entry, hold.as_ref(), now));
         let time = Time(Timestamp::from_second((now.as_second() / STEP + 1) * STEP).unwrap_or(now));
@@ -91,18 +94,47 @@ impl Tally {
         let before = (self.is_weighed, self.hold().is_some());
         self.is_weighed = order.is_some() && self.memory.is_some();
         let Some(order) = order.filter(|_| self.is_weighed) else { return Vec::new() };
+        let resumed = if before.0 { Vec::new() } else { self.resume_approval(order) };
         let hold = self.hold_due(order, copies, now);
         let is_approved = hold.as_ref().is_some_and(|hold| order.brakes.approval.as_ref() == Some(&hold.token));
-        self.memory.get_or_insert_default().hold = hold.filter(|_| !is_approved);
+        let memory = self.memory.get_or_insert_default();
+        if let Some(Hold { token, .. }) = &hold {
+            let copies = self.due.values().take(MOST_APPROVABLE).map(|hash| tag(*hash)).collect();
+            memory.approvable = Some(Approvable { token: token.clone(), copies });
+        } else if self.approved.is_empty() {
+            memory.approvable = None;
+        }
+        memory.hold = hold.filter(|_| !is_approved);
         if !is_approved && before == (true, self.hold().is_some()) {
             return Vec::new();
         }
-        let keys = self.due.keys().cloned().collect();
+        let keys = self.due.keys().cloned().chain(resumed).collect();
         if is_approved {
             self.approved.extend(std::mem::take(&mut self.due).into_keys());
             self.sum = 0;
         }
         keys
+    }
+
+    /// Approves what is left of the removals that an earlier leader had begun, and returns their keys.
+    fn resume_approval(&mut self, order: &Order) -> Vec<Key> {
+        let stored = self.memory.as_ref().and_then(|it| it.approvable.as_ref());
+        let Some(Approvable { copies, .. }) = stored.filter(|it| order.brakes.approval.as_ref() == Some(&it.token))
+        else {
+            return Vec::new();
+        };
+        let tags: BTreeSet<_> = copies.as_bytes().chunks(8).collect();
+        let left: Vec<_> = self
+            .due
+            .iter()
+            .filter(|(_, hash)| tags.contains(tag(**hash).as_bytes()))
+            .map(|(key, _)| key.clone())
+            .collect();
+        for key in &left {
+            self.set_due(key, None);
+            self.approved.insert(key.clone());
+        }
+        left
     }
 
     /// The hold that the limit asks for, approved or not.
@@ -162,6 +194,10 @@ impl Tally {
 /// During a hold the clock stands still, so that no hold ends merely because nobody has looked at it.
 fn is_recent(entry: &RecentRemovals, hold: Option<&Hold>, now: Timestamp) -> bool {
     hold.map_or(now, |hold| hold.since.0).duration_since(entry.time.0) < WINDOW
+}
+
+fn tag(hash: u64) -> String {
+    format!("{:08x}", hash >> 32)
 }
 
 fn hash(text: &str) -> u64 {

@@ -28,6 +28,7 @@ pub(super) fn remedy(said: &str, namespace: &str, kind: OwnerKind) -> Option<Str
             let patterns: Vec<_> = names.iter().map(|glob| format!("{}$", glob.replace('*', ".*"))).collect();
             format!("avoidNamespaces: {patterns:?}")
         }
+        _ if kind.dialect().is_some() => "namespaces to its annotations, so that they leave this one out".to_owned(),
         _ => format!("to target.namespaces exclude: {names:?}"),
     };
     Some(format!("The cluster's provider closes this namespace to everyone. Add {edit}"))

@@ -24,13 +24,14 @@ use crate::deliver::ledger::copies::CachedCopy;
 use crate::deliver::ledger::job::{Fate, Job, Learned, Outcome, Task, Trouble};
 use crate::deliver::managers::Existing;
 use crate::deliver::order::{Order, Output};
-use crate::deliver::{marks, wire};
+use crate::deliver::{marks, placeholder, wire};
 use crate::model::editor::KILLICK;
 use crate::model::fingerprint::Fingerprint;
 use crate::model::location::Location;
 use crate::model::namespaces::Namespace;
 use crate::model::object::{Body, Metadata, Object};
 use crate::model::owner::Identity;
+use crate::model::owner_object::source_hash;
 use crate::model::problem::Problem;
 use crate::model::resource::Resource;
 
@@ -46,7 +47,7 @@ pub(crate) async fn perform(job: &Job, api: &ApiClient, owners: &Owners) -> Outc
         Task::Strip => run.remark(&marks::stripped).await,
         Task::Collect => run.collect().await,
         Task::Release => run.remark(&|metadata| marks::released(metadata, key, owner)).await,
-        Task::Disown => run.remark(&|metadata| marks::disowned(metadata, key, owner)).await,
+        Task::Disown => run.remark(&|metadata| marks::let_go(metadata, key, owner)).await,
         Task::HandOver(instance) => run.remark(&|metadata| marks::handed_to(metadata, instance.as_deref())).await,
     };
     let change = run.change.map(|(change, after)| describe(job, change, run.before.as_ref(), after.as_deref()));
@@ -152,7 +153,7 @@ impl<'job> Run<'job> {
     /// server refuses it. `None` if the fast path does not apply, and nothing was sent.
     async fn write_unread(&mut self, order: &Order, output: Option<&Output>) -> Option<Result<Stored, ApiError>> {
         let Job { key, cached, look_first, .. } = self.job;
-        if order.brakes.suspended || Applied::manager(order, output?).is_some() {
+        if order.brakes.suspended || output?.on_request || Applied::manager(order, output?).is_some() {
             return None;
         }
         let content = output?.content.as_ref()?;
@@ -160,7 +161,12 @@ impl<'job> Run<'job> {
             None if !look_first => (Change::Create, None, marks::wanted(&Metadata::default(), key, order, output)),
             // A record that someone else has written may be a restored one, whose content must not be lost unread.
             Some(copy) if copy.editor.is_some() && output?.bookkeeping => return None,
-            Some(copy) if copy.holds.is_some() && !copy.abridged && order.shared_keys.is_none() => {
+            Some(copy)
+                if copy.holds.is_some()
+                    && !copy.abridged
+                    && !copy.metadata.is_filled()
+                    && order.shared_keys.is_none() =>
+            {
                 let metadata = marks::wanted(&copy.metadata, key, order, output);
                 if claim::claim(key, &copy.metadata, order) != Claim::Own || marks::ties(&copy.metadata, &metadata) {
                     return None;
@@ -235,17 +241,21 @@ impl<'job> Run<'job> {
         {
             return self.delete_cached().await;
         }
-        let Some(existing) = self.read().await? else { return Ok(()) };
-        if self.job.cached.as_ref().is_none_or(|copy| copy.version != existing.object.version) {
-            return Err(Trouble::default());
+        let Some(existing) = self.read_unchanged().await? else { return Ok(()) };
+        match change::give_up(key, &existing, order) {
+            Some(write) => self.apply(&write, Some(&existing.object), None).await,
+            None => self.delete_cached().await,
         }
-        let Some(write) = change::give_up(key, &existing, order) else { return self.delete_cached().await };
-        self.send(Mode::Make(write.change), &write, Some(&existing.object), None)
-            .await
-            .map_err(self.failed(Some(&write.body)))?;
-        // The object still exists, but without killick's marks it is no longer a copy.
-        self.learned = Learned::Absent;
-        Ok(())
+    }
+
+    /// Fails if the object is no longer the one that the job was decided on.
+    async fn read_unchanged(&mut self) -> Result<Option<Existing>, Trouble> {
+        match self.read().await? {
+            Some(it) if self.job.cached.as_ref().is_none_or(|copy| copy.version != it.object.version) => {
+                Err(Trouble::default())
+            }
+            existing => Ok(existing),
+        }
     }
 
     /// Fails unless the order still does not want the copy. That was decided from the watches on the owner and on
@@ -260,7 +270,7 @@ impl<'job> Run<'job> {
             && self.owners.sees_namespaces
         {
             let live = self.read_namespace(name).await?;
-            if order.outputs.iter().any(|output| output.wants(key, live.as_ref())) {
+            if order.output_for(key, live.as_ref(), self.job.cached.as_ref().map(|copy| &*copy.metadata)).is_some() {
                 return Err(Trouble::default());
             }
         }
@@ -304,6 +314,12 @@ impl<'job> Run<'job> {
     /// Reads the owner from the API server. Fails, with no problem for status, if it is gone, being deleted, recreated
     /// or labelled for another instance.
     async fn confirm_owner(&self, order: &Order) -> Result<Identity, Trouble> {
+        if order.owner.kind.dialect().is_some() {
+            let live = read_metadata(self.api, order.owner.path()).await.map_err(self.failed(None))?;
+            let is_unchanged =
+                source_hash(order.owner.kind, live.as_ref().map(|it| &it.metadata)) == order.owner.fields_hash;
+            return is_unchanged.then(|| order.owner.clone()).ok_or_else(Trouble::default);
+        }
         let live = read_owner(self.api, &order.owner).await.map_err(self.failed(None))?;
         let live = live.filter(|live| !live.header.deleting).map(|live| live.owner);
         live.filter(|live| (&live.uid, &live.instance) == (&order.owner.uid, &order.owner.instance))
@@ -367,6 +383,9 @@ impl<'job> Run<'job> {
     async fn put(&mut self, mode: Mode, put: Put<'_>) -> Result<Stored, ApiError> {
         let (Job { key, resource, .. }, Put { at, metadata, encoded, applied, fingerprint, wants_data }) =
             (self.job, put);
+        let dialect = self.job.owner.dialect().filter(|_| matches!(self.job.task, Task::Write(_, Some(_))));
+        let stamped = dialect.map(|dialect| marks::stamped(metadata, dialect, Timestamp::now()));
+        let metadata = stamped.as_ref().unwrap_or(metadata);
         let query = Query::default()
             .with("fieldManager", applied.as_ref().map_or(KILLICK, |it| it.manager))
             .with("dryRun", if mode == Mode::DryRun { "All" } else { "" });
@@ -423,8 +442,14 @@ impl<'job> Run<'job> {
         Err(Problem::new(reasons::TARGET_ALTERED, message).into())
     }
 
+    /// Every removal ends here, which is what keeps a placeholder from ever being deleted.
     async fn delete_cached(&mut self) -> Result<(), Trouble> {
-        match &self.job.cached {
+        let Job { key, owner, cached, .. } = self.job;
+        match cached {
+            Some(copy) if marks::is_the_receivers(key, &copy.metadata) => {
+                let Some(Existing { object, .. }) = self.read_unchanged().await? else { return Ok(()) };
+                self.apply(&placeholder::take_back(key, &object, owner), Some(&object), None).await
+            }
             Some(copy) => self.delete(&copy.uid, copy.version).await,
             None => Ok(()),
         }

@@ -21,8 +21,12 @@ pub(crate) struct Owners {
 
 impl Owners {
     pub(crate) async fn fate(&self, api: &ApiClient, id: &OwnerId) -> Result<Fate, ApiError> {
-        let fits =
-            |kind: &OwnerKind| kind.marked() == id.kind && kind.row().namespaced == id.location.namespace().is_some();
+        // An annotated source is served for as long as it has copies, whether or not it exists.
+        let fits = |kind: &OwnerKind| {
+            kind.dialect().is_none()
+                && kind.marked() == id.kind
+                && kind.row().namespaced == id.location.namespace().is_some()
+        };
         let Some(kind) = self.kinds.iter().copied().find(fits) else { return Ok(Fate::Unknown) };
 
         let exists = |owner: OwnerObject| {

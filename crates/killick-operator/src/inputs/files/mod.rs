@@ -39,6 +39,11 @@ impl Inputs for Files {
         Box::pin(async { Vec::new() })
     }
 
+    /// Files do not say.
+    fn is_cluster_scoped<'a>(&'a self, _: &'a str, _: &'a str) -> BoxFuture<'a, Result<bool, Problem>> {
+        Box::pin(async { Ok(false) })
+    }
+
     fn find<'a>(&'a self, lookup: &'a Lookup) -> BoxFuture<'a, Result<Matches, Box<Failure>>> {
         Box::pin(async { find::find(self, lookup) })
     }

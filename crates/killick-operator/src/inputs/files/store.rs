@@ -66,6 +66,12 @@ impl Files {
         scopes.flat_map(in_scope).map(|(_, manifest)| manifest).collect()
     }
 
+    /// Where the objects of a kind are, in every namespace.
+    pub(crate) fn keys(&self, kind: DataKind) -> impl Iterator<Item = Key> {
+        let of_kind = self.objects.keys().filter(move |[group, name, ..]| group.is_empty() && name == kind.name());
+        of_kind.map(move |[.., namespace, name]| Key::within(kind, namespace, name))
+    }
+
     pub(crate) fn manifest(&self, key: &Key) -> Option<&Value> {
         self.objects
             .get(&[group(api_version(key.kind)), key.kind.name(), key.location.stored(), &key.name].map(str::to_owned))

@@ -93,10 +93,21 @@ impl Inputs for LiveInputs {
         })
     }
 
+    fn is_cluster_scoped<'a>(&'a self, api_version: &'a str, kind: &'a str) -> BoxFuture<'a, Result<bool, Problem>> {
+        Box::pin(is_cluster_scoped(&self.api, api_version, kind))
+    }
+
     fn find<'a>(&'a self, lookup: &'a Lookup) -> BoxFuture<'a, Result<Matches, Box<Failure>>> {
         let Self { handles, api, subscription, holdings } = self;
         Box::pin(async move { Reader { handles, api, subscription, holdings }.find(lookup).await })
     }
+}
+
+pub(crate) async fn is_cluster_scoped(api: &ApiClient, api_version: &str, kind: &str) -> Result<bool, Problem> {
+    let found = discovery::Discovery::default().find(api, api_version, kind).await;
+    Ok(found
+        .map_err(|error| unreadable(&"the kinds of its owners", &error))?
+        .is_some_and(|(_, namespaced)| !namespaced))
 }
 
 /// In the order of the objects' names.

@@ -50,7 +50,7 @@ pub(crate) struct Outcome {
 
 #[derive(Clone, Default)]
 pub(crate) struct Composer {
-    /// The namespace that holds the record. `None` for `render`, which reads only files and keeps no record.
+    /// The operator's namespace. `None` for `render`, which reads only files and keeps no record.
     home: Option<Location>,
     /// The roots for a `defaultCAs` source. `None` means the built-in ones.
     defaults: Option<DefaultCas>,
@@ -66,16 +66,23 @@ impl Composer {
         Self { home, defaults, record: None, restored: Bundle::default() }
     }
 
+    /// Where the owner's record is. A tenant's is in their own namespace, so that it counts against their quota.
+    fn home_of<'a>(&'a self, owner: &'a Identity) -> Option<&'a Location> {
+        self.home.as_ref().map(|home| if owner.id.location == Location::Cluster { home } else { &owner.id.location })
+    }
+
     /// The output that holds the owner's record.
     pub(crate) fn record_output(&self, owner: &Identity) -> Option<Output> {
-        let output = Output::new(DataKind::ConfigMap, &stored::name(owner), Scope::At(self.home.clone()?), None);
+        let output =
+            Output::new(DataKind::ConfigMap, &stored::name(owner), Scope::At(self.home_of(owner)?.clone()), None);
         Some(Output { bookkeeping: true, ..output })
     }
 
     pub(crate) async fn plan(&mut self, recipe: Recipe<'_>, inputs: &dyn Inputs) -> Outcome {
         let Recipe { object, spec, invalid, mut order, encode } = recipe;
         order.outputs.iter_mut().for_each(|output| output.creates = output.bookkeeping || invalid.is_none());
-        order.follows_when_held = true;
+        // Anyone can make up a copy's marks, and must not get a tenant's bundle that way.
+        order.follows_when_held = order.owner.id.location == Location::Cluster;
         let (record, mut changes) = match self.recall(object, spec, &order, inputs).await {
             Ok(recalled) => recalled,
             Err(plan) => {
@@ -126,7 +133,9 @@ impl Composer {
             None => self.record = Some(record),
         }
         let requeue_after = changes_at.map(|at| backoff::until(at, now));
-        let public_digest = composed.as_ref().map(Composed::digest);
+        // The names of a tenant's objects are not for everyone to see.
+        let public_digest =
+            composed.as_ref().filter(|_| order.owner.id.location == Location::Cluster).map(Composed::digest);
         let plan = Plan {
             order: Some(order),
             problem,
@@ -159,7 +168,7 @@ impl Composer {
         order: &Order,
         inputs: &dyn Inputs,
     ) -> Result<(Record, Vec<Line>), Box<Plan>> {
-        let (Some(home), None) = (&self.home, &self.record) else {
+        let (Some(home), None) = (self.home_of(&order.owner), &self.record) else {
             return Ok((self.record.clone().unwrap_or_default(), Vec::new()));
         };
         let stop = |problem: Problem| Box::new(Plan::from(problem));

@@ -1,4 +1,4 @@
-//! ClusterBundle: CA certificates from many sources, to ConfigMaps, Secrets and a ClusterTrustBundle.
+//! ClusterBundle and SyncedBundle: CA certificates from many sources, to ConfigMaps, Secrets and a ClusterTrustBundle.
 
 pub(crate) mod composer;
 mod order;
@@ -7,6 +7,7 @@ pub(crate) mod plan;
 pub(crate) mod record;
 mod recovery;
 pub(crate) mod sources;
+mod spec;
 #[cfg(test)]
 mod tests;
 
@@ -19,6 +20,7 @@ use killick_api::conditions::{READY, SOURCES_READY};
 use killick_api::kinds::OwnerKind;
 use killick_api::{ClusterBundleSpec, ClusterBundleStatus, reasons};
 use killick_pki::{Bundle, Certificate};
+use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use self::composer::{Composer, Recipe};
@@ -33,10 +35,10 @@ use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
 use crate::settings::Options;
 
-pub(crate) fn entry(options: &Options, home: Option<Location>) -> Entry {
+pub(crate) fn entry(kind: OwnerKind, options: &Options, home: Option<Location>) -> Entry {
     let composer = Composer::new(options.default_cas.clone(), home);
     Entry {
-        kind: OwnerKind::ClusterBundle,
+        kind,
         watches: &[DataKind::ConfigMap, DataKind::Secret, DataKind::ClusterTrustBundle],
         controller: Box::new(move || Box::new(Bundler { composer: composer.clone(), ..Bundler::default() })),
         on_version: None,
@@ -63,7 +65,7 @@ struct Bundler {
 impl Bundler {
     async fn try_plan(&mut self, object: &OwnerObject, inputs: &dyn Inputs) -> Result<Plan, Problem> {
         self.sources_are_ready = false;
-        let (spec, invalid) = match object.spec::<ClusterBundleSpec>() {
+        let (spec, invalid) = match object.spec().and_then(|(IgnoredAny, invalid)| Ok((spec::read(object)?, invalid))) {
             Ok((spec, invalid)) => (&*self.spec.insert(spec), invalid),
             Err(problem) => (self.spec.as_ref().ok_or_else(|| problem.clone())?, Some(problem)),
         };
@@ -87,6 +89,7 @@ impl Bundler {
         let outcome = self.composer.plan(recipe, inputs).await;
 
         let mut plan = outcome.plan;
+        plan.order.iter_mut().for_each(Order::split_by_consent);
         self.sources_are_ready = outcome.sources_are_ready;
         let Some(composed) = outcome.composed else { return Ok(plan) };
         let mut content = summary(&composed, spec);
@@ -130,7 +133,7 @@ fn summary(composed: &Composed, spec: &ClusterBundleSpec) -> ClusterBundleStatus
 
 impl Controller for Bundler {
     fn outline(&self, object: &OwnerObject) -> Result<Order, Problem> {
-        let spec: ClusterBundleSpec = object.field("spec")?;
+        let spec = spec::read(object)?;
         Ok(Order {
             sources: sources::named(&spec.sources).collect(),
             ..order::outline(&spec, &object.owner, &self.composer)
@@ -145,6 +148,7 @@ impl Controller for Bundler {
         let mut status = self.content.clone().unwrap_or_else(|| object.status());
         status.observed_generation = Some(object.owner.generation);
         status.targets = Some(targets(report));
+        status.instance = object.owner.kind.sends().then(|| object.owner.instance.clone().unwrap_or_default());
         let broken = problem.filter(|_| !self.sources_are_ready).cloned();
         status.conditions = Conditions::of(object)
             .with(READY, reasons::SYNCED, readiness(problem, report))

@@ -7,7 +7,7 @@ use killick_api::ClusterBundleSpec;
 
 use super::composer::Composer;
 use super::plan::{self, Composed};
-use crate::deliver::{Adoption, Content, Order, Output, Scope};
+use crate::deliver::{Adoption, Chooser, Content, Order, Output, Rule, Scope};
 use crate::model::location::Location;
 use crate::model::object::DataKind;
 use crate::model::owner::Identity;
@@ -17,11 +17,18 @@ use crate::model::problem::Problem;
 pub(super) fn outline(spec: &ClusterBundleSpec, owner: &Identity, composer: &Composer) -> Order {
     let target = &spec.target;
     let name = target.name.as_deref().unwrap_or(&owner.id.name);
-    let scope = Scope::selected(target.namespaces.clone().unwrap_or_default());
+    let (rule, sender) =
+        (Rule::Selection(target.namespaces.clone().unwrap_or_default()), owner.id.location.namespace());
+    let on_request = target.on_request == Some(true);
+    let scope =
+        Scope::Chosen(Arc::new(Chooser { rule, source: None, sender: sender.filter(|_| !on_request).cloned() }));
     let adoption = Adoption::of(target.adopt_existing, target.adopt_predecessor);
     let mut order = Order::new(owner.clone(), adoption, target.deletion_policy);
+    order.offers_adoption &= sender.is_none();
     for (kind, keys) in [(DataKind::ConfigMap, &target.config_map), (DataKind::Secret, &target.secret)] {
-        order.outputs.extend(keys.is_some().then(|| Output::new(kind, name, scope.clone(), None)));
+        order
+            .outputs
+            .extend(keys.is_some().then(|| Output { on_request, ..Output::new(kind, name, scope.clone(), None) }));
     }
     if target.cluster_trust_bundle.is_some() {
         let name = plan::trust_bundle_name(signer(spec), name);
@@ -45,7 +52,9 @@ pub(super) fn content(
     } else {
         composed.keys(kind).map(|keys| plan::body(kind, keys, &composed.bundle)).transpose()?
     };
-    body.map(|body| Content::new(kind, spec.target.metadata.clone().unwrap_or_default(), None, body)).transpose()
+    let is_for_copies = spec.target.on_request != Some(true) || kind == DataKind::ClusterTrustBundle;
+    let metadata = spec.target.metadata.clone().filter(|_| is_for_copies).unwrap_or_default();
+    body.map(|body| Content::new(kind, metadata, None, body)).transpose()
 }
 
 fn signer(spec: &ClusterBundleSpec) -> &str {

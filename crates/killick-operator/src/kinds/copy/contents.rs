@@ -1,38 +1,26 @@
-//! Decides whether a Secret's data is too empty to copy, and which type its copies get.
+//! Decides whether data is too empty to copy, and which type its copies get.
 
-use serde_json::{Value, json};
+use crate::model::object::Body;
+use crate::model::secret_rules::{is_blank, required_keys};
 
-use crate::model::secret_rules::{Data, required_keys};
-
-/// The type of a copy when `target.type` is not set: the source's, or `Opaque` if `data` lacks a key which that type
-/// requires.
-pub(super) fn default_type<'a>(source_type: &'a str, data: &Data) -> &'a str {
-    let is_met = |group: &&[&str]| group.iter().any(|key| data.contains_key(*key));
-    if required_keys(source_type).iter().all(is_met) { source_type } else { "Opaque" }
+/// The type of a copy when `target.type` is not set: the source's, or `Opaque` if it lacks a key which that type requires.
+pub(super) fn default_type(body: &Body) -> &str {
+    let is_met = |group: &&[&str]| group.iter().any(|key| body.get(key).is_some());
+    if required_keys(&body.type_or_signer).iter().all(is_met) { &body.type_or_signer } else { "Opaque" }
 }
 
-/// Refuses data that would replace a good copy with nothing. `types` are those of the source and the copy.
-pub(crate) fn refuse_empty(data: &Data, types: &[&str]) -> Result<(), String> {
-    if data.iter().all(|(key, value)| is_blank(key, value)) {
+/// Refuses data that would replace a good copy with nothing.
+pub(crate) fn refuse_empty(body: &Body) -> Result<(), String> {
+    if body.entries().all(|(key, value)| is_blank(key, value)) {
         return Err("all that would be copied is empty".into());
     }
-    for secret_type in types {
-        for group in required_keys(secret_type) {
-            let copied: Vec<&str> = group.iter().copied().filter(|key| data.contains_key(*key)).collect();
-            if !copied.is_empty() && copied.iter().all(|key| is_blank(key, &data[*key])) {
-                return Err(format!("{} is empty, and the type {secret_type} needs it", copied.join(" and ")));
-            }
+    for group in required_keys(&body.type_or_signer) {
+        let copied: Vec<&str> = group.iter().copied().filter(|key| body.get(key).is_some()).collect();
+        if !copied.is_empty() && copied.iter().all(|key| is_blank(key, body.get(key).unwrap_or_default())) {
+            return Err(format!("{} is empty, and the type {} needs it", copied.join(" and "), body.type_or_signer));
         }
     }
     Ok(())
-}
-
-fn is_blank(key: &str, value: &[u8]) -> bool {
-    // The API server requires JSON in the two Docker config keys, so a config with no registry is their form of empty.
-    let has_no_registry = || {
-        serde_json::from_slice::<Value>(value).is_ok_and(|config| config == json!({}) || config == json!({"auths": {}}))
-    };
-    value.trim_ascii().is_empty() || (matches!(key, ".dockerconfigjson" | ".dockercfg") && has_no_registry())
 }
 
 #[cfg(test)]
@@ -55,7 +43,8 @@ mod tests {
             ("kubernetes.io/basic-auth", &[("username", ""), ("password", ""), ("url", "x")], true),
         ] {
             let data = data.iter().map(|(key, value)| (key.to_string(), value.as_bytes().to_vec())).collect();
-            assert_eq!(refuse_empty(&data, &[secret_type]).is_err(), is_empty, "{secret_type} {data:?}");
+            let body = Body { type_or_signer: secret_type.into(), binary: data, ..Body::default() };
+            assert_eq!(refuse_empty(&body).is_err(), is_empty, "{secret_type} {:?}", body.binary);
         }
     }
 }

@@ -1,9 +1,10 @@
-//! ClusterSecret and SyncedSecret: one Secret, copied to other namespaces.
+//! The four kinds that copy one Secret or ConfigMap to other namespaces.
 
 pub(crate) mod accounts;
 mod contents;
 pub(crate) mod expiry;
 pub(crate) mod plan;
+mod shape;
 
 use std::sync::Arc;
 
@@ -11,7 +12,7 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 use killick_api::conditions::{READY, SOURCES_READY};
 use killick_api::kinds::OwnerKind;
-use killick_api::{ClusterSecretSpec, CopiedSecretStatus, SyncedSecretSpec, reasons};
+use killick_api::{ClusterSecretSpec, CopiedSecretStatus, reasons};
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
@@ -38,7 +39,16 @@ pub(crate) fn entry(kind: OwnerKind, knows_labels: bool) -> Entry {
             accounts: Accounts::default(),
         }) as _
     });
-    Entry { kind, watches: &[DataKind::Secret], controller, on_version: None }
+    let watches = if copied(kind) == DataKind::Secret { &[DataKind::Secret] } else { &[DataKind::ConfigMap] };
+    Entry { kind, watches, controller, on_version: None }
+}
+
+fn copied(kind: OwnerKind) -> DataKind {
+    if matches!(kind, OwnerKind::ClusterSecret | OwnerKind::SyncedSecret) {
+        DataKind::Secret
+    } else {
+        DataKind::ConfigMap
+    }
 }
 
 struct Copier {
@@ -64,15 +74,16 @@ impl Copier {
     }
 }
 
+/// Each of the four specs is a part of ClusterSecret's, and validation refuses the rest.
 fn copying(object: &OwnerObject) -> Result<Copying, Problem> {
-    if object.owner.kind == OwnerKind::ClusterSecret {
-        let ClusterSecretSpec { source, target, .. } = object.field("spec")?;
-        let key = Key::within(DataKind::Secret, &source.namespace, &source.name);
-        return Ok(Copying { source: key, keys: source.keys, target, needs_consent: false });
-    }
-    let SyncedSecretSpec { source, target, .. } = object.field("spec")?;
-    let key = Key::new(DataKind::Secret, &object.owner.id.location, &source.name);
-    Ok(Copying { source: key, keys: source.keys, target: target.into(), needs_consent: true })
+    let home = object.owner.id.location.namespace();
+    let ClusterSecretSpec { source, target, .. } = object.edited_spec(|spec| {
+        if let Some((home, source)) = home.zip(spec.get_mut("source").filter(|it| it.is_object())) {
+            source["namespace"] = json!(home);
+        }
+    })?;
+    let key = Key::within(copied(object.owner.kind), &source.namespace, &source.name);
+    Ok(Copying { source: key, parts: source.parts, target, needs_consent: home.is_some() })
 }
 
 fn outline(copying: &Copying, object: &OwnerObject) -> Order {
@@ -104,7 +115,7 @@ impl Controller for Copier {
             self.source_version = version.filter(|_| plan.problem.is_none());
             self.accounts = Accounts::new(object, &plan);
             // The copies of a suspended owner keep the certificate that they have.
-            if !is_suspended(object) {
+            if !is_suspended(object) && copying.source.kind == DataKind::Secret {
                 self.expiry.learn(&plan);
             }
             plan
@@ -130,7 +141,7 @@ impl Controller for Copier {
         status.observed_generation = Some(object.owner.generation);
         status.source_version = self.source_version.map(|version| version.to_string()).or(status.source_version);
         status.earliest_expiry = self.expiry.or(status.earliest_expiry);
-        status.targets.insert(targets(report)).declined = object.owner.kind.row().namespaced.then_some(report.declined);
+        status.targets = Some(targets(report));
         status.instance =
             (object.owner.kind.sends() && self.knows_labels).then(|| object.owner.instance.clone().unwrap_or_default());
         let source = problem.cloned().map_or_else(|| Ok("the source can be copied".to_owned()), Err);

@@ -1,20 +1,23 @@
-//! From a source Secret to the order for its copies.
+//! From a source to the order for its copies.
 
 use std::sync::Arc;
 
-use killick_api::{ClusterSecretTarget, reasons};
+use killick_api::dialect::Dialect;
+use killick_api::kinds::OwnerKind;
+use killick_api::{ClusterSecretTarget, SourceParts, reasons};
 
 use super::contents::{default_type, refuse_empty};
-use crate::deliver::{Adoption, Chooser, Content, Order, Output, Rule, Scope, marks, refuse_token_type};
+use super::shape;
+use crate::deliver::{Adoption, Chooser, Content, ForeignCopies, Order, Output, Rule, Scope, marks, refuse_token_type};
 use crate::engine::controller::Plan;
-use crate::model::object::{Body, DataKind, Key, Object};
+use crate::model::object::{Key, Object};
 use crate::model::owner::Identity;
 use crate::model::problem::Problem;
 
-/// The spec of a ClusterSecret or a SyncedSecret, in one form.
+/// The spec of any kind that copies, in one form.
 pub(crate) struct Copying {
     pub(crate) source: Key,
-    pub(crate) keys: Option<Vec<String>>,
+    pub(crate) parts: SourceParts,
     pub(crate) target: ClusterSecretTarget,
     pub(crate) needs_consent: bool,
 }
@@ -24,12 +27,20 @@ impl Copying {
     pub(crate) fn outline(&self, owner: &Identity, rule: Rule) -> Order {
         let name = self.target.name.as_deref().unwrap_or(&owner.id.name);
         let home = self.source.location.namespace();
-        let source = home.filter(|_| *self.source.name == *name).cloned();
-        let chooser = Chooser { rule, source, sender: home.filter(|_| self.needs_consent).cloned() };
+        let on_request = self.target.on_request == Some(true);
+        let source = home.filter(|_| *self.source.name == *name && !on_request).cloned();
+        let chooser = Chooser { rule, source, sender: home.filter(|_| self.needs_consent && !on_request).cloned() };
         let adoption = Adoption::of(self.target.adopt_existing, self.target.adopt_predecessor);
         let mut order = Order::new(owner.clone(), adoption, self.target.deletion_policy);
         order.offers_adoption &= !self.needs_consent;
-        order.outputs.push(Output::new(DataKind::Secret, name, Scope::Chosen(Arc::new(chooser)), None));
+        let output = Output::new(self.source.kind, name, Scope::Chosen(Arc::new(chooser)), None);
+        order.outputs.push(Output { on_request, ..output });
+        if adoption != Adoption::Never {
+            let kinds = Dialect::ALL.into_iter().filter_map(|it| OwnerKind::annotated(it, self.source.kind.name()));
+            order
+                .predecessors
+                .extend(kinds.filter_map(|kind| ForeignCopies::of(kind, &self.source.location, &self.source.name)));
+        }
         order.sources.insert(self.source.clone());
         order
     }
@@ -41,14 +52,14 @@ impl Copying {
         order.split_by_consent();
         // The last content is reused only for the same source and keys. Otherwise an author could point the spec at a
         // source that cannot be read, and get copies of the previous source, which they may have no right to.
-        let basis = format!("{} {:?}", self.source, self.keys);
+        let basis = format!("{} {:?}", self.source, self.parts);
         let inherits = content.as_ref().is_err_and(|problem| problem.reason == reasons::SOURCE_UNREADABLE);
         Plan { order: Some(order), inherits, basis, problem: content.err(), ..Plan::default() }
     }
 
     fn content(&self, owner: &Identity, source: Option<Object>) -> Result<Arc<Content>, Problem> {
         let key = &self.source;
-        let Some(Object { body: Body { type_or_signer, mut binary, .. }, metadata, name, .. }) = source else {
+        let Some(Object { mut body, metadata, name, .. }) = source else {
             let message = format!("{key} does not exist. Create it, or correct spec.source. Existing copies stay");
             return Err(Problem::new(reasons::SOURCE_NOT_FOUND, message));
         };
@@ -59,22 +70,21 @@ impl Copying {
             );
             return Err(Problem::new(reasons::SOURCE_IS_COPY, message));
         }
-        refuse_token_type(&type_or_signer)
+        refuse_token_type(&body.type_or_signer)
             .map_err(|problem| Problem::new(problem.reason, format!("{key}: {}", problem.message)))?;
-        if let Some(keys) = &self.keys {
-            let missing: Vec<_> = keys.iter().map(String::as_str).filter(|key| !binary.contains_key(*key)).collect();
-            if !missing.is_empty() {
-                let message = format!("{key} has no key {}. Add it, or correct spec.source.keys", missing.join(", "));
-                return Err(Problem::new(reasons::SOURCE_KEY_NOT_FOUND, message));
-            }
-            binary.retain(|key, _| keys.contains(key));
+        if let Some(keys) = &self.parts.keys {
+            shape::select(key, &mut body, keys)?;
         }
-        let chosen = self.target.type_.as_deref().filter(|chosen| !chosen.is_empty());
-        let copy_type = chosen.unwrap_or_else(|| default_type(&type_or_signer, &binary));
-        refuse_empty(&binary, &[&type_or_signer, copy_type]).map_err(|what| {
+        let empty = |what| {
             Problem::new(reasons::SOURCE_EMPTY, format!("{key}: {what}. Fill it in. Existing copies stay as they are"))
-        })?;
-        let body = Body { type_or_signer: copy_type.to_owned(), binary, ..Body::default() };
-        Content::new(DataKind::Secret, self.target.metadata.clone().unwrap_or_default(), None, body)
+        };
+        refuse_empty(&body).map_err(empty)?;
+        let mut body = shape::rename(key, body, &self.target.rename)?;
+        let chosen = self.target.type_.as_deref().filter(|chosen| !chosen.is_empty());
+        body.type_or_signer = chosen.unwrap_or_else(|| default_type(&body)).to_owned();
+        refuse_empty(&body).map_err(empty)?;
+        let metadata = shape::metadata(&metadata, &self.parts, self.target.metadata.clone().unwrap_or_default());
+        let is_for_copies = self.target.on_request != Some(true);
+        Content::new(key.kind, if is_for_copies { metadata } else { Default::default() }, None, body)
     }
 }

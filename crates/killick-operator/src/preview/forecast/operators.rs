@@ -6,11 +6,11 @@ use killick_api::RemovalLimit;
 use killick_api::kinds::OwnerKind;
 use serde_json::Value;
 
-use super::access::{Access, PreviewError};
+use super::access::{Access, PreviewError, allowed};
 use super::snapshot::Snapshot;
 use crate::client::error::ApiError;
 use crate::client::query::Query;
-use crate::client::requests::{self, JSON};
+use crate::client::requests::{self, JSON, METADATA_LIST};
 use crate::engine::announcement::{Announcement, Gap};
 use crate::engine::controller::{Controller, Entry};
 use crate::engine::replica::lease_name;
@@ -24,7 +24,7 @@ use crate::settings::Options;
 const LEASES: Resource = Resource::new("coordination.k8s.io/v1", "leases");
 
 pub(crate) struct Operator {
-    pub(super) instance: Option<String>,
+    pub(crate) instance: Option<String>,
     /// Its namespace. `None` if no Lease was found, and it is taken to be installed with the defaults.
     pub(crate) home: Option<Location>,
     announcement: Option<Announcement>,
@@ -43,7 +43,7 @@ pub(crate) struct Assumed {
     pub(crate) options: Options,
 }
 
-pub(crate) struct Operators(pub(super) Vec<Operator>);
+pub(crate) struct Operators(pub(crate) Vec<Operator>);
 
 /// The Leases that have this instance's name, in the namespace that the user has named or else in any.
 pub(crate) async fn leases(access: &Access, instance: Option<&str>) -> Result<Vec<Value>, ApiError> {
@@ -53,6 +53,27 @@ pub(crate) async fn leases(access: &Access, instance: Option<&str>) -> Result<Ve
     let mut each = |item: &[u8]| leases.extend(requests::parse::<Value>(item));
     access.api.list(&LEASES.collection(&extent), &query, JSON, 500, &mut each).await?;
     Ok(leases)
+}
+
+/// The instances whose leader has last said that it serves annotated sources. They may have no other owner to be found by.
+pub(crate) async fn instances(access: &Access) -> Result<BTreeSet<Option<String>>, ApiError> {
+    let extent = access.home.as_deref().map_or(Extent::Everywhere, |home| Location::within(home).extent());
+    let (query, mut found) =
+        (Query::default().with("fieldSelector", "metadata.namespace!=kube-node-lease"), BTreeSet::new());
+    let mut each = |item: &[u8]| {
+        let lease: Value = requests::parse(item).unwrap_or_default();
+        let serves = |it: Announcement| {
+            OwnerKind::all().any(|kind| kind.dialect().is_some() && !matches!(it.gap(kind, None), Some(Gap::Off)))
+        };
+        let name = lease["metadata"]["name"].as_str().unwrap_or_default();
+        let instance = name.split_once('-').map(|(_, instance)| instance);
+        found.extend(
+            (name == lease_name(instance) && Announcement::last_on(&lease).is_some_and(serves))
+                .then(|| instance.map(str::to_owned)),
+        );
+    };
+    allowed(access.api.list(&LEASES.collection(&extent), &query, METADATA_LIST, 500, &mut each).await)?;
+    Ok(found)
 }
 
 impl Operators {
@@ -122,6 +143,11 @@ impl Operator {
             matches!(it.gap(kind, location.namespace().map(|name| &**name)), Some(Gap::Off | Gap::OtherNamespaces))
         };
         self.is_added(kind) || self.announcement.as_ref().map_or(kind.is_native(), |it| !gap(it))
+    }
+
+    /// The kinds of annotated source that it serves.
+    pub(crate) fn annotated_kinds(&self) -> Vec<OwnerKind> {
+        OwnerKind::all().filter(|kind| kind.dialect().is_some() && self.serves(*kind, &Location::Cluster)).collect()
     }
 
     /// Whether it is only assumed to serve this drop-in.

@@ -82,7 +82,8 @@ impl Overlay {
                 None
             });
             let after = (!edit.deletes).then(|| applied(manifest, &id, live));
-            if let Some(kind) = OwnerKind::of(manifest) {
+            // An annotated source outlasts its object and its annotations, and its plan reads both from the layer.
+            if let Some(kind) = OwnerKind::of(manifest).filter(|kind| kind.dialect().is_none() || !edit.deletes) {
                 let owner = OwnerId::new(kind, &Location::from_stored(&id.namespace), &id.name);
                 let parsed = after.as_ref().map(|it| OwnerObject::parse(kind, it.to_string().as_bytes()).map(Arc::new));
                 let parsed =
@@ -103,6 +104,9 @@ impl Overlay {
         let mut owners = live.clone();
         owners.retain(|id, _| !self.owners.contains_key(id) && !self.layer.deletes_namespace(id.location.stored()));
         owners.extend(self.owners.iter().filter_map(|(id, object)| Some((id.clone(), object.clone()?))));
+        owners.extend(
+            live.iter().filter(|(id, _)| id.dialect().is_some()).map(|(id, object)| (id.clone(), object.clone())),
+        );
         owners
     }
 }

@@ -28,7 +28,9 @@ use crate::model::problem::Problem;
 const AT_ONCE: usize = 8;
 
 /// The problems whose messages are made of names and of the spec alone.
-const SAFE_REASONS: [&str; 17] = [
+const SAFE_REASONS: [&str; 19] = [
+    reasons::INVALID_ANNOTATION,
+    reasons::PUSH_NOT_ALLOWED,
     reasons::INVALID_SPEC,
     reasons::SELECTOR_UNSUPPORTED,
     reasons::FORBIDDEN_SECRET_TYPE,

@@ -1,7 +1,7 @@
 //! Plans every owner and rehearses delivery, again and again until what one owner writes no longer changes what another
 //! reads.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use jiff::Timestamp;
 use killick_api::kinds::OwnerKind;
@@ -14,8 +14,8 @@ use super::overlay::Owners;
 use super::planner::{Planned, Planner, Plans};
 use super::snapshot::Snapshot;
 use crate::deliver::compact::{Compact, Compactor};
-use crate::deliver::marks;
 use crate::deliver::rehearsal::{Cluster, Rehearsal, Rehearsed};
+use crate::deliver::{Order, marks};
 use crate::inputs::files::api_version;
 use crate::model::namespaces::Namespace;
 use crate::model::object::{DataKind, Key, Object};
@@ -101,7 +101,15 @@ impl Scene<'_> {
 
 impl OperatorsCluster<'_> {
     async fn set_up(&self, plans: &[&Planned]) -> Result<Rehearsal, PreviewError> {
-        let mut rehearsal = Rehearsal::new(self.operator.instance.clone());
+        let mut rehearsal = Rehearsal::new(self.operator.instance.clone(), self.operator.annotated_kinds());
+        let orders = plans.iter().filter_map(|it| it.plan.order.as_ref());
+        let annotated = plans
+            .iter()
+            .filter(|it| it.object.owner.kind.dialect().is_some())
+            .filter_map(|it| Some(it.named.first()?.kind));
+        for kind in orders.flat_map(Order::kinds_on_request).chain(annotated).collect::<BTreeSet<_>>() {
+            self.snapshot.list_placeholders(kind).await?;
+        }
         let declared = self.operator.declared_namespaces();
         // Before the copies, which bring in their owners: each new namespace is shown to every owner.
         if plans.iter().any(|it| it.object.owner.kind.row().fans_out) {
@@ -127,7 +135,7 @@ impl OperatorsCluster<'_> {
         });
         self.given.iter().for_each(|(key, object)| object.iter().for_each(|object| see(key, object)));
 
-        let has_bundle = plans.iter().any(|it| it.object.owner.kind == OwnerKind::ClusterBundle);
+        let has_bundle = plans.iter().any(|it| it.object.owner.kind.is_bundle() && it.object.owner.kind.is_native());
         for kind in DataKind::ALL.into_iter().filter(|kind| has_bundle || *kind != DataKind::ClusterTrustBundle) {
             rehearsal.complete_list(kind, self.snapshot.availability(kind).await?);
         }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
+use futures::{StreamExt, TryStreamExt};
 use killick_api::{labels, reasons};
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -20,6 +21,7 @@ use crate::model::locked::Locked;
 use crate::model::namespaces::Namespace;
 use crate::model::object::{DataKind, Key, Object};
 use crate::model::problem::Problem;
+use crate::model::request::{Request, pushed_from};
 use crate::model::resource::Resource;
 
 const PAGE: usize = 500;
@@ -40,6 +42,8 @@ struct State {
     names: HashMap<(DataKind, Arc<str>), Known>,
     /// The kinds all of whose copies have been listed.
     listed: BTreeSet<DataKind>,
+    /// The kinds all of whose placeholders have been read.
+    surveyed: BTreeSet<DataKind>,
     /// The lists that the caller may not make.
     forbidden: BTreeSet<String>,
 }
@@ -98,6 +102,35 @@ impl Snapshot {
         }
         self.state.lock().listed.extend((*extent == Extent::Everywhere).then_some(kind));
         Ok(true)
+    }
+
+    /// Reads every placeholder, filled or not, and every copy that reflector has pushed, if the caller may.
+    pub(crate) async fn list_placeholders(&self, kind: DataKind) -> Result<(), ApiError> {
+        let (is_new, has_copies) = {
+            let mut state = self.state.lock();
+            (state.surveyed.insert(kind), state.listed.contains(&kind))
+        };
+        if !is_new || !(has_copies || self.list_copies(kind, &Extent::Everywhere).await?) {
+            return Ok(());
+        }
+        let mut keys = Vec::new();
+        let mut each = |item: &[u8]| {
+            let Ok(object) = requests::parse::<Object>(item) else { return };
+            let key = object.key(kind);
+            keys.extend(
+                (Request::of(&key, &object.metadata).is_some() || pushed_from(&key, &object.metadata).is_some())
+                    .then_some(key),
+            );
+        };
+        let (path, unmarked) =
+            (Resource::new("v1", kind.plural()).collection(&Extent::Everywhere), format!("!{}", labels::MANAGED));
+        self.access.api.list(&path, &Query::labels(&unmarked), METADATA_LIST, PAGE, &mut each).await?;
+        futures::stream::iter(&keys)
+            .map(|key| self.get(key))
+            .buffer_unordered(SINGLE_READS)
+            .try_collect::<Vec<_>>()
+            .await
+            .map(drop)
     }
 
     /// Reads every object of this name, if the caller may.

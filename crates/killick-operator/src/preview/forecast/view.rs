@@ -142,6 +142,10 @@ impl Inputs for View<'_> {
         Box::pin(async { keys })
     }
 
+    fn is_cluster_scoped<'a>(&'a self, api_version: &'a str, kind: &'a str) -> BoxFuture<'a, Result<bool, Problem>> {
+        Box::pin(live::is_cluster_scoped(&self.snapshot.access.api, api_version, kind))
+    }
+
     fn find<'a>(&'a self, lookup: &'a Lookup) -> BoxFuture<'a, Result<Matches, Box<Failure>>> {
         Box::pin(async move {
             let live = self.find_live(lookup).await?;

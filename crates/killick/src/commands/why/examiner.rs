@@ -6,7 +6,7 @@ use killick_api::kinds::OwnerKind;
 use killick_api::reasons;
 use killick_api::syntax::is_object_name;
 use killick_operator::preview::compare::{self, Comparison};
-use killick_operator::preview::explain::{Exclusion, Marked, Relation, Source, Target};
+use killick_operator::preview::explain::{Asked, Exclusion, Marked, Relation, Source, Target};
 
 use super::question::Question;
 use super::status::{self, Said};
@@ -41,6 +41,14 @@ impl<'a> Examiner<'a> {
     pub(super) fn verdicts(&mut self, question: &Question<'_>) -> anyhow::Result<Vec<Verdict>> {
         let (mut naming, others): (Vec<_>, Vec<_>) =
             self.relations(&question.target)?.into_iter().partition(|(_, it)| it.role.is_some());
+        if let Some(asked) = question.target.asked(&self.inventory.annotated) {
+            let owner = asked.owner.as_ref().map(title_of);
+            if naming.iter().any(|(it, _)| Some(it.title()) == owner) {
+                naming.retain(|(it, _)| Some(it.title()) == owner);
+            } else if asked.owner.is_none() || question.target.marked_owner() != asked.owner {
+                return Ok(vec![Verdict { owner, health: self.unfilled(&asked) }]);
+            }
+        }
         naming.sort_by_key(|(_, relation)| (!relation.holds, question.exclusion(relation).is_some()));
         let mut verdicts = Vec::new();
         for (owner, relation) in &naming {
@@ -168,6 +176,21 @@ impl<'a> Examiner<'a> {
                     .with_remedy("create the owner again to have it kept, or delete it")
             }
         })
+    }
+
+    /// For a placeholder whose request no owner that the user can see takes up.
+    fn unfilled(&self, Asked { annotation, owner, refusal }: &Asked) -> Health {
+        let Some(marked) = owner else {
+            return Health::new(Tone::Bad, reasons::INVALID_ANNOTATION, format!("{annotation} {refusal}"));
+        };
+        let (owner, kind) = (title_of(marked), OwnerKind::of_marked(&marked.kind).filter(|kind| kind.is_native()));
+        let message = match (kind, self.inventory.owners.iter().any(|it| it.title() == owner)) {
+            (Some(_), true) => format!("{owner} has no target.onRequest, or delivers another kind"),
+            (Some(kind), false) if !self.inventory.hides(kind) => format!("there is no {owner}"),
+            _ => refusal.clone(),
+        };
+        Health::new(Tone::Bad, reasons::NOT_FILLED, message)
+            .with_remedy(format!("check {annotation}, or ask whoever keeps that object"))
     }
 
     fn no_owner(&self) -> Health {

@@ -82,14 +82,15 @@ impl<'a> Question<'a> {
             }
             (Some(Exclusion::NoConsent { sender, accepted }), _) => {
                 // A bare sender would undo what narrow entries keep out.
+                let exact = format!("{sender}/{}/{}", self.kind.name().to_lowercase(), self.name);
                 let entry =
-                    if accepted.contains('/') { format!("{sender}/secret/{}", self.name) } else { sender.clone() };
+                    if accepted.contains('/') || self.kind != DataKind::Secret { exact } else { sender.clone() };
                 let list = if accepted.trim().is_empty() { entry.clone() } else { format!("{accepted},{entry}") };
                 let flag = format!("an operator with --namespaces needs --accept-from {here}={entry}");
                 Health::new(
                     Tone::Bad,
                     reasons::NO_CONSENT,
-                    format!("the namespace {here} does not accept this Secret from {sender}"),
+                    format!("the namespace {here} does not accept this {} from {sender}", self.kind.name()),
                 )
                 .with_remedy(format!("set its annotation {ACCEPT_FROM} to {list:?}; {flag}"))
             }

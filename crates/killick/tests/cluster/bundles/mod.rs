@@ -4,6 +4,7 @@ mod recovery;
 mod retention;
 mod sources;
 mod stopped;
+mod synced;
 mod targets;
 
 use serde_json::{Value, json};

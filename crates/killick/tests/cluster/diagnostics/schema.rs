@@ -43,6 +43,11 @@ const WHOLE: &str = "
       source: {name: registry}
       target: {namespaces: {selector: {matchLabels: {a: b}}}, deletionPolicy: Delete}
     ---
+    kind: SyncedBundle
+    spec:
+      sources: [{configMap: {name: roots}}]
+      target: {namespaces: {names: [a]}, configMap: [{key: a.pem}]}
+    ---
     kind: SecretTemplate
     spec:
       serviceAccountName: reader
@@ -125,6 +130,10 @@ const CASES: &str = "
     ClusterSecret | {target: {onConflict: skip}} | spec.target.onConflict
     ClusterBundle | {drop: {fingerprints: [ab]}} | spec.drop.fingerprints[0]
     WebhookCertificate | {suspend: true} | spec.suspend: unknown field
+    ClusterSecret | {target: {rename: {a: x, b: z}}} | ok
+    ClusterSecret | {target: {rename: {a: x, b: x}}} | two keys may not get the same name
+    SyncedBundle | {target: {configMap: null}} | set at least one of configMap and secret
+    SyncedBundle | {sources: [{configMap: {namespace: a, name: b}}]} | configMap.namespace
     ClusterSecret | {source: {keys: []}} | spec.source.keys
     ClusterSecret | {source: {keys: null}} | spec.source.keys: has no value
     ClusterSecret | {source: {key: [a]}} | spec.source.key: unknown field

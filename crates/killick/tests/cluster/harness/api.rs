@@ -236,9 +236,7 @@ impl Api {
 
 fn api_version(kind: &str) -> &'static str {
     match kind {
-        "ClusterBundle" | "ClusterSecret" | "SyncedSecret" | "SecretTemplate" | "WebhookCertificate" => {
-            "killick.dev/v1alpha1"
-        }
+        _ if killick_api::kinds::OwnerKind::native().any(|it| it.row().name == kind) => "killick.dev/v1alpha1",
         "APIService" => "apiregistration.k8s.io/v1",
         "CustomResourceDefinition" => "apiextensions.k8s.io/v1",
         "ControllerRevision" | "DaemonSet" | "Deployment" | "ReplicaSet" | "StatefulSet" => "apps/v1",

@@ -37,11 +37,11 @@ fn bad_values_are_refused_by_name() {
 
 #[test]
 fn a_controller_that_is_off_has_no_rights() {
-    let off =
-        json!({"clusterBundle": false, "clusterSecret": false, "secretTemplate": false, "webhookCertificate": false});
+    let off = json!({"clusterBundle": false, "clusterSecret": false, "secretTemplate": false,
+        "webhookCertificate": false, "syncedConfigMap": false, "syncedBundle": false});
     let objects = render(json!({"controllers": off}));
     let bound: Vec<_> = of_kind(&objects, "ClusterRoleBinding").map(|binding| &binding["roleRef"]["name"]).collect();
-    assert_eq!(json!(bound), json!(["killick-lease-readers", "killick-events", "killick-synced-secret"]));
+    assert_eq!(json!(bound), json!(["killick-synced-secret", "killick-lease-readers", "killick-events"]));
     assert_eq!(pod(&objects)["spec"]["containers"][0]["args"][1], "--controllers=synced-secret");
 }
 

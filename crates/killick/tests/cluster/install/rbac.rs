@@ -22,7 +22,7 @@ struct Life {
 
 const SOURCE: &str = "{apiVersion: v1, kind: Secret, metadata: {name: source}, stringData: {a: b}}";
 
-const LIVES: [Life; 8] = [
+const LIVES: [Life; 11] = [
     Life {
         switch: "controllers.clusterBundle",
         manifests: "
@@ -57,6 +57,38 @@ const LIVES: [Life; 8] = [
             metadata: {name: $ID}
             spec: {source: {name: source}, target: {namespaces: {names: [$ID]}}}",
         copies: &["Secret $ID"],
+        change: Some("spec: {target: {name: renamed}}"),
+    },
+    Life {
+        switch: "controllers.clusterConfigMap",
+        manifests: "
+            apiVersion: killick.dev/v1alpha1
+            kind: ClusterConfigMap
+            metadata: {name: $ID}
+            spec: {source: {namespace: $ID, name: source}, target: {namespaces: {names: [$ID]}}}",
+        copies: &["ConfigMap $ID"],
+        change: Some("spec: {target: {name: renamed}}"),
+    },
+    Life {
+        switch: "controllers.syncedConfigMap",
+        manifests: "
+            apiVersion: killick.dev/v1alpha1
+            kind: SyncedConfigMap
+            metadata: {name: $ID}
+            spec: {source: {name: source}, target: {namespaces: {names: [$ID]}}}",
+        copies: &["ConfigMap $ID"],
+        change: Some("spec: {target: {name: renamed}}"),
+    },
+    Life {
+        switch: "controllers.syncedBundle",
+        manifests: "
+            apiVersion: killick.dev/v1alpha1
+            kind: SyncedBundle
+            metadata: {name: $ID}
+            spec:
+              sources: [{defaultCAs: {}}, {clusterTrustBundle: {name: absent}, optional: true}]
+              target: {configMap: [{key: a}], secret: [{key: a}]}",
+        copies: &["ConfigMap $ID", "Secret $ID"],
         change: Some("spec: {target: {name: renamed}}"),
     },
     Life {
@@ -158,6 +190,7 @@ fn live(s: &Scenario, life: &Life) {
     roles.retain(|it| it["rules"].is_array() && !it["metadata"]["name"].to_string().contains("lease-readers"));
     s.grant(&s.account("reader"), "$ID", "{apiGroups: [''], resources: [secrets], verbs: [get]}");
     s.apply(SOURCE);
+    s.put("ConfigMap source", json!({"data": {"a": "b"}}));
     let _operator = s.start();
     let object = s.apply(life.manifests);
     let owner = format!("{}/{} $ID", object["apiVersion"].as_str().unwrap(), object["kind"].as_str().unwrap());

@@ -1,5 +1,6 @@
 //! The promises of `docs/delivery.md`, by their numbers, and leadership.
 
+mod every_kind;
 mod journal;
 mod leadership;
 mod losses;

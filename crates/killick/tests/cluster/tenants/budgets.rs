@@ -64,14 +64,20 @@ fn the_manuals_quota_counts_each_kind() {
         docs_block("multi-tenancy.md", "ResourceQuota")
             .replace("payments", "$ID")
             .replace("\"100\"", "\"0\"")
+            .replace("\"20\"", "\"0\"")
             .replace("\"10\"", "\"0\""),
     );
     s.wait_until("ResourceQuota killick", |quota| {
-        quota["status"]["used"].as_object().is_some_and(|used| used.len() == 4)
+        quota["status"]["used"].as_object().is_some_and(|used| used.len() == 7)
     });
     let copying = json!({"source": {"name": "a"}, "target": {"namespaces": {"names": ["a"]}}});
     for (kind, spec) in [
-        ("SyncedSecret", copying),
+        ("SyncedSecret", copying.clone()),
+        ("SyncedConfigMap", copying),
+        (
+            "SyncedBundle",
+            json!({"sources": [{"inline": "a"}], "target": {"namespaces": {"names": ["a"]}, "configMap": [{"key": "a"}]}}),
+        ),
         ("SecretTemplate", json!({"template": {}})),
         ("WebhookCertificate", json!({"service": {"name": "a"}})),
     ] {

@@ -6,8 +6,9 @@ use std::time::{Duration, Instant};
 use fastrand::Rng;
 use killick_api::RemovalLimit;
 
-use super::world::{Wish, World};
+use super::world::{Wish, World, id};
 use crate::deliver::brakes::{Brakes, Limit};
+use crate::model::object::{DataKind, Key};
 
 #[test]
 fn removals_happen_all_or_none_and_never_above_the_limit_unless_approved() {
@@ -35,7 +36,10 @@ fn removals_happen_all_or_none_and_never_above_the_limit_unless_approved() {
                 }
             }
             let namespaces = selected.iter().cloned().collect();
-            world.order("p", &Wish { name: "x".into(), namespaces, adopts: false, brakes: brakes.clone() });
+            world.order(
+                "p",
+                &Wish { name: "x".into(), namespaces, adopts: false, on_request: false, brakes: brakes.clone() },
+            );
             world.settle();
 
             let (due, at) = (present.difference(&selected).count(), held_since.unwrap_or(world.now));
@@ -61,7 +65,7 @@ fn copies_that_are_being_written_count_too() {
     let names: Vec<_> = (0..20).map(|it| format!("n{it}")).collect();
     let mut world = World::new(&names.iter().map(String::as_str).collect::<Vec<_>>(), 16);
     let brakes = Brakes { limit: Limit::Usual, ..Brakes::default() };
-    let wish = Wish { name: "x".into(), namespaces: names, adopts: false, brakes };
+    let wish = Wish { name: "x".into(), namespaces: names, adopts: false, on_request: false, brakes };
     world.order("p", &wish);
     world.settle();
     world.order("p", &wish);
@@ -70,4 +74,27 @@ fn copies_that_are_being_written_count_too() {
     assert!(world.start().is_none());
     world.settle();
     assert_eq!(world.objects.len(), 20);
+}
+
+#[test]
+fn a_new_leader_finishes_the_approved_removals_and_no_others() {
+    let names: Vec<_> = (0..40).map(|it| format!("n{it}")).collect();
+    let mut world = World::new(&names.iter().map(String::as_str).collect::<Vec<_>>(), 1);
+    let mut wish =
+        Wish { name: "x".into(), brakes: Brakes { limit: Limit::Usual, ..Brakes::default() }, ..Wish::default() };
+    for kept in [40, 10] {
+        wish.namespaces = names[..kept].to_vec();
+        world.order("p", &wish);
+        world.settle();
+    }
+    let stored = world.ledger.report(&id("p")).removals.unwrap();
+    wish.brakes.approval = stored.hold.clone().map(|hold| hold.token);
+    // The leader dies after five removals and before it has stored anything. Meanwhile two more namespaces are dropped.
+    names[10..15].iter().for_each(|name| world.delete(&Key::within(DataKind::Secret, name, "x")));
+    wish.namespaces.truncate(8);
+    world.order("p", &wish);
+    world.restart();
+    world.ledger.remember(&id("p"), stored);
+    world.settle();
+    assert_eq!((world.objects.len(), world.ledger.report(&id("p")).held), (10, 2));
 }

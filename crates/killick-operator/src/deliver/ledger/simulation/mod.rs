@@ -2,6 +2,7 @@
 //! finish out of order.
 
 mod limit;
+mod placeholders;
 mod world;
 
 use std::time::Duration;
@@ -34,7 +35,13 @@ fn play(seed: u64) -> World {
                 let namespaces = NAMESPACES.into_iter().filter(|_| random.bool()).map(String::from).collect();
                 let limit = if random.u8(..4) == 0 { Limit::Set(RemovalLimit::Count(1)) } else { Limit::Usual };
                 let brakes = Brakes { suspended: random.u8(..8) == 0, limit, ..Brakes::default() };
-                let wish = Wish { name: key.name.to_string(), namespaces, adopts: random.u8(..4) == 0, brakes };
+                let wish = Wish {
+                    name: key.name.to_string(),
+                    namespaces,
+                    adopts: random.u8(..4) == 0,
+                    on_request: false,
+                    brakes,
+                };
                 world.order(owner, &wish);
             }
             (4, _) => world.fail_to_plan(owner, random.bool()),

@@ -18,10 +18,10 @@ use crate::deliver::ledger::copies::CachedCopy;
 use crate::deliver::ledger::job::{Fate, Job, Learned, Outcome, Task, Trouble};
 use crate::deliver::ledger::{Departure, Ledger, Sighting, Work};
 use crate::deliver::managers::Existing;
-use crate::deliver::{Adoption, Content, Order, Output, Scope, marks};
+use crate::deliver::{Adoption, Content, Order, Output, Scope, marks, placeholder};
 use crate::model::location::{Extent, Location};
 use crate::model::namespaces::Namespace;
-use crate::model::object::{Body, DataKind, Key, Object};
+use crate::model::object::{Body, DataKind, Key, Metadata, Object};
 use crate::model::owner::{Identity, OwnerId};
 use crate::model::problem::Problem;
 use crate::model::resource::Resource;
@@ -54,6 +54,7 @@ pub(super) struct Wish {
     pub(super) name: String,
     pub(super) namespaces: Vec<String>,
     pub(super) adopts: bool,
+    pub(super) on_request: bool,
     pub(super) brakes: Brakes,
 }
 
@@ -68,7 +69,7 @@ pub(super) enum Ending {
 
 /// Owners are in a namespace that gets no copy. So copies have no ownerReference, killick itself removes them, and the
 /// simulation needs no garbage collector.
-fn id(owner: &str) -> OwnerId {
+pub(super) fn id(owner: &str) -> OwnerId {
     OwnerId::new(KIND, &Location::within("home"), owner)
 }
 
@@ -111,7 +112,8 @@ impl World {
         let scope = Scope::selected(NamespaceSelection { names: Some(wish.namespaces.clone()), ..Default::default() });
         let mut order = Order::new(identity, Adoption::of(Some(wish.adopts), None), None);
         order.brakes = wish.brakes.clone();
-        order.outputs.push(Output::new(DataKind::Secret, &wish.name, scope, Some(content)));
+        let output = Output::new(DataKind::Secret, &wish.name, scope, Some(content));
+        order.outputs.push(Output { on_request: wish.on_request, ..output });
         self.give(order);
     }
 
@@ -178,6 +180,15 @@ impl World {
         }
     }
 
+    /// Kills the operator, and starts another. A request that is in flight is lost.
+    pub(super) fn restart(&mut self) {
+        let namespaces = std::mem::replace(&mut self.ledger, Ledger::new(None, ORPHAN_GRACE, 2)).namespaces;
+        namespaces.keys().for_each(|name| self.toggle_namespace(name));
+        self.running.clear();
+        self.list();
+        std::mem::take(&mut self.served).into_values().for_each(|(_, order)| self.give(Order::clone(&order)));
+    }
+
     pub(super) fn toggle_namespace(&mut self, name: &str) {
         let namespace = (!self.ledger.namespaces.contains_key(name)).then(|| Namespace::declared(name, ""));
         self.ledger.see_namespace(&name.into(), namespace, self.now);
@@ -186,9 +197,9 @@ impl World {
     pub(super) fn list(&mut self) {
         self.unseen.clear();
         let mut listed = HashSet::new();
-        for (key, object) in self.objects.iter().filter(|(_, object)| marks::is_listed(&object.metadata, None)) {
+        for (key, object) in self.objects.iter() {
             self.ledger.see(key, object, Sighting::Listed, self.now);
-            listed.insert(key.clone());
+            listed.extend(self.ledger.has_copy(key).then(|| key.clone()));
         }
         self.ledger.complete_list(
             DataKind::Secret,
@@ -281,8 +292,9 @@ impl World {
                     Task::Write(order, _) => self.write(&job, order, job.output().as_ref()),
                     Task::Remove(order) => self.remove(&job, order),
                     Task::Collect => self.collect(&job),
-                    Task::Release => self.release(&job),
-                    Task::HandOver(_) | Task::Revoke | Task::Strip | Task::Disown => {
+                    Task::Release => self.remark(&job, "release", marks::released),
+                    Task::Disown => self.remark(&job, "disown", marks::let_go),
+                    Task::HandOver(_) | Task::Revoke | Task::Strip => {
                         panic!("there is only one instance, and no template")
                     }
                 };
@@ -312,7 +324,9 @@ impl World {
         if old.is_some_and(|old| marks::ties(&old.metadata, &write.metadata)) && !self.exists(order) {
             return Err(Trouble::default());
         }
-        if job.others.giver.as_ref().is_some_and(|giver| self.holder(key).as_ref() == Some(&giver.owner.id)) {
+        if output.is_some_and(|output| output.on_request) {
+            self.history.push(format!("fill {key}"));
+        } else if job.others.giver.as_ref().is_some_and(|giver| self.holder(key).as_ref() == Some(&giver.owner.id)) {
             self.history.push(format!("hand over {key}"));
         } else if old.is_some() && self.holder(key).as_ref() != Some(&order.owner.id) {
             assert!(order.adoption.takes_any() && write.change == Change::Adopt, "{key} is someone else's");
@@ -338,7 +352,11 @@ impl World {
         if self.order_of(&order.owner.id.name).is_none_or(|current| current.owner != order.owner) {
             return Err(Trouble::default());
         }
-        assert!(!order.outputs[0].wants(key, Some(&Namespace::declared(key.location.stored(), ""))), "{key} is wanted");
+        let is_filled = self.objects.get(key).is_some_and(|it| marks::is_the_receivers(key, &it.metadata));
+        assert!(
+            is_filled || !order.outputs[0].wants(key, Some(&Namespace::declared(key.location.stored(), ""))),
+            "{key} is wanted"
+        );
         Ok(())
     }
 
@@ -348,11 +366,16 @@ impl World {
         self.delete_cached(job, "collect")
     }
 
-    fn release(&mut self, job: &Job) -> Result<(), Trouble> {
+    fn remark(
+        &mut self,
+        job: &Job,
+        verb: &str,
+        edit: fn(&Metadata, &Key, &OwnerId) -> Metadata,
+    ) -> Result<(), Trouble> {
         if self.holder(&job.key).as_ref() == Some(&job.owner) {
             let old = self.objects[&job.key].clone();
-            self.history.push(format!("release {}", job.key));
-            self.put(&job.key, Object { metadata: marks::released(&old.metadata, &job.key, &job.owner), ..old });
+            self.history.push(format!("{verb} {}", job.key));
+            self.put(&job.key, Object { metadata: edit(&old.metadata, &job.key, &job.owner), ..old });
         }
         Ok(())
     }
@@ -364,6 +387,12 @@ impl World {
             return Err(Trouble::default());
         }
         assert_eq!(self.holder(&job.key).as_ref(), Some(&*job.owner));
+        if marks::is_the_receivers(&job.key, &existing.metadata) {
+            let write = placeholder::take_back(&job.key, existing, &job.owner);
+            self.put(&job.key, Object { metadata: write.metadata, body: write.body.into_owned(), ..existing.clone() });
+            self.history.push(format!("take back {}", job.key));
+            return Ok(());
+        }
         self.history.push(format!("{verb} {}", job.key));
         self.delete(&job.key);
         Ok(())
