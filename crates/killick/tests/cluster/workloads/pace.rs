@@ -153,10 +153,17 @@ fn trouble_after_a_good_rollout_holds_no_place_under_the_next_leader() {
     s.set_source("2");
     s.wait_pods("Deployment a-later-broken", "2");
     s.wait_pods("Deployment web", "2");
-    // Kubernetes sets no deadline for a rollout whose first status is lost to another write. So let killick close its
-    // record first, which is its third write here.
-    s.wait_until("Deployment a-later-broken", |it| it["status"]["observedGeneration"] == 4);
     s.kubectl(&["set", "image", "deployment/a-later-broken", &format!("app={BAD}")]).ok();
+    s.wait_until("Deployment a-later-broken", |it| {
+        it["metadata"]["annotations"]["killick.dev/restart-record"].as_str().is_some_and(|it| !it.contains("rollout"))
+    });
+    // Kubernetes sets no deadline for a rollout whose first statuses lose to another write. Resuming sets one.
+    for paused in [true, false] {
+        s.patch("Deployment a-later-broken", json!({"spec": {"paused": paused}}));
+        s.wait_until("Deployment a-later-broken", |it| {
+            it["status"]["observedGeneration"] == it["metadata"]["generation"]
+        });
+    }
     s.wait_until("Deployment a-later-broken", |it| {
         condition(it, "Progressing")["reason"] == "ProgressDeadlineExceeded"
     });
