@@ -71,23 +71,10 @@ fn a_crd_with_a_deep_schema_is_examined_and_injected() {
 fn a_namespace_that_the_provider_closes_is_named_with_the_exclude_to_add() {
     let s = Scenario::new();
     s.tenants("ab");
-    s.apply(
-        "
-        apiVersion: admissionregistration.k8s.io/v1
-        kind: ValidatingAdmissionPolicy
-        metadata: {name: $ID}
-        spec:
-          matchConstraints:
-            namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: $ID-b}}
-            resourceRules: [{apiGroups: [''], apiVersions: [v1], resources: [secrets], operations: [CREATE]}]
-          validations:
-            - {expression: 'false', reason: Forbidden, message: \"the namespace is managed and the request's verb is denied\"}
-        ---
-        apiVersion: admissionregistration.k8s.io/v1
-        kind: ValidatingAdmissionPolicyBinding
-        metadata: {name: $ID}
-        spec: {policyName: $ID, validationActions: [Deny]}
-        ",
+    s.deny(
+        "{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: $ID-b}},
+          resourceRules: [{apiGroups: [''], apiVersions: [v1], resources: [secrets], operations: [CREATE]}]}",
+        json!({"expression": "false", "reason": "Forbidden", "message": "the namespace is managed and the request's verb is denied"}),
     );
     s.cluster.wait_for_policies();
     let _operator = s.start();

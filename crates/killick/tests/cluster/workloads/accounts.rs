@@ -137,21 +137,10 @@ fn status_says_what_keeps_the_links_from_working() {
 
     operator.stop();
     s.install(json!({"controllers": {"serviceAccount": true}}));
-    s.apply(
-        "
-        apiVersion: admissionregistration.k8s.io/v1
-        kind: ValidatingAdmissionPolicy
-        metadata: {name: $ID}
-        spec:
-          matchConstraints:
-            namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: $ID-a}}
-            resourceRules: [{apiGroups: [''], apiVersions: [v1], resources: [serviceaccounts], operations: [UPDATE]}]
-          validations: [{expression: 'false', message: hands off}]
-        ---
-        apiVersion: admissionregistration.k8s.io/v1
-        kind: ValidatingAdmissionPolicyBinding
-        metadata: {name: $ID}
-        spec: {policyName: $ID, validationActions: [Deny]}",
+    s.deny(
+        "{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: $ID-a}},
+          resourceRules: [{apiGroups: [''], apiVersions: [v1], resources: [serviceaccounts], operations: [UPDATE]}]}",
+        json!({"expression": "false", "message": "hands off"}),
     );
     s.cluster.wait_for_policies();
     let _operator = s.start();

@@ -206,20 +206,9 @@ fn a_malformed_annotation_or_a_refusal_is_a_warning_and_stalls_no_other() {
         follower(&s, &format!("Deployment {name}"), |_| {});
     }
     s.patch("Deployment b-typo", json!({"metadata": {"annotations": on("secrett/source")}}));
-    s.apply(
-        "
-        apiVersion: admissionregistration.k8s.io/v1
-        kind: ValidatingAdmissionPolicy
-        metadata: {name: $ID}
-        spec:
-          matchConstraints:
-            resourceRules: [{apiGroups: [apps], apiVersions: [v1], resources: [deployments], operations: [UPDATE], resourceNames: [a-guarded]}]
-          validations: [{expression: 'false', message: frozen for the holidays}]
-        ---
-        apiVersion: admissionregistration.k8s.io/v1
-        kind: ValidatingAdmissionPolicyBinding
-        metadata: {name: $ID}
-        spec: {policyName: $ID, validationActions: [Deny]}",
+    s.deny(
+        "resourceRules: [{apiGroups: [apps], apiVersions: [v1], resources: [deployments], operations: [UPDATE], resourceNames: [a-guarded]}]",
+        json!({"expression": "false", "message": "frozen for the holidays"}),
     );
     s.cluster.wait_for_policies();
     s.set_source("2");
