@@ -9,6 +9,8 @@ controllers:
   syncedConfigMap: null
   syncedBundle: null
   secretTemplate: true
+  # Null: as secretTemplate.
+  generatedSecret: null
   webhookCertificate: true
   # Restart the workloads that have the annotation killick.dev/restart-on.
   restart: false
@@ -72,8 +74,8 @@ reloader:
 
 # Serve only objects labelled killick.dev/instance: NAME. Empty: only those without the label.
 instance: ""
-# Run with Roles in these namespaces and no cluster-wide right. Only SecretTemplate, SyncedSecret, SyncedConfigMap and
-# restarts are served.
+# Run with Roles in these namespaces and no cluster-wide right. Only SecretTemplate, GeneratedSecret, SyncedSecret,
+# SyncedConfigMap and restarts are served.
 namespaces: []
 # Consent under `namespaces`, as RECEIVER=SENDER, RECEIVER=SENDER/secret/NAME or RECEIVER=SENDER/configmap/NAME.
 acceptFrom: []

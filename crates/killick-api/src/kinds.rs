@@ -46,8 +46,8 @@ pub enum Origin {
         controller: &'static str,
         /// Generates its CustomResourceDefinition.
         crd: fn() -> CustomResourceDefinition,
-        /// The other tool's kind that it replaces. `adoptPredecessor` takes that kind's copies over.
-        predecessor: Option<OwnerKind>,
+        /// The other tool's kinds that it replaces. `adoptPredecessor` takes their copies over.
+        predecessors: &'static [OwnerKind],
     },
     /// Another tool's, which killick serves in its place.
     Other {
@@ -92,6 +92,23 @@ const fn annotated(dialect: Dialect, name: &'static str, plural: &'static str) -
     }
 }
 
+const fn secretgen(api_version: &'static str, name: &'static str, plural: &'static str) -> Row {
+    Row {
+        api_version,
+        name,
+        plural,
+        short_name: None,
+        namespaced: true,
+        fans_out: false,
+        switch: "compat.secretgen",
+        needs_only_roles: true,
+        status_subresource: true,
+        ready_condition: "ReconcileSucceeded",
+        failed_condition: Some("ReconcileFailed"),
+        origin: Origin::Other { tool: "secretgen", copy_mark: CopyMark::ControllerReference, field_manager: None },
+    }
+}
+
 /// Makes the enum and its list from the rows, so that no kind can be missing from either.
 macro_rules! table {
     ($($(#[$doc:meta])* $kind:ident => $row:expr,)*) => {
@@ -132,7 +149,7 @@ table! {
         origin: Origin::Killick {
             controller: "cluster-bundle",
             crd: crate::ClusterBundle::crd,
-            predecessor: Some(OwnerKind::TrustManagerBundle),
+            predecessors: &[OwnerKind::TrustManagerBundle],
         },
     },
     /// [`crate::ClusterSecret`].
@@ -151,7 +168,7 @@ table! {
         origin: Origin::Killick {
             controller: "cluster-secret",
             crd: crate::ClusterSecret::crd,
-            predecessor: Some(OwnerKind::ClusterSecretIo),
+            predecessors: &[OwnerKind::ClusterSecretIo],
         },
     },
     /// [`crate::SyncedSecret`].
@@ -167,7 +184,7 @@ table! {
         status_subresource: true,
         ready_condition: READY,
         failed_condition: None,
-        origin: Origin::Killick { controller: "synced-secret", crd: crate::SyncedSecret::crd, predecessor: None },
+        origin: Origin::Killick { controller: "synced-secret", crd: crate::SyncedSecret::crd, predecessors: &[] },
     },
     /// [`crate::SecretTemplate`].
     SecretTemplate => Row {
@@ -185,7 +202,7 @@ table! {
         origin: Origin::Killick {
             controller: "secret-template",
             crd: crate::SecretTemplate::crd,
-            predecessor: Some(OwnerKind::SecretgenTemplate),
+            predecessors: &[OwnerKind::SecretgenTemplate],
         },
     },
     /// [`crate::WebhookCertificate`].
@@ -204,7 +221,7 @@ table! {
         origin: Origin::Killick {
             controller: "webhook-certificate",
             crd: crate::WebhookCertificate::crd,
-            predecessor: None,
+            predecessors: &[],
         },
     },
     /// A ClusterSecret for a ConfigMap.
@@ -220,7 +237,7 @@ table! {
         status_subresource: true,
         ready_condition: READY,
         failed_condition: None,
-        origin: Origin::Killick { controller: "cluster-config-map", crd: variants::cluster_config_map, predecessor: None },
+        origin: Origin::Killick { controller: "cluster-config-map", crd: variants::cluster_config_map, predecessors: &[] },
     },
     /// A SyncedSecret for a ConfigMap.
     SyncedConfigMap => Row {
@@ -235,7 +252,7 @@ table! {
         status_subresource: true,
         ready_condition: READY,
         failed_condition: None,
-        origin: Origin::Killick { controller: "synced-config-map", crd: variants::synced_config_map, predecessor: None },
+        origin: Origin::Killick { controller: "synced-config-map", crd: variants::synced_config_map, predecessors: &[] },
     },
     /// A tenant's ClusterBundle.
     SyncedBundle => Row {
@@ -250,7 +267,26 @@ table! {
         status_subresource: true,
         ready_condition: READY,
         failed_condition: None,
-        origin: Origin::Killick { controller: "synced-bundle", crd: variants::synced_bundle, predecessor: None },
+        origin: Origin::Killick { controller: "synced-bundle", crd: variants::synced_bundle, predecessors: &[] },
+    },
+    /// [`crate::GeneratedSecret`].
+    GeneratedSecret => Row {
+        api_version: API_VERSION,
+        name: "GeneratedSecret",
+        plural: "generatedsecrets",
+        short_name: Some("kgs"),
+        namespaced: true,
+        fans_out: false,
+        switch: "controllers.generatedSecret",
+        needs_only_roles: true,
+        status_subresource: true,
+        ready_condition: READY,
+        failed_condition: None,
+        origin: Origin::Killick {
+            controller: "generated-secret",
+            crd: crate::GeneratedSecret::crd,
+            predecessors: &[OwnerKind::Password, OwnerKind::RsaKey, OwnerKind::SshKey, OwnerKind::SecretgenCertificate],
+        },
     },
     /// trust-manager's Bundle.
     TrustManagerBundle => Row {
@@ -272,20 +308,19 @@ table! {
         },
     },
     /// secretgen-controller's SecretTemplate.
-    SecretgenTemplate => Row {
-        api_version: "secretgen.carvel.dev/v1alpha1",
-        name: "SecretTemplate",
-        plural: "secrettemplates",
-        short_name: None,
-        namespaced: true,
-        fans_out: false,
-        switch: "compat.secretgen",
-        needs_only_roles: true,
-        status_subresource: true,
-        ready_condition: "ReconcileSucceeded",
-        failed_condition: Some("ReconcileFailed"),
-        origin: Origin::Other { tool: "secretgen", copy_mark: CopyMark::ControllerReference, field_manager: None },
-    },
+    SecretgenTemplate => secretgen("secretgen.carvel.dev/v1alpha1", "SecretTemplate", "secrettemplates"),
+    /// Its SecretExport.
+    SecretExport => secretgen("secretgen.carvel.dev/v1alpha1", "SecretExport", "secretexports"),
+    /// Its SecretImport.
+    SecretImport => secretgen("secretgen.carvel.dev/v1alpha1", "SecretImport", "secretimports"),
+    /// Its Password.
+    Password => secretgen("secretgen.k14s.io/v1alpha1", "Password", "passwords"),
+    /// Its RSAKey.
+    RsaKey => secretgen("secretgen.k14s.io/v1alpha1", "RSAKey", "rsakeys"),
+    /// Its SSHKey.
+    SshKey => secretgen("secretgen.k14s.io/v1alpha1", "SSHKey", "sshkeys"),
+    /// Its Certificate.
+    SecretgenCertificate => secretgen("secretgen.k14s.io/v1alpha1", "Certificate", "certificates"),
     /// The ClusterSecret of clustersecret.io.
     ClusterSecretIo => Row {
         api_version: "clustersecret.io/v1",
@@ -394,17 +429,17 @@ impl OwnerKind {
         }
     }
 
-    /// The other tool's kind that it replaces.
-    pub fn predecessor(self) -> Option<Self> {
+    /// The other tool's kinds that it replaces.
+    pub fn predecessors(self) -> &'static [Self] {
         match self.row().origin {
-            Origin::Killick { predecessor, .. } => predecessor,
-            Origin::Other { .. } | Origin::Annotated(_) => None,
+            Origin::Killick { predecessors, .. } => predecessors,
+            Origin::Other { .. } | Origin::Annotated(_) => &[],
         }
     }
 
     /// killick's own kind that replaces it.
     pub fn successor(self) -> Option<Self> {
-        Self::all().find(|kind| kind.predecessor() == Some(self))
+        Self::all().find(|kind| kind.predecessors().contains(&self))
     }
 
     /// The kind as it is written in the annotation `killick.dev/owner`.
@@ -460,8 +495,15 @@ mod tests {
                 "ClusterConfigMap",
                 "SyncedConfigMap",
                 "SyncedBundle",
+                "GeneratedSecret",
                 "Bundle.trust.cert-manager.io",
                 "SecretTemplate.secretgen.carvel.dev",
+                "SecretExport.secretgen.carvel.dev",
+                "SecretImport.secretgen.carvel.dev",
+                "Password.secretgen.k14s.io",
+                "RSAKey.secretgen.k14s.io",
+                "SSHKey.secretgen.k14s.io",
+                "Certificate.secretgen.k14s.io",
                 "ClusterSecret.clustersecret.io",
                 "Secret.reflector.v1.k8s.emberstack.com",
                 "ConfigMap.reflector.v1.k8s.emberstack.com",

@@ -10,6 +10,7 @@ mod consent;
 mod copied_secret;
 pub mod dialect;
 mod duration;
+mod generated_secret;
 pub mod kinds;
 mod marks;
 pub mod nesting;
@@ -40,6 +41,10 @@ pub use copied_secret::{
     SourceParts, SyncedSecret, SyncedSecretSource, SyncedSecretSpec, SyncedSecretTarget,
 };
 pub use duration::{Duration, DurationError};
+pub use generated_secret::{
+    CertificateIssuer, CertificateKeys, Encoding, GeneratedCertificate, GeneratedSecret, GeneratedSecretSpec,
+    GeneratedSecretStatus, GeneratedTarget, GeneratedValue, KeyAlgorithm, KeyRecipe, Password, Random, Usage,
+};
 pub use marks::{FORBIDDEN_SECRET_TYPES, annotations, conditions, labels};
 pub use nulls::without_nulls;
 pub use owner::{Owner, OwnerError};
@@ -49,7 +54,7 @@ pub use secret_template::{
     CreatedSecret, InputRef, InputResource, SecretTemplate, SecretTemplateSpec, SecretTemplateStatus, Template,
     TemplateMetadata,
 };
-pub use status::{NEVER_SERVED, TargetFailure, Targets};
+pub use status::{Binding, NEVER_SERVED, TargetFailure, Targets};
 pub use target::{DeletionPolicy, Mismatch, NamespaceSelection, OnConflict, TargetMetadata, glob_matches};
 pub use validate::{
     Problem, Step, UNQUOTED_BRACE, validate_annotations, validate_metadata, validate_object, validate_spec,

@@ -50,7 +50,7 @@ pub mod annotations {
     pub const INJECT_CA_FROM: &str = "killick.dev/inject-ca-from";
     /// On an owner: the token of the [`Hold`](crate::Hold) whose removals may go ahead.
     pub const APPROVE_REMOVAL: &str = "killick.dev/approve-removal";
-    /// On a WebhookCertificate: a new value starts a CA rotation.
+    /// On a WebhookCertificate or GeneratedSecret: a new value starts a rotation.
     pub const ROTATE: &str = "killick.dev/rotate";
     /// On a copy: the label keys that came from the spec. With them killick can remove a key that has left the spec, and
     /// keep the keys that others added.
@@ -80,8 +80,11 @@ pub mod annotations {
     pub const STATUS_OF: &str = "killick.dev/status-of";
     /// On the same: the status.
     pub const STATUS_JSON: &str = "killick.dev/status-json";
+    /// On a GeneratedSecret and on its Secret: what has been generated, as JSON.
+    pub const GENERATED: &str = "killick.dev/generated";
     /// Every annotation under `killick.dev/`.
-    pub const ALL: [&str; 22] = [
+    pub const ALL: [&str; 23] = [
+        GENERATED,
         PUSHED_BY,
         FILL_FROM,
         KEYS,

@@ -17,6 +17,8 @@ pub(crate) const TRUST_BUNDLE_NAME: &str = r"^[a-z0-9]([-.:a-z0-9]*[a-z0-9])?$";
 pub(crate) const LABEL_VALUE: &str = r"^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$";
 pub(crate) const DURATION: &str = r"^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h))+)$";
 pub(crate) const FINGERPRINT: &str = r"^[0-9A-Fa-f]{2}(:?[0-9A-Fa-f]{2}){31}$";
+pub(crate) const SYMBOLS: &str = r"^[!-/:-@\[-`{-~]+$";
+pub(crate) const URI: &str = r"^[a-zA-Z][-+.a-zA-Z0-9]*:[!-~]+$";
 pub(crate) const LABEL_KEY: &str = label_key!();
 pub(crate) const REMOVAL_LIMIT: &str = removal_limit!();
 
@@ -34,7 +36,9 @@ macro_rules! removal_limit {
 }
 pub(crate) use {label_key, removal_limit};
 
-const EXPLAINED: [(&str, &str); 15] = [
+const EXPLAINED: [(&str, &str); 17] = [
+    (SYMBOLS, "must be ASCII punctuation, with no letter, digit or space"),
+    (URI, "must be a URI in ASCII, such as spiffe://example.com/shop"),
     (METADATA_KEY_GLOB, "must be a key such as example.com/team, with * for any run of characters"),
     (DNS_LABEL, "must be lower-case letters, digits and '-', starting and ending with a letter or digit"),
     (OBJECT_NAME, "must be lower-case letters, digits, '-' and '.', starting and ending with a letter or digit"),

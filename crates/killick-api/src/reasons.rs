@@ -66,6 +66,11 @@ pub const TARGET_IS_INPUT: &str = "TargetIsInput";
 pub const WORKER_FAILED: &str = "WorkerFailed";
 pub const NOT_REACHED: &str = "NotReached";
 
+// A generated Secret.
+pub const SECRET_LOST: &str = "SecretLost";
+pub const INVALID_ISSUER: &str = "InvalidIssuer";
+pub const ROTATED: &str = "Rotated";
+
 // A webhook's certificate.
 pub const BLOCKED_BY_WEBHOOK: &str = "BlockedByWebhook";
 pub const DENIED: &str = "Denied";

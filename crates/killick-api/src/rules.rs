@@ -24,8 +24,14 @@ pub(crate) struct Rule {
 macro_rules! rules {
     ($($name:ident: $rule:expr, $message:expr, $holds:expr;)*) => {
         $(pub(crate) const $name: Rule = Rule::new($rule, $message, $holds);)*
-        pub(crate) const ALL: &[Rule] = &[$($name),*, TARGET_SELECTOR_HAS_TERM, SOURCE_SELECTORS_HAVE_TERMS];
+        pub(super) const LISTED: &[Rule] = &[$($name),*];
     };
+}
+
+pub(crate) mod generated;
+
+pub(crate) fn all() -> impl Iterator<Item = &'static Rule> {
+    [LISTED, generated::LISTED, &[TARGET_SELECTOR_HAS_TERM, SOURCE_SELECTORS_HAVE_TERMS]].into_iter().flatten()
 }
 
 impl Rule {
@@ -149,6 +155,10 @@ rules! {
         "has(self.name) || has(self.selector) || has(self.fieldSelector)",
         "set at least one of name, selector and fieldSelector",
         |to| count(to, &["name", "selector", "fieldSelector"]) > 0;
+    MANY_NEEDS_SELECTOR:
+        "!self.?many.orValue(false) || has(self.ref.selector) || has(self.ref.fieldSelector)",
+        "many needs ref.selector or ref.fieldSelector",
+        |input| input["many"] != true || count(&input["ref"], &["selector", "fieldSelector"]) > 0;
     SOME_HOST:
         "has(self.service) || (has(self.dnsNames) && size(self.dnsNames) > 0) || (has(self.ipAddresses) && size(self.ipAddresses) > 0)",
         "set at least one of service, dnsNames and ipAddresses",

@@ -11,9 +11,10 @@ use crate::glob_matches;
 use crate::kinds::{Origin, OwnerKind};
 use crate::status::NEVER_SERVED;
 
-/// Fields that narrow what is copied, or where to. The API server normally drops a null, such as an unset Helm value
+/// Fields that narrow what is copied or where to, or say who signs. The API server normally drops a null, such as an unset Helm value
 /// gives, and that would widen the copy. These fields are nullable only so that the null is kept and can be refused.
-const NEED_A_VALUE: [&str; 10] = [
+const NEED_A_VALUE: [&str; 11] = [
+    "GeneratedSecret.spec.certificate.issuer",
     "*.spec.target.onRequest",
     "*.spec.source.keys",
     "*Secret.spec.target.namespaces.names",
@@ -103,7 +104,7 @@ mod tests {
             assert!(!patterns::matches(pattern, "no such name"), "{}", patterns::explain(pattern));
         }
         let mut used = texts(&crds, "rule");
-        let mut known: Vec<_> = rules::ALL.iter().map(|rule| rule.rule).collect();
+        let mut known: Vec<_> = rules::all().map(|rule| rule.rule).collect();
         for rules in [&mut used, &mut known] {
             rules.sort_unstable();
             rules.dedup();

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::selector::{self, LabelSelector};
-use crate::{DeletionPolicy, patterns, rules, status};
+use crate::{Binding, DeletionPolicy, patterns, rules, status};
 
 /// Which resources to read, and the Secret to make of them.
 #[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -58,6 +58,7 @@ pub struct SecretTemplateSpec {
 /// One input of a template.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[schemars(extend("x-kubernetes-validations" = [rules::MANY_NEEDS_SELECTOR]))]
 pub struct InputResource {
     /// The name by which the template and later inputs refer to it.
     #[schemars(length(min = 1, max = 253))]
@@ -65,7 +66,10 @@ pub struct InputResource {
     /// An absent resource is null instead of an error. Default: false.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub optional: Option<bool>,
-    /// The resource. Exactly one must match.
+    /// The input is the list of all that match, by name, up to 1,000. With `optional` it may be empty. Default: false.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub many: Option<bool>,
+    /// The resource. Without `many`, exactly one must match.
     #[serde(rename = "ref")]
     pub ref_: InputRef,
 }
@@ -158,6 +162,9 @@ pub struct SecretTemplateStatus {
     /// The Secret that was last written.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub created_secret: Option<CreatedSecret>,
+    /// The same, as servicebinding.io expects it of a provisioned service.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub binding: Option<Binding>,
 }
 
 /// The Secret of a SecretTemplate.

@@ -48,6 +48,14 @@ pub struct TargetFailure {
     pub message: String,
 }
 
+/// Names the Secret that a workload binds to.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Binding {
+    /// The Secret's name.
+    pub name: String,
+}
+
 impl Targets {
     /// The most failures that are listed, so that status does not grow with the cluster.
     pub const MAX_FAILURES: usize = 10;

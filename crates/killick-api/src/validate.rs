@@ -220,7 +220,7 @@ impl Walk {
             (Some(other), _) => return self.report(format!("must be a {other}")),
         }
         for validation in schema.x_kubernetes_validations.iter().flatten() {
-            for rule in rules::ALL.iter().filter(|rule| rule.rule == validation.rule && !(rule.holds)(value)) {
+            for rule in rules::all().filter(|rule| rule.rule == validation.rule && !(rule.holds)(value)) {
                 self.report(rule.message);
             }
         }

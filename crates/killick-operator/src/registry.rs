@@ -8,9 +8,10 @@ use killick_api::kinds::OwnerKind;
 use crate::compat::reloader::Reloader;
 use crate::compat::{annotated, cluster_secret, secretgen, trust_manager};
 use crate::engine::controller::Entry;
+use crate::kinds::generated::keys::KeyMaker;
 use crate::kinds::restart::reader::Reader;
 use crate::kinds::template::Commons;
-use crate::kinds::{bundle, copy, template, webhook_certificate};
+use crate::kinds::{bundle, copy, generated, template, webhook_certificate};
 use crate::model::location::Location;
 use crate::settings::Options;
 use crate::settings::published::Published;
@@ -24,11 +25,12 @@ pub(crate) struct Registry<'a> {
     /// Whether the labels of Namespaces can be read.
     knows_labels: bool,
     templates: Arc<Commons>,
+    keys: Arc<KeyMaker>,
 }
 
 impl<'a> Registry<'a> {
     pub(crate) fn new(options: &'a Options, home: Option<Location>, knows_labels: bool) -> Self {
-        Self { options, home, knows_labels, templates: Arc::default() }
+        Self { options, home, knows_labels, templates: Arc::default(), keys: Arc::default() }
     }
 
     pub(crate) fn entry(&self, kind: OwnerKind) -> Entry {
@@ -40,8 +42,15 @@ impl<'a> Registry<'a> {
             | OwnerKind::SyncedConfigMap => copy::entry(kind, self.knows_labels),
             OwnerKind::SecretTemplate => template::entry(self.templates.clone()),
             OwnerKind::WebhookCertificate => webhook_certificate::entry(),
+            OwnerKind::GeneratedSecret => generated::entry(self.keys.clone()),
             OwnerKind::TrustManagerBundle => trust_manager::entry(self.options, self.home.clone()),
-            OwnerKind::SecretgenTemplate => secretgen::entry(self.templates.clone()),
+            OwnerKind::SecretgenTemplate
+            | OwnerKind::SecretExport
+            | OwnerKind::SecretImport
+            | OwnerKind::Password
+            | OwnerKind::RsaKey
+            | OwnerKind::SshKey
+            | OwnerKind::SecretgenCertificate => secretgen::entry(kind, &self.templates, &self.keys, self.knows_labels),
             OwnerKind::ClusterSecretIo => cluster_secret::entry(self.options),
             OwnerKind::ReflectedSecret | OwnerKind::ReflectedConfigMap => {
                 annotated::entry(kind, Dialect::Reflector, self.options)

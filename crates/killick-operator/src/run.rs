@@ -15,10 +15,13 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::client::requests;
 use crate::client::requests::ApiClient;
+use crate::compat::secretgen::offers::Offers;
+use crate::compat::secretgen::pull::Placeholders;
 use crate::deliver::Owners;
 use crate::engine::announcer::Announcer;
 use crate::engine::changes;
 use crate::engine::controller::Entry;
+use crate::engine::feeds::Finder;
 use crate::engine::replica::{Replica, lease_name};
 use crate::engine::term::Term;
 use crate::engine::{complaints, feeds, roster, sources, trust_bundle_api};
@@ -167,9 +170,14 @@ fn begin_term(replica: &Arc<Replica>, entries: Vec<Entry>) -> Arc<Term> {
     let (annotated, entries): (Vec<_>, Vec<_>) = entries.into_iter().partition(|entry| entry.kind.dialect().is_some());
     let namespaces_listed = CancellationToken::new();
     let sources = sources::serve(&term, annotated, namespaces_listed.clone());
+    let (offers, of_offers) =
+        entries.iter().any(|entry| entry.kind == OwnerKind::SecretImport).then(|| Offers::start(&term)).unzip();
+    let placeholders = offers.as_ref().and_then(Placeholders::serve);
+    let finders: Vec<Arc<dyn Finder>> =
+        sources.map(|it| it as _).into_iter().chain(placeholders.map(|it| it as _)).collect();
     for kind in [DataKind::Secret, DataKind::ConfigMap].into_iter().filter(|kind| is_needed(*kind)) {
         for extent in settings.extents() {
-            term.tasks.spawn(feeds::objects(term.clone(), kind, extent, sources.clone()));
+            term.tasks.spawn(feeds::objects(term.clone(), kind, extent, finders.clone()));
         }
     }
     if is_needed(DataKind::ClusterTrustBundle) {
@@ -187,11 +195,16 @@ fn begin_term(replica: &Arc<Replica>, entries: Vec<Entry>) -> Arc<Term> {
     }
     if chooses_namespaces {
         term.tasks.spawn(complaints::publish(term.clone()));
-        term.tasks.spawn(feeds::namespaces(term.clone(), namespaces_listed.clone()));
+    }
+    if chooses_namespaces || offers.is_some() {
+        term.tasks.spawn(feeds::namespaces(term.clone(), namespaces_listed.clone(), of_offers.flatten()));
     }
     for entry in entries {
         // Start a kind that selects namespaces only once they are listed, or its status would say Ready with 0 targets.
-        let after = entry.kind.row().fans_out.then(|| namespaces_listed.clone());
+        let after = match &offers {
+            Some(offers) if entry.kind == OwnerKind::SecretImport => Some(offers.listed.clone()),
+            _ => entry.kind.row().fans_out.then(|| namespaces_listed.clone()),
+        };
         roster::serve(&term, entry, after);
     }
     term

@@ -4,8 +4,6 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 use std::{fmt, hash};
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 use x509_parser::asn1_rs::Tag;
@@ -103,12 +101,7 @@ impl Certificate {
 
     /// One PEM block: 64 columns, LF, with a final newline.
     pub fn pem(&self) -> String {
-        let mut pem = String::from("-----BEGIN CERTIFICATE-----\n");
-        for line in self.der().chunks(48) {
-            STANDARD.encode_string(line, &mut pem);
-            pem.push('\n');
-        }
-        pem + "-----END CERTIFICATE-----\n"
+        crate::key::armour("CERTIFICATE", self.der(), 64)
     }
 
     pub(crate) fn has_negative_serial(&self) -> bool {

@@ -33,6 +33,11 @@ impl Error {
         self.line
     }
 
+    /// Whether the cause is only that a path has no value.
+    pub fn is_lack_of_value(&self) -> bool {
+        self.cause.is_lack_of_value() || matches!(self.cause, Cause::UnknownInput(_))
+    }
+
     /// The input that the template needed and that was absent, if that is the cause.
     pub fn absent_input(&self) -> Option<&str> {
         match &self.cause {
@@ -79,6 +84,10 @@ pub(crate) enum Cause {
     NoMatch,
     #[error("the value is null; `| default` can supply one")]
     Null,
+    #[error("the value is empty, and `| required` refuses that")]
+    Required,
+    #[error("it cannot be hashed: {0}")]
+    Unhashable(&'static str),
     #[error("an index, slice or filter needs a list; for the values of a map, write .*")]
     NotAList,
     #[error("the slice starts after its end")]

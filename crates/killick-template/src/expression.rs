@@ -72,8 +72,20 @@ impl<'a> Parser<'a> {
                 Pipe::Base64
             } else if self.keyword("url") {
                 Pipe::Url
+            } else if self.keyword("trim") {
+                Pipe::Trim
+            } else if self.keyword("required") {
+                Pipe::Required
+            } else if self.keyword("join") {
+                Pipe::Join(self.operand("a quoted separator after join")?)
+            } else if self.keyword("bcrypt") {
+                Pipe::Bcrypt
+            } else if self.keyword("htpasswd") {
+                Pipe::Htpasswd(self.operand("a quoted user name or a path after htpasswd")?)
             } else {
-                return Err(self.expected("one of the pipes default, json, base64 and url"));
+                return Err(self.expected(
+                    "one of the pipes default, required, trim, join, json, base64, url, bcrypt and htpasswd",
+                ));
             });
             self.skip_spaces();
         }

@@ -45,6 +45,14 @@ pub enum Dialect {
     Secretgen,
 }
 
+/// Makes the hashes of the pipes `bcrypt` and `htpasswd`, given the user of the latter and the password. The error says why
+/// it will not.
+pub type Hasher<'a> = &'a mut dyn FnMut(Option<&str>, &str) -> Result<String, &'static str>;
+
+fn no_hashes(_: Option<&str>, _: &str) -> Result<String, &'static str> {
+    Err("bcrypt and htpasswd are not available here")
+}
+
 /// Text with expressions, parsed once.
 #[derive(Clone, Debug)]
 pub struct Template {
@@ -62,6 +70,12 @@ impl Template {
             Dialect::Secretgen => scan::kubectl(source).or_else(|_| scan::native(source)),
         };
         Ok(Self { nodes: nodes.map_err(|fault| Error::new(source, fault))?, source: source.into(), dialect })
+    }
+
+    /// Parses a template that must be kubectl's. [`Dialect::Secretgen`] would take a malformed one for text.
+    pub fn of_kubectl(source: &str) -> Result<Self, Error> {
+        scan::kubectl(source).map_err(|fault| Error::new(source, fault))?;
+        Self::parse(source, Dialect::Secretgen)
     }
 
     /// The names of the inputs that it refers to, in order, each once. A path that starts with `.*` or `..` names no
@@ -108,14 +122,19 @@ impl Template {
 
     /// Expands it. `inputs` is an object from each input's name to its content, or to null if it is absent.
     pub fn render(&self, inputs: &Value) -> Result<String, Error> {
+        self.render_hashing(inputs, &mut no_hashes)
+    }
+
+    /// Like [`Self::render`], for a template that may hash passwords.
+    pub fn render_hashing(&self, inputs: &Value, hasher: Hasher<'_>) -> Result<String, Error> {
         self.refuse_near_misses(inputs)
-            .and_then(|()| render::render(&self.nodes, inputs, self.dialect, MAX_STEPS))
+            .and_then(|()| render::render(&self.nodes, inputs, self.dialect, MAX_STEPS, hasher))
             .map_err(|fault| Error::new(&self.source, fault))
     }
 
     /// Like [`Self::render`], with so few steps that it needs no thread of its own.
     pub fn render_name(&self, inputs: &Value) -> Result<String, Error> {
-        render::render(&self.nodes, inputs, self.dialect, MAX_NAME_STEPS).map_err(|mut fault| {
+        render::render(&self.nodes, inputs, self.dialect, MAX_NAME_STEPS, &mut no_hashes).map_err(|mut fault| {
             if matches!(fault.cause, Cause::TooManySteps) {
                 fault.cause = Cause::TooManyStepsForAName;
             }

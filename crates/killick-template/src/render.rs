@@ -7,7 +7,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
 use crate::{
-    Dialect, MAX_OUTPUT,
+    Dialect, Hasher, MAX_OUTPUT,
     error::{Cause, Fault},
     print::{self, Escapes},
     select::Selector,
@@ -17,23 +17,37 @@ use crate::{
 /// Everything but the unreserved characters of RFC 3986.
 const URL_ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
-pub(crate) fn render(nodes: &[Node], inputs: &Value, dialect: Dialect, steps: usize) -> Result<String, Fault> {
+pub(crate) fn render(
+    nodes: &[Node],
+    inputs: &Value,
+    dialect: Dialect,
+    steps: usize,
+    hasher: Hasher<'_>,
+) -> Result<String, Fault> {
     // Checked first, so that `| default` cannot hide a misspelt name.
     if let Some((name, path)) = syntax::named_inputs(nodes).into_iter().find(|(name, _)| inputs.get(name).is_none()) {
         return Err(fault(path, Cause::UnknownInput(name.to_owned())));
     }
-    let mut renderer = Renderer { selector: Selector::new(dialect, steps), inputs, out: String::new() };
+    let mut renderer = Renderer { selector: Selector::new(dialect, steps), inputs, hasher, out: String::new() };
     renderer.nodes(nodes, inputs)?;
     Ok(renderer.out)
 }
 
-struct Renderer<'a> {
+struct Renderer<'a, 'h> {
     selector: Selector,
     inputs: &'a Value,
+    hasher: Hasher<'h>,
     out: String,
 }
 
-impl<'a> Renderer<'a> {
+/// What passes from one pipe to the next.
+enum Piped<'a> {
+    One(Cow<'a, Value>),
+    /// Several matches. They become one text, with spaces between, unless `join` comes first.
+    Several(Vec<&'a Value>),
+}
+
+impl<'a> Renderer<'a, '_> {
     fn nodes(&mut self, nodes: &'a [Node], current: &'a Value) -> Result<(), Fault> {
         for node in nodes {
             match node {
@@ -57,41 +71,80 @@ impl<'a> Renderer<'a> {
         for pipe in pipes {
             self.selector.spend(1).map_err(|cause| fault(path, cause))?;
             value = match (pipe, value) {
-                (Pipe::Default(other), Ok(value)) if is_empty(&value) => self.value(other, current),
+                (Pipe::Default(other), Ok(Piped::One(value))) if is_empty(&value) => self.value(other, current),
                 (Pipe::Default(other), Err(fault)) if fault.cause.is_lack_of_value() => self.value(other, current),
-                (Pipe::Default(_), value) | (_, value @ Err(_)) => value,
-                (pipe, Ok(value)) => self.encode(pipe, &value).map(owned).map_err(|cause| fault(path, cause)),
+                (Pipe::Required, Ok(Piped::One(value))) if is_empty(&value) => Err(fault(path, Cause::Required)),
+                (Pipe::Default(_) | Pipe::Required, value) | (_, value @ Err(_)) => value,
+                (Pipe::Join(operand) | Pipe::Htpasswd(operand), Ok(value)) => {
+                    // Not a lack of the piped value, so no later `default` may make up for it.
+                    let text = self.piped(operand, &[], current)?;
+                    let text = self.text(&text).map_err(|cause| fault(operand, cause))?;
+                    self.encode(pipe, value, &text).map_err(|cause| fault(path, cause))
+                }
+                (pipe, Ok(value)) => self.encode(pipe, value, "").map_err(|cause| fault(path, cause)),
             };
         }
-        value
+        self.one(value?).map_err(|cause| fault(path, cause))
     }
 
-    fn encode(&mut self, pipe: &Pipe, value: &Value) -> Result<String, Cause> {
+    fn encode(&mut self, pipe: &Pipe, value: Piped<'a>, operand: &str) -> Result<Piped<'a>, Cause> {
         let mut encoded = String::new();
-        match pipe {
-            Pipe::Base64 => STANDARD.encode_string(self.text(value)?, &mut encoded),
-            Pipe::Url => encoded.extend(utf8_percent_encode(&self.text(value)?, URL_ESCAPED)),
-            _ => print::json(value, Escapes::Least, &mut encoded),
+        match (pipe, value) {
+            (Pipe::Join(_), Piped::Several(values)) => encoded = self.join(values, operand)?,
+            (Pipe::Join(_), Piped::One(list)) if list.is_array() => {
+                encoded = self.join(list.as_array().into_iter().flatten(), operand)?;
+            }
+            (Pipe::Json, value) => print::json(&*self.one(value)?, Escapes::Least, &mut encoded),
+            (pipe, value) => {
+                let value = self.one(value)?;
+                let text = self.text(&value)?;
+                match pipe {
+                    Pipe::Base64 => STANDARD.encode_string(text, &mut encoded),
+                    Pipe::Url => encoded.extend(utf8_percent_encode(&text, URL_ESCAPED)),
+                    Pipe::Trim => encoded.push_str(text.trim()),
+                    Pipe::Bcrypt => encoded = (self.hasher)(None, &text).map_err(Cause::Unhashable)?,
+                    Pipe::Htpasswd(_) => encoded = self.htpasswd(operand, &text).map_err(Cause::Unhashable)?,
+                    _ => encoded = text,
+                }
+            }
         }
         self.account(encoded.len(), encoded.len())?;
-        Ok(encoded)
+        Ok(Piped::One(owned(encoded)))
     }
 
-    /// The one match, or the texts of several joined with spaces.
-    fn value(&mut self, path: &'a Path, current: &'a Value) -> Result<Cow<'a, Value>, Fault> {
+    /// One line of such a file. A user's name must not be able to end the line, or to bring a hash of its own.
+    fn htpasswd(&mut self, user: &str, password: &str) -> Result<String, &'static str> {
+        if user.is_empty() || user.contains(|c: char| c == ':' || c.is_control()) {
+            return Err("the user's name is empty, or has a colon or a line break");
+        }
+        Ok(format!("{user}:{}", (self.hasher)(Some(user), password)?))
+    }
+
+    fn value(&mut self, path: &'a Path, current: &'a Value) -> Result<Piped<'a>, Fault> {
         let matches = self.select(path, current)?;
         match matches[..] {
             [] if !self.selector.quirks => Err(fault(path, Cause::NoMatch)),
-            [Value::Null] if self.selector.quirks && path.steps.is_empty() => Ok(owned("<no value>".into())),
-            [value] => Ok(Cow::Borrowed(value)),
-            _ => self.join(&matches).map(owned).map_err(|cause| fault(path, cause)),
+            [Value::Null] if self.selector.quirks && path.steps.is_empty() => {
+                Ok(Piped::One(owned("<no value>".into())))
+            }
+            [value] => Ok(Piped::One(Cow::Borrowed(value))),
+            [] => Ok(Piped::One(owned(String::new()))),
+            _ if matches.contains(&&Value::Null) && !self.selector.quirks => Err(fault(path, Cause::Null)),
+            _ => Ok(Piped::Several(matches)),
         }
     }
 
-    fn join(&mut self, values: &[&Value]) -> Result<String, Cause> {
+    fn one(&mut self, value: Piped<'a>) -> Result<Cow<'a, Value>, Cause> {
+        match value {
+            Piped::One(value) => Ok(value),
+            Piped::Several(values) => self.join(values, " ").map(owned),
+        }
+    }
+
+    fn join<'v>(&mut self, values: impl IntoIterator<Item = &'v Value>, separator: &str) -> Result<String, Cause> {
         let mut joined = String::new();
-        for (index, value) in values.iter().enumerate() {
-            joined.extend((index > 0).then_some(' '));
+        for (index, value) in values.into_iter().enumerate() {
+            joined.extend((index > 0).then_some(separator));
             joined.push_str(&self.text(value)?);
             self.account(0, joined.len())?;
         }

@@ -87,7 +87,9 @@ pub(crate) fn stray_base64(nodes: &[Node], is_secret: &dyn Fn(&str) -> bool) -> 
                 is_labelled = !has_data_field && ends_in_a_plain_setting(text);
             }
             Node::Print(path, pipes) => {
-                let is_encoded_again = pipes.iter().any(|pipe| matches!(pipe, Pipe::Url | Pipe::Base64));
+                let is_encoded_again = pipes
+                    .iter()
+                    .any(|pipe| matches!(pipe, Pipe::Url | Pipe::Base64 | Pipe::Bcrypt | Pipe::Htpasswd(_)));
                 if let [Step::Field(input), Step::Field(field), _] = &path.steps[..]
                     && field == "data"
                     && is_secret(input)

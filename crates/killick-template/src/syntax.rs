@@ -17,6 +17,20 @@ pub(crate) enum Pipe {
     Json,
     Base64,
     Url,
+    Trim,
+    Required,
+    Join(Path),
+    Bcrypt,
+    Htpasswd(Path),
+}
+
+impl Pipe {
+    fn operand(&self) -> Option<&Path> {
+        match self {
+            Self::Default(path) | Self::Join(path) | Self::Htpasswd(path) => Some(path),
+            Self::Json | Self::Base64 | Self::Url | Self::Trim | Self::Required | Self::Bcrypt => None,
+        }
+    }
 }
 
 /// A JSONPath. Each step is applied to the matches of the step before. A path with no steps is the current value.
@@ -63,9 +77,7 @@ pub(crate) fn named_inputs(nodes: &[Node]) -> Vec<(&str, &Path)> {
             Node::Range(path, _) => paths.push(path),
             Node::Print(path, pipes) => {
                 paths.push(path);
-                paths.extend(
-                    pipes.iter().filter_map(|pipe| if let Pipe::Default(path) = pipe { Some(path) } else { None }),
-                );
+                paths.extend(pipes.iter().filter_map(Pipe::operand));
             }
         }
     }

@@ -69,6 +69,11 @@ fn pipe(pipe: &Pipe) -> Result<String, Fault> {
         Pipe::Json => " | json".into(),
         Pipe::Base64 => " | base64".into(),
         Pipe::Url => " | url".into(),
+        Pipe::Trim => " | trim".into(),
+        Pipe::Required => " | required".into(),
+        Pipe::Join(separator) => format!(" | join {}", whole_path(separator)?),
+        Pipe::Bcrypt => " | bcrypt".into(),
+        Pipe::Htpasswd(user) => format!(" | htpasswd {}", whole_path(user)?),
     })
 }
 

@@ -65,6 +65,9 @@ fn expressions_expand() {
         ("$(.svc.x | default 1)$(.svc.none | default 2)$(.creds.stringData.empty | default 3)", "123"),
         ("$(.absent.x | default 4)$(.svc.nothing[0] | default 5)$(.svc.nothing | default 6)", "456"),
         (r#"$(.svc.x | default .absent | default .svc.metadata.name) $(.svc.off | default "x")"#, "db false"),
+        (r#"$(.svc.groups[*].hosts[*] | join ", ") $(.svc.groups[2].hosts | join "")"#, "a, b, c bc"),
+        (r#"[$(.svc.nothing | join ",")] $(.svc.metadata.name | join ",")"#, "[] db"),
+        (r#"[$(" a b\r\n" | trim)] $(.svc.off | required)"#, "[a b] false"),
         (r#"$(.svc.x | base64 | default ")|}")$(.svc.x | default "")"#, ")|}"),
     ] {
         assert_eq!(render(source, Dialect::Native).as_deref(), Ok(expected), "{source}");
@@ -107,6 +110,10 @@ fn errors_give_position_and_cause() {
         ("$(.svc.ports[?(@.port=80)])", "== !="),
         ("$(.svc.off | upper)", "line 1, column 14: expected one of the pipes"),
         ("$(.svc.off | default)", "after default"),
+        ("$(.svc.off | join)", "after join"),
+        ("$(.creds.stringData.empty | required)", "required"),
+        ("$(.svc.nothing | required)", "required"),
+        (r#"$(" " | trim | required)"#, "required"),
         ("$(.svc.off", "expected `)`"),
         ("{.svc.off)", "expected `}`"),
         ("$(range .svc.ports[*])", "has no end"),

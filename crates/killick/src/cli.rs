@@ -56,7 +56,7 @@ enum Command {
     Resume(suspend::Args),
     /// Let the removals go ahead that an object's removal limit holds
     Approve(approve::Args),
-    /// Start a CA rotation and follow it
+    /// Replace a WebhookCertificate's CA or a GeneratedSecret's values, and follow the rotation
     Rotate(rotate::Args),
     /// Print other tools' manifests as killick's
     Migrate(migrate::Args),

@@ -1,6 +1,7 @@
 //! Each recipe of `docs/trusting.md` and `docs/injection.md`, with a real handshake: `cargo test --workspace --test recipes`.
 //!
-//! It needs go, python3 with requests, node, java, curl and git on the PATH, and lua for the health check of `docs/operations.md`.
+//! It needs go, python3 with requests, node, java, curl and git on the PATH, lua for the health check of `docs/operations.md`,
+//! and ssh-keygen, openssl and htpasswd for what `docs/generated.md` makes.
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
 #[path = "cluster/harness/mod.rs"]
@@ -151,4 +152,85 @@ fn the_health_check_for_argo_cd_tells_progress_from_failure() {
         let program = format!("{object} print((function() {} end)().status)", check.as_str().unwrap());
         assert_eq!(run(std::process::Command::new("lua").args(["-e", &program])).ok().trim(), expected);
     }
+}
+
+/// Writes each key of the Secret to the file `NAME.KEY`, which only its owner may read.
+fn save(s: &Scenario, name: &str) {
+    let secret = s.wait_exists(&format!("Secret {name}"));
+    for key in secret["data"].as_object().unwrap().keys() {
+        s.write(&format!("{name}.{key}"), text(&secret, key));
+    }
+    run(&mut s.shell(&format!("chmod 600 {name}.*"))).ok();
+}
+
+const MUTUAL_TLS: &str = "import socket, ssl, threading
+def context(purpose, name):
+    it = ssl.create_default_context(purpose, cafile=f'{name}.ca.crt')
+    it.verify_mode = ssl.CERT_REQUIRED
+    it.verify_flags |= ssl.VERIFY_X509_STRICT
+    it.load_cert_chain(f'{name}.tls.crt', f'{name}.tls.key')
+    return it
+a, b = socket.socketpair()
+server = context(ssl.Purpose.CLIENT_AUTH, 'server')
+threading.Thread(target=lambda: server.wrap_socket(a, server_side=True).send(b'hello')).start()
+print(context(ssl.Purpose.SERVER_AUTH, 'client').wrap_socket(b, server_hostname='api.example').recv(5).decode())";
+
+#[test]
+fn other_programs_accept_generated_keys_and_certificates_of_every_algorithm() {
+    let s = Scenario::new();
+    let _operator = s.start();
+    s.write("mutual.py", MUTUAL_TLS);
+    let shell = |command: &str| run(&mut s.shell(command)).ok();
+    let generate = |name: &str, spec: Value| {
+        s.apply(json!({"apiVersion": "killick.dev/v1alpha1", "kind": "GeneratedSecret", "metadata": {"name": name}, "spec": spec}));
+    };
+    for (algorithm, bits) in
+        [("Ed25519", None), ("ECDSA", Some(256)), ("ECDSA", Some(384)), ("ECDSA", Some(521)), ("RSA", Some(2048))]
+            .into_iter()
+            .chain([("RSA", Some(3072)), ("RSA", Some(4096))])
+    {
+        let name = format!("{}-{}", algorithm.to_lowercase(), bits.unwrap_or(256));
+        let of = |mut recipe: Value| {
+            (recipe["algorithm"], recipe["bits"]) = (json!(algorithm), json!(bits));
+            killick_api::without_nulls(recipe)
+        };
+        let values = json!([
+            {"key": "ssh", "sshKey": of(json!({"publicKey": "ssh-line"}))},
+            {"key": "pem", "privateKey": of(json!({"publicKey": "pem-public"}))},
+        ]);
+        let spec = json!({"values": values, "certificate": of(json!({"isCA": true}))});
+        generate(&name, spec);
+        for usage in ["server", "client"] {
+            let leaf = of(json!({"usages": [usage], "dnsNames": ["api.example"], "issuer": {"secret": name}}));
+            let target = json!({"name": format!("{name}-{usage}")});
+            generate(usage, json!({"certificate": leaf, "target": target}));
+            save(&s, &format!("{name}-{usage}"));
+            shell(&format!("for key in ca.crt tls.crt tls.key; do mv {name}-{usage}.$key {usage}.$key; done"));
+        }
+        save(&s, &name);
+        assert_eq!(shell("python3 mutual.py"), "hello\n", "{name}");
+
+        let line = shell(&format!("cat {name}.ssh-line"));
+        assert_eq!(shell(&format!("ssh-keygen -y -f {name}.ssh")).trim(), line.trim());
+        let described = shell(&format!("ssh-keygen -l -f {name}.ssh-line"));
+        assert!(described.starts_with(&format!("{} ", bits.unwrap_or(256))), "{described}");
+        assert!(described.contains(&algorithm.to_uppercase()), "{described}");
+        shell(&format!(
+            "ssh-keygen -Y sign -n test -f {name}.ssh < mutual.py > signature && echo me $(cat {name}.ssh-line) > signers && \
+             ssh-keygen -Y verify -n test -I me -f signers -s signature < mutual.py"
+        ));
+        shell(&format!("openssl pkey -in {name}.pem -check -noout"));
+        assert_eq!(shell(&format!("openssl pkey -in {name}.pem -pubout")), shell(&format!("cat {name}.pem-public")));
+    }
+}
+
+#[test]
+fn htpasswd_accepts_the_generated_password_and_no_other() {
+    let s = Scenario::new();
+    let _operator = s.start();
+    let example = std::fs::read_to_string(repository("examples/generated-secret.yaml")).unwrap();
+    s.apply(example.replace("namespace: default", "namespace: $ID"));
+    ["shop-login", "shop-access"].iter().for_each(|name| save(&s, name));
+    run(&mut s.shell("htpasswd -vi shop-access.auth shop < shop-login.password")).ok();
+    assert_eq!(run(&mut s.shell("echo other | htpasswd -vi shop-access.auth shop")).code, 3);
 }

@@ -1814,6 +1814,9 @@ spec:
                 items:
                   description: One input of a template.
                   properties:
+                    many:
+                      description: "The input is the list of all that match, by name, up to 1,000. With `optional` it may be empty. Default: false."
+                      type: boolean
                     name:
                       description: The name by which the template and later inputs refer to it.
                       maxLength: 253
@@ -1823,7 +1826,7 @@ spec:
                       description: "An absent resource is null instead of an error. Default: false."
                       type: boolean
                     ref:
-                      description: The resource. Exactly one must match.
+                      description: The resource. Without `many`, exactly one must match.
                       properties:
                         apiVersion:
                           description: The resource's `apiVersion`.
@@ -1916,6 +1919,9 @@ spec:
                   - ref
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-validations:
+                  - message: many needs ref.selector or ref.fieldSelector
+                    rule: "!self.?many.orValue(false) || has(self.ref.selector) || has(self.ref.fieldSelector)"
                 maxItems: 64
                 type: array
                 x-kubernetes-validations:
@@ -1999,6 +2005,15 @@ spec:
               observedGeneration: -1
             description: How far a SecretTemplate got.
             properties:
+              binding:
+                description: The same, as servicebinding.io expects it of a provisioned service.
+                properties:
+                  name:
+                    description: The Secret's name.
+                    type: string
+                required:
+                - name
+                type: object
               conditions:
                 description: "`InputResourcesFound`, `TemplateSucceeded`, `SecretCreated` and `Ready`."
                 items:
@@ -4022,6 +4037,502 @@ spec:
         required:
         - spec
         title: SyncedBundle
+        type: object
+        x-kubernetes-preserve-unknown-fields: true
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: generatedsecrets.killick.dev
+spec:
+  group: killick.dev
+  names:
+    categories:
+    - killick
+    kind: GeneratedSecret
+    plural: generatedsecrets
+    shortNames:
+    - kgs
+    singular: generatedsecret
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: ".status.conditions[?(@.type==\"Ready\")].status"
+      name: Ready
+      type: string
+    - jsonPath: ".status.binding.name"
+      name: Secret
+      type: string
+    - jsonPath: ".status.generatedAt"
+      name: Generated
+      type: date
+    - jsonPath: ".status.conditions[?(@.type==\"Ready\")].reason"
+      name: Reason
+      type: string
+    - jsonPath: ".metadata.creationTimestamp"
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Makes passwords, keys and a certificate once, in one Secret, and replaces them only when asked to.
+        properties:
+          spec:
+            description: What to generate, and when to generate it anew.
+            properties:
+              certificate:
+                description: Makes `tls.crt`, `tls.key` and `ca.crt`, and renews them.
+                properties:
+                  algorithm:
+                    description: "`ECDSA` (the default), `Ed25519` or `RSA`."
+                    enum:
+                    - Ed25519
+                    - ECDSA
+                    - RSA
+                    type: string
+                  bits:
+                    description: For ECDSA 256 (the default), 384 or 521. For RSA 2048, 3072 (the default) or 4096.
+                    format: int64
+                    type: integer
+                  commonName:
+                    description: "The subject's CN. Default: this object's name."
+                    maxLength: 64
+                    minLength: 1
+                    type: string
+                  dnsNames:
+                    description: The DNS names that it is valid for.
+                    items:
+                      maxLength: 253
+                      pattern: "^(\\*\\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
+                      type: string
+                    maxItems: 100
+                    type: array
+                  ipAddresses:
+                    description: The IP addresses that it is valid for.
+                    items:
+                      anyOf:
+                      - format: ipv4
+                      - format: ipv6
+                      type: string
+                    maxItems: 100
+                    type: array
+                  isCA:
+                    description: "It may sign other certificates. Default: false."
+                    type: boolean
+                  issuer:
+                    description: "Who signs it. Default: it signs itself."
+                    nullable: true
+                    properties:
+                      secret:
+                        description: The Secret that has the CA's `tls.crt` and `tls.key`, or else `crt.pem` and `key.pem`.
+                        maxLength: 253
+                        pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
+                        type: string
+                      settle:
+                        description: "How long a new CA is only trusted, in `ca.crt`, before it signs this certificate. Default: `15m`."
+                        maxLength: 32
+                        pattern: "^(0|([0-9]+(\\.[0-9]+)?(ns|us|µs|ms|s|m|h))+)$"
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be at most 876000h
+                          rule: duration(self) <= duration('876000h')
+                    required:
+                    - secret
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  keys:
+                    description: Other names for `tls.crt` and `tls.key`. The Secret's type then defaults to `Opaque`.
+                    properties:
+                      certificate:
+                        description: In place of `tls.crt`.
+                        maxLength: 244
+                        pattern: "^\\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$"
+                        type: string
+                        x-kubernetes-validations:
+                        - message: may not end in .previous, which is where a rotation keeps the old value
+                          rule: "!self.endsWith('.previous')"
+                      privateKey:
+                        description: In place of `tls.key`.
+                        maxLength: 244
+                        pattern: "^\\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$"
+                        type: string
+                        x-kubernetes-validations:
+                        - message: may not end in .previous, which is where a rotation keeps the old value
+                          rule: "!self.endsWith('.previous')"
+                    required:
+                    - certificate
+                    - privateKey
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  lifetime:
+                    description: "It is renewed after two thirds of this, and never outlasts its issuer. Default: `2160h`, or for a CA `87600h`."
+                    maxLength: 32
+                    pattern: "^(0|([0-9]+(\\.[0-9]+)?(ns|us|µs|ms|s|m|h))+)$"
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be at most 876000h
+                      rule: duration(self) <= duration('876000h')
+                    - message: must be at least 3s
+                      rule: duration(self) >= duration('3s')
+                  organizations:
+                    description: The subject's O.
+                    items:
+                      maxLength: 64
+                      minLength: 1
+                      type: string
+                    maxItems: 16
+                    type: array
+                  uris:
+                    description: The URIs that it is valid for, such as a SPIFFE ID.
+                    items:
+                      maxLength: 2048
+                      pattern: "^[a-zA-Z][-+.a-zA-Z0-9]*:[!-~]+$"
+                      type: string
+                    maxItems: 100
+                    type: array
+                  usages:
+                    description: "Any of `server` and `client`. Default: `server`. A CA takes none."
+                    items:
+                      description: A side of a TLS connection.
+                      enum:
+                      - server
+                      - client
+                      type: string
+                    maxItems: 2
+                    minItems: 1
+                    type: array
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                x-kubernetes-validations:
+                - message: bits must be 256, 384 or 521 for ECDSA (the default), and 2048, 3072 or 4096 for RSA; Ed25519 takes none
+                  rule: "!has(self.bits) || (self.?algorithm.orValue('ECDSA') == 'ECDSA' ? self.bits in [256, 384, 521] : self.algorithm == 'RSA' && self.bits in [2048, 3072, 4096])"
+                - message: a CA takes no usages
+                  rule: "!has(self.usages) || !self.?isCA.orValue(false)"
+              keepPreviousFor:
+                description: "How long a replaced value stays as `KEY.previous`, and a replaced CA in `ca.crt`. Default: until the next rotation, or with a CA `24h`."
+                maxLength: 32
+                pattern: "^(0|([0-9]+(\\.[0-9]+)?(ns|us|µs|ms|s|m|h))+)$"
+                type: string
+                x-kubernetes-validations:
+                - message: must be at most 876000h
+                  rule: duration(self) <= duration('876000h')
+              rotateEvery:
+                description: "Replace every generated value this long after it was made. Default: never."
+                maxLength: 32
+                pattern: "^(0|([0-9]+(\\.[0-9]+)?(ns|us|µs|ms|s|m|h))+)$"
+                type: string
+                x-kubernetes-validations:
+                - message: must be at most 876000h
+                  rule: duration(self) <= duration('876000h')
+                - message: must be at least 3s
+                  rule: duration(self) >= duration('3s')
+              suspend:
+                description: "Stop every write to the Secret, renewals included. Status still says what is due. Default: false."
+                type: boolean
+              target:
+                description: The Secret.
+                properties:
+                  adoptExisting:
+                    description: "Take over a Secret of that name that no controller owns. Its values stay, and only missing keys are generated. Default: false."
+                    type: boolean
+                  adoptPredecessor:
+                    description: "The same, only for the Secret of secretgen-controller's Password, RSAKey, SSHKey or Certificate of this object's name. Default: false."
+                    type: boolean
+                  deletionPolicy:
+                    description: "`Retain` (the default) leaves the Secret when this object is deleted. `Delete` removes it, and the values are lost."
+                    enum:
+                    - Delete
+                    - Retain
+                    type: string
+                  metadata:
+                    description: Its labels and annotations.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        description: Annotations for every copy. Keys under `killick.dev/` are refused.
+                        maxProperties: 64
+                        type: object
+                        x-kubernetes-validations:
+                        - message: every key must be a name such as team or example.com/team
+                          rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                        - message: keys under killick.dev/ are reserved
+                          rule: self.all(k, !k.startsWith('killick.dev/'))
+                      labels:
+                        additionalProperties:
+                          pattern: "^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$"
+                          type: string
+                        description: Labels for every copy. Keys under `killick.dev/` are refused.
+                        maxProperties: 64
+                        type: object
+                        x-kubernetes-validations:
+                        - message: every key must be a name such as team or example.com/team
+                          rule: self.all(k, k.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                        - message: keys under killick.dev/ are reserved
+                          rule: self.all(k, !k.startsWith('killick.dev/'))
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  name:
+                    description: "Its name. A new name starts a new Secret with new values, and the old one stays. Default: this object's name."
+                    maxLength: 253
+                    pattern: "^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
+                    type: string
+                  type:
+                    description: "Its type, which can never change. Default: `Opaque`, or with a certificate `kubernetes.io/tls`."
+                    maxLength: 1024
+                    type: string
+                    x-kubernetes-validations:
+                    - message: killick does not write Secrets of the types kubernetes.io/service-account-token and bootstrap.kubernetes.io/token
+                      rule: "!(self in ['kubernetes.io/service-account-token', 'bootstrap.kubernetes.io/token'])"
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              values:
+                description: The Secret's keys. One that leaves this list stays in the Secret.
+                items:
+                  description: One key of the Secret, and exactly one way to get its value.
+                  properties:
+                    key:
+                      description: The key.
+                      maxLength: 244
+                      pattern: "^\\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$"
+                      type: string
+                      x-kubernetes-validations:
+                      - message: may not end in .previous, which is where a rotation keeps the old value
+                        rule: "!self.endsWith('.previous')"
+                    literal:
+                      description: This text. It follows the spec, and anyone who may read this object can read it.
+                      maxLength: 65536
+                      type: string
+                    password:
+                      description: A password.
+                      properties:
+                        digits:
+                          description: "The least number of digits. Default: 0."
+                          format: int64
+                          type: integer
+                          x-kubernetes-validations:
+                          - message: must be from 0 to 4096
+                            rule: self >= 0 && self <= 4096
+                        length:
+                          description: "How many characters it has. Default: 32."
+                          format: int64
+                          type: integer
+                          x-kubernetes-validations:
+                          - message: must be from 1 to 4096
+                            rule: self >= 1 && self <= 4096
+                        lower:
+                          description: "The least number of lower-case letters. Default: 0."
+                          format: int64
+                          type: integer
+                          x-kubernetes-validations:
+                          - message: must be from 0 to 4096
+                            rule: self >= 0 && self <= 4096
+                        symbolSet:
+                          description: "The symbols. Default: `-._~`, which need no escaping in a URL."
+                          maxLength: 64
+                          minLength: 1
+                          pattern: "^[!-/:-@\\[-`{-~]+$"
+                          type: string
+                        symbols:
+                          description: "The least number of symbols. Default: 0, with which it has none."
+                          format: int64
+                          type: integer
+                          x-kubernetes-validations:
+                          - message: must be from 0 to 4096
+                            rule: self >= 0 && self <= 4096
+                        upper:
+                          description: "The least number of upper-case letters. Default: 0."
+                          format: int64
+                          type: integer
+                          x-kubernetes-validations:
+                          - message: must be from 0 to 4096
+                            rule: self >= 0 && self <= 4096
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      x-kubernetes-validations:
+                      - message: digits, upper, lower and symbols together must be at most length (default 32)
+                        rule: self.?digits.orValue(0) + self.?upper.orValue(0) + self.?lower.orValue(0) + self.?symbols.orValue(0) <= self.?length.orValue(32)
+                    privateKey:
+                      description: A private key in PKCS#8 PEM. The default algorithm is `ECDSA`.
+                      properties:
+                        algorithm:
+                          description: "`Ed25519`, `ECDSA` or `RSA`."
+                          enum:
+                          - Ed25519
+                          - ECDSA
+                          - RSA
+                          type: string
+                        bits:
+                          description: For ECDSA 256 (the default), 384 or 521. For RSA 2048, 3072 (the default) or 4096.
+                          format: int64
+                          type: integer
+                        publicKey:
+                          description: "The key of the Secret that gets the public key. Default: none does."
+                          maxLength: 244
+                          pattern: "^\\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$"
+                          type: string
+                          x-kubernetes-validations:
+                          - message: may not end in .previous, which is where a rotation keeps the old value
+                            rule: "!self.endsWith('.previous')"
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      x-kubernetes-validations:
+                      - message: bits must be 256, 384 or 521 for ECDSA (the default), and 2048, 3072 or 4096 for RSA; Ed25519 takes none
+                        rule: "!has(self.bits) || (self.?algorithm.orValue('ECDSA') == 'ECDSA' ? self.bits in [256, 384, 521] : self.algorithm == 'RSA' && self.bits in [2048, 3072, 4096])"
+                    random:
+                      description: Random bytes.
+                      properties:
+                        bytes:
+                          description: "How many. Default: 32."
+                          format: int64
+                          type: integer
+                          x-kubernetes-validations:
+                          - message: must be from 1 to 4096
+                            rule: self >= 1 && self <= 4096
+                        encoding:
+                          description: "`hex`, `base64` (the default), `base64url` (with no padding), `raw`, or `uuid` (version 4)."
+                          enum:
+                          - hex
+                          - base64
+                          - base64url
+                          - raw
+                          - uuid
+                          type: string
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      x-kubernetes-validations:
+                      - message: a uuid takes no bytes
+                        rule: "!has(self.bytes) || self.?encoding.orValue('') != 'uuid'"
+                    sshKey:
+                      description: A private key in OpenSSH's format. The default algorithm is `Ed25519`.
+                      properties:
+                        algorithm:
+                          description: "`Ed25519`, `ECDSA` or `RSA`."
+                          enum:
+                          - Ed25519
+                          - ECDSA
+                          - RSA
+                          type: string
+                        bits:
+                          description: For ECDSA 256 (the default), 384 or 521. For RSA 2048, 3072 (the default) or 4096.
+                          format: int64
+                          type: integer
+                        publicKey:
+                          description: "The key of the Secret that gets the public key. Default: none does."
+                          maxLength: 244
+                          pattern: "^\\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$"
+                          type: string
+                          x-kubernetes-validations:
+                          - message: may not end in .previous, which is where a rotation keeps the old value
+                            rule: "!self.endsWith('.previous')"
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      x-kubernetes-validations:
+                      - message: bits must be 256, 384 or 521 for ECDSA, and 2048, 3072 or 4096 for RSA; Ed25519 (the default) takes none
+                        rule: "!has(self.bits) || (self.?algorithm.orValue('') == 'ECDSA' ? self.bits in [256, 384, 521] : self.?algorithm.orValue('') == 'RSA' && self.bits in [2048, 3072, 4096])"
+                  required:
+                  - key
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-validations:
+                  - message: set exactly one of literal, password, random, sshKey and privateKey. One with no fields is written {}
+                    rule: "[has(self.literal), has(self.password), has(self.random), has(self.sshKey), has(self.privateKey)].exists_one(x, x)"
+                maxItems: 64
+                type: array
+                x-kubernetes-validations:
+                - message: each key may appear once
+                  rule: self.all(a, self.exists_one(b, a.key == b.key))
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+            x-kubernetes-validations:
+            - message: set at least one of values and certificate
+              rule: has(self.certificate) || (has(self.values) && size(self.values) > 0)
+          status:
+            default:
+              observedGeneration: -1
+            description: How a GeneratedSecret stands.
+            properties:
+              binding:
+                description: The Secret, as servicebinding.io expects it of a provisioned service.
+                properties:
+                  name:
+                    description: The Secret's name.
+                    type: string
+                required:
+                - name
+                type: object
+              certificateExpiry:
+                description: When the certificate expires.
+                format: date-time
+                type: string
+              conditions:
+                description: "`Ready`."
+                items:
+                  properties:
+                    lastTransitionTime:
+                      description: When `status` last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: The cause and the remedy.
+                      type: string
+                    observedGeneration:
+                      description: The `metadata.generation` that the condition describes.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: The cause, as one CamelCase word.
+                      type: string
+                    status:
+                      description: Whether it holds.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: What the condition is about.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              deletionPolicy:
+                description: The `deletionPolicy` that has taken effect. It is `Retain` only once no Secret would be deleted with this object.
+                enum:
+                - Delete
+                - Retain
+                type: string
+              generatedAt:
+                description: When the values were first made or adopted, or last rotated.
+                format: date-time
+                type: string
+              nextRotation:
+                description: When `rotateEvery` next replaces them.
+                format: date-time
+                type: string
+              observedGeneration:
+                description: The `metadata.generation` that this status describes.
+                format: int64
+                type: integer
+              observedRotate:
+                description: The last value of the annotation `killick.dev/rotate` that has been dealt with.
+                type: string
+            type: object
+        required:
+        - spec
+        title: GeneratedSecret
         type: object
         x-kubernetes-preserve-unknown-fields: true
     served: true

@@ -30,11 +30,11 @@ labels: {{- include "killick.labels" . | nindent 2 }}
 {{- define "killick.controllers" -}}
 {{- $on := list -}}
 {{- $all := deepCopy .Values.controllers -}}
-{{- range $name, $like := dict "clusterConfigMap" "clusterSecret" "syncedConfigMap" "syncedSecret" "syncedBundle" "syncedSecret" -}}
+{{- range $name, $like := dict "clusterConfigMap" "clusterSecret" "syncedConfigMap" "syncedSecret" "syncedBundle" "syncedSecret" "generatedSecret" "secretTemplate" -}}
 {{- if not (kindIs "bool" (get $all $name)) }}{{ $_ := set $all $name (get $all $like) }}{{ end -}}
 {{- end -}}
 {{- range $name, $enabled := $all -}}
-{{- if and $enabled (or (not $.Values.namespaces) (has $name (list "syncedSecret" "syncedConfigMap" "secretTemplate" "restart"))) -}}
+{{- if and $enabled (or (not $.Values.namespaces) (has $name (list "syncedSecret" "syncedConfigMap" "secretTemplate" "generatedSecret" "restart"))) -}}
 {{- $on = append $on (kebabcase $name) -}}
 {{- end -}}
 {{- end -}}

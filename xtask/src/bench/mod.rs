@@ -3,6 +3,7 @@
 mod clutter;
 mod diff;
 mod files;
+mod generated;
 mod noise;
 mod noisy;
 mod operator;
@@ -43,6 +44,8 @@ enum Part {
     Clutter,
     /// 1,000 SecretTemplates
     Templates,
+    /// 1,000 GeneratedSecrets, and one beside 200 slow keys or hashes
+    Generated,
     /// Placeholders, and reflector's and replicator's annotations, in 1,000 namespaces
     Requests,
     /// 2,000 Deployments, of which 500 opt in to restarts
@@ -71,6 +74,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
             Part::Scale => scale::measure(args.plot.as_deref())?,
             Part::Clutter => clutter::measure()?,
             Part::Templates => templates::measure()?,
+            Part::Generated => generated::measure()?,
             Part::Requests => requests::measure()?,
             Part::Restarts => restarts::measure(args.reloader.as_deref())?,
             Part::Diff => diff::measure()?,

@@ -1,8 +1,10 @@
 //! A control plane with the chart installed, and a bare client to compare with.
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, ensure};
@@ -134,6 +136,15 @@ impl Rig {
         let acted = act()?;
         events.find(|object| done(&acted, object)).with_context(|| format!("{name} did not get there in time"))?;
         Ok(start.elapsed().as_secs_f64())
+    }
+
+    /// Returns a thread that ends when `count` objects of the collection have become Ready, with the seconds since this call.
+    pub(super) fn await_ready(&self, collection: &str, count: usize) -> anyhow::Result<JoinHandle<Option<f64>>> {
+        let (versions, start, mut ready) = (self.watch(collection, "")?, Instant::now(), HashSet::new());
+        let mut uids = versions.filter(|it| is_ready(it, 0)).map(|it| it["metadata"]["uid"].to_string());
+        Ok(std::thread::spawn(move || {
+            uids.any(|uid| ready.insert(uid) && ready.len() == count).then(|| start.elapsed().as_secs_f64())
+        }))
     }
 
     /// The objects that change from now on, for five minutes.

@@ -1,13 +1,12 @@
 //! 1,000 SecretTemplates, half of them ytt.
 
-use std::collections::HashSet;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use anyhow::ensure;
+use anyhow::Context;
 use serde_json::json;
 
 use super::operator::Operator;
-use super::rig::{Rig, in_parallel, is_ready, object, secrets, team};
+use super::rig::{Rig, in_parallel, object, secrets, team};
 use super::{heading, row};
 
 const TEMPLATES: usize = 1000;
@@ -25,26 +24,15 @@ pub(super) fn measure() -> anyhow::Result<()> {
     in_parallel(0..TEAMS, &|number| reader(&rig, &team(number)))?;
     in_parallel(0..TEMPLATES, &|number| template(&rig, number))?;
 
-    let versions = rig.watch("/apis/killick.dev/v1alpha1/secrettemplates", "")?;
-    let start = Instant::now();
+    let counter = rig.await_ready("/apis/killick.dev/v1alpha1/secrettemplates", TEMPLATES)?;
     let mut operator = Operator::start(&rig, 0)?;
-    let counter = std::thread::spawn(move || {
-        let mut ready = HashSet::new();
-        let mut uids = versions.filter(|it| is_ready(it, 0)).map(|it| it["metadata"]["uid"].to_string());
-        uids.any(|uid| ready.insert(uid) && ready.len() == TEMPLATES).then(|| start.elapsed())
-    });
     let mut with_children = 0.0_f64;
     while !counter.is_finished() {
         with_children = with_children.max(operator.memory_with_children()?);
         std::thread::sleep(Duration::from_millis(25));
     }
-    let elapsed = counter.join().ok().flatten();
-    ensure!(elapsed.is_some(), "not all became Ready");
-    row(
-        "From the operator's start until all are Ready",
-        &format!("{:.1} s", elapsed.unwrap_or_default().as_secs_f64()),
-        "30 s",
-    );
+    let seconds = counter.join().ok().flatten().context("not all became Ready")?;
+    row("From the operator's start until all are Ready", &format!("{seconds:.1} s"), "30 s");
 
     while operator.requests()?.writes > 0 {}
     let before = operator.cpu_seconds()?;

@@ -16,7 +16,13 @@ pub use self::annotated::check as check_annotations;
 pub use self::migrate::{Migrated, migrate};
 
 /// The groups of a tool's other kinds, in which a drop-in's kind is easily written by mistake.
-const MISTAKEN_GROUPS: [(OwnerKind, &str); 3] = [
+const MISTAKEN_GROUPS: [(OwnerKind, &str); 9] = [
+    (OwnerKind::Password, "secretgen.carvel.dev"),
+    (OwnerKind::RsaKey, "secretgen.carvel.dev"),
+    (OwnerKind::SshKey, "secretgen.carvel.dev"),
+    (OwnerKind::SecretgenCertificate, "secretgen.carvel.dev"),
+    (OwnerKind::SecretExport, "secretgen.k14s.io"),
+    (OwnerKind::SecretImport, "secretgen.k14s.io"),
     (OwnerKind::SecretgenTemplate, "secretgen.k14s.io"),
     (OwnerKind::TrustManagerBundle, "cert-manager.io"),
     (OwnerKind::TrustManagerBundle, "trust-manager.io"),
@@ -32,7 +38,15 @@ pub fn check(object: &Value) -> Result<(), String> {
     }
     match OwnerKind::of(object) {
         Some(OwnerKind::TrustManagerBundle) => trust_manager::check(object),
-        Some(OwnerKind::SecretgenTemplate) => secretgen::check(object),
+        Some(
+            kind @ (OwnerKind::SecretgenTemplate
+            | OwnerKind::SecretExport
+            | OwnerKind::SecretImport
+            | OwnerKind::Password
+            | OwnerKind::RsaKey
+            | OwnerKind::SshKey
+            | OwnerKind::SecretgenCertificate),
+        ) => secretgen::check(kind, object),
         Some(OwnerKind::ClusterSecretIo) => cluster_secret::check(object),
         // `check_annotations` has these, since a pull target is of no kind.
         Some(
@@ -50,7 +64,8 @@ pub fn check(object: &Value) -> Result<(), String> {
             | OwnerKind::WebhookCertificate
             | OwnerKind::ClusterConfigMap
             | OwnerKind::SyncedConfigMap
-            | OwnerKind::SyncedBundle,
+            | OwnerKind::SyncedBundle
+            | OwnerKind::GeneratedSecret,
         )
         | None => Ok(()),
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use killick_api::dialect::Dialect;
+use killick_api::kinds::OwnerKind;
 use killick_api::{annotations, reasons};
 
 use super::managers::Existing;
@@ -180,7 +181,10 @@ pub(super) fn refuse_others_keys(key: &Key, existing: &Existing, wanted: &Body, 
 
 /// Refuses to fill an object that asks for it, if that is not the receiver's to ask.
 pub(super) fn refuse_filling(key: &Key, existing: &Metadata, order: &Order) -> Result<(), Problem> {
-    let holder = marks::owner_of(key, existing).filter(|it| *it != order.owner.id && !existing.is_filled());
+    // What a SecretImport leaves when it is deleted with `--cascade=orphan` is the receiver's, as the import was.
+    let is_left = |it: &OwnerId| it.kind == OwnerKind::SecretImport.marked() && !marks::is_tied(existing);
+    let holder =
+        marks::owner_of(key, existing).filter(|it| *it != order.owner.id && !existing.is_filled() && !is_left(it));
     let unknown = marks::has_unknown_marks(existing).then(|| unknown_marks(key));
     source_conflict(key, order).or(unknown).or(holder.map(|it| held_by(key, &it))).map_or(Ok(()), Err)
 }

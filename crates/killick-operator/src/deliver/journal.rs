@@ -26,6 +26,8 @@ pub(crate) enum Action {
     /// A retained certificate could not be found again.
     RetainedLost,
     Delivered,
+    /// Generated values were replaced.
+    Rotated,
     Adopted,
     Repaired,
     /// A copy was made to outlive its owner, or lost its marks.
@@ -84,6 +86,7 @@ impl Action {
             Self::CertificatesRemoved => reasons::CERTIFICATES_REMOVED,
             Self::RetainedLost => reasons::RETAINED_LOST,
             Self::Delivered => reasons::DELIVERED,
+            Self::Rotated => reasons::ROTATED,
             Self::Adopted => reasons::ADOPTED,
             Self::Repaired => reasons::REPAIRED,
             Self::Released => reasons::RELEASED,

@@ -49,6 +49,7 @@ pub(crate) use self::order::{Adoption, Order, Output, OwnSources};
 pub(crate) use self::scope::{Choice, Chooser, Rule, Scope};
 pub(crate) use self::shared_keys::SharedKeys;
 pub(crate) use self::write::owners::Owners;
+pub(crate) use self::write::single::write_secret;
 use self::write::strays;
 use crate::client::requests::ApiClient;
 use crate::model::location::{Extent, Location};
@@ -267,8 +268,8 @@ impl Deliverer {
 
     /// The places in these namespaces at which the owner's Secret has no mark of killick's, or is absent.
     pub(crate) async fn unmarked(&self, order: &Order, namespaces: &[String]) -> Vec<Key> {
-        if !namespaces.is_empty() {
-            let _ = self.availability(DataKind::Secret, &Location::Cluster).await;
+        if let Some(namespace) = namespaces.first() {
+            let _ = self.availability(DataKind::Secret, &Location::within(namespace)).await;
         }
         let ledger = self.ledger.lock();
         strays::places(order, namespaces).filter(|key| !ledger.has_copy(key)).collect()

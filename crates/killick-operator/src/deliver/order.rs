@@ -133,9 +133,9 @@ impl Order {
             retain: policy == Some(DeletionPolicy::Retain),
             sources: BTreeSet::new(),
             predecessors: kind
-                .predecessor()
-                .and_then(|kind| ForeignCopies::of(kind, &id.location, &id.name))
-                .into_iter()
+                .predecessors()
+                .iter()
+                .filter_map(|kind| ForeignCopies::of(*kind, &id.location, &id.name))
                 .collect(),
             kept_owners: Vec::new(),
             push_rule: None,

@@ -19,6 +19,7 @@ use super::managers::{self, Existing};
 use super::marks;
 use super::order::Order;
 use super::write::line::describe;
+use super::write::strays;
 use crate::model::fingerprint::Fingerprint;
 use crate::model::location::Extent;
 use crate::model::namespaces::Namespace;
@@ -125,6 +126,19 @@ impl Rehearsal {
         self.ledger.remember(owner, removals);
         self.ledger.order(owner, &subscriber, order.clone(), true, self.now);
         self.orders.extend(order.map(|order| (subscriber, order)));
+    }
+
+    /// What `Deliverer::mark_strays` does, once the order is given.
+    pub(crate) async fn mark_strays(&mut self, order: &Order, namespaces: &[String], cluster: &impl Cluster) {
+        for key in strays::places(order, namespaces) {
+            if !self.ledger.delivers(&order.owner.id, &key)
+                && let Ok(Some(mut object)) = cluster.read(&key).await.map(|found| found.map(|it| it.object(&key)))
+                && strays::is_stray(&key, &object, order)
+            {
+                object.metadata = marks::wanted(&object.metadata, &key, order, None);
+                self.ledger.store(&key, Some(CachedCopy::new(&object, None)), None, self.now);
+            }
+        }
     }
 
     /// Lets delivery come to rest three times: as things are, with every hold approved, and with every owner resumed.

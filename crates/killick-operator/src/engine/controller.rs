@@ -1,5 +1,6 @@
 //! What a kind gives the engine: an entry, and for each owner a controller.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,10 +11,11 @@ use serde_json::Value;
 
 use super::term::Term;
 use crate::deliver::journal::{Action, Line};
+use crate::deliver::rehearsal::Step;
 use crate::deliver::{Order, Progress, Report};
 use crate::inputs::Inputs;
 use crate::inputs::triggers::Subscription;
-use crate::model::object::{Body, DataKind};
+use crate::model::object::{Body, DataKind, Key, Object};
 use crate::model::owner_object::OwnerObject;
 use crate::model::problem::Problem;
 
@@ -105,6 +107,18 @@ pub(crate) struct Plan {
     pub(crate) turnover: Option<Turnover>,
     /// For a bundle, the SHA-256 of its PEM. Every user may get to see it, so it is never of a Secret's data.
     pub(crate) public_digest: Option<String>,
+    /// The write that `act` is going to make, for the commands that show changes.
+    pub(crate) making: Option<Box<Making>>,
+}
+
+/// A write of values that are drawn at random, and so are not known beforehand.
+pub(crate) struct Making {
+    pub(crate) key: Key,
+    pub(crate) step: Step,
+    /// The keys that get such values.
+    pub(crate) drawn: BTreeSet<String>,
+    /// The Secret afterwards, with a stand-in for each. Those must never be shown.
+    pub(crate) after: Object,
 }
 
 #[derive(Clone)]

@@ -6,32 +6,39 @@ use std::sync::Arc;
 use killick_api::{labels, reasons};
 use tokio_util::sync::CancellationToken;
 
-use super::sources::Sources;
 use super::surveys::Duty;
 use super::term::Term;
 use crate::client::query::Query;
 use crate::client::requests;
-use crate::client::watch::{Detail, Event, Watch};
+use crate::client::watch::{Detail, Event, Sink, Watch};
 use crate::deliver::{Availability, AwaitedList, List, Sighting, marks};
 use crate::model::location::Extent;
-use crate::model::locked::Locked;
 use crate::model::namespaces::Namespace;
 use crate::model::object::{DataKind, Key, Object};
 use crate::model::problem::Problem;
 use crate::model::resource::Resource;
+
+/// Looks for objects with some annotation among all Secrets and ConfigMaps. It hears of each after the ledger has.
+pub(crate) trait Finder: Send + Sync {
+    fn begin_list(&self, _kind: DataKind) {}
+
+    fn see(&self, key: &Key, object: &Object, exists: bool);
+
+    fn end_list(&self, kind: DataKind);
+}
 
 /// Follows the Secrets or the ConfigMaps in `extent`.
 pub(crate) fn objects(
     term: Arc<Term>,
     kind: DataKind,
     extent: Extent,
-    sources: Option<Arc<Locked<Sources>>>,
+    finders: Vec<Arc<dyn Finder>>,
 ) -> impl Future<Output = ()> {
     let resource = Resource::new("v1", kind.plural());
     let health = term.replica.health.of_watch(&resource.collection(&extent));
     let mut duty = Some(term.surveys.of(kind).enlist());
     async move {
-        let mut feed = Feed { sources, ..Feed::new(&term, kind, &extent, Ok(resource.clone())) };
+        let mut feed = Feed { finders, ..Feed::new(&term, kind, &extent, Ok(resource.clone())) };
         let mut watch = feed.watch(&resource);
         loop {
             let mut take = |event: Event<'_>| feed.take(event);
@@ -57,7 +64,7 @@ pub(crate) fn objects(
 }
 
 /// Routes the events of one watch to its users: the ledger, which caches the copies, the triggers, which wake the owners
-/// that read the object, and the roster of annotated sources.
+/// that read the object, and the finders.
 pub(crate) struct Feed<'a> {
     term: &'a Term,
     kind: DataKind,
@@ -69,7 +76,7 @@ pub(crate) struct Feed<'a> {
     awaited: Option<AwaitedList>,
     /// Set until a list with the survey has ended.
     duty: Option<Duty>,
-    sources: Option<Arc<Locked<Sources>>>,
+    finders: Vec<Arc<dyn Finder>>,
 }
 
 impl<'a> Feed<'a> {
@@ -85,7 +92,7 @@ impl<'a> Feed<'a> {
             has_access: true,
             awaited,
             duty: None,
-            sources: None,
+            finders: Vec::new(),
         }
     }
 
@@ -115,7 +122,7 @@ impl<'a> Feed<'a> {
         let (deliverer, triggers) = (&self.term.deliverer, &self.term.inputs.triggers);
         let (json, sighting) = match event {
             Event::Listing => {
-                self.sources.iter().for_each(|sources| sources.lock().begin_list(self.kind));
+                self.finders.iter().for_each(|finder| finder.begin_list(self.kind));
                 return self.listed.clear();
             }
             Event::Complete => {
@@ -123,7 +130,7 @@ impl<'a> Feed<'a> {
                 triggers.fire_all(self.kind, self.extent);
                 let listed = std::mem::take(&mut self.listed);
                 deliverer.complete_list(self.kind, self.extent, self.availability.clone(), &listed);
-                self.sources.iter().for_each(|sources| sources.lock().end_list(self.kind));
+                self.finders.iter().for_each(|finder| finder.end_list(self.kind));
                 (self.has_listed, self.has_access, self.awaited, self.duty) = (true, true, None, None);
                 return;
             }
@@ -137,7 +144,7 @@ impl<'a> Feed<'a> {
         let is_copy = marks::is_listed(&object.metadata, self.term.replica.settings.instance());
         let sighting = if sighting == Sighting::ListedWhole && !is_copy { Sighting::Listed } else { sighting };
         let is_cached = deliverer.see(&key, &object, sighting);
-        self.sources.iter().for_each(|sources| sources.lock().see(&key, &object, sighting != Sighting::Deleted));
+        self.finders.iter().for_each(|finder| finder.see(&key, &object, sighting != Sighting::Deleted));
         match event {
             Event::Listed(_) => self.listed.extend(is_cached.then_some(key)),
             _ => triggers.fire(&key, &object.metadata.labels),
@@ -146,7 +153,12 @@ impl<'a> Feed<'a> {
 }
 
 /// Tells the ledger of namespaces, from a watch or from `--namespaces`. Cancels `listed` once all of them are known.
-pub(crate) fn namespaces(term: Arc<Term>, listed: CancellationToken) -> impl Future<Output = ()> {
+/// `also` gets the watch's events too.
+pub(crate) fn namespaces(
+    term: Arc<Term>,
+    listed: CancellationToken,
+    mut also: Option<Box<Sink<'static>>>,
+) -> impl Future<Output = ()> {
     let path = Resource::NAMESPACES.collection(&Extent::Everywhere);
     let health = term.replica.health.of_watch(&path);
     async move {
@@ -172,7 +184,11 @@ pub(crate) fn namespaces(term: Arc<Term>, listed: CancellationToken) -> impl Fut
                 names.extend(matches!(event, Event::Listed(_)).then_some(name));
             }
         };
-        Watch::new(path, Query::default(), Detail::Metadata).run(&replica.api, &health, &mut take).await;
+        let mut both = |event: Event<'_>| {
+            take(event);
+            also.iter_mut().for_each(|also| also(event));
+        };
+        Watch::new(path, Query::default(), Detail::Metadata).run(&replica.api, &health, &mut both).await;
     }
 }
 

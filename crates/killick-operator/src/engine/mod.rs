@@ -24,3 +24,4 @@ pub(crate) mod surveys;
 pub(crate) mod task;
 pub(crate) mod term;
 pub(crate) mod trust_bundle_api;
+pub(crate) mod turns;

@@ -14,6 +14,7 @@ use serde_json::value::to_raw_value;
 use tokio_util::sync::CancellationToken;
 
 use super::controller::Entry;
+use super::feeds::Finder;
 use super::roster::Roster;
 use super::source_status::{self, SourceStatus};
 use super::term::Term;
@@ -79,9 +80,22 @@ pub(crate) fn serve(
     Some(sources)
 }
 
+impl Finder for Locked<Sources> {
+    fn begin_list(&self, kind: DataKind) {
+        self.lock().begin_list(kind);
+    }
+
+    fn see(&self, key: &Key, object: &Object, exists: bool) {
+        self.lock().see(key, object, exists);
+    }
+
+    fn end_list(&self, kind: DataKind) {
+        self.lock().end_list(kind);
+    }
+}
+
 impl Sources {
-    /// Takes a watch's report of any Secret or ConfigMap, after the ledger has.
-    pub(super) fn see(&mut self, key: &Key, object: &Object, exists: bool) {
+    fn see(&mut self, key: &Key, object: &Object, exists: bool) {
         let term = self.term.clone();
         let (settings, metadata) = (&term.replica.settings, &object.metadata);
         for kind in
@@ -115,7 +129,7 @@ impl Sources {
         }
     }
 
-    pub(super) fn begin_list(&mut self, kind: DataKind) {
+    fn begin_list(&mut self, kind: DataKind) {
         for known in self.known.values_mut() {
             known.has_listed_source &= known.kind.row().name != kind.name();
             known.has_listed_status &= kind != DataKind::ConfigMap;
@@ -123,7 +137,7 @@ impl Sources {
     }
 
     /// Forgets the sources and stored statuses that the list has not had.
-    pub(super) fn end_list(&mut self, kind: DataKind) {
+    fn end_list(&mut self, kind: DataKind) {
         let lost = |it: &Known| {
             [
                 it.kind.row().name == kind.name() && !it.has_listed_source,

@@ -115,7 +115,7 @@ async fn serve(term: &Arc<Term>, mut controller: Box<dyn Controller>, ticket: &T
         }
         if let Some(order) = order.filter(|order| may_have_strays && order.foreign.is_some()) {
             let marked =
-                Box::pin(term.deliverer.mark_strays(&term.replica.api, &order, &object.synced_namespaces())).await;
+                Box::pin(term.deliverer.mark_strays(&term.replica.api, &order, &object.namespaces_with_strays())).await;
             may_have_strays = marked.is_err();
             requeue_after = requeue_after.into_iter().chain(may_have_strays.then_some(RETRY)).min();
             problem = problem.or(marked.err());

@@ -22,11 +22,18 @@ pub(crate) struct Lookup {
     pub(crate) index: usize,
 }
 
-/// The objects that match. Only the first is kept, since more are an error.
+/// The most objects that an input with `many` may match.
+pub(crate) const MOST_MATCHES: usize = 1000;
+/// The limit on the JSON of all of a template's inputs together.
+pub(crate) const LARGEST_JSON: usize = 8 << 20;
+
+/// The objects that match.
 #[derive(Default)]
 pub(crate) struct Matches {
-    /// As JSON, since it may be too large to parse.
-    pub(crate) first: Option<Box<RawValue>>,
+    /// As JSON, since they may be too large to parse. None is added once there are too many, or they are too large.
+    pub(crate) kept: Vec<Box<RawValue>>,
+    /// The length of that JSON.
+    pub(crate) size: usize,
     /// The name of an object that the search has passed over, because it is a copy that another namespace sent.
     pub(crate) sent: Option<String>,
     pub(crate) count: usize,
@@ -60,6 +67,10 @@ impl Header {
 impl Lookup {
     pub(crate) fn is_secret(&self) -> bool {
         is_secret(&self.input.ref_)
+    }
+
+    pub(crate) fn is_many(&self) -> bool {
+        self.input.many == Some(true)
     }
 
     /// Whether it has a selector, and so needs the verb `list` and not `get`.
@@ -115,7 +126,11 @@ impl Matches {
             }
         }
         self.count += 1;
-        self.first = self.first.take().or_else(json);
+        let has_room = self.count <= if lookup.is_many() { MOST_MATCHES } else { 1 } && self.size <= LARGEST_JSON;
+        if let Some(json) = has_room.then(json).flatten() {
+            self.size += json.get().len();
+            self.kept.push(json);
+        }
     }
 }
 

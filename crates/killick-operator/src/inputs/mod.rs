@@ -8,8 +8,10 @@ pub(crate) mod triggers;
 
 use futures::future::BoxFuture;
 use jiff::Timestamp;
+use killick_api::kinds::OwnerKind;
 use killick_api::reasons;
 use killick_api::selector::{self, LabelSelector};
+use serde_json::Value;
 
 use self::failure::Failure;
 use self::lookup::{Lookup, Matches};
@@ -29,6 +31,12 @@ pub(crate) trait Inputs: Sync {
 
     /// Reads with the operator's own rights, in the order of the objects' names.
     fn list<'a>(&'a self, search: &'a Search<'a>) -> BoxFuture<'a, Result<Vec<Object>, Problem>>;
+
+    /// Reads another owner with the operator's own rights. Only a change to a SecretExport makes the reader plan again.
+    fn owner<'a>(&'a self, kind: OwnerKind, id: &'a OwnerId) -> BoxFuture<'a, Result<Option<Value>, Problem>>;
+
+    /// Reads a Namespace with the operator's own rights. Its changes are noticed only with `--compat secretgen`.
+    fn namespace<'a>(&'a self, name: &'a str) -> BoxFuture<'a, Result<Option<Value>, Problem>>;
 
     /// Where the owner's copies of this kind are, in any namespace.
     fn copies<'a>(&'a self, owner: &'a OwnerId, kind: DataKind) -> BoxFuture<'a, Vec<Key>>;

@@ -2,6 +2,7 @@
 
 pub(crate) mod bundle;
 pub(crate) mod copy;
+pub mod generated;
 pub(crate) mod restart;
 pub mod template;
 pub(crate) mod webhook_certificate;

@@ -138,8 +138,12 @@ impl OwnerObject {
         self.field("status").unwrap_or_default()
     }
 
-    /// The namespaces that have a copy, as the status of clustersecret.io's kind lists them. Empty for any other kind.
-    pub(crate) fn synced_namespaces(&self) -> Vec<String> {
+    /// The namespaces in which the other tool may have left a copy: a SecretImport's own, or those that the status of
+    /// clustersecret.io's kind lists. Empty for any other kind.
+    pub(crate) fn namespaces_with_strays(&self) -> Vec<String> {
+        if self.owner.kind == OwnerKind::SecretImport {
+            return vec![self.owner.id.location.stored().to_owned()];
+        }
         serde_json::from_value(self.status::<Value>()["create_fn"]["syncedns"].clone()).unwrap_or_default()
     }
 

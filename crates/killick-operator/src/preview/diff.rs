@@ -15,11 +15,11 @@ use super::forecast::overlay::{self, Overlay, Owners};
 use super::forecast::planner::{Planned, Planner};
 use super::forecast::scene::{Forecast, Scene};
 use super::forecast::snapshot::Snapshot;
-use super::links;
 pub use super::links::Link;
 pub use super::restarts::Restart;
 use super::restarts::{Edits, restarts};
 use super::workloads::survey::Survey;
+use super::{links, undrawn};
 use crate::deliver::compact::Compact;
 use crate::deliver::journal::Action;
 use crate::deliver::rehearsal::Step;
@@ -39,6 +39,8 @@ pub struct Diff {
     pub owners: Vec<Outlook>,
     /// What the caller may not read, and the answer therefore lacks.
     pub not_checked: Vec<String>,
+    /// The owners whose part cannot be told, since it depends on values that are yet to be generated.
+    pub undrawn: Vec<String>,
     /// The owners in the files that no operator would serve.
     pub unserved: Vec<String>,
     /// The workloads that the changes would restart.
@@ -128,6 +130,8 @@ pub async fn diff(
     let (mut diff, mut written) = (Diff::default(), Vec::new());
     let accounts = links::accounts(&planner).await?;
     let links = [&now, then].map(|forecast| links::links(&planner, forecast, &accounts));
+    let dependents =
+        undrawn::dependents(&then.plans.iter().map(|(id, it)| (id, &it.plan, it.outline.as_ref())).collect::<Vec<_>>());
     for id in then.plans.keys().chain(then.rehearsed.steps.keys()).collect::<BTreeSet<_>>() {
         let (before, after) = (Part::of(&planner, &now, &links[0], id), Part::of(&planner, then, &links[1], id));
         let is_touched = overlay.owners.contains_key(id) || after.planned.is_some_and(|it| it.reads_the_layer());
@@ -136,8 +140,14 @@ pub async fn diff(
             || before.planned.is_none()
             || before.steps != after.steps
             || before.links != after.links
+            || dependents.contains_key(id)
         {
             diff.not_checked.extend(after.unread().into_iter().map(|what| format!("{id}: {what}")));
+            // It has been given a stand-in, such as text where a certificate belongs.
+            if let Some(origin) = dependents.get(id).filter(|_| after.problem().is_some()) {
+                diff.undrawn.push(format!("{id}: {}", undrawn::note(origin)));
+                continue;
+            }
             diff.owners.extend(after.outlook(id, &before));
             written.extend(after.steps.keys().filter_map(|key| Some((key, &then.rehearsed.written.get(key)?.1))));
         }

@@ -156,6 +156,11 @@ impl Target {
         Request::of(&self.key, self.metadata()?)
     }
 
+    /// What its status says, if it is one of secretgen-controller's image-pull placeholders.
+    pub fn pull_status(&self) -> Option<crate::model::readiness::Readiness> {
+        crate::compat::secretgen::pull::readiness(&self.key, self.metadata()?)
+    }
+
     /// Whether it is a bundle's record.
     pub fn is_record(&self) -> bool {
         self.metadata().is_some_and(marks::is_record)

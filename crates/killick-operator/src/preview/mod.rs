@@ -11,6 +11,7 @@ pub mod remainder;
 pub mod render;
 mod restarts;
 pub mod sources;
+mod undrawn;
 pub mod workloads;
 
 pub use self::forecast::access::{Access, PreviewError};

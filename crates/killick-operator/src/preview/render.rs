@@ -7,10 +7,11 @@ use killick_api::kinds::OwnerKind;
 use killick_api::reasons;
 use serde_json::Value;
 
+use super::undrawn;
 use crate::deliver::change::{self, Decision};
 use crate::deliver::managers::{self, Existing};
 use crate::deliver::{Brakes, Choice, Order, Others, Output, cycles, marks};
-use crate::engine::controller::{Controller, Plan};
+use crate::engine::controller::{Controller, Making, Plan};
 use crate::inputs::files::{self, Files};
 use crate::model::location::Location;
 use crate::model::namespaces::Namespace;
@@ -85,9 +86,21 @@ pub async fn render(manifests: &[Value], namespace: &str, options: &Options) -> 
     for _ in 0..LONGEST_CHAIN {
         let mut files = Files::new(manifests, namespace, now);
         rendered.objects.iter().cloned().for_each(|object| files.add(object));
-        let mut plans = Vec::new();
+        let (mut plans, mut outlines) = (Vec::new(), Vec::new());
         for (index, object, controller) in &mut owners {
+            outlines.push(controller.outline(object).ok());
             plans.push((*index, &*object, controller.plan(object, &files).await));
+        }
+        let all =
+            plans.iter().zip(&outlines).map(|((_, object, plan), outline)| (&object.owner.id, plan, outline.as_ref()));
+        let dependents = undrawn::dependents(&all.collect::<Vec<_>>());
+        for (_, object, plan) in &mut plans {
+            if let Some(origin) = dependents.get(&object.owner.id) {
+                *plan = Plan {
+                    notes: vec![format!("{}, so there is nothing to print", undrawn::note(origin))],
+                    ..Plan::default()
+                };
+            }
         }
         orders = plans
             .iter()
@@ -146,6 +159,15 @@ fn cycles_among(orders: &BTreeMap<OwnerId, (usize, Order)>, written: &[Value]) -
     orders.iter().filter_map(remark).collect()
 }
 
+fn describe(Making { key, step, drawn, .. }: &Making) -> String {
+    let others = &step.keys - drawn;
+    let parts = [("is generated in the cluster", drawn), ("is written as it is", &others)].map(|(what, keys)| {
+        (!keys.is_empty())
+            .then(|| format!(". What {what}: {}", Vec::from_iter(keys.iter().map(String::as_str)).join(", ")))
+    });
+    format!("{key} is not printed{}", parts.into_iter().flatten().collect::<String>())
+}
+
 struct Pass<'a> {
     given: &'a Files,
     namespaces: &'a [Namespace],
@@ -163,6 +185,7 @@ impl Pass<'_> {
             ..Remark::default()
         };
         self.out.notes.extend(plan.notes.iter().map(|note| remark(note)));
+        self.out.notes.extend(plan.making.map(|making| remark(&describe(&making))));
         if let Some(problem) = plan.problem {
             let (path, line) = plan.place;
             self.out.failures.push(Remark {

@@ -43,7 +43,7 @@ pub struct Settings {
     /// Serve only objects labelled killick.dev/instance=NAME [default: only those without the label]
     #[arg(long, env = "KILLICK_INSTANCE", value_name = "NAME")]
     instance: Option<String>,
-    /// Serve SecretTemplates, SyncedSecrets and SyncedConfigMaps in these namespaces only, with no cluster-wide right
+    /// Serve SecretTemplates, GeneratedSecrets, SyncedSecrets and SyncedConfigMaps in these namespaces only, with no cluster-wide right
     #[arg(long, env = "KILLICK_NAMESPACES", value_delimiter = ',', value_name = "NAMES", value_parser = trimmed)]
     pub(crate) namespaces: Vec<String>,
     /// With --namespaces: RECEIVER accepts SyncedSecrets from SENDER, or with SENDER/secret/NAME or SENDER/configmap/NAME only that copy. May be repeated

@@ -179,7 +179,7 @@ fn read_ca(name: &'static str, certificate: &[u8], key: &[u8]) -> Result<Option<
         return Ok(None);
     }
     let why = match certificates::<Vec<_>>(certificate).iter().find_map(|it| Keyed::pair(it, key)) {
-        Some(ca) if ca.may_sign() => return Ok(Some(ca)),
+        Some(ca) if crate::issue::may_sign(&ca.certificate) => return Ok(Some(ca)),
         Some(_) => "is the key of a certificate that is no CA",
         None if key_pair(&text).is_some() => "is not the key of the certificate",
         None => {

@@ -5,7 +5,7 @@ use killick_api::kinds::OwnerKind;
 use killick_api::syntax::is_signer_name;
 use killick_api::{Problem, reasons, without_nulls};
 use killick_operator::compat;
-use killick_operator::kinds::template;
+use killick_operator::kinds::{generated, template};
 use serde_json::Value;
 
 use super::{ca_bundles, marks};
@@ -48,6 +48,7 @@ pub(crate) fn check(object: &Value, now: Timestamp) -> Vec<Finding> {
     match OwnerKind::of(object) {
         Some(OwnerKind::ClusterBundle | OwnerKind::SyncedBundle) => findings.extend(inline_sources(object)),
         Some(OwnerKind::SecretTemplate) => findings.extend(expressions(object).into_iter().chain(ytt_faults(object))),
+        Some(OwnerKind::GeneratedSecret) if findings.is_empty() => findings.extend(recipe(object)),
         _ => {}
     }
     if let Err(message) = compat::check(object) {
@@ -84,6 +85,12 @@ fn inline_sources(bundle: &Value) -> Vec<Finding> {
         Some(Finding { line: error.line(), ..finding })
     };
     sources.filter_map(check).collect()
+}
+
+fn recipe(object: &Value) -> Vec<Finding> {
+    let Ok(spec) = serde_json::from_value(without_nulls(object["spec"].clone())) else { return Vec::new() };
+    let problems = generated::check(&spec, object["metadata"]["name"].as_str().unwrap_or_default());
+    problems.into_iter().map(|it| Finding::at_field(Severity::Error, reasons::INVALID_SPEC, it)).collect()
 }
 
 fn expressions(template: &Value) -> Vec<Finding> {

@@ -35,6 +35,10 @@ impl FromStr for Named {
 }
 
 impl Named {
+    pub(crate) fn new(kind: OwnerKind, name: &str) -> Self {
+        Self { kinds: vec![kind], name: name.to_owned() }
+    }
+
     /// The object of the first kind that has one of this name.
     pub(crate) fn read(&self, cluster: &Cluster) -> anyhow::Result<Owner> {
         let describe = |kind: OwnerKind| {

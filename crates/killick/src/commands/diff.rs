@@ -82,6 +82,7 @@ pub(crate) fn run(mut args: Args, connection: &Connection) -> anyhow::Result<Out
     for owner in &diff.unserved {
         output::eprint_line(&format!("note: no operator would serve {owner}. For another tool's kind, see --compat"));
     }
+    diff.undrawn.iter().for_each(|what| output::eprint_line(&format!("note: not shown: {what}")));
     diff.not_checked.iter().for_each(|what| output::eprint_line(&format!("error: not checked: {what}")));
     Ok(outcome(&diff, args.fail_on))
 }

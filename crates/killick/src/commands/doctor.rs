@@ -27,16 +27,6 @@ const NOTICE: SignedDuration = SignedDuration::from_hours(30 * 24);
 /// Shorter, since a certificate of 90 days is commonly renewed with 30 left.
 const LEAF_NOTICE: SignedDuration = SignedDuration::from_hours(14 * 24);
 
-/// What secretgen-controller serves besides SecretTemplate.
-const OTHER_SECRETGEN_KINDS: [(&str, &str); 6] = [
-    ("secretgen.k14s.io/v1alpha1", "passwords"),
-    ("secretgen.k14s.io/v1alpha1", "certificates"),
-    ("secretgen.k14s.io/v1alpha1", "rsakeys"),
-    ("secretgen.k14s.io/v1alpha1", "sshkeys"),
-    ("secretgen.carvel.dev/v1alpha1", "secretexports"),
-    ("secretgen.carvel.dev/v1alpha1", "secretimports"),
-];
-
 pub(crate) fn run(args: ReportFlags, connection: &Connection) -> anyhow::Result<Outcome> {
     let (cluster, namespace) = (Cluster::connect(connection)?, args.namespace(connection));
     let inventory = Inventory::read(&cluster, namespace)?;
@@ -56,7 +46,7 @@ pub(crate) fn run(args: ReportFlags, connection: &Connection) -> anyhow::Result<
     webhooks::examine(&cluster, &inventory, namespace, &mut report)?;
     orphans::examine(&cluster, &inventory, namespace, &mut report)?;
     restarts::examine(&cluster, namespace, &mut report)?;
-    left_by_secretgen(&cluster, namespace, &mut report)?;
+    left_by_secretgen(&cluster, &inventory, &mut report)?;
 
     let push_from = cluster.block_on(pushing_namespaces(&cluster.access()?))?;
     let Report { objects, ca_bundles, mut findings } = report;
@@ -160,24 +150,25 @@ fn expiry(owner: &Owner, now: Timestamp) -> Option<Finding> {
     Some(finding.with_remedy(remedy))
 }
 
-/// Warns about objects of secretgen-controller's other kinds when it is not running. Stopping it in favour of killick
-/// leaves them with no controller.
-fn left_by_secretgen(cluster: &Cluster, namespace: Option<&str>, report: &mut Report) -> anyhow::Result<()> {
+/// Warns about secretgen-controller's objects that neither it nor killick serves. Their status still says that all is well.
+fn left_by_secretgen(cluster: &Cluster, inventory: &Inventory, report: &mut Report) -> anyhow::Result<()> {
+    let is_left = |it: &&Owner| {
+        it.kind.flag_value() == "secretgen" && inventory.leader(it).is_none() && inventory.health(it).tone == Tone::Good
+    };
+    let left: Vec<_> = inventory.owners.iter().filter(is_left).collect();
     let deployments = Collection::new("apps/v1", "deployments", None);
-    match cluster.list(&deployments, Some("secretgen-controller"), &|_| ())? {
-        Answer::Found(found) if found.iter().all(|deployment| deployment["spec"]["replicas"] == 0) => {}
-        _ => return Ok(()),
-    }
-    for (api_version, plural) in OTHER_SECRETGEN_KINDS {
-        let Answer::Found(objects) = cluster.list(&Collection::new(api_version, plural, namespace), None, &|_| ())?
-        else {
-            continue;
-        };
-        for object in objects {
-            let message = "killick does not serve this kind, and no Deployment named secretgen-controller runs";
-            let remedy = "its Secret stays as it is; to have it kept current, run secretgen-controller again";
-            let finding = Finding::new(Severity::Warning, reasons::UNSUPPORTED_KIND, message).with_remedy(remedy);
-            report.add(&output::object_name(&object), [finding]);
+    let is_stopped = |found: Vec<serde_json::Value>| found.iter().all(|deployment| deployment["spec"]["replicas"] == 0);
+    if !left.is_empty()
+        && let Answer::Found(found) = cluster.list(&deployments, Some("secretgen-controller"), &|_| ())?
+        && is_stopped(found)
+    {
+        for owner in left {
+            let message = "killick is not set to serve this kind, and no Deployment named secretgen-controller runs";
+            let remedy = "its Secret stays as it is; to have it kept current, set the chart value compat.secretgen";
+            report.add(
+                &owner.title(),
+                [Finding::new(Severity::Warning, reasons::UNSUPPORTED_KIND, message).with_remedy(remedy)],
+            );
         }
     }
     Ok(())

@@ -2,8 +2,11 @@
 
 mod cluster_secret;
 mod handover;
+mod real_secretgen;
 mod real_tools;
 mod secretgen;
+mod secretgen_generators;
+mod secretgen_sharing;
 mod trust_manager;
 
 use std::collections::BTreeMap;
@@ -69,6 +72,13 @@ fn takes_over_the_cluster_that_the_real_tools_left() {
     let s = Scenario::bare(&Cluster::with_crds(|_| {}));
     s.cluster.load(&mut std::fs::read_to_string(real_tools::file("state.json")).unwrap().objects());
     real_tools::take_over(&s);
+}
+
+#[test]
+fn takes_over_every_kind_that_the_real_secretgen_controller_left() {
+    let s = Scenario::bare(&Cluster::with_crds(|_| {}));
+    s.cluster.load(&mut std::fs::read_to_string(real_secretgen::file("state.json")).unwrap().objects());
+    real_secretgen::take_over(&s);
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod diagnostics;
 mod drop_in;
 mod faults;
 mod fixtures;
+mod generated;
 mod harness;
 mod install;
 mod limits;

@@ -28,7 +28,7 @@ fn company_roots(s: &Scenario) {
 }
 
 #[test]
-fn a_back_up_brings_the_cas_and_the_retained_roots_to_a_new_cluster() {
+fn a_back_up_brings_the_cas_the_passwords_and_the_retained_roots_to_a_new_cluster() {
     let (old, _operator) = install();
     old.put("ConfigMap pki/roots", json!({"data": {"ca.pem": root("retained")}}));
     company_roots(&old);
@@ -43,14 +43,17 @@ fn a_back_up_brings_the_cas_and_the_retained_roots_to_a_new_cluster() {
         "WebhookCertificate hooks/owning",
         json!({"service": {"name": "b"}, "secretName": "tls", "deletionPolicy": "Delete"}),
     );
-    let certificates = ["WebhookCertificate hooks/plain", "WebhookCertificate hooks/owning"];
+    let values = json!([{"key": "password", "password": {}}]);
+    put(&old, "GeneratedSecret hooks/db", json!({"values": values, "target": {"deletionPolicy": "Delete"}}));
+    let certificates =
+        ["WebhookCertificate hooks/plain", "WebhookCertificate hooks/owning", "GeneratedSecret hooks/db"];
     certificates.iter().for_each(|certificate| drop(old.wait_ready(certificate)));
     run(&mut old.shell(&docs_block("operations.md", "> records.yaml"))).ok();
     assert!(old.object("Secret hooks/plain-ca")["metadata"]["ownerReferences"].is_null());
 
     let (new, _operator) = install();
     new.put("ConfigMap pki/roots", source);
-    for file in ["records.yaml", "certificates.yaml", "objects.yaml"] {
+    for file in ["records.yaml", "secrets.yaml", "objects.yaml"] {
         new.write(file, run(&mut old.shell(&format!("cat {file}"))).ok());
     }
     run(&mut new.shell(&docs_block("operations.md", "patch --local"))).ok();
@@ -58,7 +61,7 @@ fn a_back_up_brings_the_cas_and_the_retained_roots_to_a_new_cluster() {
     assert_eq!(names(&text(&new.object("ConfigMap team-a/company-roots"), "ca.pem")), ["current", "retained"]);
     certificates.iter().for_each(|certificate| drop(new.wait_ready(certificate)));
     consistently("the keys are the old ones", Duration::from_secs(2), || {
-        let secrets = ["plain", "plain-ca", "tls", "tls-ca"].map(|name| format!("Secret hooks/{name}"));
+        let secrets = ["plain", "plain-ca", "tls", "tls-ca", "db"].map(|name| format!("Secret hooks/{name}"));
         secrets.iter().all(|secret| new.object(secret)["data"] == old.object(secret)["data"])
     });
 }

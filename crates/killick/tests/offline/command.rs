@@ -119,5 +119,5 @@ fn every_field_of_every_crd_is_described() {
         assert!(names["categories"][0] == "killick" && version["subresources"]["status"].is_object(), "{names}");
         short_names.push(names["shortNames"][0].as_str().unwrap());
     }
-    assert_eq!(short_names, ["kcb", "kcs", "kss", "kst", "kwc", "kccm", "kscm", "ksb"]);
+    assert_eq!(short_names, ["kcb", "kcs", "kss", "kst", "kwc", "kccm", "kscm", "ksb", "kgs"]);
 }

@@ -207,8 +207,19 @@ fn what_cannot_be_carried_over_is_an_error_that_names_it() {
         (cluster_secret("a", json!({"matchNamespaces": ["prod"], "data": {}})), "matchNamespaces: unknown field"),
         (template(Value::Null), "spec.template: is required"),
         (
-            json!({"apiVersion": "secretgen.k14s.io/v1alpha1", "kind": "Password", "metadata": {"name": "a"}}),
-            "Password a",
+            json!({"apiVersion": "secretgen.k14s.io/v1alpha1", "kind": "Password", "metadata": {"name": "a"},
+                "spec": {"secretTemplate": {"stringData": {"url": "db://app:$(value)@db"}}}}),
+            "stringData.url: a generated value must be the whole of one key",
+        ),
+        (
+            json!({"apiVersion": "secretgen.carvel.dev/v1alpha1", "kind": "SecretImport", "metadata": {"name": "a"},
+                "spec": {"fromNamespace": "far"}}),
+            "the type of the Secret far/a must be known",
+        ),
+        (
+            json!({"apiVersion": "secretgen.carvel.dev/v1alpha1", "kind": "SecretExport", "metadata": {"name": "a"},
+                "spec": {"dangerousToNamespacesSelector": [{"key": "metadata.annotations.a", "operator": "Exists"}]}}),
+            "only a key under metadata.labels",
         ),
     ];
     let texts = [
@@ -258,4 +269,15 @@ fn render_reports_the_copies_that_a_migrated_object_would_leave_alone() {
         let output = killick(&["render", "-f", "-"], with_surroundings(&[&new[..], &[existing]].concat()));
         assert_eq!((output.code, output.stderr.contains("TargetConflict")), (code, code == 1), "{output:?}");
     }
+}
+
+#[test]
+fn an_export_to_all_keeps_its_exclusions_and_needs_the_namespaces_for_that() {
+    let export = "{apiVersion: secretgen.carvel.dev/v1alpha1, kind: SecretExport, metadata: {name: a}, spec: {toNamespace: '*'}}";
+    let alone = killick(&["migrate", "-f", "-", "-n", "infra"], export);
+    assert!(alone.code == 1 && alone.stderr.contains("kubectl get namespaces"), "{alone:?}");
+    let excluded = "{name: closed, annotations: {secretgen.carvel.dev/excluded-from-wildcard-matching: ''}}";
+    let both = format!("{export}\n---\n{{apiVersion: v1, kind: Namespace, metadata: {excluded}}}");
+    let output = killick(&["migrate", "-f", "-", "-n", "infra"], both);
+    assert!(output.code == 0 && output.stdout.contains("exclude:\n      - closed"), "{output:?}");
 }

@@ -216,7 +216,7 @@ fn a_ytt_template_that_can_never_run_is_a_finding() {
 fn a_kind_in_its_tools_other_group_is_a_finding() {
     let input = file("wrong-group.yaml");
     assert_findings(&input, &["write secretgen.carvel.dev/v1alpha1"]);
-    assert_findings(&input.replace("kind: SecretTemplate", "kind: Password"), &[]);
+    assert_findings("{apiVersion: secretgen.k14s.io/v1alpha1, kind: Password, metadata: {name: a}, spec: {}}", &[]);
 }
 
 #[test]

@@ -196,3 +196,38 @@ fn ytt_has_the_operators_limits() {
         assert!(output.code == 1 && output.stderr.contains(message), "{template}: {output:?}");
     }
 }
+
+#[test]
+fn many_gives_the_list_of_all_matches_which_only_an_optional_input_may_leave_empty() {
+    let many = |tier: &str| {
+        let mut input = secret_input("all", json!({"selector": {"matchLabels": {"tier": tier}}}));
+        input["many"] = json!(true);
+        input
+    };
+    let spec = json!({"template": {"stringData": {"v": "[$(range .all[*])$(.metadata.name);$(end)]"}}});
+    let rendered = |input: Value| render_spec(json!([input]), spec.clone());
+    assert_eq!(data(&secrets(&rendered(many("a")))[0]), json!({"v": "[one;two;]"}));
+    assert_eq!(data(&secrets(&rendered(optional(many("b"))))[0]), json!({"v": "[]"}));
+    let empty = rendered(many("b"));
+    assert!(empty.code == 1 && empty.stderr.contains("InputNotFound"), "{empty:?}");
+}
+
+#[test]
+fn what_bcrypt_would_weaken_is_refused() {
+    for (value, cause) in [
+        (r#"$("" | bcrypt)"#.to_owned(), "the password is empty"),
+        (format!(r#"$("{}" | bcrypt)"#, "x".repeat(73)), "over 72 bytes"),
+        (r#"$("word" | htpasswd "a:b")"#.to_owned(), "user"),
+    ] {
+        let inputs = json!([secret_input("s", json!({"name": "one"}))]);
+        let output = render_spec(inputs, json!({"template": {"stringData": {"v": value}}}));
+        assert!(output.code == 1 && output.stderr.contains(cause), "{value}: {output:?}");
+    }
+}
+
+#[test]
+fn render_invents_no_generated_value_and_says_what_it_leaves_out() {
+    let output = killick(&["render", "-f", "examples/generated-secret.yaml", "-o", "json"], "");
+    assert!(secrets(&output).iter().all(|it| it["data"]["password"].is_null() && it["data"]["url"].is_null()));
+    assert!(["shop-login", "password", "shop-access"].iter().all(|it| output.stderr.contains(it)), "{output:?}");
+}

@@ -73,7 +73,7 @@ matchConstraints:
 
 {{/* The resources of killick's own kinds that the release can serve. */}}
 {{- define "killick.policy.kinds" -}}
-secrettemplates, syncedsecrets, syncedconfigmaps{{ if not .Values.namespaces }}, syncedbundles, clusterbundles, clustersecrets, clusterconfigmaps, webhookcertificates{{ end }}
+generatedsecrets, secrettemplates, syncedsecrets, syncedconfigmaps{{ if not .Values.namespaces }}, syncedbundles, clusterbundles, clustersecrets, clusterconfigmaps, webhookcertificates{{ end }}
 {{- end }}
 
 {{- define "killick.policy.byOperator" -}}

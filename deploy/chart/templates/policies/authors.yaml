@@ -63,6 +63,41 @@
   allowed: authorizer.group('').resource('secrets').namespace(request.namespace).check('update').allowed()
 {{- end }}
 
+{{- define "killick.authors.generatedSecret" }}
+{{- $secrets := "authorizer.group('').resource('secrets').namespace(request.namespace)" }}
+- must: create Secrets in its namespace
+  allowed: {{ $secrets }}.check('create').allowed()
+- must: update and delete Secrets in its namespace, since it sets adoptExisting or adoptPredecessor
+  when: variables.spec.?target.?adoptExisting.orValue(false) || variables.spec.?target.?adoptPredecessor.orValue(false)
+  allowed: {{ include "killick.authors.adopts" $secrets }}
+- must: delete Secrets in its namespace, since with deletionPolicy Delete a Secret that an earlier object has left would go
+  when: variables.spec.?target.?deletionPolicy.orValue('') == 'Delete'
+  allowed: {{ $secrets }}.check('delete').allowed()
+- must: get its issuer's Secret
+  when: variables.spec.?certificate.?issuer.hasValue()
+  allowed: {{ $secrets }}.name(variables.spec.certificate.issuer.secret).check('get').allowed()
+{{- end }}
+
+{{- define "killick.authors.secretgenMaker" }}
+{{- $secrets := "authorizer.group('').resource('secrets').namespace(request.namespace)" }}
+- must: create Secrets in its namespace
+  allowed: {{ $secrets }}.check('create').allowed()
+- must: get its CA's Secret
+  when: variables.spec.?caRef.?name.orValue('') != ''
+  allowed: {{ $secrets }}.name(variables.spec.caRef.name).check('get').allowed()
+{{- end }}
+
+{{- define "killick.authors.secretgenImport" }}
+{{- include "killick.authors.secretgenMaker" . }}
+- must: update Secrets in its namespace, since it takes over what secretgen-controller wrote
+  allowed: authorizer.group('').resource('secrets').namespace(request.namespace).check('update').allowed()
+{{- end }}
+
+{{- define "killick.authors.secretgenExport" }}
+- must: get the Secret that it exports
+  allowed: authorizer.group('').resource('secrets').namespace(request.namespace).name(object.metadata.name).check('get').allowed()
+{{- end }}
+
 {{- define "killick.authors.webhookCertificate" }}
 {{- include "killick.authors.createsHere" . }}
 {{- $patch := "authorizer.group('admissionregistration.k8s.io').resource('%swebhookconfigurations').check('patch').allowed()" }}
@@ -157,6 +192,8 @@
 
 {{- /* The generation also counts a change to an unknown field beside spec. */}}
 {{- $native := list "metadata.generation" }}
+{{- $rotating := append $native "metadata.annotations[?'killick.dev/rotate']" }}
+{{- include "killick.authors" (list . "killick.dev" "generatedsecrets" $rotating "killick.authors.generatedSecret") }}
 {{- include "killick.authors" (list . "killick.dev" "syncedsecrets" $native "killick.authors.syncedSecret") }}
 {{- include "killick.authors" (list . "killick.dev" "secrettemplates" $native "killick.authors.secretTemplate") }}
 {{- include "killick.authors" (list . "killick.dev" "syncedconfigmaps" $native "killick.authors.syncedConfigMap") }}
@@ -165,7 +202,6 @@
 {{- include "killick.authors" (list . "killick.dev" "clusterconfigmaps" $native "killick.authors.clusterConfigMap") }}
 {{- include "killick.authors" (list . "killick.dev" "clusterbundles" $native "killick.authors.clusterBundle") }}
 {{- include "killick.authors" (list . "killick.dev" "clustersecrets" $native "killick.authors.clusterSecret") }}
-{{- $rotating := append $native "metadata.annotations[?'killick.dev/rotate']" }}
 {{- include "killick.authors" (list . "killick.dev" "webhookcertificates" $rotating "killick.authors.webhookCertificate") }}
 {{- end }}
 {{- $spec := list "spec" }}
@@ -174,6 +210,14 @@
 {{- end }}
 {{- if .Values.compat.secretgen }}
 {{- include "killick.authors" (list . "secretgen.carvel.dev" "secrettemplates" $spec "killick.authors.secretgen") }}
+{{- $weighed := append $spec "metadata.annotations[?'secretgen.carvel.dev/weight']" }}
+{{- include "killick.authors" (list . "secretgen.carvel.dev" "secretexports" $weighed "killick.authors.secretgenExport") }}
+{{- /* Their Secrets inherit their labels and annotations. */}}
+{{- $inherited := list "spec" "metadata.labels" "metadata.annotations" }}
+{{- include "killick.authors" (list . "secretgen.carvel.dev" "secretimports" $inherited "killick.authors.secretgenImport") }}
+{{- range list "passwords" "rsakeys" "sshkeys" "certificates" }}
+{{- include "killick.authors" (list $ "secretgen.k14s.io" . $inherited "killick.authors.secretgenMaker") }}
+{{- end }}
 {{- end }}
 {{- if .Values.compat.clusterSecret }}
 {{- /* Its copies inherit its labels and annotations. */}}

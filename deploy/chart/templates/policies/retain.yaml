@@ -10,7 +10,7 @@ matchConditions:
   - name: says-retain
     expression: >-
       dyn(oldObject).?spec.?target.?deletionPolicy.orValue(dyn(oldObject).?spec.?deletionPolicy.orValue(
-      request.resource.resource == 'webhookcertificates' ? 'Retain' : 'Delete')) == 'Retain'
+      request.resource.resource in ['webhookcertificates', 'generatedsecrets'] ? 'Retain' : 'Delete')) == 'Retain'
   - name: cascades
     expression: >-
       dyn(request.options).?propagationPolicy.orValue('') != 'Orphan' &&

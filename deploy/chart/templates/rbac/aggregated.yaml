@@ -11,7 +11,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-{{ $role }}: "true"
 rules:
   - apiGroups: [killick.dev]
-    resources: [secrettemplates, syncedbundles, syncedconfigmaps, syncedsecrets, webhookcertificates]
+    resources: [generatedsecrets, secrettemplates, syncedbundles, syncedconfigmaps, syncedsecrets, webhookcertificates]
     verbs: [{{ join ", " $verbs }}]
 {{- end }}
 {{- end }}

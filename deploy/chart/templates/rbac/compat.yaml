@@ -24,15 +24,30 @@
 
 {{- define "killick.rules.compat-secretgen" }}
 - apiGroups: [secretgen.carvel.dev]
-  resources: [secrettemplates]
+  resources: [secrettemplates, secretexports, secretimports]
+  verbs: [get, list, watch]
+- apiGroups: [secretgen.k14s.io]
+  resources: [passwords, rsakeys, sshkeys, certificates]
   verbs: [get, list, watch]
 - apiGroups: [secretgen.carvel.dev]
-  resources: [secrettemplates/status]
+  resources: [secrettemplates/status, secretexports/status, secretimports/status]
+  verbs: [update]
+- apiGroups: [secretgen.k14s.io]
+  resources: [passwords/status, rsakeys/status, sshkeys/status, certificates/status]
   verbs: [update]
 # An ownerReference with blockOwnerDeletion needs this.
 - apiGroups: [secretgen.carvel.dev]
-  resources: [secrettemplates/finalizers]
+  resources: [secrettemplates/finalizers, secretimports/finalizers]
   verbs: [update]
+- apiGroups: [secretgen.k14s.io]
+  resources: [passwords/finalizers, rsakeys/finalizers, sshkeys/finalizers, certificates/finalizers]
+  verbs: [update]
+{{- if not .Values.namespaces }}
+# An export chooses namespaces by their annotations and labels.
+- apiGroups: [""]
+  resources: [namespaces]
+  verbs: [get, list, watch]
+{{- end }}
 - apiGroups: [""]
   resources: [secrets]
   verbs: [get, list, watch, create, update, delete]

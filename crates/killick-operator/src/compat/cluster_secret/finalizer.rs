@@ -36,7 +36,7 @@ pub(super) fn remove(term: &Arc<Term>, object: &Arc<OwnerObject>, keeps_copies: 
 }
 
 async fn try_to_remove(term: &Term, object: &OwnerObject, keeps_copies: bool) -> Result<(), String> {
-    let (api, order, namespaces) = (&term.replica.api, order_of(object), object.synced_namespaces());
+    let (api, order, namespaces) = (&term.replica.api, order_of(object), object.namespaces_with_strays());
     if !object.header.deleting && !term.deliverer.unmarked(&order, &namespaces).await.is_empty() {
         return Ok(());
     }

@@ -4,11 +4,13 @@ mod annotated;
 mod bundle;
 mod cert_manager;
 mod cluster_secret;
+mod generators;
 mod globs;
 mod issuance;
 mod manifest;
 mod reloader;
 mod secret_template;
+mod sharing;
 
 use killick_api::kinds::OwnerKind;
 use serde_json::Value;
@@ -16,6 +18,7 @@ use serde_json::Value;
 use self::issuance::Issuance;
 pub use self::manifest::Migrated;
 use self::manifest::{Index, group};
+use self::sharing::Sharing;
 use crate::settings::{AnnotatedOptions, BundleOptions, LabelOptions, ReloaderOptions};
 
 /// The API groups of the tools that killick replaces. An object of one that cannot be converted is an error, because no
@@ -35,11 +38,16 @@ pub fn migrate(
 ) -> Vec<Result<Migrated, String>> {
     let index = Index::new(objects);
     let issuance = Issuance::new(objects, &index);
+    let sharing = Sharing::new(objects, &index);
     let migrate_one = |object| {
         let migrated = match OwnerKind::of(object) {
             Some(OwnerKind::TrustManagerBundle) => bundle::migrate(object, options),
             Some(OwnerKind::SecretgenTemplate) => secret_template::migrate(object),
             Some(OwnerKind::ClusterSecretIo) => cluster_secret::migrate(object, &index, labels, source_namespace),
+            Some(OwnerKind::SecretExport) => sharing.export(object),
+            Some(OwnerKind::SecretImport) => sharing.import(object),
+            Some(kind) if kind.successor() == Some(OwnerKind::GeneratedSecret) => generators::migrate(kind, object),
+            _ if let Some(migrated) = sharing.pull_placeholder(object) => migrated,
             _ if let Some(migrated) = annotated::migrate(object, &index, annotated, source_namespace) => migrated,
             _ if group(object) == issuance::GROUP => cert_manager::migrate(object, &issuance),
             _ if REPLACED_GROUPS.contains(&group(object)) => Err("killick has no such kind or version".into()),

@@ -1,86 +1,42 @@
-//! Serves secretgen-controller's SecretTemplate with the code of killick's own SecretTemplate.
+//! Serves secretgen-controller's kinds, and its image-pull placeholders.
 
+mod credentials;
+pub(super) mod expansion;
+pub(super) mod export;
+mod generator;
+pub(super) mod import;
+pub(super) mod inheritance;
+pub(crate) mod offers;
+pub(crate) mod pull;
+pub(super) mod recipe;
 pub(super) mod spec;
+mod status;
+mod template;
 
 use std::sync::Arc;
 
-use futures::FutureExt;
-use futures::future::BoxFuture;
-use killick_api::kinds::{OwnerKind, Row};
-use killick_api::{SecretTemplateSpec, without_nulls};
-use killick_template::{Dialect, Template};
-use serde_json::{Value, json};
+use killick_api::kinds::OwnerKind;
+use serde_json::Value;
 
-use self::spec::native_spec;
-use super::fields::invalid;
-use crate::deliver::{Order, Report};
-use crate::engine::conditions::readiness;
-use crate::engine::controller::{Controller, Entry, Plan};
-use crate::inputs::Inputs;
-use crate::kinds::template::{self, Commons, Templater, WATCHES};
-use crate::model::owner_object::OwnerObject;
-use crate::model::problem::Problem;
+use crate::engine::controller::Entry;
+use crate::kinds::generated::keys::KeyMaker;
+use crate::kinds::template::Commons;
 
-pub(crate) fn entry(commons: Arc<Commons>) -> Entry {
-    let controller = Box::new(move || Box::new(Adapter(Templater::new(commons.clone()))) as _);
-    Entry { kind: OwnerKind::SecretgenTemplate, watches: WATCHES, controller, on_version: None }
-}
-
-pub(super) fn check(object: &Value) -> Result<(), String> {
-    let spec = native_spec(&object["spec"])?;
-    Problem::check(&killick_api::validate_spec(OwnerKind::SecretTemplate, &spec)).map_err(|problem| problem.message)?;
-    let template = spec.template.unwrap_or_default();
-    for (field, values) in [("data", &template.data), ("stringData", &template.string_data)] {
-        for (key, source) in values {
-            let parsed = Template::parse(source, Dialect::Secretgen)
-                .map_err(|error| format!("spec.template.{field}.{key}: {error}"))?;
-            if let Some(name) =
-                parsed.inputs().find(|name| spec.input_resources.iter().all(|input| input.name != *name))
-            {
-                return Err(format!("spec.template.{field}.{key}: no input is named {name:?}"));
-            }
-        }
-    }
-    Ok(())
-}
-
-struct Adapter(Templater);
-
-impl Controller for Adapter {
-    fn outline(&self, object: &OwnerObject) -> Result<Order, Problem> {
-        Ok(template::outline(&object.owner, &read(object).unwrap_or_default(), [object.owner.id.name.as_str()]))
-    }
-
-    fn outlines_every_input(&self, object: &OwnerObject) -> bool {
-        read(object).is_ok_and(|spec| template::names_every_input(&object.owner, &spec))
-    }
-
-    fn plan<'a>(&'a mut self, object: &'a OwnerObject, inputs: &'a dyn Inputs) -> BoxFuture<'a, Plan> {
-        self.0.plan(&object.owner, read(object), Dialect::Secretgen, inputs).boxed()
-    }
-
-    fn status(&self, object: &OwnerObject, problem: Option<&Problem>, report: &Report) -> Value {
-        let (generation, stored) = (object.owner.generation, object.status::<Value>());
-        let Row { ready_condition, failed_condition, .. } = object.owner.kind.row();
-        match readiness(problem, report) {
-            Ok(_) => json!({
-                "observedGeneration": generation,
-                "friendlyDescription": "Reconcile succeeded",
-                "conditions": [{"type": ready_condition, "status": "True"}],
-                "secret": {"name": object.owner.id.name},
-            }),
-            // secretgen's status has no state for a write in progress, so keep the stored status until the write ends.
-            Err(_) if problem.is_none() && report.failures.is_empty() => stored,
-            Err(Problem { message, .. }) => without_nulls(json!({
-                "observedGeneration": generation,
-                "friendlyDescription": format!("Reconcile failed: {message}"),
-                "conditions": [{"type": failed_condition, "status": "True", "message": message}],
-                "secret": stored["secret"],
-            })),
-        }
+/// `kind` is one of secretgen-controller's. `reads_namespaces` is false under `--namespaces`.
+pub(crate) fn entry(kind: OwnerKind, templates: &Arc<Commons>, keys: &Arc<KeyMaker>, reads_namespaces: bool) -> Entry {
+    match kind {
+        OwnerKind::SecretgenTemplate => template::entry(templates.clone()),
+        OwnerKind::SecretExport => export::entry(),
+        OwnerKind::SecretImport => import::entry(reads_namespaces),
+        generator => generator::entry(generator, keys.clone()),
     }
 }
 
-fn read(object: &OwnerObject) -> Result<SecretTemplateSpec, Problem> {
-    native_spec(&object.field("spec")?).map_err(invalid)
+pub(super) fn check(kind: OwnerKind, object: &Value) -> Result<(), String> {
+    match kind {
+        OwnerKind::SecretgenTemplate => template::check(object),
+        OwnerKind::SecretExport => export::Export::read(object).map(drop),
+        OwnerKind::SecretImport => import::from_namespace(&object["spec"]).map(drop),
+        generator => recipe::Recipe::read(generator, &object["spec"]).map(drop),
+    }
 }

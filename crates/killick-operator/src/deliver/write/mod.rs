@@ -6,4 +6,5 @@ pub(crate) mod job;
 pub(super) mod line;
 pub(crate) mod owners;
 pub(crate) mod refusal;
+pub(super) mod single;
 pub(super) mod strays;

@@ -55,14 +55,17 @@ pub(in crate::deliver) async fn find(
             api.list(&path, &query, METADATA_LIST, 500, &mut each).await.map_err(unreadable)?;
         }
     }
-    // trust-manager does not look outside its --target-namespaces.
-    found.retain(|(key, _)| !order.choosers().any(|chooser| chooser.omits(key.location.stored())));
-    found.retain(|(key, Object { metadata, deleting, .. })| {
-        !deleting
-            && metadata.annotation(annotations::OWNER).is_none()
-            && claim::claim(key, metadata, order) == Claim::Own
-    });
+    found.retain(|(key, object)| is_stray(key, object, order));
     Ok(found)
+}
+
+/// Whether the object at a place that [`find`] looks at is one.
+pub(in crate::deliver) fn is_stray(key: &Key, Object { metadata, deleting, .. }: &Object, order: &Order) -> bool {
+    // trust-manager does not look outside its --target-namespaces.
+    !order.choosers().any(|chooser| chooser.omits(key.location.stored()))
+        && !deleting
+        && metadata.annotation(annotations::OWNER).is_none()
+        && claim::claim(key, metadata, order) == Claim::Own
 }
 
 /// Does `task` to one stray, and returns what it changed.

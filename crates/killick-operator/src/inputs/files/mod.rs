@@ -5,11 +5,14 @@ mod store;
 
 use futures::future::BoxFuture;
 use jiff::Timestamp;
+use killick_api::kinds::OwnerKind;
+use serde_json::Value;
 
 pub(crate) use self::store::{Files, api_version};
 use super::failure::Failure;
 use super::lookup::{Lookup, Matches};
 use super::{Inputs, Search};
+use crate::model::location::Location;
 use crate::model::object::{DataKind, Key, Object};
 use crate::model::owner::OwnerId;
 use crate::model::problem::Problem;
@@ -32,6 +35,18 @@ impl Inputs for Files {
             found.sort_by(|a, b| a.name.cmp(&b.name));
             Ok(found)
         })
+    }
+
+    fn owner<'a>(&'a self, kind: OwnerKind, id: &'a OwnerId) -> BoxFuture<'a, Result<Option<Value>, Problem>> {
+        let found = self.named(kind.row().api_version, kind.row().name, &id.location, Some(&id.name));
+        // One with no namespace is in the default one.
+        let is_there = |it: &&Value| it["metadata"]["namespace"].as_str().is_some() || self.is_default(&id.location);
+        let found = found.into_iter().find(is_there).cloned();
+        Box::pin(async { Ok(found) })
+    }
+
+    fn namespace<'a>(&'a self, name: &'a str) -> BoxFuture<'a, Result<Option<Value>, Problem>> {
+        Box::pin(async { Ok(self.named("v1", "Namespace", &Location::Cluster, Some(name)).pop().cloned()) })
     }
 
     /// Files stand for a cluster in which nothing has been delivered yet.

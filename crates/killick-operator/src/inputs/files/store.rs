@@ -48,6 +48,11 @@ impl Files {
         self.objects.insert([group, kind, namespace, name], manifest);
     }
 
+    /// Whether a manifest that names no namespace can be at `location`.
+    pub(super) fn is_default(&self, location: &Location) -> bool {
+        location.namespace().is_none_or(|name| **name == self.default_namespace)
+    }
+
     /// The manifests of a kind, in any version, that a read at `location` would find.
     ///
     /// Files do not say which kinds are namespaced, so one with no namespace is found from every namespace.

@@ -9,7 +9,8 @@ use super::watcher::Watcher;
 use crate::client::requests::ApiClient;
 use crate::deliver::Deliverer;
 use crate::inputs::triggers::Triggers;
-use crate::model::location::Extent;
+use crate::model::location::{Extent, Location};
+use crate::model::object::{DataKind, Key};
 use crate::model::owner::OwnerId;
 use crate::model::party::Party;
 use crate::model::shared::Shared;
@@ -24,7 +25,9 @@ pub(crate) struct Handles {
     pub(super) deliverer: Arc<Deliverer>,
     /// Fired by the operator's own watches.
     pub(crate) triggers: Arc<Triggers>,
-    /// What those watches cover.
+    /// Fired, with an [`offer_key`], for SecretExports and Namespaces, under `--compat secretgen`.
+    pub(crate) offers: Arc<Triggers>,
+    /// What the operator's own watches cover.
     pub(super) watched: Vec<Extent>,
     /// They end with the term.
     pub(super) tasks: Tasks,
@@ -37,6 +40,11 @@ pub(crate) struct Handles {
     pub(super) watch_budget: WatchBudget,
 }
 
+/// Stands for a SecretExport, or with [`Location::Cluster`] for a Namespace.
+pub(crate) fn offer_key(location: &Location, name: &str) -> Key {
+    Key::new(DataKind::Secret, location, name)
+}
+
 impl Handles {
     pub(crate) fn new(api: ApiClient, deliverer: Arc<Deliverer>, watched: Vec<Extent>, tasks: Tasks) -> Self {
         let (shares, accounts, discoveries, watchers, watch_budget) = Default::default();
@@ -45,6 +53,7 @@ impl Handles {
             shares,
             deliverer,
             triggers: Arc::default(),
+            offers: Arc::default(),
             watched,
             tasks,
             accounts,

@@ -13,10 +13,12 @@ use std::sync::Arc;
 
 use futures::future::BoxFuture;
 use jiff::Timestamp;
+use killick_api::kinds::OwnerKind;
 use killick_api::reasons;
+use serde_json::Value;
 
 use self::find::{Holdings, Reader};
-use self::handles::Handles;
+use self::handles::{Handles, offer_key};
 use super::failure::Failure;
 use super::lookup::{Lookup, Matches};
 use super::triggers::Subscription;
@@ -28,6 +30,7 @@ use crate::model::location::Location;
 use crate::model::object::{DataKind, Key, Object};
 use crate::model::owner::OwnerId;
 use crate::model::problem::Problem;
+use crate::model::resource::Resource;
 
 /// Reads the cluster for one owner's plans, and subscribes to what they read.
 pub(crate) struct LiveInputs {
@@ -35,15 +38,20 @@ pub(crate) struct LiveInputs {
     api: Arc<ApiClient>,
     /// Wakes the owner when the operator's own watches see a change to something that it read.
     pub(crate) subscription: Subscription,
+    /// The same for [`Handles::offers`].
+    offers: Subscription,
     holdings: Holdings,
 }
 
 impl LiveInputs {
     pub(crate) fn new(handles: &Arc<Handles>, owner: &OwnerId) -> Self {
+        let (subscription, mut offers) = (handles.triggers.subscribe(), handles.offers.subscribe());
+        offers.wake = subscription.wake.clone();
         Self {
             handles: handles.clone(),
             api: handles.api_for(owner),
-            subscription: handles.triggers.subscribe(),
+            subscription,
+            offers,
             holdings: Holdings::default(),
         }
     }
@@ -52,6 +60,7 @@ impl LiveInputs {
     /// plan's ServiceAccount tokens and watches alive, so the next plan reuses them and requests no new ones.
     pub(crate) fn forget(&self) -> impl Any + Send {
         self.subscription.clear();
+        self.offers.clear();
         std::mem::take(&mut *self.holdings.lock())
     }
 }
@@ -63,6 +72,12 @@ impl Inputs for LiveInputs {
 
     fn get<'a>(&'a self, key: &'a Key) -> BoxFuture<'a, Result<Option<Object>, Problem>> {
         Box::pin(async move {
+            if !self.handles.watched.iter().any(|extent| extent.covers(&key.location)) {
+                return Err(Problem::new(
+                    reasons::SOURCE_UNREADABLE,
+                    format!("{key} is outside this operator's --namespaces"),
+                ));
+            }
             // Subscribe after the wait: the end of the first list wakes all subscribers, and this one has missed
             // nothing.
             let resource = self.handles.deliverer.availability(key.kind, &key.location).await;
@@ -86,6 +101,20 @@ impl Inputs for LiveInputs {
         })
     }
 
+    fn owner<'a>(&'a self, kind: OwnerKind, id: &'a OwnerId) -> BoxFuture<'a, Result<Option<Value>, Problem>> {
+        self.offers.object(offer_key(&id.location, &id.name));
+        let path = Resource::of(kind).object(&id.location, &id.name);
+        Box::pin(async move { self.api.get(path).await.map_err(|error| unreadable(id, &error)) })
+    }
+
+    fn namespace<'a>(&'a self, name: &'a str) -> BoxFuture<'a, Result<Option<Value>, Problem>> {
+        self.offers.object(offer_key(&Location::Cluster, name));
+        let path = Resource::NAMESPACES.object(&Location::Cluster, name);
+        Box::pin(
+            async move { self.api.get(path).await.map_err(|error| unreadable(&format!("Namespace {name}"), &error)) },
+        )
+    }
+
     fn copies<'a>(&'a self, owner: &'a OwnerId, kind: DataKind) -> BoxFuture<'a, Vec<Key>> {
         Box::pin(async move {
             let _ = self.handles.deliverer.availability(kind, &Location::Cluster).await;
@@ -98,7 +127,7 @@ impl Inputs for LiveInputs {
     }
 
     fn find<'a>(&'a self, lookup: &'a Lookup) -> BoxFuture<'a, Result<Matches, Box<Failure>>> {
-        let Self { handles, api, subscription, holdings } = self;
+        let Self { handles, api, subscription, holdings, .. } = self;
         Box::pin(async move { Reader { handles, api, subscription, holdings }.find(lookup).await })
     }
 }

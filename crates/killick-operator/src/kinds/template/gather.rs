@@ -13,16 +13,15 @@ use serde_json::{Map, Value};
 use super::check::check_inputs;
 use super::cost::parsed_size;
 use crate::inputs::failure::{Failure, Stage, input_path};
-use crate::inputs::lookup::{Lookup, Matches, core_kind, is_secret, name_of};
+use crate::inputs::lookup::{LARGEST_JSON, Lookup, MOST_MATCHES, Matches, core_kind, is_secret, name_of};
 use crate::model::object::{DataKind, Key};
 use crate::model::owner::OwnerId;
 
 /// In each namespace, only one template at a time may keep inputs that take more memory than this, which bounds what one
 /// tenant's templates use together.
 const LARGE_INPUTS: usize = 256 << 10;
-/// The limits on all of a template's inputs together: as JSON, and once parsed. Without them, 64 inputs could hold one
-/// large object 64 times over.
-const LARGEST_JSON: usize = 8 << 20;
+/// The limit on all of a template's inputs together, once parsed. Without it and [`LARGEST_JSON`], 64 inputs could hold
+/// one large object 64 times over.
 const LARGEST_PARSED: usize = 32 << 20;
 
 /// Gathers the inputs in order: [`Self::next`] says what to look for, and [`Self::add`] takes what was found.
@@ -30,7 +29,7 @@ pub(crate) struct Gathered {
     pub(super) spec: SecretTemplateSpec,
     pub(super) dialect: Dialect,
     pub(super) owner: OwnerId,
-    /// From each input's name to its object, or to null.
+    /// From each input's name to its object, to a list of them, or to null.
     pub(super) values: Value,
     /// The Secrets and ConfigMaps among them, which no owner may adopt or replace.
     pub(super) sources: BTreeSet<Key>,
@@ -107,7 +106,7 @@ impl Gathered {
 
     /// Whether the inputs would be large once `matches` is added.
     pub(super) fn is_large_with(&self, matches: &Matches) -> bool {
-        self.parsed_size + matches.first.as_ref().map_or(0, |json| parsed_size(json.get())) > LARGE_INPUTS
+        self.parsed_size + matches.kept.iter().map(|json| parsed_size(json.get())).sum::<usize>() > LARGE_INPUTS
     }
 
     pub(crate) fn add(&mut self, lookup: &Lookup, matches: Matches) -> Result<(), Box<Failure>> {
@@ -115,49 +114,65 @@ impl Gathered {
         let described = lookup.describe(matches.cluster_scoped);
         let skipped = matches.sent.as_ref().map(|name| format!("{name} is skipped, since another namespace sent it"));
         self.skipped.extend(skipped.iter().map(|skipped| format!("input {}: {skipped}", lookup.input.name)));
-        let mut object = match matches.first {
-            Some(json) if matches.count == 1 => self.parse(lookup, json.get())?,
-            Some(_) => {
+        let how_many = if lookup.is_many() { "at least one" } else { "exactly one" };
+        match matches.count {
+            count if count > MOST_MATCHES && lookup.is_many() => {
                 let message =
-                    format!("{} objects match {described}, and exactly one must. Narrow the selector", matches.count);
+                    format!("{count} objects match {described}; the limit is {MOST_MATCHES}. Narrow the selector");
+                return Err(lookup.fails(reasons::INPUTS_TOO_LARGE, message));
+            }
+            count @ 2.. if !lookup.is_many() => {
+                let message = format!(
+                    "{count} objects match {described}, and exactly one must. Narrow the selector, or set many"
+                );
                 return Err(lookup.fails(reasons::INPUT_AMBIGUOUS, message));
             }
-            None if lookup.input.optional == Some(true) => Value::Null,
-            None if matches.unknown_kind => {
+            1.. => {}
+            0 if lookup.input.optional == Some(true) => {}
+            0 if matches.unknown_kind => {
                 let message =
                     format!("the cluster has no kind {kind} in {api_version}. Install its CRD or correct the ref");
                 return Err(lookup.fails(reasons::INPUT_KIND_UNKNOWN, message));
             }
-            None if lookup.is_search() => {
+            0 if lookup.is_search() => {
                 let skipped = skipped.map(|skipped| format!(". {skipped}")).unwrap_or_default();
-                let message = format!("0 objects match {described}, and exactly one must{skipped}");
+                let message = format!("0 objects match {described}, and {how_many} must{skipped}");
                 return Err(lookup.fails(reasons::INPUT_NOT_FOUND, message));
             }
-            None => {
+            0 => {
                 let message = format!("{described} was not found. Create it or make the input optional");
                 return Err(lookup.fails(reasons::INPUT_NOT_FOUND, message));
             }
-        };
-        if let Some(fields) = object.as_object_mut() {
-            // The API server leaves `apiVersion` and `kind` out of the items of a list.
-            fields.insert("apiVersion".into(), api_version.as_str().into());
-            fields.insert("kind".into(), kind.as_str().into());
         }
         if let Some((kind, name)) = core_kind(&lookup.input.ref_).zip(lookup.name.as_ref())
-            && object.is_null()
+            && matches.count == 0
             && !lookup.is_search()
         {
             self.absent.insert(Key::within(kind, &lookup.namespace, name));
         }
-        if let Some(kind) = core_kind(&lookup.input.ref_).filter(|_| !object.is_null()) {
+        let objects = matches.kept.into_iter().map(|json| self.take(lookup, json.get()));
+        let mut objects = objects.collect::<Result<Vec<_>, _>>()?;
+        objects.sort_by(|a, b| name_of(a).cmp(name_of(b)));
+        self.set(&lookup.input, if lookup.is_many() { objects.into() } else { objects.pop().into() });
+        Ok(())
+    }
+
+    /// One object, as the template is to see it.
+    fn take(&mut self, lookup: &Lookup, json: &str) -> Result<Value, Box<Failure>> {
+        let mut object = self.parse(lookup, json)?;
+        if let Some(fields) = object.as_object_mut() {
+            // The API server leaves `apiVersion` and `kind` out of the items of a list.
+            fields.insert("apiVersion".into(), lookup.input.ref_.api_version.as_str().into());
+            fields.insert("kind".into(), lookup.input.ref_.kind.as_str().into());
+        }
+        if let Some(kind) = core_kind(&lookup.input.ref_) {
             self.sources.insert(Key::within(kind, &lookup.namespace, name_of(&object)));
             if kind == DataKind::Secret && self.dialect == Dialect::Native {
                 let text = decoded(&object).filter_map(|(key, bytes)| Some((key, String::from_utf8(bytes).ok()?)));
                 object["stringData"] = text.collect();
             }
         }
-        self.set(&lookup.input, object);
-        Ok(())
+        Ok(object)
     }
 
     fn parse(&mut self, lookup: &Lookup, json: &str) -> Result<Value, Box<Failure>> {
@@ -195,8 +210,9 @@ impl Gathered {
     /// Hides whatever in `message` is a part of an input Secret's value, plain or in base64.
     pub(super) fn mask(&self, message: &str, shortest_part: usize) -> String {
         let secrets = self.spec.input_resources.iter().filter(|input| is_secret(&input.ref_));
-        let values: Vec<_> =
-            secrets.flat_map(|input| decoded(&self.values[&input.name])).map(|(_, bytes)| bytes).collect();
+        let secrets = secrets.map(|input| &self.values[&input.name]);
+        let secrets = secrets.flat_map(|it| it.as_array().map_or(std::slice::from_ref(it), Vec::as_slice));
+        let values: Vec<_> = secrets.flat_map(decoded).map(|(_, bytes)| bytes).collect();
         crate::model::mask::mask(message, &values.iter().map(Vec::as_slice).collect::<Vec<_>>(), shortest_part)
     }
 }

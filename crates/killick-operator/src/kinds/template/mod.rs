@@ -3,11 +3,11 @@
 mod check;
 mod cost;
 mod gather;
+mod hashes;
 mod plan;
 mod rights;
 mod shape;
 mod templater;
-mod turns;
 pub mod worker;
 
 use std::collections::BTreeSet;
@@ -17,7 +17,7 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 use killick_api::conditions::{INPUT_RESOURCES_FOUND, READY, SECRET_CREATED, TEMPLATE_SUCCEEDED};
 use killick_api::kinds::OwnerKind;
-use killick_api::{SecretTemplateSpec, SecretTemplateStatus, reasons};
+use killick_api::{Binding, SecretTemplateSpec, SecretTemplateStatus, reasons};
 use killick_template::Dialect;
 use serde_json::{Value, json};
 
@@ -68,6 +68,7 @@ impl Controller for Native {
         if let Some(name) = self.0.created(report) {
             status.created_secret.get_or_insert_default().name = name.to_owned();
         }
+        status.binding = status.created_secret.as_ref().map(|it| Binding { name: it.name.clone() });
         let ready = readiness(problem, report).map(|_| "the Secret is up to date".to_owned());
         let found = match self.0.polled() {
             [] => "every input was read, and each whose kind exists is watched".to_owned(),

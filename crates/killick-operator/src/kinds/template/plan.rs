@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::check::{READS_ITSELF, check_template, sources};
 use super::gather::Gathered;
+use super::hashes::Hashes;
 use super::shape::{Misfit, Shaped, shape};
 use super::worker::{self, Job, Reply};
 use crate::deliver::{Adoption, Content, Order, Output, OwnSources, Scope};
@@ -74,12 +75,12 @@ pub(crate) fn fill(order: &mut Order, planned: &Planned) {
     }
 }
 
-/// Blocks for as long as the template runs.
-pub(crate) fn plan(inputs: &Gathered) -> Planned {
+/// Blocks for as long as the template runs. `uid` is the template's.
+pub(super) fn plan(inputs: &Gathered, uid: &str, hashes: &mut Hashes) -> Planned {
     Stage::Template.refuse(&check_template(&inputs.spec, inputs.dialect))?;
     let document = match (&inputs.spec.ytt, &inputs.spec.template) {
         (Some(template), _) => evaluate(template, inputs)?,
-        (None, template) => expand(template.as_ref().unwrap_or(&Template::default()), inputs)?,
+        (None, template) => expand(template.as_ref().unwrap_or(&Template::default()), inputs, uid, hashes)?,
     };
     let location = &inputs.owner.location;
     let Shaped { name, metadata, immutable, body } =
@@ -113,7 +114,7 @@ fn field(inputs: &Gathered, within_template: &[&str]) -> Vec<killick_api::Step> 
     if inputs.spec.ytt.is_some() { path(&["ytt"]) } else { path(&[&["template"], within_template].concat()) }
 }
 
-fn expand(template: &Template, inputs: &Gathered) -> Result<Value, Box<Failure>> {
+fn expand(template: &Template, inputs: &Gathered, uid: &str, hashes: &mut Hashes) -> Result<Value, Box<Failure>> {
     let mut document = json!({"immutable": template.immutable});
     let (mut size, started) = (0, processor_time());
     for (fields, source) in sources(template) {
@@ -121,7 +122,15 @@ fn expand(template: &Template, inputs: &Gathered) -> Result<Value, Box<Failure>>
             Stage::Template.fails(reason, field(inputs, &fields), format!("template.{}: {why}", fields.join(".")))
         };
         let parsed = killick_template::Template::parse(source, inputs.dialect);
-        let text = parsed.and_then(|parsed| parsed.render(&inputs.values)).map_err(|error| {
+        let (key, mut unnamed) = (fields.last().copied().unwrap_or_default(), 0);
+        let mut hash = |user: Option<&str>, password: &str| {
+            if processor_time() - started > LONGEST_EXPANSION {
+                return Err("the template has used up its 10 s of processor time");
+            }
+            unnamed += usize::from(user.is_none());
+            hashes.get(&[uid, key, &user.map_or_else(|| format!(":{unnamed}"), str::to_owned)], password)
+        };
+        let text = parsed.and_then(|parsed| parsed.render_hashing(&inputs.values, &mut hash)).map_err(|error| {
             let mut failure = fail(reasons::TEMPLATE_FAILED, error.to_string());
             failure.line = source.contains('\n').then_some(error.line());
             failure

@@ -9,11 +9,12 @@ use killick_template::Dialect;
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
 use super::gather::Gathered;
+use super::hashes::Hashes;
 use super::plan::{self, Planned, Secret};
 use super::rights::with_all_missing_rights;
-use super::turns::Turns;
 use crate::deliver::{Content, Report};
 use crate::engine::controller::Plan;
+use crate::engine::turns::Turns;
 use crate::inputs::Inputs;
 use crate::inputs::failure::{Failure, Stage};
 use crate::model::fingerprint::Digest;
@@ -55,6 +56,8 @@ pub(crate) struct Templater {
     /// The last result, with a digest of its template and inputs. Cached, so that a template that hits its limits runs
     /// only once.
     memo: Option<(Digest, Memo)>,
+    /// Boxed, since most templates have none.
+    hashes: Option<Box<Hashes>>,
     /// The Secret's name, or the step that failed.
     outcome: Option<Result<String, Stage>>,
     retries: u32,
@@ -74,7 +77,7 @@ struct Reading {
 
 impl Templater {
     pub(crate) fn new(commons: Arc<Commons>) -> Self {
-        Self { commons, polled: Vec::new(), skipped: Vec::new(), memo: None, outcome: None, retries: 0 }
+        Self { commons, polled: Vec::new(), skipped: Vec::new(), memo: None, hashes: None, outcome: None, retries: 0 }
     }
 
     /// If `spec` is an error, the plan has no order, so the Secret stays as it is.
@@ -102,7 +105,7 @@ impl Templater {
             order.sources.clone_from(&gathered.sources);
             self.skipped = std::mem::take(&mut gathered.skipped);
             match read {
-                Ok(()) => self.run(gathered).await,
+                Ok(()) => self.run(gathered, owner.uid.clone()).await,
                 Err(failure) => Err(with_all_missing_rights(failure, gathered, inputs).await),
             }
         };
@@ -151,7 +154,7 @@ impl Templater {
         Ok(())
     }
 
-    async fn run(&mut self, gathered: Gathered) -> Planned {
+    async fn run(&mut self, gathered: Gathered, uid: String) -> Planned {
         let fingerprint = plan::fingerprint(&gathered);
         match self.memo.as_ref().filter(|(last, _)| *last == fingerprint).map(|(_, memo)| memo) {
             Some(Ok((name, content))) if let Some(content) = content.upgrade() => {
@@ -162,10 +165,19 @@ impl Templater {
         }
         let turns = if gathered.spec.ytt.is_some() { &self.commons.ytt_turns } else { &self.commons.jsonpath_turns };
         let turn = turns.take(gathered.owner.location.stored(), matches!(self.memo, Some((_, Ok(_))))).await;
+        let mut hashes = self.hashes.take().unwrap_or_default();
         // Move the permits into the blocking thread, which keeps running even if this task is dropped.
-        let planned = tokio::task::spawn_blocking(move || (plan::plan(&gathered), turn).0).await.unwrap_or_else(|_| {
-            Err(Stage::Template.fails(reasons::WORKER_FAILED, Vec::new(), "the evaluation was cut short").transient())
-        });
+        let run = tokio::task::spawn_blocking(move || (plan::plan(&gathered, &uid, &mut hashes), hashes, turn));
+        let Ok((mut planned, mut hashes, _)) = run.await else {
+            self.memo = None;
+            return Err(Stage::Template
+                .fails(reasons::WORKER_FAILED, Vec::new(), "the evaluation was cut short")
+                .transient());
+        };
+        if hashes.end_run(planned.is_ok()) {
+            planned = planned.map_err(|failure| failure.transient());
+        }
+        self.hashes = (!hashes.is_empty()).then_some(hashes);
         let memo = planned.clone().map(|Secret { name, content }| (name, Arc::downgrade(&content)));
         self.memo = (!memo.as_ref().is_err_and(|failure| failure.transient)).then_some((fingerprint, memo));
         planned

@@ -14,7 +14,7 @@ use super::operators::Operators;
 use super::overlay::{Owners, input_refs};
 use super::snapshot::Snapshot;
 use super::view::{Discoveries, Trace, View};
-use crate::deliver::Brakes;
+use crate::deliver::{Brakes, Order};
 use crate::engine::controller::Plan;
 use crate::engine::removals::Stored;
 use crate::inputs::files::Files;
@@ -28,7 +28,12 @@ use crate::model::problem::Problem;
 const AT_ONCE: usize = 8;
 
 /// The problems whose messages are made of names and of the spec alone.
-const SAFE_REASONS: [&str; 19] = [
+const SAFE_REASONS: [&str; 24] = [
+    reasons::SECRET_LOST,
+    reasons::INVALID_ISSUER,
+    reasons::TARGET_CONFLICT,
+    reasons::NOT_FILLED,
+    reasons::CERTIFICATE_EXPIRED,
     reasons::INVALID_ANNOTATION,
     reasons::PUSH_NOT_ALLOWED,
     reasons::INVALID_SPEC,
@@ -65,6 +70,7 @@ pub(crate) struct Planned {
     pub(crate) plan: Plan,
     /// The Secrets and ConfigMaps that its spec names.
     pub(crate) named: BTreeSet<Key>,
+    pub(crate) outline: Option<Order>,
     pub(super) removals: Removals,
     pub(super) reads: Vec<Read>,
     /// What the caller could not read.
@@ -103,7 +109,8 @@ impl<'a> Planner<'a> {
         let (Self { snapshot, accounts, discoveries, .. }, operator) = (self, self.operators.get(index));
         let view = View { snapshot, accounts, discoveries, layer, files, trace: Locked::default() };
         let mut controller = operator.controller(object.owner.kind);
-        let named = controller.outline(object).map(|order| order.sources).unwrap_or_default();
+        let outline = controller.outline(object).ok();
+        let named = outline.as_ref().map(|order| order.sources.clone()).unwrap_or_default();
         let mut plan = controller.plan(object, &view).await;
         if let Some(order) = &mut plan.order {
             order.brakes = Brakes::of(object, operator.removal_limit());
@@ -125,7 +132,8 @@ impl<'a> Planner<'a> {
             reads.extend(possible_reads(object));
         }
         let (object, seen) = (object.clone(), layer.seen_by(&reads));
-        let planned = Arc::new(Planned { object, operator: index, plan, named, removals, reads, unread, seen });
+        let planned =
+            Arc::new(Planned { object, operator: index, plan, named, outline, removals, reads, unread, seen });
         self.done.lock().entry(planned.object.owner.id.clone()).or_default().push(planned.clone());
         planned
     }

@@ -16,6 +16,7 @@ use super::snapshot::Snapshot;
 use crate::deliver::compact::{Compact, Compactor};
 use crate::deliver::rehearsal::{Cluster, Rehearsal, Rehearsed};
 use crate::deliver::{Order, marks};
+use crate::engine::controller::Making;
 use crate::inputs::files::api_version;
 use crate::model::namespaces::Namespace;
 use crate::model::object::{DataKind, Key, Object};
@@ -50,9 +51,14 @@ struct OperatorsCluster<'a> {
 
 impl Scene<'_> {
     pub(crate) async fn forecast(&self, planner: &Planner<'_>) -> Result<Forecast, PreviewError> {
-        let mut layer = self.layer.clone();
+        let (mut layer, mut generators) = (self.layer.clone(), Plans::new());
         for _ in 0..LONGEST_CHAIN {
-            let plans = planner.plan(self.owners, &layer).await?;
+            let mut plans = planner.plan(self.owners, &layer).await?;
+            // A generator reads its own Secret, so in the next round it would take its stand-ins for values.
+            plans.append(&mut generators);
+            generators.extend(
+                plans.iter().filter(|(_, it)| it.plan.making.is_some()).map(|(id, it)| (id.clone(), it.clone())),
+            );
             let forecast = Forecast { rehearsed: self.rehearse(planner, &plans).await?, plans };
             let mut next = self.layer.clone();
             next.objects.extend(forecast.written_sources());
@@ -76,6 +82,13 @@ impl Scene<'_> {
             all.failures.extend(failures);
             all.written.extend(written);
             all.replaced.extend(replaced);
+        }
+        for (id, Making { key, step, after, .. }) in
+            plans.iter().filter_map(|(id, it)| Some((id, it.plan.making.as_deref()?)))
+        {
+            all.steps.entry(id.clone()).or_default().insert(key.clone(), step.clone());
+            let after = Compactor::default().compact(key, after.clone(), || None);
+            all.written.extend((!step.is_suspended).then(|| (key.clone(), (id.clone(), Some(after)))));
         }
         Ok(all)
     }
@@ -143,6 +156,9 @@ impl OperatorsCluster<'_> {
             // A WebhookCertificate's Secrets are not made by delivery, but no other owner may adopt them.
             let order = plan.order.clone().filter(|_| object.owner.kind != OwnerKind::WebhookCertificate);
             rehearsal.order(&object.owner.id, order, named, removals.clone());
+            if let Some(order) = plan.order.as_ref().filter(|order| order.foreign.is_some()) {
+                rehearsal.mark_strays(order, &object.namespaces_with_strays(), self).await;
+            }
         }
         Ok(rehearsal)
     }

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use futures::future::BoxFuture;
 use jiff::Timestamp;
+use killick_api::kinds::OwnerKind;
 use killick_api::reasons;
+use serde_json::Value;
 
 use super::accounts::Accounts;
 use super::layer::{Id, Layer, Read};
@@ -18,10 +20,12 @@ use crate::inputs::live::discovery::Discovery;
 use crate::inputs::live::place::{Place, no_token};
 use crate::inputs::lookup::{Lookup, Matches, core_kind};
 use crate::inputs::{Inputs, Search, live};
+use crate::model::location::Location;
 use crate::model::locked::Locked;
 use crate::model::object::{DataKind, Key, Object};
 use crate::model::owner::OwnerId;
 use crate::model::problem::Problem;
+use crate::model::resource::Resource;
 
 /// By `apiVersion`.
 pub(super) type Discoveries = Locked<HashMap<String, Arc<Discovery>>>;
@@ -49,6 +53,15 @@ impl View<'_> {
         let why = if error.code == 403 { "you may not read it" } else { &error.message };
         self.trace.lock().unread.push(format!("{what}: {why}"));
         live::unreadable(what, error)
+    }
+
+    /// An object of any kind. `what` names it in a message.
+    async fn manifest(&self, id: Id, path: String, what: String) -> Result<Option<Value>, Problem> {
+        self.trace.lock().reads.push(id.clone().into());
+        if self.layer.hides(&id) {
+            return Ok(self.layer.objects.get(&id).cloned().flatten());
+        }
+        self.snapshot.access.api.get(path).await.map_err(|error| self.unread(&what, &error))
     }
 
     async fn find_live(&self, lookup: &Lookup) -> Result<Matches, Box<Failure>> {
@@ -133,6 +146,16 @@ impl Inputs for View<'_> {
         })
     }
 
+    fn owner<'a>(&'a self, kind: OwnerKind, owner: &'a OwnerId) -> BoxFuture<'a, Result<Option<Value>, Problem>> {
+        let id = Id::new(kind.row().api_version, kind.row().name, owner.location.stored(), &owner.name);
+        Box::pin(self.manifest(id, Resource::of(kind).object(&owner.location, &owner.name), owner.to_string()))
+    }
+
+    fn namespace<'a>(&'a self, name: &'a str) -> BoxFuture<'a, Result<Option<Value>, Problem>> {
+        let path = Resource::NAMESPACES.object(&Location::Cluster, name);
+        Box::pin(self.manifest(Id::new("v1", "Namespace", "", name), path, format!("Namespace {name}")))
+    }
+
     fn copies<'a>(&'a self, owner: &'a OwnerId, kind: DataKind) -> BoxFuture<'a, Vec<Key>> {
         let mut keys = Vec::new();
         self.snapshot.for_each(|key, object| {
@@ -151,9 +174,11 @@ impl Inputs for View<'_> {
             let live = self.find_live(lookup).await?;
             // Delivery must be judged on this version too. Otherwise `wait` could find an input old, then find it
             // current, and so take what was made from it for current.
-            match (core_kind(&lookup.input.ref_), &live.first, &lookup.name) {
-                (Some(kind), Some(object), _) => self.snapshot.keep(kind, object.to_string().as_bytes()),
-                (Some(kind), None, Some(name)) if !lookup.is_search() => {
+            match (core_kind(&lookup.input.ref_), &live.kept[..], &lookup.name) {
+                (Some(kind), all @ [_, ..], _) => {
+                    all.iter().for_each(|it| self.snapshot.keep(kind, it.get().as_bytes()));
+                }
+                (Some(kind), [], Some(name)) if !lookup.is_search() => {
                     let key = Key::within(kind, &lookup.namespace, name);
                     if !self.layer.hides(&Id::of(&key)) {
                         self.snapshot.keep_absence(&key);
@@ -162,8 +187,14 @@ impl Inputs for View<'_> {
                 _ => {}
             }
             let over = self.files.find(lookup).await?;
-            let (count, first) = (live.count + over.count, live.first.or(over.first));
-            Ok(Matches { count, first, unknown_kind: live.unknown_kind && count == 0, ..live })
+            let (count, kept) = (live.count + over.count, live.kept.into_iter().chain(over.kept).collect());
+            Ok(Matches {
+                count,
+                kept,
+                size: live.size + over.size,
+                unknown_kind: live.unknown_kind && count == 0,
+                ..live
+            })
         })
     }
 }

@@ -41,7 +41,10 @@ pub(super) fn hazard(owner: &Owner) -> Option<Finding> {
     }
     let message = "it has adoptExisting, so it overwrites whatever anyone creates under its copies' name";
     let remedy = "remove adoptExisting once it is Ready. To take only another tool's copies, set adoptPredecessor";
-    (owner.kind.is_native() && (spec["adoptExisting"] == true || spec["target"]["adoptExisting"] == true))
+    // A GeneratedSecret keeps the values that it adopts.
+    (owner.kind.is_native()
+        && owner.kind != OwnerKind::GeneratedSecret
+        && (spec["adoptExisting"] == true || spec["target"]["adoptExisting"] == true))
         .then(|| Finding::new(Severity::Warning, reasons::ADOPT_EXISTING, message).with_remedy(remedy))
 }
 

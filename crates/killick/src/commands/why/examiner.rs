@@ -7,6 +7,7 @@ use killick_api::reasons;
 use killick_api::syntax::is_object_name;
 use killick_operator::preview::compare::{self, Comparison};
 use killick_operator::preview::explain::{Asked, Exclusion, Marked, Relation, Source, Target};
+use killick_operator::{Readiness, State};
 
 use super::question::Question;
 use super::status::{self, Said};
@@ -68,6 +69,7 @@ impl<'a> Examiner<'a> {
                 &marked,
                 others.iter().find(|(_, it)| it.holds).map(|(owner, _)| *owner),
             )?),
+            None if let Some(status) = question.target.pull_status() => Some(pulled(status)),
             None if is_wanted || !rest.is_empty() => None,
             None if question.exists() => {
                 Some(Health::new(Tone::Good, reasons::NOT_MANAGED, "killick did not write it, and leaves it alone"))
@@ -232,6 +234,18 @@ fn of_hidden_owner(question: &Question<'_>, kind: OwnerKind, marked: &Marked, le
             reasons::OWNER_NOT_VISIBLE,
             "killick wrote it, for an owner that you may not list",
         ),
+    }
+}
+
+fn pulled(status: Readiness) -> Health {
+    let what = "it is an image-pull placeholder, which is filled from SecretExports";
+    match status.state {
+        State::Ready => {
+            Health::new(Tone::Good, reasons::CURRENT, format!("{what}, and its status annotation reports success"))
+        }
+        State::Waiting | State::Failing => {
+            Health::new(Tone::Bad, reasons::NOT_FILLED, format!("{what}: {}", status.message))
+        }
     }
 }
 

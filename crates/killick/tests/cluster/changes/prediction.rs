@@ -19,7 +19,19 @@ const TENANTS: [&str; 5] = ["$ID-a", "$ID-b", "$ID-c", "$ID-d", "$ID-e"];
 const SUBJECTS: usize = 19;
 const NAMESPACES: usize = TENANTS.len();
 /// The kinds that no edit here makes. None makes an annotated source either.
-const NOT_EDITED: [&str; 4] = ["WebhookCertificate", "ClusterConfigMap", "SyncedConfigMap", "SyncedBundle"];
+const NOT_EDITED: [&str; 11] = [
+    "WebhookCertificate",
+    "GeneratedSecret",
+    "Password",
+    "RSAKey",
+    "SSHKey",
+    "Certificate",
+    "SecretExport",
+    "SecretImport",
+    "ClusterConfigMap",
+    "SyncedConfigMap",
+    "SyncedBundle",
+];
 
 /// For each object, its action and the keys that change.
 type Changes = BTreeMap<String, (String, BTreeSet<String>)>;
@@ -318,7 +330,7 @@ fn what_diff_predicts_is_what_the_operator_does() {
         play(&Cluster::start(|_| {}), seed.parse().unwrap(), &mut seen);
     }
     println!("{seen:?}");
-    let is_edited = |kind: &OwnerKind| kind.dialect().is_none() && !NOT_EDITED.contains(&kind.marked().as_str());
+    let is_edited = |kind: &OwnerKind| kind.dialect().is_none() && !NOT_EDITED.contains(&kind.row().name);
     let kinds = OwnerKind::all().filter(is_edited).map(OwnerKind::marked);
     for case in kinds.chain(["create", "update", "adopt", "remove", "held"].map(String::from)) {
         assert!(seen.contains_key(&case), "no edit led to {case}: {seen:?}");

@@ -139,9 +139,12 @@ fn finds_an_api_service_and_what_secretgen_left_in_a_cluster_without_killick() {
           group: secretgen.k14s.io
           scope: Namespaced
           names: {plural: passwords, kind: Password}
-          versions: [{name: v1alpha1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]
+          versions: [{name: v1alpha1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]
         ---
-        {apiVersion: secretgen.k14s.io/v1alpha1, kind: Password, metadata: {name: db}}
+        apiVersion: secretgen.k14s.io/v1alpha1
+        kind: Password
+        metadata: {name: db}
+        status: {observedGeneration: 1, conditions: [{type: ReconcileSucceeded, status: 'True'}]}
         ---
         apiVersion: apps/v1
         kind: Deployment
@@ -161,7 +164,7 @@ fn finds_an_api_service_and_what_secretgen_left_in_a_cluster_without_killick() {
     let placeholder = "PlaceholderCABundle APIService v1.$ID.example.com";
     assert_eq!(findings(&s, &[]), [placeholder]);
     s.patch("Deployment secretgen-controller", json!({"spec": {"replicas": 0}}));
-    assert_eq!(findings(&s, &[]), [placeholder, "UnsupportedKind Password $ID/db"]);
+    assert_eq!(findings(&s, &[]), [placeholder, "UnsupportedKind Password.secretgen.k14s.io $ID/db"]);
 
     s.cluster.plane().stop_api_server();
     let output = s.killick(&["doctor"]);

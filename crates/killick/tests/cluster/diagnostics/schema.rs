@@ -55,6 +55,13 @@ const WHOLE: &str = "
         - {name: a, optional: false, ref: {apiVersion: v1, kind: Secret, namespace: b, name: $(.c), fieldSelector: type=d}}
       template: {metadata: {name: a, labels: {a: $(.a.b)}}, type: Opaque, immutable: false, stringData: {a: b}, data: {c: d}}
     ---
+    kind: GeneratedSecret
+    spec:
+      values: [{key: a, password: {length: 8, digits: 8}}, {key: b, sshKey: {algorithm: RSA, bits: 2048, publicKey: c}}]
+      certificate: {dnsNames: ['*.example.com'], usages: [client], lifetime: 1h, issuer: {secret: ca, settle: 1m}}
+      rotateEvery: 3s
+      target: {name: other, type: Opaque, deletionPolicy: Delete}
+    ---
     kind: WebhookCertificate
     spec:
       service: {name: hook}
@@ -162,6 +169,23 @@ const CASES: &str = "
     SecretTemplate | {inputResources: [&a {name: a, ref: {apiVersion: v1, kind: Pod, name: a}}, *a]} | each name may appear once
     SecretTemplate | {template: {metadata: {annotations: {killick.dev/a: b}}}} | keys under killick.dev/ are reserved
     SecretTemplate | {template: {type: kubernetes.io/service-account-token}} | killick does not write Secrets of the types
+    SecretTemplate | {inputResources: [{name: a, many: true, ref: {apiVersion: v1, kind: Pod, name: a}}]} | many needs ref.selector
+    GeneratedSecret | {values: null} | ok
+    GeneratedSecret | {values: [], certificate: null} | set at least one of values and certificate
+    GeneratedSecret | {values: [{key: a, literal: b}, {key: a, random: {}}]} | each key may appear once
+    GeneratedSecret | {values: [{key: a}]} | set exactly one of literal
+    GeneratedSecret | {values: [{key: a, literal: b, password: {}}]} | set exactly one of literal
+    GeneratedSecret | {values: [{key: a.previous, literal: b}]} | may not end in .previous
+    GeneratedSecret | {values: [{key: a, password: {length: 0}}]} | must be from 1 to 4096
+    GeneratedSecret | {values: [{key: a, password: {length: 4096, digits: 4097}}]} | must be from 0 to 4096
+    GeneratedSecret | {values: [{key: a, password: {digits: 30, upper: 3}}]} | together must be at most length
+    GeneratedSecret | {values: [{key: a, password: {symbolSet: ''}}]} | symbolSet
+    GeneratedSecret | {values: [{key: a, random: {encoding: uuid, bytes: 16}}]} | a uuid takes no bytes
+    GeneratedSecret | {values: [{key: a, privateKey: {bits: 2048}}]} | for ECDSA (the default)
+    GeneratedSecret | {values: [{key: a, sshKey: {bits: 256}}]} | Ed25519 (the default) takes none
+    GeneratedSecret | {certificate: {isCA: true}} | a CA takes no usages
+    GeneratedSecret | {certificate: {issuer: null}} | issuer: has no value
+    GeneratedSecret | {rotateEvery: 2s} | must be at least 3s
     WebhookCertificate | {service: null, dnsNames: [], ipAddresses: null} | set at least one of service
     WebhookCertificate | {service: null, dnsNames: null, lifetimes: null} | ok
     WebhookCertificate | {ipAddresses: [10.0.0.256]} | spec.ipAddresses[0]

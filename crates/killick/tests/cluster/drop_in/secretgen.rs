@@ -97,7 +97,8 @@ fn takes_over_what_secretgen_left_and_follows_its_inputs() {
         change(spec);
         let status = reconciled(&s, "binding", "ReconcileFailed");
         let description = status["friendlyDescription"].as_str().unwrap();
-        assert!(description.starts_with("Reconcile failed: ") && description.contains(cause), "{description}");
+        assert!(description.starts_with("Reconcile failed: ") && description.len() <= 83, "{description}");
+        assert!(status["conditions"][0]["message"].as_str().unwrap().contains(cause), "{status}");
         assert_eq!(status["secret"]["name"], "binding");
         assert_eq!(s.object("Secret binding")["data"], last_good["data"]);
     }

@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use super::{Cluster, eventually};
 
 /// The API groups whose objects an operator serves only if they carry its instance label.
-const SERVED: [&str; 4] = ["killick.dev/", "trust.cert-manager.io/", "secretgen.carvel.dev/", "clustersecret.io/"];
+const SERVED: [&str; 4] = ["killick.dev/", "trust.cert-manager.io/", "secretgen.", "clustersecret.io/"];
 
 #[derive(Clone)]
 pub(crate) struct Api {
@@ -237,6 +237,8 @@ impl Api {
 fn api_version(kind: &str) -> &'static str {
     match kind {
         _ if killick_api::kinds::OwnerKind::native().any(|it| it.row().name == kind) => "killick.dev/v1alpha1",
+        "Password" | "RSAKey" | "SSHKey" | "Certificate" => "secretgen.k14s.io/v1alpha1",
+        "SecretExport" | "SecretImport" => "secretgen.carvel.dev/v1alpha1",
         "APIService" => "apiregistration.k8s.io/v1",
         "CustomResourceDefinition" => "apiextensions.k8s.io/v1",
         "ControllerRevision" | "DaemonSet" | "Deployment" | "ReplicaSet" | "StatefulSet" => "apps/v1",

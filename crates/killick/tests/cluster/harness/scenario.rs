@@ -145,9 +145,6 @@ impl Scenario {
         Api { user, kubeconfig, client, ..self.admin.clone() }
     }
 
-    /// Grants a list of RBAC rules in a namespace or, with "", in the cluster, and waits until they hold. Returns the
-    /// reference of the binding, whose deletion takes them away.
-    #[track_caller]
     /// Adds an admission policy `$ID` that denies the requests which match `constraints` and fail `validation`.
     pub(crate) fn deny(&self, constraints: impl Manifests, validation: Value) {
         let policy = json!({"matchConstraints": constraints.objects()[0], "validations": [validation]});
@@ -157,6 +154,9 @@ impl Scenario {
         }
     }
 
+    /// Grants a list of RBAC rules in a namespace or, with "", in the cluster, and waits until they hold. Returns the
+    /// reference of the binding, whose deletion takes them away.
+    #[track_caller]
     pub(crate) fn grant(&self, to: &Api, namespace: &str, rules: impl Manifests) -> String {
         self.bind("User", &to.user, namespace, &rules.yaml())
     }

@@ -181,6 +181,31 @@ fn cases() -> Vec<(Value, Vec<Right>)> {
         ),
         (foreign_cluster_secret(json!({"a": "Yg=="})), vec![CREATE_ANYWHERE, UPDATE_ANYWHERE]),
     ];
+    let (generators, sharing) = ("secretgen.k14s.io/v1alpha1", "secretgen.carvel.dev/v1alpha1");
+    cases.extend(
+        ["Password", "RSAKey", "SSHKey", "Certificate"]
+            .map(|kind| (spec(generators, kind, json!({})), vec![CREATE_HERE])),
+    );
+    cases.extend([
+        (native("GeneratedSecret", json!({"certificate": {}})), vec![CREATE_HERE]),
+        (
+            native(
+                "GeneratedSecret",
+                json!({"certificate": {"issuer": {"secret": "source"}}, "target": {"adoptExisting": true}}),
+            ),
+            vec![CREATE_HERE, UPDATE_HERE, DELETE_HERE, (GET_SOURCE.0, "get its issuer's Secret")],
+        ),
+        (
+            spec(generators, "Certificate", json!({"caRef": {"name": "source"}})),
+            vec![CREATE_HERE, (GET_SOURCE.0, "its CA's Secret")],
+        ),
+        (spec(sharing, "SecretImport", json!({"fromNamespace": "a"})), vec![CREATE_HERE, UPDATE_HERE]),
+        (
+            native("GeneratedSecret", json!({"certificate": {}, "target": {"deletionPolicy": "Delete"}})),
+            vec![CREATE_HERE, DELETE_HERE],
+        ),
+        (spec(sharing, "SecretExport", json!({"toNamespace": "a"})), vec![("get secrets $ID $ID", "that it exports")]),
+    ]);
     for name in ["a.other.svc", "*.other.svc", "a.other.svc.cluster.local"] {
         let rights = vec![
             CREATE_HERE,
@@ -221,7 +246,8 @@ struct Authors<'a> {
 impl<'a> Authors<'a> {
     fn new(s: &'a Scenario) -> Self {
         s.namespace("cert-manager");
-        let groups = ["killick.dev", "trust.cert-manager.io", "secretgen.carvel.dev", "clustersecret.io"];
+        let groups =
+            ["killick.dev", "trust.cert-manager.io", "secretgen.carvel.dev", "secretgen.k14s.io", "clustersecret.io"];
         s.grant(&s.user("$ID-author", &[]), "", json!({"apiGroups": groups, "resources": ["*"], "verbs": ["*"]}));
         Self { s, granted: Vec::new() }
     }
@@ -301,6 +327,13 @@ fn only_an_edit_that_acts_is_checked() {
                     json!({"metadata": {"annotations": {"killick.dev/rotate": "now"}}}),
                 ],
             ),
+            (
+                json!({"apiVersion": KILLICK_API, "kind": "GeneratedSecret", "spec": {"certificate": {}}}),
+                vec![
+                    json!({"spec": {"rotateEvery": "1h"}}),
+                    json!({"metadata": {"annotations": {"killick.dev/rotate": "now"}}}),
+                ],
+            ),
             (foreign_cluster_secret(json!({"a": "Yg=="})), foreign_changes.to_vec()),
         ] {
             object["metadata"] = json!({"name": "$ID"});
@@ -332,7 +365,7 @@ fn view_edit_and_admin_cover_the_namespaced_kinds() {
         let may = |verb, resource| {
             s.may(&user, &json!({"verb": verb, "group": "killick.dev", "resource": resource, "namespace": "$ID"}))
         };
-        for resource in ["secrettemplates", "syncedsecrets", "webhookcertificates"] {
+        for resource in ["generatedsecrets", "secrettemplates", "syncedsecrets", "webhookcertificates"] {
             eventually("the role to be aggregated", || {
                 may("list", resource) && may("create", resource) == (role != "view")
             });

@@ -22,7 +22,7 @@ struct Life {
 
 const SOURCE: &str = "{apiVersion: v1, kind: Secret, metadata: {name: source}, stringData: {a: b}}";
 
-const LIVES: [Life; 11] = [
+const LIVES: [Life; 12] = [
     Life {
         switch: "controllers.clusterBundle",
         manifests: "
@@ -105,6 +105,16 @@ const LIVES: [Life; 11] = [
         change: Some("spec: {template: {type: example.com/other}}"),
     },
     Life {
+        switch: "controllers.generatedSecret",
+        manifests: "
+            apiVersion: killick.dev/v1alpha1
+            kind: GeneratedSecret
+            metadata: {name: $ID}
+            spec: {certificate: {}, target: {deletionPolicy: Delete}}",
+        copies: &["Secret $ID"],
+        change: None,
+    },
+    Life {
         switch: "compat.trustManager",
         manifests: "
             apiVersion: trust.cert-manager.io/v1alpha1
@@ -119,6 +129,18 @@ const LIVES: [Life; 11] = [
     Life {
         switch: "compat.secretgen",
         manifests: "
+            {apiVersion: secretgen.k14s.io/v1alpha1, kind: Password, metadata: {name: password}}
+            ---
+            {apiVersion: secretgen.k14s.io/v1alpha1, kind: RSAKey, metadata: {name: rsa}}
+            ---
+            {apiVersion: secretgen.k14s.io/v1alpha1, kind: SSHKey, metadata: {name: ssh}}
+            ---
+            {apiVersion: secretgen.k14s.io/v1alpha1, kind: Certificate, metadata: {name: ca}, spec: {isCA: true}}
+            ---
+            {apiVersion: secretgen.carvel.dev/v1alpha1, kind: SecretExport, metadata: {name: source}, spec: {toNamespace: '*'}}
+            ---
+            {apiVersion: secretgen.carvel.dev/v1alpha1, kind: SecretImport, metadata: {name: source, namespace: default}, spec: {fromNamespace: $ID}}
+            ---
             apiVersion: secretgen.carvel.dev/v1alpha1
             kind: SecretTemplate
             metadata: {name: $ID}
@@ -126,7 +148,7 @@ const LIVES: [Life; 11] = [
               serviceAccountName: reader
               inputResources: [{name: source, ref: {apiVersion: v1, kind: Secret, name: source}}]
               template: {data: {a: $(.source.data.a)}}",
-        copies: &["Secret $ID"],
+        copies: &["Secret default/source", "Secret $ID"],
         change: Some("spec: {template: {type: example.com/other}}"),
     },
     Life {
@@ -194,6 +216,7 @@ fn live(s: &Scenario, life: &Life) {
     let _operator = s.start();
     let object = s.apply(life.manifests);
     let owner = format!("{}/{} $ID", object["apiVersion"].as_str().unwrap(), object["kind"].as_str().unwrap());
+    let plural = format!("{}s/", object["kind"].as_str().unwrap().to_lowercase());
     let is_owned = |copy: &Value| copy["metadata"]["ownerReferences"].is_array();
     let wait_for_copies = || life.copies.iter().for_each(|copy| drop(s.wait_until(copy, is_owned)));
     let disown = |copy: &str| drop(s.patch(copy, json!({"metadata": {"ownerReferences": null}})));
@@ -207,7 +230,15 @@ fn live(s: &Scenario, life: &Life) {
             for resource in names("resources") {
                 for verb in names("verbs") {
                     let copy = life.copies.last().unwrap();
-                    if resource.ends_with("/finalizers") || resource == "signers" {
+                    if resource.ends_with("/finalizers") && !resource.starts_with(&plural) {
+                        // A further kind of the same tool. Its Secret was made with that very right.
+                        let is_of_it = |it: &Value| {
+                            let kind = it["metadata"]["ownerReferences"][0]["kind"].as_str().unwrap_or_default();
+                            resource == format!("{}s/finalizers", kind.to_lowercase())
+                                && it["metadata"]["ownerReferences"][0]["blockOwnerDeletion"] == true
+                        };
+                        eventually(&resource, || s.list("Secret").iter().any(is_of_it));
+                    } else if resource.ends_with("/finalizers") || resource == "signers" {
                         assert_a_write_fails_without(s, role, index, &verb, &|| s.delete(copy));
                     } else if verb == "delete" && life.change.is_none() {
                         // Setting an ownerReference on an existing object needs the right to delete it.

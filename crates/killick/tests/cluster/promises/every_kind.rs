@@ -24,11 +24,12 @@ macro_rules! table {
             keeps_the_promises(OwnerKind::$kind, $data);
         })*
 
-        /// A WebhookCertificate's Secrets are not made by delivery, and have tests of their own.
+        /// Certificates and generated values are not made by delivery, and have tests of their own. An export has no Secret.
         #[test]
         fn the_table_has_every_kind() {
-            let listed = [$(OwnerKind::$kind,)* OwnerKind::WebhookCertificate];
-            assert_eq!(OwnerKind::all().find(|kind| !listed.contains(kind)), None);
+            let listed = [$(OwnerKind::$kind,)* OwnerKind::WebhookCertificate, OwnerKind::SecretExport, OwnerKind::GeneratedSecret];
+            let is_generator = |kind| OwnerKind::GeneratedSecret.predecessors().contains(&kind);
+            assert_eq!(OwnerKind::all().find(|kind| !listed.contains(kind) && !is_generator(*kind)), None);
         }
     };
 }
@@ -43,6 +44,7 @@ table! {
     secret_template: SecretTemplate, "Secret";
     trust_manager: TrustManagerBundle, "ConfigMap";
     secretgen: SecretgenTemplate, "Secret";
+    secret_import: SecretImport, "Secret";
     cluster_secret_io: ClusterSecretIo, "Secret";
     reflected_secret: ReflectedSecret, "Secret";
     reflected_config_map: ReflectedConfigMap, "ConfigMap";
@@ -53,6 +55,9 @@ table! {
 impl Rig {
     /// The source of an annotated kind is its owner.
     fn source(&self) -> String {
+        if self.kind == OwnerKind::SecretImport {
+            return "Secret $ID-a/$ID".into();
+        }
         format!("{} {}", self.data, if self.kind.dialect().is_some() { "$ID" } else { "source" })
     }
 
@@ -71,6 +76,12 @@ impl Rig {
                 "sources": [{field: {"name": "source", "key": "ca.crt"}}],
                 "target": {field: {"key": "ca.crt"}, "namespaceSelector": {"matchLabels": {"of": "$ID"}}},
             }}),
+            OwnerKind::SecretImport => {
+                // With no instance label it is not served, and so has no metric. It still counts.
+                let metadata = json!({"name": "$ID", "namespace": "$ID-a", "labels": {"killick.dev/instance": null}});
+                self.s.apply(json!({"apiVersion": row.api_version, "kind": "SecretExport", "metadata": metadata, "spec": {"toNamespace": "$ID"}}));
+                json!({"spec": {"fromNamespace": "$ID-a"}})
+            }
             OwnerKind::ClusterSecretIo => {
                 json!({"matchNamespace": ["$ID-"], "data": {"valueFrom": {"secretKeyRef": source}}})
             }

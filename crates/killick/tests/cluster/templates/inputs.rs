@@ -189,3 +189,34 @@ fn confined(cluster: &Cluster) {
         wait_data(&s, "near", json!({"v": word}));
     }
 }
+
+#[test]
+fn many_follows_all_matches_and_a_hash_changes_only_with_its_password() {
+    let s = Scenario::new();
+    let mut operator = s.start();
+    let member = |name: &str| {
+        s.put(&format!("Secret {name}"), json!({"metadata": {"labels": {"pool": "a"}}, "stringData": {"word": name}}));
+    };
+    member("b");
+    let reference = json!({"apiVersion": "v1", "kind": "Secret", "selector": {"matchLabels": {"pool": "a"}}});
+    let values = json!({
+        "all": "$(.in[*].stringData.word | join ',')",
+        "hash": "$(.in[0].stringData.word | bcrypt)",
+        "twin": "$(.in[0].stringData.word | bcrypt)",
+    });
+    let inputs = json!([{"name": "in", "many": true, "ref": reference}]);
+    s.apply(template("pool", json!({"inputResources": inputs, "template": {"stringData": values}})));
+    assert_eq!(s.wait_ready("SecretTemplate pool")["status"]["binding"]["name"], "pool");
+    let first = data(&s.object("Secret pool"));
+    assert_ne!(first["hash"], first["twin"], "each key has a salt of its own");
+
+    let with = |all: &str| data(&s.wait_until("Secret pool", |it| text(it, "all") == all));
+    operator.stop();
+    member("c");
+    let _operator = s.start();
+    assert_eq!(with("b,c")["hash"], first["hash"]);
+    member("a");
+    assert_ne!(with("a,b,c")["hash"], first["hash"]);
+    s.delete("Secret a");
+    assert_eq!(with("b,c")["hash"], first["hash"]);
+}

@@ -68,7 +68,7 @@ fn the_manuals_quota_counts_each_kind() {
             .replace("\"10\"", "\"0\""),
     );
     s.wait_until("ResourceQuota killick", |quota| {
-        quota["status"]["used"].as_object().is_some_and(|used| used.len() == 7)
+        quota["status"]["used"].as_object().is_some_and(|used| used.len() == 8)
     });
     let copying = json!({"source": {"name": "a"}, "target": {"namespaces": {"names": ["a"]}}});
     for (kind, spec) in [
@@ -79,6 +79,7 @@ fn the_manuals_quota_counts_each_kind() {
             json!({"sources": [{"inline": "a"}], "target": {"namespaces": {"names": ["a"]}, "configMap": [{"key": "a"}]}}),
         ),
         ("SecretTemplate", json!({"template": {}})),
+        ("GeneratedSecret", json!({"certificate": {}})),
         ("WebhookCertificate", json!({"service": {"name": "a"}})),
     ] {
         let object =

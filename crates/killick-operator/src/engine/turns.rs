@@ -1,4 +1,4 @@
-//! Limits how many templates run at once, in all and for each namespace.
+//! Limits how many templates, or other jobs for a thread, run at once, in all and for each namespace.
 
 use std::sync::Arc;
 
@@ -16,7 +16,7 @@ const UNPROVEN_IN_A_NAMESPACE: usize = 2;
 const PROVEN_IN_A_NAMESPACE: usize = 1;
 
 /// The semaphores that a template must acquire before it runs. A turn is one permit from each.
-pub(super) struct Turns {
+pub(crate) struct Turns {
     all: Arc<Semaphore>,
     namespaces: Shared<(String, bool), Semaphore>,
 }
@@ -28,7 +28,12 @@ impl Default for Turns {
 }
 
 impl Turns {
-    pub(super) async fn take(&self, namespace: &str, is_proven: bool) -> [Option<OwnedSemaphorePermit>; 2] {
+    /// For jobs of which a namespace may run one at a time.
+    pub(crate) async fn take_one(&self, namespace: &str) -> [Option<OwnedSemaphorePermit>; 2] {
+        self.take(namespace, true).await
+    }
+
+    pub(crate) async fn take(&self, namespace: &str, is_proven: bool) -> [Option<OwnedSemaphorePermit>; 2] {
         let turns = if is_proven { PROVEN_IN_A_NAMESPACE } else { UNPROVEN_IN_A_NAMESPACE };
         let own = self.namespaces.get((namespace.to_owned(), is_proven), || Semaphore::new(turns));
         [own.acquire_owned().await.ok(), self.all.clone().acquire_owned().await.ok()]
