@@ -6319,7 +6319,7 @@ spec:
         operations: [UPDATE]
   matchConditions:
     - name: in-scope
-      expression: "object.metadata.?annotations[?'killick.dev/inject-ca-from'].hasValue()"
+      expression: "(object.metadata.?annotations[?'killick.dev/inject-ca-from'].hasValue() || object.metadata.?annotations[?'killick.dev/inject-ca-from-secret'].hasValue())"
     - name: established
       expression: >-
         request.kind.kind != 'CustomResourceDefinition' ||
@@ -6395,7 +6395,7 @@ spec:
         operations: [UPDATE]
   matchConditions:
     - name: in-scope
-      expression: "!object.metadata.?annotations[?'killick.dev/inject-ca-from'].hasValue()"
+      expression: "!(object.metadata.?annotations[?'killick.dev/inject-ca-from'].hasValue() || object.metadata.?annotations[?'killick.dev/inject-ca-from-secret'].hasValue())"
     - name: established
       expression: >-
         request.kind.kind != 'CustomResourceDefinition' ||
@@ -6599,9 +6599,9 @@ spec:
     - name: oldClient
       expression: variables.oldConverter.?clientConfig.orValue({})
   validations:
-    - message: killick may change only objects that carry the annotation killick.dev/inject-ca-from
+    - message: killick may change only objects that carry the annotation killick.dev/inject-ca-from or inject-ca-from-secret
       reason: Forbidden
-      expression: variables.old.metadata.?annotations[?'killick.dev/inject-ca-from'].hasValue()
+      expression: "(variables.old.metadata.?annotations[?'killick.dev/inject-ca-from'].hasValue() || variables.old.metadata.?annotations[?'killick.dev/inject-ca-from-secret'].hasValue())"
     - message: killick may change only caBundle, not metadata
       reason: Forbidden
       expression: >-

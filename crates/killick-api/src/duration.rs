@@ -44,6 +44,15 @@ impl Default for Duration {
     }
 }
 
+impl From<std::time::Duration> for Duration {
+    /// To the millisecond, and 100 years at most.
+    fn from(value: std::time::Duration) -> Self {
+        let millis = value.min(LONGEST).as_millis();
+        let text = if millis.is_multiple_of(1000) { format!("{}s", millis / 1000) } else { format!("{millis}ms") };
+        text.parse().unwrap_or_default()
+    }
+}
+
 impl FromStr for Duration {
     type Err = DurationError;
 

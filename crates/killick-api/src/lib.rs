@@ -10,6 +10,7 @@ mod consent;
 mod copied_secret;
 pub mod dialect;
 mod duration;
+pub mod event;
 mod generated_secret;
 pub mod kinds;
 mod marks;
@@ -29,6 +30,7 @@ mod target;
 mod validate;
 mod variants;
 mod webhook_certificate;
+mod webhook_status;
 
 pub use bundle::{
     BundleKey, BundleSource, BundleTarget, ClusterBundle, ClusterBundleSpec, ClusterBundleStatus, ConfigMapSource,
@@ -62,6 +64,7 @@ pub use validate::{
 pub use webhook_certificate::{
     Lifetimes, Phase, ServiceName, WebhookCertificate, WebhookCertificateSpec, WebhookCertificateStatus,
 };
+pub use webhook_status::WebhookStatus;
 
 /// The API group of every kind.
 pub const GROUP: &str = "killick.dev";

@@ -28,8 +28,10 @@ pub mod labels {
     pub const POLICY: &str = "killick.dev/policy";
     /// On a Pod, with the value `false`: the chart's policies inject nothing into it.
     pub const INJECT: &str = "killick.dev/inject";
+    /// On a serving Secret that the sidecar or the library keeps, with the value `true`.
+    pub const WEBHOOK: &str = "killick.dev/webhook";
     /// Every label under `killick.dev/`.
-    pub const ALL: [&str; 7] = [MANAGED, INSTANCE, RECORD, REMOVALS, STATUS, POLICY, INJECT];
+    pub const ALL: [&str; 8] = [MANAGED, INSTANCE, RECORD, REMOVALS, STATUS, POLICY, INJECT, WEBHOOK];
 }
 
 /// Annotation keys.
@@ -48,9 +50,15 @@ pub mod annotations {
     pub const ACCEPT_FROM: &str = "killick.dev/accept-from";
     /// On a webhook configuration, CRD or APIService: `NAMESPACE/NAME` of the WebhookCertificate whose CA it wants.
     pub const INJECT_CA_FROM: &str = "killick.dev/inject-ca-from";
+    /// On the same kinds: `NAMESPACE/NAME` of the Secret whose `ca.crt` it wants.
+    pub const INJECT_CA_FROM_SECRET: &str = "killick.dev/inject-ca-from-secret";
+    /// On such a Secret, with the value `true`: its `ca.crt` may be injected.
+    pub const ALLOW_INJECTION: &str = "killick.dev/allow-injection";
+    /// On the same: for how long a CA that has left its `ca.crt` stays trusted.
+    pub const DRAIN: &str = "killick.dev/drain";
     /// On an owner: the token of the [`Hold`](crate::Hold) whose removals may go ahead.
     pub const APPROVE_REMOVAL: &str = "killick.dev/approve-removal";
-    /// On a WebhookCertificate or GeneratedSecret: a new value starts a rotation.
+    /// On a WebhookCertificate, a GeneratedSecret, or the serving Secret of a sidecar or the library: a new value starts a rotation.
     pub const ROTATE: &str = "killick.dev/rotate";
     /// On a copy: the label keys that came from the spec. With them killick can remove a key that has left the spec, and
     /// keep the keys that others added.
@@ -78,12 +86,15 @@ pub mod annotations {
     pub const PUSHED_BY: &str = "killick.dev/pushed-by";
     /// On the ConfigMap that holds the status of an annotated source: that source, as `KIND/NAMESPACE/NAME`.
     pub const STATUS_OF: &str = "killick.dev/status-of";
-    /// On the same: the status.
+    /// On the same: the status. On a serving Secret: a [`WebhookStatus`](crate::WebhookStatus).
     pub const STATUS_JSON: &str = "killick.dev/status-json";
     /// On a GeneratedSecret and on its Secret: what has been generated, as JSON.
     pub const GENERATED: &str = "killick.dev/generated";
     /// Every annotation under `killick.dev/`.
-    pub const ALL: [&str; 23] = [
+    pub const ALL: [&str; 26] = [
+        INJECT_CA_FROM_SECRET,
+        ALLOW_INJECTION,
+        DRAIN,
         GENERATED,
         PUSHED_BY,
         FILL_FROM,

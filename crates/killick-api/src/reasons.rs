@@ -86,6 +86,13 @@ pub const INVALID_AUTHORITY: &str = "InvalidAuthority";
 pub const ISSUE_FAILED: &str = "IssueFailed";
 
 // Events about a webhook's certificate.
+pub const RENEWED: &str = "Renewed";
+pub const STAGED: &str = "Staged";
+pub const SETTLING: &str = "Settling";
+pub const DRAINING: &str = "Draining";
+pub const STEADY: &str = "Steady";
+pub const INJECTED: &str = "Injected";
+pub const OVERLAPPING: &str = "Overlapping";
 pub const FORCED: &str = "Forced";
 pub const EXPIRED: &str = "Expired";
 pub const UNUSABLE: &str = "Unusable";

@@ -57,6 +57,11 @@ pub fn decode_base64(text: &str) -> Option<Vec<u8>> {
     LIKE_GO.decode(text.replace(['\r', '\n'], "")).ok()
 }
 
+/// The two parts of `NAMESPACE/NAME`, if both are names.
+pub fn qualified_name(text: &str) -> Option<(&str, &str)> {
+    text.split_once('/').filter(|(namespace, name)| is_object_name(namespace) && is_object_name(name))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -5,7 +5,7 @@ use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{DeletionPolicy, Duration, Targets, patterns, rules, status};
+use crate::{DeletionPolicy, Duration, Targets, patterns, reasons, rules, status};
 
 /// The names that the certificate is for, and the Secret that holds it.
 #[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -133,6 +133,29 @@ pub enum Phase {
     Settling,
     /// The new CA signs, and Pods get time to load the new certificate.
     Draining,
+}
+
+impl Phase {
+    /// Its name, which is also the reason of the Event that says that it has begun.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Steady => reasons::STEADY,
+            Self::Staged => reasons::STAGED,
+            Self::Settling => reasons::SETTLING,
+            Self::Draining => reasons::DRAINING,
+        }
+    }
+
+    /// What happens in it, for people.
+    pub fn meaning(self, settle: std::time::Duration, drain: std::time::Duration) -> String {
+        let span = |wait| k8s_openapi::jiff::SignedDuration::try_from(wait).unwrap_or_default();
+        match self {
+            Self::Staged => "the new CA is being added to every target".into(),
+            Self::Settling => format!("API servers get {:#} to learn the new CA", span(settle)),
+            Self::Draining => format!("the new CA signs, and pods get {:#} to reload", span(drain)),
+            Self::Steady => "the old CA is gone".into(),
+        }
+    }
 }
 
 impl Lifetimes {

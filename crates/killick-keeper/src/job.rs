@@ -3,9 +3,11 @@
 use std::collections::BTreeSet;
 
 use k8s_openapi::api::core::v1::Secret;
+use killick_api::reasons;
 use killick_pki::rotation::Lifetimes;
 use kube::api::ObjectMeta;
 
+use crate::report::Notice;
 use crate::request::Problem;
 use crate::target::Target;
 
@@ -13,16 +15,18 @@ use crate::target::Target;
 pub type Claimed<'a> = futures::future::BoxFuture<'a, Result<ObjectMeta, Problem>>;
 
 /// On whose behalf the Secrets are kept.
-pub trait Owner: Sync {
+pub trait Owner: Writer {
     /// The metadata that the Secret `name` should have, or why it is not this owner's to write.
     fn claim<'a>(&'a self, name: &'a str, existing: Option<&'a Secret>, may_adopt: bool) -> Claimed<'a>;
 
     /// The value of the annotation `killick.dev/rotate`, from the owner or from `serving`, the serving Secret's
     /// metadata. A new value starts a rotation.
     fn rotate(&self, serving: &ObjectMeta) -> Option<String>;
+}
 
-    /// Whether this replica may write now. A `caBundle` that has none of the authority's certificates is restored even
-    /// if it may not.
+/// The replica that a round runs on.
+pub trait Writer: Sync {
+    /// Whether it may write now. A `caBundle` that has none of the wanted CAs is restored even if it may not.
     fn may_write(&self) -> bool;
 
     /// Is told of each write that has landed.
@@ -69,11 +73,12 @@ impl Job {
     }
 
     /// The warning that the authority was lost.
-    pub fn loss(&self) -> String {
+    pub fn loss(&self) -> Notice {
         let secret = format!("Secret {}/{}", self.namespace, self.authority_secret());
-        format!(
+        let note = format!(
             "{secret} was missing or damaged, so the CA's key is lost. A new CA replaces it in every target. Whatever else trusts the old CA needs the new ca.crt"
-        )
+        );
+        Notice::warning(reasons::AUTHORITY_LOST, note)
     }
 
     /// The name of the authority Secret that goes with this serving Secret.

@@ -89,6 +89,13 @@ impl Stored {
         self.write(metadata, TLS, data).await
     }
 
+    pub(crate) async fn write_metadata(&self, metadata: &ObjectMeta) -> Result<(), Failure> {
+        if self.secret.is_none() || self.metadata().resource_version != metadata.resource_version {
+            return Err(Failure::Raced);
+        }
+        self.write(metadata, TLS, self.data()).await.map(drop)
+    }
+
     async fn claim(&self, owner: &dyn Owner, may_adopt: bool, types: &[&str]) -> Result<ObjectMeta, Problem> {
         let metadata = owner.claim(&self.name, self.secret.as_ref(), may_adopt).await?;
         let flaw = match &self.secret {

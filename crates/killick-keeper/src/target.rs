@@ -1,16 +1,21 @@
 //! Reading the objects that hold a `caBundle`, and patching that field alone.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use jiff::Timestamp;
 use killick_api::nesting;
 use killick_api::reasons;
-use killick_pki::rotation::{self, Authority, Policy};
+use killick_pki::rotation::{self, Injection, Trust};
 use kube::api::{Api, ApiResource, DynamicObject, GetParams, GroupVersionKind, Patch, PatchParams};
 use serde_json::{Value, json};
 
 use crate::request::{Failure, MANAGER, Problem, call};
+
+/// Whether an entry that calls this host gets the CA. The second argument says that its object calls no other host.
+pub(crate) type Matcher<'a> = &'a (dyn Fn(&str, bool) -> bool + Sync);
 
 /// A kind of object that calls a webhook.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -60,9 +65,9 @@ pub struct Target {
 }
 
 impl Target {
-    pub(crate) async fn read(&self, client: &kube::Client, policy: &Policy) -> Result<Option<Live>, Problem> {
+    pub(crate) async fn read(&self, client: &kube::Client, matcher: Matcher<'_>) -> Result<Option<Live>, Problem> {
         let object = call("get", &self.to_string(), self.get(client)).await?;
-        Ok(object.map(|object| Live::new(self, &object, policy)))
+        Ok(object.map(|object| Live::new(self, &object, matcher)))
     }
 
     /// Not through kube's `Api`, which cannot read a CRD with a deep schema.
@@ -102,6 +107,8 @@ struct Slot {
     /// The JSON pointer to the object that holds it.
     parent: String,
     bundle: Vec<u8>,
+    /// Whether killick was the last to write it.
+    is_killicks: bool,
 }
 
 pub(crate) enum Repair {
@@ -113,7 +120,7 @@ pub(crate) enum Repair {
 }
 
 impl Live {
-    fn new(target: &Target, object: &DynamicObject, policy: &Policy) -> Self {
+    fn new(target: &Target, object: &DynamicObject, matcher: Matcher<'_>) -> Self {
         let parents: Vec<(String, &str)> = match target.kind {
             Kind::Mutating | Kind::Validating => {
                 let entries = object.data["webhooks"].as_array().into_iter().flatten().enumerate();
@@ -128,11 +135,14 @@ impl Live {
         };
         let insecure = target.kind == Kind::ApiService && object.data["spec"]["insecureSkipTLSVerify"] == true;
         let uid = object.metadata.uid.as_deref().unwrap_or_default();
+        let host_at = |parent: &str| host(object.data.pointer(parent)?);
+        let hosts: BTreeSet<String> = parents.iter().filter_map(|(parent, _)| host_at(parent)).collect();
         let slot = |(parent, entry): (String, &str)| {
-            let config = object.data.pointer(&parent)?;
-            let host = host(config).filter(|host| policy.covers(host) && !insecure)?;
-            let bundle = STANDARD.decode(config["caBundle"].as_str().unwrap_or_default()).unwrap_or_default();
-            Some(Slot { id: format!("{uid}/{entry}"), host, parent, bundle })
+            let host = host_at(&parent).filter(|host| matcher(host, hosts.len() == 1) && !insecure)?;
+            let encoded = object.data.pointer(&parent)?["caBundle"].as_str().unwrap_or_default();
+            let (bundle, is_killicks) =
+                (STANDARD.decode(encoded).unwrap_or_default(), is_killicks(target.kind, object, entry));
+            Some(Slot { id: format!("{uid}/{entry}"), host, parent, bundle, is_killicks })
         };
         let slots: Vec<Slot> = parents.into_iter().filter_map(slot).collect();
         let unusable = slots.is_empty().then(|| match insecure {
@@ -165,35 +175,24 @@ impl Live {
         self.slots.iter().map(|slot| rotation::Target::new(slot.id.clone(), slot.host.clone(), slot.bundle.clone()))
     }
 
-    /// Whether some `caBundle` has none of the authority's certificates, as after it was wiped.
-    pub(crate) fn is_broken(&self, authority: &Authority) -> bool {
-        let bundle = authority.bundle();
-        self.slots.iter().any(|slot| !bundle.iter().any(|ca| String::from_utf8_lossy(&slot.bundle).contains(&ca.pem())))
+    /// Whether some `caBundle` has none of the wanted CAs, as after it was wiped.
+    pub(crate) fn is_broken(&self, trust: &Trust) -> bool {
+        let wanted = trust.wanted();
+        self.slots.iter().any(|slot| !wanted.iter().any(|ca| String::from_utf8_lossy(&slot.bundle).contains(&ca.pem())))
     }
 
-    /// A warning, if the repair removes every unexpired CA from some `caBundle`. That breaks calls to Pods that still
-    /// serve another certificate. But such a bundle looks the same as one that was tampered with, so its CAs get no
-    /// grace period.
-    pub(crate) fn replacement_warning(&self, authority: &Authority) -> Option<String> {
-        let working = |bundle: &[u8]| {
-            let mut certificates = killick_pki::read(bundle).unwrap_or_default().certificates;
-            certificates.retain(|ca| ca.not_after() > jiff::Timestamp::now());
-            certificates
-        };
-        let replaced = |slot: &Slot| {
-            let (old, new) = (working(&slot.bundle), working(&authority.bundle_for(&slot.bundle)));
-            !old.is_empty() && !old.iter().any(|ca| new.contains(ca))
-        };
-        let warning = "trusted only other CAs, which were replaced. Calls fail until every pod serves this certificate";
-        self.slots.iter().any(replaced).then(|| format!("{} {warning}", self.target))
+    /// One for each `caBundle`.
+    pub(crate) fn injections(&self, trust: &Trust, now: Timestamp) -> Vec<Injection> {
+        self.slots.iter().map(|slot| trust.injection(&slot.bundle, slot.is_killicks, now)).collect()
     }
 
-    pub(crate) fn repair(&self, authority: &Authority) -> Option<Repair> {
-        let operation = |slot: &Slot| {
-            let bundle = Some(authority.bundle_for(&slot.bundle)).filter(|bundle| *bundle != slot.bundle)?;
-            Some(json!({"op": "add", "path": format!("{}/caBundle", slot.parent), "value": STANDARD.encode(bundle)}))
+    pub(crate) fn repair(&self, injections: &[Injection]) -> Option<Repair> {
+        let operation = |(slot, wanted): (&Slot, &Injection)| {
+            let path = format!("{}/caBundle", slot.parent);
+            (wanted.bundle != slot.bundle)
+                .then(|| json!({"op": "add", "path": path, "value": STANDARD.encode(&wanted.bundle)}))
         };
-        let operations: Vec<Value> = self.slots.iter().filter_map(operation).collect();
+        let operations: Vec<Value> = self.slots.iter().zip(injections).filter_map(operation).collect();
         if operations.is_empty() {
             self.other_managers.clone().map(Repair::Disown)
         } else {
@@ -224,6 +223,23 @@ impl Live {
     }
 }
 
+/// Whether `managedFields` show that killick wrote the entry's `caBundle`. Whoever changes a field takes it over there. The
+/// bundle's content could not tell, since anyone can give a CA the name of killick's.
+fn is_killicks(kind: Kind, object: &DynamicObject, entry: &str) -> bool {
+    let item = format!("k:{}", json!({"name": entry}));
+    let path: &[&str] = match kind {
+        Kind::Mutating | Kind::Validating => &["f:webhooks", &item, "f:clientConfig", "f:caBundle"],
+        Kind::Crd => &["f:spec", "f:conversion", "f:webhook", "f:clientConfig", "f:caBundle"],
+        Kind::ApiService => &["f:spec", "f:caBundle"],
+    };
+    let has_field = |fields: &Value| path.iter().fold(fields, |fields, step| &fields[step]).is_object();
+    let managers = object.metadata.managed_fields.iter().flatten();
+    let owners: Vec<_> =
+        managers.filter(|it| it.fields_v1.as_ref().is_some_and(|fields| has_field(&fields.0))).collect();
+    // In a CRD, killick leaves the field with no owner: see `Repair::Disown`.
+    owners.iter().any(|it| it.manager.as_deref() == Some(MANAGER)) || (kind == Kind::Crd && owners.is_empty())
+}
+
 /// The name that the API server verifies when it calls through `config`.
 fn host(config: &Value) -> Option<String> {
     if let Some(url) = config["url"].as_str() {
@@ -246,11 +262,12 @@ mod tests {
             json!({"url": "https://[0:0::1]:8443"}),
         ];
         let object = json!({"metadata": {}, "webhooks": configs.map(|config| json!({"clientConfig": config}))});
-        let policy = Policy::new(&["hook.team.svc", "hook.example.com", "::1"].map(String::from), Default::default());
+        let policy =
+            rotation::Policy::new(&["hook.team.svc", "hook.example.com", "::1"].map(String::from), Default::default());
         let live = Live::new(
             &Target { kind: Kind::Mutating, name: "a".into() },
             &serde_json::from_value(object).unwrap(),
-            &policy,
+            &|host, _| policy.covers(host),
         );
         let parents: Vec<_> = live.slots.iter().map(|slot| slot.parent.as_str()).collect();
         assert_eq!(parents, [1, 2, 4].map(|index| format!("/webhooks/{index}/clientConfig")));

@@ -186,6 +186,10 @@ fn begin_term(replica: &Arc<Replica>, entries: Vec<Entry>) -> Arc<Term> {
     if let Some(reader) = restarts {
         term.tasks.spawn(restart::serve(term.clone(), reader));
     }
+    if entries.iter().any(|entry| entry.kind == OwnerKind::WebhookCertificate) {
+        term.tasks.spawn(term.injections.clone().follow(replica.clone(), true));
+        term.tasks.spawn(webhook_certificate::inject_secrets(term.clone()));
+    }
     if let Some(linker) = term.linker.clone() {
         term.tasks.spawn(linker.run(
             replica.health.of_watch("serviceaccounts"),

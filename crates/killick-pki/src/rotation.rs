@@ -9,7 +9,7 @@
 //! - reads the targets, then the serving Secret, then the authority, then the clock, so that no decision rests on an
 //!   authority older than the object that it overwrites;
 //! - makes each write a compare-and-swap on the version that it read;
-//! - keeps [`Authority::bundle_for`] in every target, from an authority that is already stored.
+//! - keeps [`Authority::trust`] in every target, from an authority that is already stored.
 
 mod authority;
 mod lifetimes;
@@ -18,11 +18,13 @@ mod serving;
 #[cfg(test)]
 mod simulation;
 mod step;
+mod trust;
 
 pub use authority::{Authority, Phase, Unreadable};
 pub use lifetimes::{Lifetimes, LifetimesError};
 pub use serving::Serving;
 pub use step::{Change, Exception, Policy, Step, Target, Write, step};
+pub use trust::{Injection, Trust};
 
 use crate::Certificate;
 

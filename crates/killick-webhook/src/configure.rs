@@ -15,8 +15,8 @@ use serde_json::{Value, json};
 
 use crate::Level;
 use crate::configuration::Wanted;
+use crate::ownership::mark;
 use crate::plan::Plan;
-use crate::replica::mark;
 
 /// How soon to look again for a ready endpoint, or after a failure.
 const RETRY: Duration = Duration::from_secs(2);
@@ -33,20 +33,20 @@ impl<'a> Configurer<'a> {
         Self { client, plan, is_leader, fights: BTreeMap::new() }
     }
 
-    /// Brings each configuration up to date, and returns what stood in the way.
-    pub(crate) async fn round(&mut self, report: &mut Report) -> Vec<Problem> {
-        let mut problems = Vec::new();
+    /// Brings each configuration up to date, and adds to `report` what stood in the way.
+    pub(crate) async fn round(&mut self, report: &mut Report) {
         for wanted in &self.plan.configurations {
             match self.keep(wanted, report).await {
                 Ok(()) => {}
                 Err(Failure::Raced) => report.again = report.again.min(RETRY),
-                Err(Failure::Refused(problem)) => problems.push(problem),
+                Err(Failure::Refused(problem)) => {
+                    if problem.retry {
+                        report.again = report.again.min(RETRY);
+                    }
+                    report.targets.insert(wanted.target.clone(), Some(problem));
+                }
             }
         }
-        if problems.iter().any(|problem| problem.retry) {
-            report.again = report.again.min(RETRY);
-        }
-        problems
     }
 
     async fn keep(&mut self, wanted: &Wanted, report: &mut Report) -> Result<(), Failure> {

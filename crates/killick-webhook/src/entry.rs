@@ -6,13 +6,14 @@ use serde_json::{Value, json};
 
 /// One entry of a webhook configuration. Its rule and path follow from the handler's type.
 ///
-/// At [`Level::Rules`](crate::Level::Rules), killick keeps the operations up to date in the cluster. It keeps the other
+/// At [`Level::Rules`](crate::Level::Rules), killick keeps the operations and the subresource up to date in the cluster. It keeps the other
 /// settings up to date only at [`Level::Lifecycle`](crate::Level::Lifecycle). They are also part of
 /// [`Webhook::configurations`](crate::Webhook::configurations).
 #[derive(Clone, Debug)]
 pub struct Entry {
     pub(crate) name: String,
     operations: Vec<Operation>,
+    subresource: Option<String>,
     fields: Value,
 }
 
@@ -22,6 +23,7 @@ impl Entry {
         Self {
             name: name.into(),
             operations: vec![Operation::Create, Operation::Update],
+            subresource: None,
             fields: json!({"name": name, "admissionReviewVersions": ["v1"], "sideEffects": "None"}),
         }
     }
@@ -30,6 +32,23 @@ impl Entry {
     #[must_use]
     pub fn operations(self, operations: impl IntoIterator<Item = Operation>) -> Self {
         Self { operations: operations.into_iter().collect(), ..self }
+    }
+
+    /// Calls the handler for this subresource, such as `status`, and not for the resource itself.
+    ///
+    /// Where the subresource has another type, as `scale` and `exec` have, register the handler with
+    /// [`Webhook::validating_for`](crate::Webhook::validating_for) or [`mutating_for`](crate::Webhook::mutating_for).
+    #[must_use]
+    pub fn subresource(self, name: &str) -> Self {
+        Self { subresource: Some(name.into()), ..self }
+    }
+
+    /// Adds one of the `matchConditions`: the handler is called only if each CEL `expression` is true.
+    #[must_use]
+    pub fn match_condition(self, name: &str, expression: &str) -> Self {
+        let earlier = self.fields["matchConditions"].as_array().into_iter().flatten().cloned();
+        let conditions = earlier.chain([json!({"name": name, "expression": expression})]).collect();
+        self.with("matchConditions", conditions)
     }
 
     /// Calls the handler only in matching namespaces. The default is all but the webhook's own.
@@ -65,11 +84,12 @@ impl Entry {
 
     pub(crate) fn to_json(&self, resource: &kube::api::ApiResource, path: &str) -> Value {
         let mut entry = self.fields.clone();
+        let subresource = self.subresource.as_ref().map(|name| format!("/{name}")).unwrap_or_default();
         entry["clientConfig"] = json!({"service": {"path": path}});
         entry["rules"] = json!([{
             "apiGroups": [resource.group],
             "apiVersions": [resource.version],
-            "resources": [resource.plural],
+            "resources": [format!("{}{subresource}", resource.plural)],
             "operations": self.operations,
         }]);
         entry

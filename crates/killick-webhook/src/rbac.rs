@@ -17,6 +17,7 @@ pub(crate) fn manifests(plan: &Plan, account: &str) -> Result<Vec<Value>, Error>
     let mut local = vec![
         rule("", "secrets", &[&job.secret, &job.authority_secret()], &["get", "watch", "update"]),
         rule("", "secrets", &[], &["create"]),
+        rule("events.k8s.io", "events", &[], &["create"]),
     ];
     if let Some(lease) = plan.lease() {
         local.push(rule("coordination.k8s.io", "leases", &[lease], &["get", "update"]));

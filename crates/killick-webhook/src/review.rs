@@ -18,8 +18,14 @@ const DEEPEST: usize = 1000;
 /// Reading a typed object recurses with large frames. This is only reserved, and takes memory as far as it is used.
 const STACK_BYTES: usize = 128 << 20;
 
-/// The reply's body. `None` if `body` is no review.
-pub(crate) async fn answer(body: &[u8], handler: &Handler) -> Option<String> {
+pub(crate) struct Reply {
+    pub(crate) body: String,
+    /// For the metrics.
+    pub(crate) result: &'static str,
+}
+
+/// `None` if `body` is no review.
+pub(crate) async fn answer(body: &[u8], handler: &Handler) -> Option<Reply> {
     let Cow::Owned(shallow) = nesting::cut(body, nesting::READABLE) else { return reply(body, handler).await };
     if matches!(nesting::cut(body, DEEPEST), Cow::Borrowed(_)) {
         let mut replying = pin!(reply(body, handler));
@@ -36,7 +42,7 @@ pub(crate) async fn answer(body: &[u8], handler: &Handler) -> Option<String> {
 }
 
 /// The caller must have checked the depth of `body`.
-async fn reply(body: &[u8], handler: &Handler) -> Option<String> {
+async fn reply(body: &[u8], handler: &Handler) -> Option<Reply> {
     let mut review = {
         let mut reader = serde_json::Deserializer::from_slice(body);
         reader.disable_recursion_limit();
@@ -47,9 +53,16 @@ async fn reply(body: &[u8], handler: &Handler) -> Option<String> {
     Some(envelope(&review, &uid, response))
 }
 
-fn envelope(review: &Value, uid: &str, mut response: Value) -> String {
+fn envelope(review: &Value, uid: &str, mut response: Value) -> Reply {
+    let result = match response["allowed"].as_bool() {
+        Some(true) => "allowed",
+        Some(false) => "denied",
+        None if response["result"]["status"] == "Success" => "converted",
+        None => "failed",
+    };
     response["uid"] = uid.into();
-    json!({"apiVersion": review["apiVersion"], "kind": review["kind"], "response": response}).to_string()
+    let body = json!({"apiVersion": review["apiVersion"], "kind": review["kind"], "response": response}).to_string();
+    Reply { body, result }
 }
 
 #[cfg(test)]
@@ -57,19 +70,19 @@ mod tests {
     use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::JSONSchemaProps;
 
     use super::*;
-    use crate::admission::{self, Request};
+    use crate::{Request, Verdict, admission};
 
     #[tokio::test]
     async fn a_deep_object_is_handled_and_one_past_the_limit_is_denied() {
-        let handler = admission::defaulting(async |request: Request<JSONSchemaProps>| {
-            Ok(JSONSchemaProps { title: Some("seen".into()), ..request.object })
+        let handler = admission::mutating(async |request: Request<JSONSchemaProps>| {
+            Ok((JSONSchemaProps { title: Some("seen".into()), ..request.object }, Verdict::allow()))
         });
         for (levels, is_allowed) in [(3, true), (62, true), (498, true), (499, false), (4000, false)] {
             let object = format!("{}{{}}{}", r#"{"properties": {"a": "#.repeat(levels), "}}".repeat(levels));
             let request = format!(r#""uid": "u", "operation": "CREATE", "userInfo": {{}}, "object": {object}"#);
             let body = format!(r#"{{"kind": "AdmissionReview", "request": {{{request}}}}}"#);
             let reply: Value =
-                serde_json::from_str(&answer(body.as_bytes(), &handler).await.expect("a review")).expect("JSON");
+                serde_json::from_str(&answer(body.as_bytes(), &handler).await.expect("a review").body).expect("JSON");
             let response = &reply["response"];
             assert_eq!((&response["uid"], &response["allowed"]), (&json!("u"), &json!(is_allowed)), "{levels}");
             assert_eq!(response["patch"].is_string(), is_allowed, "{levels}");

@@ -21,6 +21,7 @@ use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
 
+use crate::Metrics;
 use crate::review::{self, Handler};
 
 type Response = http::Response<Full<Bytes>>;
@@ -42,29 +43,37 @@ const LARGEST_HEAD: usize = 32 << 10;
 /// With no room left, a connection of this age may be closed for a new one, unless it is being answered.
 const GRACE: Duration = Duration::from_secs(1);
 
+/// What all connections share.
+struct Site {
+    routes: HashMap<String, Handler>,
+    metrics: Metrics,
+    /// A permit for each byte of [`ALL_BODIES`].
+    room: Semaphore,
+}
+
 /// Serves until `stop`, and for `delay` more while the Pod is removed from the Service's endpoints. Then it finishes
 /// the requests in flight.
 pub(crate) async fn serve(
     listener: TcpListener,
     tls: rustls::ServerConfig,
     routes: HashMap<String, Handler>,
+    metrics: Metrics,
     stop: &CancellationToken,
     delay: Duration,
 ) {
-    let (acceptor, routes, room) =
-        (TlsAcceptor::from(Arc::new(tls)), Arc::new(routes), Arc::new(Semaphore::new(ALL_BODIES)));
+    let acceptor = TlsAcceptor::from(Arc::new(tls));
+    let site = Arc::new(Site { routes, metrics, room: Semaphore::new(ALL_BODIES) });
     let (mut listener, connections) = (Listener::new(listener, MOST_CONNECTIONS, GRACE), GracefulShutdown::new());
     let accepting = async {
         loop {
             let (stream, place) = listener.accept().await;
             drop(stream.set_nodelay(true));
-            let (acceptor, routes, room, stop, watcher) =
-                (acceptor.clone(), routes.clone(), room.clone(), stop.clone(), connections.watcher());
+            let (acceptor, site, stop, watcher) = (acceptor.clone(), site.clone(), stop.clone(), connections.watcher());
             tokio::spawn(async move {
                 let serving = async {
                     let Ok(Ok(stream)) = timeout(PATIENCE, acceptor.accept(stream)).await else { return };
                     let service = service_fn(|request| async {
-                        let mut response = answer(request, &routes, &place, &room, !stop.is_cancelled()).await;
+                        let mut response = answer(request, &site, &place, !stop.is_cancelled()).await;
                         if stop.is_cancelled() {
                             response
                                 .headers_mut()
@@ -94,30 +103,28 @@ fn connection() -> http1::Builder {
     builder
 }
 
-async fn answer(
-    request: http::Request<Incoming>,
-    routes: &HashMap<String, Handler>,
-    place: &Place,
-    room: &Semaphore,
-    ready: bool,
-) -> Response {
-    let Some(handler) = routes.get(request.uri().path()) else { return probe(request.uri().path(), ready) };
+async fn answer(request: http::Request<Incoming>, site: &Site, place: &Place, ready: bool) -> Response {
+    let path = request.uri().path();
+    let Some(handler) = site.routes.get(path) else { return probe(path, &site.metrics, ready) };
     if request.method() != Method::POST {
         return text(StatusCode::METHOD_NOT_ALLOWED, "a review is sent with POST");
     }
-    let body = match timeout(PATIENCE, receive(request.into_body(), room)).await.unwrap_or(Err(NO_BODY)) {
-        Ok(body) => body,
-        Err((status, why)) => return text(status, why),
+    let mut tally = site.metrics.tally(path);
+    let replying = async {
+        let body = timeout(PATIENCE, receive(request.into_body(), &site.room)).await.unwrap_or(Err(NO_BODY))?;
+        place.working(review::answer(&body, handler)).await.ok_or(NO_REVIEW)
     };
-    match place.working(review::answer(&body, handler)).await {
-        Some(review) => reply(StatusCode::OK, "application/json", review),
-        None => text(StatusCode::BAD_REQUEST, "the body is no AdmissionReview or ConversionReview"),
-    }
+    let (result, response) = match replying.await {
+        Ok(review) => (review.result, reply(StatusCode::OK, "application/json", review.body)),
+        Err((status, why)) => ("invalid", text(status, why)),
+    };
+    tally.result = result;
+    response
 }
 
+const NO_REVIEW: (StatusCode, &str) = (StatusCode::BAD_REQUEST, "the body is no AdmissionReview or ConversionReview");
 const NO_BODY: (StatusCode, &str) = (StatusCode::BAD_REQUEST, "the body did not arrive");
 
-/// `room` has a permit for each byte of [`ALL_BODIES`].
 async fn receive(mut body: Incoming, room: &Semaphore) -> Result<Vec<u8>, (StatusCode, &'static str)> {
     let (mut bytes, mut taken) = (Vec::new(), Vec::new());
     while let Some(frame) = body.frame().await {
@@ -134,10 +141,11 @@ async fn receive(mut body: Incoming, room: &Semaphore) -> Result<Vec<u8>, (Statu
     Ok(bytes)
 }
 
-fn probe(path: &str, ready: bool) -> Response {
+fn probe(path: &str, metrics: &Metrics, ready: bool) -> Response {
     match path {
         "/readyz" if !ready => text(StatusCode::SERVICE_UNAVAILABLE, "not ready"),
         "/readyz" | "/healthz" => text(StatusCode::OK, "ok"),
+        "/metrics" => reply(StatusCode::OK, "text/plain; version=0.0.4; charset=utf-8", metrics.text()),
         _ => text(StatusCode::NOT_FOUND, "no handler has this path"),
     }
 }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::FutureExt;
 use k8s_openapi::api::admissionregistration::v1::{MutatingWebhookConfiguration, ValidatingWebhookConfiguration};
 use killick_keeper::{Kind, Target};
 use kube::Resource;
@@ -17,7 +18,7 @@ use tokio_util::sync::CancellationToken;
 use crate::conversion::Conversions;
 use crate::plan::{Plan, Settings};
 use crate::review::Handler;
-use crate::{Certificate, Entry, Error, Lifetimes, Request, Verdict, admission, rbac, replica, server};
+use crate::{Certificate, Entry, Error, Lifetimes, Metrics, Request, Verdict, admission, rbac, replica, server};
 
 /// How much of a webhook's registration killick manages. Each level includes the ones before it.
 ///
@@ -42,6 +43,7 @@ pub struct Webhook {
     routes: HashMap<String, Handler>,
     conversions: Conversions,
     certificate: Certificate,
+    metrics: Metrics,
     shutdown_delay: Duration,
 }
 
@@ -53,6 +55,7 @@ impl Webhook {
             routes: HashMap::new(),
             conversions: Conversions::default(),
             certificate: Certificate::new(),
+            metrics: Metrics::new(),
             shutdown_delay: Duration::from_secs(5),
         }
     }
@@ -114,7 +117,30 @@ impl Webhook {
         K: Resource<DynamicType = ()> + DeserializeOwned + Serialize + 'static,
         F: Future<Output = Result<K, String>> + Send + 'static,
     {
-        self.route(Kind::Mutating, "mutate", &entry, &ApiResource::erase::<K>(&()), admission::defaulting(handler))
+        let answer = |result: Result<K, String>| result.map(|object| (object, Verdict::allow())).map_err(Verdict::deny);
+        let handler = admission::mutating(move |request| handler(request).map(answer));
+        self.route(Kind::Mutating, "mutate", &entry, &ApiResource::erase::<K>(&()), handler)
+    }
+
+    /// As [`defaulting`](Self::defaulting), for any `resource` and any type, such as `DynamicObject`. The handler also
+    /// gives a verdict, so it can warn and add audit annotations.
+    pub fn mutating_for<T, F>(
+        self,
+        resource: &ApiResource,
+        entry: Entry,
+        handler: impl Fn(Request<T>) -> F + Send + Sync + 'static,
+    ) -> Self
+    where
+        T: DeserializeOwned + Serialize + 'static,
+        F: Future<Output = (T, Verdict)> + Send + 'static,
+    {
+        self.route(
+            Kind::Mutating,
+            "mutate",
+            &entry,
+            resource,
+            admission::mutating(move |request| handler(request).map(Ok)),
+        )
     }
 
     /// Serves `/validate/ENTRY`.
@@ -123,7 +149,22 @@ impl Webhook {
         K: Resource<DynamicType = ()> + DeserializeOwned + 'static,
         F: Future<Output = Verdict> + Send + 'static,
     {
-        self.route(Kind::Validating, "validate", &entry, &ApiResource::erase::<K>(&()), admission::validating(handler))
+        self.validating_for(&ApiResource::erase::<K>(&()), entry, handler)
+    }
+
+    /// As [`validating`](Self::validating), for any `resource` and any type, such as `DynamicObject`, or the `Scale` of an
+    /// [`Entry::subresource`].
+    pub fn validating_for<T, F>(
+        self,
+        resource: &ApiResource,
+        entry: Entry,
+        handler: impl Fn(Request<T>) -> F + Send + Sync + 'static,
+    ) -> Self
+    where
+        T: DeserializeOwned + 'static,
+        F: Future<Output = Verdict> + Send + 'static,
+    {
+        self.route(Kind::Validating, "validate", &entry, resource, admission::validating(handler))
     }
 
     /// Serves `/convert` for one version of a custom resource, and injects the CA into its CRD.
@@ -172,6 +213,11 @@ impl Webhook {
         self.certificate.clone()
     }
 
+    /// The metrics, for a server of your own to show.
+    pub fn metrics(&self) -> Metrics {
+        self.metrics.clone()
+    }
+
     /// The webhook configurations to install below [`Level::Lifecycle`], with no `caBundle`.
     pub fn configurations(&self) -> Result<Vec<Value>, Error> {
         let wanted = Plan::new(&self.settings)?.configurations.into_iter();
@@ -190,11 +236,14 @@ impl Webhook {
     /// Trouble with the cluster is logged through `tracing` and tried again, and is never an error.
     pub async fn run(self, client: kube::Client, stop: impl Future<Output = ()>) -> Result<(), Error> {
         let (plan, stopped) = (Plan::new(&self.settings)?, CancellationToken::new());
-        tokio::join!(cancel_after(stop, &stopped), replica::run(client, &plan, &self.certificate, &stopped));
+        tokio::join!(
+            cancel_after(stop, &stopped),
+            replica::run(client, &plan, &self.certificate, &self.metrics, &stopped)
+        );
         Ok(())
     }
 
-    /// As [`run`](Self::run), and serves the handlers, `/healthz` and `/readyz` over TLS.
+    /// As [`run`](Self::run), and serves the handlers, `/healthz`, `/readyz` and `/metrics` over TLS.
     ///
     /// After `stop`, `/readyz` fails, connections are taken for the shutdown delay, and open requests are answered.
     pub async fn serve(
@@ -207,8 +256,15 @@ impl Webhook {
         self.routes.insert("/convert".into(), self.conversions.into_handler());
         tokio::join!(
             cancel_after(stop, &stopped),
-            replica::run(client, &plan, &self.certificate, &stopped),
-            server::serve(listener, self.certificate.server_config(), self.routes, &stopped, self.shutdown_delay),
+            replica::run(client, &plan, &self.certificate, &self.metrics, &stopped),
+            server::serve(
+                listener,
+                self.certificate.server_config(),
+                self.routes,
+                self.metrics.clone(),
+                &stopped,
+                self.shutdown_delay
+            ),
         );
         Ok(())
     }

@@ -56,10 +56,15 @@ fn each_alert_fires_on_its_fault_alone_and_reads_metrics_that_exist() {
         let check = json!({"expr": r#"count by (alertname) (ALERTS{alertstate="firing"})"#, "eval_time": "2h", "exp_samples": expected});
         json!({"interval": "1m", "input_series": series.iter().map(input).collect::<Vec<_>>(), "promql_expr_test": [check]})
     };
-    s.write(
-        "tests.json",
-        json!({"rule_files": ["rules.json"], "tests": series.map(|(alert, ..)| test(alert))}).to_string(),
-    );
+    let mut tests = Vec::from(series.map(|(alert, ..)| test(alert)));
+    // A sidecar or the library is scraped under its webhook's job.
+    for alert in ["KillickObjectNotReady", "KillickWebhookCertificateExpiring", "KillickRotationStuck"] {
+        let (mut test, at) = (test(alert), series.iter().position(|it| it.0 == alert).unwrap());
+        let name = series[at].1.replace(r#",kind="WebhookCertificate""#, "");
+        test["input_series"][at]["series"] = name.replace(r#"job="killick""#, r#"job="shop",kind="Webhook""#).into();
+        tests.push(test);
+    }
+    s.write("tests.json", json!({"rule_files": ["rules.json"], "tests": tests}).to_string());
     s.tool(Tool::Promtool, &["test", "rules", "tests.json"]).ok();
 
     let operator = s.start();
@@ -87,6 +92,11 @@ fn each_alert_fires_on_its_fault_alone_and_reads_metrics_that_exist() {
             operator.http("/metrics").1.lines().any(|line| line.split(['{', ' ']).next() == Some(name))
         });
     }
-    let metrics = std::fs::File::open(s.write("metrics", operator.http("/metrics").1)).unwrap();
-    run(s.command(Tool::Promtool.path().unwrap(), &["check", "metrics"]).stdin(metrics)).ok();
+    let flags = ["sidecar", "--service=b", "--crd=none.example.com", "--cert-dir=certs", "--listen=127.0.0.1:0"];
+    let sidecar = s.spawn(&mut s.command(KILLICK, &flags)).ready();
+    eventually("its metrics", || sidecar.http("/metrics").1.contains(r#"killick_rotation_phase{kind="Webhook","#));
+    for process in [operator, sidecar] {
+        let metrics = std::fs::File::open(s.write("metrics", process.http("/metrics").1)).unwrap();
+        run(s.command(Tool::Promtool.path().unwrap(), &["check", "metrics"]).stdin(metrics)).ok();
+    }
 }

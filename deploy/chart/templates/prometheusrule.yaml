@@ -1,6 +1,8 @@
 {{- if .Values.prometheusRule.enabled }}
 {{- $job := printf "job=%q" (include "killick.prefix" .) }}
 {{- $object := "{{ $labels.kind }} {{ $labels.name }}" }}
+{{- /* Sidecars and the library are scraped under their webhooks' own jobs. */}}
+{{- $anyJob := `kind="Webhook"` }}
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata: {{- merge (include "killick.metadata" . | fromYaml) (dict "labels" .Values.prometheusRule.labels) | toYaml | nindent 2 }}
@@ -15,7 +17,7 @@ spec:
           annotations:
             summary: No replica of killick leads, so nothing is kept current. Look at its Pods.
         - alert: KillickObjectNotReady
-          expr: max by (job, kind, namespace, name) (killick_object_ready{ {{- $job }}}) == 0
+          expr: max by (job, kind, namespace, name) (killick_object_ready{ {{- $job }}} or killick_object_ready{ {{- $anyJob }}}) == 0
           for: 15m
           labels: {severity: warning}
           annotations:
@@ -39,7 +41,9 @@ spec:
           annotations:
             summary: "{{ $object }} copies a certificate that expires within 14 days. Renew its source."
         - alert: KillickWebhookCertificateExpiring
-          expr: min by (job, kind, namespace, name) (killick_object_expiry_timestamp_seconds{ {{- $job }}, kind="WebhookCertificate"}) - time() < 7 * 86400
+          expr: >-
+            min by (job, kind, namespace, name) (killick_object_expiry_timestamp_seconds{ {{- $job }}, kind=~"WebhookCertificate|InjectedSecret"}
+            or killick_object_expiry_timestamp_seconds{ {{- $anyJob }}}) - time() < 7 * 86400
           for: 15m
           labels: {severity: critical}
           annotations:
@@ -51,11 +55,11 @@ spec:
           annotations:
             summary: "{{ $object }} holds a certificate of yours that expires within 30 days. Run killick doctor."
         - alert: KillickRotationStuck
-          expr: max by (job, kind, namespace, name) (killick_rotation_phase{ {{- $job }}, phase="Staged"}) == 1
+          expr: max by (job, kind, namespace, name) (killick_rotation_phase{ {{- $job }}, phase="Staged"} or killick_rotation_phase{ {{- $anyJob }}, phase="Staged"}) == 1
           for: 1h
           labels: {severity: warning}
           annotations:
-            summary: "{{ $object }} cannot put its next CA in every caBundle. Its status names the target."
+            summary: "{{ $object }} cannot put its next CA in every caBundle. killick status names the target."
         - alert: KillickApiErrors
           expr: >-
             sum by (job) (rate(killick_api_requests_total{ {{- $job }}, code=~"none|401|429|5.."}[5m]))

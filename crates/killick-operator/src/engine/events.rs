@@ -1,11 +1,10 @@
-//! Kubernetes Events about owners, placeholders and workloads.
-
-use std::sync::Arc;
+//! Kubernetes Events about owners, placeholders, workloads and the targets of an injected Secret.
 
 use http::Method;
 use jiff::Timestamp;
+use killick_api::event::Regarding;
+pub(crate) use killick_api::event::Severity;
 use killick_api::kinds::OwnerKind;
-use serde_json::json;
 
 use super::replica::{Replica, lease_name};
 use super::term::Term;
@@ -18,25 +17,12 @@ use crate::model::resource::Resource;
 use crate::model::workload::WorkloadId;
 
 const EVENTS: Resource = Resource::new("events.k8s.io/v1", "events");
-const LONGEST_NOTE: usize = 1024;
-
-#[derive(Clone, Copy, Debug, serde::Serialize)]
-pub(crate) enum Severity {
-    Normal,
-    Warning,
-}
 
 /// Its name is fixed, so creating it twice makes one Event.
 pub(crate) struct Event(Request);
 
 /// The object that an Event is about.
-pub(crate) struct Subject<'a> {
-    api_version: &'a str,
-    kind: &'a str,
-    namespace: Option<&'a Arc<str>>,
-    name: &'a str,
-    uid: &'a str,
-}
+pub(crate) struct Subject<'a>(pub(crate) Regarding<'a>);
 
 /// Creates an Event and logs it. A failed create is not retried, since the status says the same.
 pub(crate) async fn emit(term: &Term, about: &Identity, severity: Severity, reason: &str, note: &str) {
@@ -57,36 +43,32 @@ impl<'a> Subject<'a> {
     pub(crate) fn owner(id: &'a OwnerId, uid: &'a str) -> Self {
         let row = OwnerKind::of_marked(&id.kind).map(OwnerKind::row);
         let (api_version, kind) = row.map(|row| (row.api_version, row.name)).unwrap_or_default();
-        Self { api_version, kind, namespace: id.location.namespace(), name: &id.name, uid }
+        Self(Regarding {
+            api_version,
+            kind,
+            namespace: id.location.namespace().map(AsRef::as_ref),
+            name: &id.name,
+            uid,
+        })
     }
 
     pub(crate) fn object(key: &'a Key, uid: &'a str) -> Self {
-        Self { api_version: "v1", kind: key.kind.name(), namespace: key.location.namespace(), name: &key.name, uid }
+        let namespace = key.location.namespace().map(AsRef::as_ref);
+        Self(Regarding { api_version: "v1", kind: key.kind.name(), namespace, name: &key.name, uid })
     }
 
     pub(crate) fn workload(id: &'a WorkloadId, uid: &'a str) -> Self {
         let (api_version, kind) = (id.kind.api_version(), id.kind.name());
-        Self { api_version, kind, namespace: Some(&id.namespace), name: &id.name, uid }
+        Self(Regarding { api_version, kind, namespace: Some(&id.namespace), name: &id.name, uid })
     }
 }
 
 impl Event {
     pub(crate) fn new(replica: &Replica, about: &Subject<'_>, severity: Severity, reason: &str, note: &str) -> Self {
-        let (now, Subject { api_version, kind, namespace, name, uid }) = (Timestamp::now(), about);
-        let stem = name[..name.floor_char_boundary(200)].trim_end_matches(['.', '-']);
-        let event = json!({
-            "metadata": {"name": format!("{stem}.{:x}.{}", now.as_nanosecond(), reason.to_lowercase())},
-            "eventTime": format!("{now:.6}"),
-            "reportingController": "killick.dev/operator",
-            "reportingInstance": lease_name(replica.settings.instance()),
-            "action": "Reconcile",
-            "type": severity,
-            "reason": reason,
-            "note": note[..note.floor_char_boundary(LONGEST_NOTE)],
-            "regarding": {"apiVersion": api_version, "kind": kind, "namespace": namespace, "name": name, "uid": uid},
-        });
+        let instance = lease_name(replica.settings.instance());
+        let event = about.0.event(["killick.dev/operator", &instance], severity, reason, note, Timestamp::now());
         // The API server expects the Events of a cluster-scoped object in the namespace `default`.
-        let extent = Extent::Namespace(namespace.cloned().unwrap_or_else(|| "default".into()));
+        let extent = Extent::Namespace(about.0.namespace.unwrap_or("default").into());
         Self(Request::new(Method::POST, EVENTS.collection(&extent)).json(&event))
     }
 

@@ -12,6 +12,7 @@ pub(crate) mod controller;
 pub(crate) mod deletion_policy;
 pub(crate) mod events;
 pub(crate) mod feeds;
+pub(crate) mod injections;
 pub(crate) mod linker;
 pub(crate) mod removals;
 pub(crate) mod replica;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::budget::Budgets;
+use super::injections::Index;
 use super::linker::Linker;
 use super::replica::Replica;
 use super::surveys::Surveys;
@@ -16,6 +17,8 @@ pub(crate) struct Term {
     pub(crate) inputs: Arc<Handles>,
     pub(crate) budgets: Budgets,
     pub(crate) surveys: Surveys,
+    /// It stays empty while the controller `webhook-certificate` is off.
+    pub(crate) injections: Arc<Index>,
     /// `None` while the controller `service-account` is off.
     pub(crate) linker: Option<Arc<Linker>>,
     /// They end with the term.
@@ -30,6 +33,7 @@ impl Term {
         let inputs = Arc::new(inputs);
         let linker =
             replica.settings.serves_accounts().then(|| Arc::new(Linker::new(deliverer.clone(), inputs.clone())));
-        Self { replica, deliverer, inputs, budgets: Budgets::default(), surveys: Surveys::default(), linker, tasks }
+        let (budgets, surveys, injections) = Default::default();
+        Self { replica, deliverer, inputs, budgets, surveys, injections, linker, tasks }
     }
 }

@@ -1,6 +1,7 @@
 //! For `killick certificates`: each certificate that killick has delivered.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::fmt::Display;
 use std::sync::Arc;
 
 use killick_pki::{Bundle, Certificate};
@@ -66,20 +67,27 @@ pub async fn certificates(access: &Access, live: &[Value], namespace: &str) -> R
         let Some((owner, source)) = owner.filter(|(owner, _)| seen.insert((*owner, Arc::as_ptr(&copy.body)))) else {
             return;
         };
-        for name in KEYS {
-            let certificates: Bundle =
-                copy.body.binary.get(name).map(|it| killick_pki::salvage(it)).unwrap_or_default();
-            certificates
-                .iter()
-                .for_each(|it| found.add(it, format!("{}, key {name}", source.as_ref().unwrap_or(key)), owner));
-        }
+        found.add_secret(source.as_ref().unwrap_or(key), owner, |name| copy.body.binary.get(name));
     });
     found.not_checked.extend(snapshot.forbidden());
     Ok(found)
 }
 
 impl Certificates {
-    fn add(&mut self, certificate: &Certificate, source: String, owner: &OwnerId) {
+    /// Adds the certificates of a Secret, whose values `get` gives by key.
+    pub fn add_secret<B: AsRef<[u8]>>(
+        &mut self,
+        secret: &dyn Display,
+        owner: &dyn Display,
+        get: impl Fn(&str) -> Option<B>,
+    ) {
+        for key in KEYS {
+            let certificates: Bundle = get(key).map(|it| killick_pki::salvage(it.as_ref())).unwrap_or_default();
+            certificates.iter().for_each(|it| self.add(it, format!("{secret}, key {key}"), owner));
+        }
+    }
+
+    fn add(&mut self, certificate: &Certificate, source: String, owner: &dyn Display) {
         let delivery = self.all.entry(certificate.clone()).or_default();
         delivery.sources.insert(source);
         delivery.owners.insert(owner.to_string());

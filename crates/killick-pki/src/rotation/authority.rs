@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::certificates;
+use super::trust::{Source, Trust};
 use crate::issue::{Keyed, key_pair};
 use crate::{Bundle, Certificate};
 
@@ -132,13 +134,10 @@ impl Authority {
         bundle
     }
 
-    /// What a target's `caBundle` should be, given what it is. It is never empty.
-    pub fn bundle_for(&self, current: &[u8]) -> Vec<u8> {
-        let mut bundle = self.bundle();
-        if self.state.keep_foreign {
-            bundle.extend(certificates::<Bundle>(current));
-        }
-        bundle.pem().into()
+    /// What its targets should trust.
+    pub fn trust(&self, drain: Duration) -> Trust {
+        let source = if self.state.keep_foreign { Source::TakingOver } else { Source::Authority };
+        Trust { wanted: self.bundle(), drain, source }
     }
 
     /// Where its rotation stands.

@@ -52,6 +52,11 @@ impl Serving {
         super::certificates::<Vec<_>>(&self.ca).iter().any(requests::is_own_ca)
     }
 
+    /// The DNS names and IP addresses of the first certificate in `tls.crt`.
+    pub fn names(&self) -> Vec<String> {
+        super::certificates::<Vec<_>>(&self.certificate).first().into_iter().flat_map(names).collect()
+    }
+
     pub(super) fn new(leaf: Keyed, ca: &Bundle) -> Self {
         Self { certificate: leaf.certificate.pem().into(), key: leaf.key.into(), ca: ca.pem().into() }
     }
@@ -103,20 +108,24 @@ impl Leaf {
         }
     }
 
-    /// Its DNS names and IP addresses, each as [`canonical`] spells it.
     pub(super) fn names(&self) -> BTreeSet<String> {
-        let certificate = parsed(&self.certificate);
-        let Ok(Some(extension)) = certificate.subject_alternative_name() else { return BTreeSet::new() };
-        let name = |name: &GeneralName<'_>| match name {
-            GeneralName::DNSName(name) => Some(name.to_ascii_lowercase()),
-            GeneralName::IPAddress(bytes) => {
-                let v4 = <[u8; 4]>::try_from(*bytes).map(IpAddr::from);
-                v4.or(<[u8; 16]>::try_from(*bytes).map(IpAddr::from)).ok().map(|address| address.to_string())
-            }
-            _ => None,
-        };
-        extension.value.general_names.iter().filter_map(name).collect()
+        names(&self.certificate)
     }
+}
+
+/// Its DNS names and IP addresses, each as [`canonical`] spells it.
+fn names(certificate: &Certificate) -> BTreeSet<String> {
+    let certificate = parsed(certificate);
+    let Ok(Some(extension)) = certificate.subject_alternative_name() else { return BTreeSet::new() };
+    let name = |name: &GeneralName<'_>| match name {
+        GeneralName::DNSName(name) => Some(name.to_ascii_lowercase()),
+        GeneralName::IPAddress(bytes) => {
+            let v4 = <[u8; 4]>::try_from(*bytes).map(IpAddr::from);
+            v4.or(<[u8; 16]>::try_from(*bytes).map(IpAddr::from)).ok().map(|address| address.to_string())
+        }
+        _ => None,
+    };
+    extension.value.general_names.iter().filter_map(name).collect()
 }
 
 /// One spelling for each DNS name and IP address.

@@ -142,8 +142,11 @@ impl Cluster {
         let step =
             step(&self.policy, &targets, &replica.serving.1, authority.as_ref(), self.now + replica.skew).unwrap();
         if let Some(authority) = authority.filter(|_| !matches!(step.write, Some((_, Write::Authority(_))))) {
-            let stale = bundles().filter(|(_, bundle)| authority.bundle_for(bundle) != **bundle);
-            replica.requests.extend(stale.map(|(index, bundle)| Request::Inject(index, authority.bundle_for(bundle))));
+            let (trust, now) = (authority.trust(self.policy.lifetimes.drain()), self.now + replica.skew);
+            for (index, bundle) in bundles() {
+                let wanted = trust.injection(bundle, true, now).bundle;
+                replica.requests.extend((wanted != *bundle).then_some(Request::Inject(index, wanted)));
+            }
         }
         replica.requests.extend(step.write.map(|(change, write)| Request::Write(change, write, step.exception)));
     }

@@ -16,7 +16,7 @@ use crate::{Bundle, Certificate};
 #[derive(Clone, Debug)]
 pub struct Policy {
     names: BTreeSet<String>,
-    lifetimes: Lifetimes,
+    pub(super) lifetimes: Lifetimes,
     rotate: Option<String>,
     shared: bool,
 }

@@ -1,9 +1,11 @@
 //! Checks killick's annotations and labels on other kinds. No schema covers them, so a misplaced one would be silently
 //! ignored.
 
-use killick_api::annotations::{ACCEPT_FROM, APPROVE_REMOVAL, FILL_FROM, INJECT_CA_FROM, RESTART_ON};
+use killick_api::annotations::{
+    ACCEPT_FROM, ALLOW_INJECTION, APPROVE_REMOVAL, DRAIN, FILL_FROM, INJECT_CA_FROM, INJECT_CA_FROM_SECRET, RESTART_ON,
+};
 use killick_api::labels::{INJECT, INSTANCE};
-use killick_api::syntax::is_object_name;
+use killick_api::syntax::qualified_name;
 use killick_api::{Problem, reasons};
 use killick_operator::WorkloadKind;
 use killick_operator::preview::workloads;
@@ -19,9 +21,18 @@ pub(crate) fn check(object: &Value) -> Vec<Finding> {
         findings.push(Finding::at_field(Severity::Error, reasons::INVALID_ANNOTATION, problem));
     };
     let (labels, annotations) = (&object["metadata"]["labels"], &object["metadata"]["annotations"]);
-    for key in [ACCEPT_FROM, APPROVE_REMOVAL, FILL_FROM, INJECT_CA_FROM, RESTART_ON]
-        .into_iter()
-        .filter(|key| !labels[key].is_null())
+    for key in [
+        ACCEPT_FROM,
+        ALLOW_INJECTION,
+        APPROVE_REMOVAL,
+        DRAIN,
+        FILL_FROM,
+        INJECT_CA_FROM,
+        INJECT_CA_FROM_SECRET,
+        RESTART_ON,
+    ]
+    .into_iter()
+    .filter(|key| !labels[key].is_null())
     {
         report("labels", key, "must be an annotation, not a label");
     }
@@ -43,12 +54,8 @@ pub(crate) fn check(object: &Value) -> Vec<Finding> {
     if !labels[INJECT].is_null() && object["spec"]["template"]["spec"]["containers"].is_array() {
         report("labels", INJECT, "works only on a Pod, so put it on the Pod template");
     }
-    if !annotations[INJECT_CA_FROM].is_null() {
-        if !ca_bundles::has_ca_bundles(object) {
-            report("annotations", INJECT_CA_FROM, "works only on a webhook configuration, CRD or APIService");
-        } else if certificate_of(object).is_none() {
-            report("annotations", INJECT_CA_FROM, "must be NAMESPACE/NAME of a WebhookCertificate");
-        }
+    for (key, message) in injection(object) {
+        report("annotations", key, &message);
     }
     if !annotations[ACCEPT_FROM].is_null() {
         let is_entry = |text: &str| text.trim().is_empty() || killick_api::Consent::is_entry(text);
@@ -90,8 +97,36 @@ fn meant(key: &str) -> Option<&'static str> {
     known().min_by_key(|it| strsim::levenshtein(it, &lower)).filter(|it| is_ours && *it != key)
 }
 
+/// What is wrong with the annotations that ask for a CA, or offer one.
+fn injection(object: &Value) -> Vec<(&'static str, String)> {
+    let annotations = &object["metadata"]["annotations"];
+    let flaw = |key: &str| match (key, annotations[key].as_str().unwrap_or_default()) {
+        (ALLOW_INJECTION | DRAIN, _) if object["kind"] != "Secret" => Some("works only on a Secret".into()),
+        (ALLOW_INJECTION, value) => {
+            value.to_lowercase().parse::<bool>().err().map(|_| "must be \"true\" or \"false\", in quotes".into())
+        }
+        (DRAIN, value) => value.parse::<killick_api::Duration>().err().map(|error| error.to_string()),
+        _ if !ca_bundles::has_ca_bundles(object) => {
+            Some("works only on a webhook configuration, CRD or APIService".into())
+        }
+        (INJECT_CA_FROM, value) => {
+            qualified_name(value).is_none().then(|| "must be NAMESPACE/NAME of a WebhookCertificate".into())
+        }
+        _ if !annotations[INJECT_CA_FROM].is_null() => {
+            Some(format!("is ignored beside {INJECT_CA_FROM}: remove one of them"))
+        }
+        (_, value) => qualified_name(value).is_none().then(|| "must be NAMESPACE/NAME of a Secret".into()),
+    };
+    let keys = [INJECT_CA_FROM, INJECT_CA_FROM_SECRET, ALLOW_INJECTION, DRAIN].into_iter();
+    keys.filter(|key| !annotations[key].is_null()).filter_map(|key| Some((key, flaw(key)?))).collect()
+}
+
 /// The namespace and name of the WebhookCertificate whose CA the object asks for.
 pub(crate) fn certificate_of(object: &Value) -> Option<(&str, &str)> {
-    let (namespace, name) = object["metadata"]["annotations"][INJECT_CA_FROM].as_str()?.split_once('/')?;
-    (is_object_name(namespace) && is_object_name(name)).then_some((namespace, name))
+    qualified_name(object["metadata"]["annotations"][INJECT_CA_FROM].as_str()?)
+}
+
+/// The same for a Secret.
+pub(crate) fn secret_of(object: &Value) -> Option<(&str, &str)> {
+    qualified_name(object["metadata"]["annotations"][INJECT_CA_FROM_SECRET].as_str()?)
 }

@@ -39,7 +39,7 @@ pub(crate) fn check(object: &Value, now: Timestamp) -> Vec<Finding> {
     let mut findings = refusals(killick_api::validate_object(object));
     findings.extend(marks::check(object));
     findings.extend(ca_bundles::clients(object).iter().flat_map(|client| client.check(now)));
-    if marks::certificate_of(object).is_some() {
+    if marks::certificate_of(object).or(marks::secret_of(object)).is_some() {
         findings.extend(ca_bundles::clients(object).iter().filter_map(ca_bundles::Client::applied_empty));
     }
     if OwnerKind::of(object).is_some() {

@@ -3,6 +3,7 @@
 pub(crate) mod connection;
 pub(crate) mod health;
 pub(crate) mod inventory;
+pub(crate) mod kept;
 mod kubeconfig;
 pub(crate) mod leaders;
 pub(crate) mod named;

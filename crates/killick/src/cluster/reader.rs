@@ -56,6 +56,10 @@ impl Cluster {
         Ok(access.with_operator_in(self.connection.operator_namespace.clone()))
     }
 
+    pub(crate) fn client(&self) -> &kube::Client {
+        &self.client
+    }
+
     /// The one from `-n`, or the context's.
     pub(crate) fn namespace(&self) -> &str {
         self.client.default_namespace()
@@ -187,6 +191,14 @@ impl Cluster {
 }
 
 impl<T> Answer<T> {
+    pub(crate) fn try_map<U>(self, change: impl FnOnce(T) -> anyhow::Result<U>) -> anyhow::Result<Answer<U>> {
+        Ok(match self {
+            Self::Found(found) => Answer::Found(change(found)?),
+            Self::Absent => Answer::Absent,
+            Self::Forbidden => Answer::Forbidden,
+        })
+    }
+
     pub(crate) fn found(&self) -> Option<&T> {
         match self {
             Self::Found(found) => Some(found),

@@ -1,13 +1,15 @@
 //! `killick certificates`.
 
 use jiff::Timestamp;
-use killick_operator::preview::certificates::{Delivery, certificates};
+use killick_api::syntax::decode_base64;
+use killick_operator::preview::certificates::{Certificates, Delivery, certificates};
 use killick_pki::Certificate;
 use serde_json::json;
 
 use crate::cluster::connection::Connection;
-use crate::cluster::inventory::Inventory;
-use crate::cluster::reader::Cluster;
+use crate::cluster::inventory::{Inventory, title};
+use crate::cluster::kept::{Kept, secrets};
+use crate::cluster::reader::{Answer, Cluster};
 use crate::flags::ReportFlags;
 use crate::outcome::Outcome;
 use crate::output::{self, ReportFormat, Row, Tone};
@@ -24,7 +26,8 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args, connection: &Connection) -> anyhow::Result<Outcome> {
     let cluster = Cluster::connect(connection)?;
     let inventory = Inventory::read(&cluster, args.report.namespace(connection))?;
-    let found = cluster.block_on(certificates(&cluster.access()?, &inventory.objects(), cluster.namespace()))?;
+    let mut found = cluster.block_on(certificates(&cluster.access()?, &inventory.objects(), cluster.namespace()))?;
+    add_kept(&cluster, args.report.namespace(connection), &mut found)?;
     let now = Timestamp::now();
     let limit = args.expiring.as_ref().and_then(|within| now.checked_add(within.get()).ok());
     let mut items: Vec<_> =
@@ -55,6 +58,24 @@ pub(crate) fn run(args: Args, connection: &Connection) -> anyhow::Result<Outcome
         Some(_) if !not_checked.is_empty() => Outcome::Incomplete,
         _ => Outcome::Fine,
     })
+}
+
+fn add_kept(cluster: &Cluster, namespace: Option<&str>, found: &mut Certificates) -> anyhow::Result<()> {
+    let (all, is_whole) = Kept::list(cluster, namespace)?;
+    if !is_whole {
+        found.not_checked.push(format!("what sidecars and the library keep in {}", secrets(namespace).describe()));
+    }
+    for kept in all {
+        let name = title("Secret", &kept.namespace, &kept.name);
+        match cluster.get(&secrets(Some(&kept.namespace)), &kept.name)? {
+            Answer::Found(secret) => {
+                found.add_secret(&name, &kept.title(), |key| decode_base64(secret["data"][key].as_str()?));
+            }
+            Answer::Forbidden => found.not_checked.push(name),
+            Answer::Absent => {}
+        }
+    }
+    Ok(())
 }
 
 fn row(certificate: &Certificate, delivery: &Delivery, now: Timestamp) -> Row {

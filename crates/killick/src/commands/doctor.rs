@@ -9,7 +9,7 @@ mod webhooks;
 use jiff::{SignedDuration, Timestamp};
 use killick_api::annotations::ACCEPT_FROM;
 use killick_api::kinds::OwnerKind;
-use killick_api::reasons;
+use killick_api::{Targets, reasons};
 use killick_operator::preview::sources::pushing_namespaces;
 use serde_json::json;
 
@@ -17,6 +17,7 @@ use self::report::Report;
 use crate::cluster::connection::Connection;
 use crate::cluster::health::Health;
 use crate::cluster::inventory::{Inventory, Owner, title};
+use crate::cluster::kept::Kept;
 use crate::cluster::leaders::time;
 use crate::cluster::reader::{Answer, Cluster, Collection};
 use crate::flags::ReportFlags;
@@ -39,6 +40,10 @@ pub(crate) fn run(args: ReportFlags, connection: &Connection) -> anyhow::Result<
             report.add(&owner.title(), upgrade::changing_formats(owner));
         }
         report.add(&owner.title(), upgrade::needs_exact_consent(owner).filter(|_| is_before_upgrade));
+    }
+    for kept in Kept::list(&cluster, namespace)?.0 {
+        report.objects += 1;
+        report.add(&kept.title(), examine_kept(&kept, now));
     }
     for what in &inventory.forbidden {
         report.not_checked(what);
@@ -78,15 +83,7 @@ pub(crate) fn run(args: ReportFlags, connection: &Connection) -> anyhow::Result<
 }
 
 fn examine(owner: &Owner, health: Health, now: Timestamp) -> Vec<Finding> {
-    let severity = if health.tone == Tone::Bad { Severity::Error } else { Severity::Warning };
-    let mut findings = Vec::new();
-    // A Ready WebhookCertificate also lists the targets that it passes over.
-    for failure in owner.targets().unwrap_or_default().failures {
-        if health.tone == Tone::Good || !health.message.contains(&failure.message) {
-            let target = title(&failure.kind, &failure.namespace.unwrap_or_default(), &failure.name);
-            findings.push(Finding::new(severity, &failure.reason, format!("{target}: {}", failure.message)));
-        }
-    }
+    let mut findings = failures(owner.targets().unwrap_or_default(), &health);
     findings.extend(
         (health.tone == Tone::Good
             && owner.object["spec"]["target"]["onRequest"] != true
@@ -96,10 +93,43 @@ fn examine(owner: &Owner, health: Health, now: Timestamp) -> Vec<Finding> {
     );
     let refusals = upgrade::refusals(owner);
     if health.tone != Tone::Good && (refusals.is_empty() || health.reason != reasons::INVALID_SPEC) {
-        findings.insert(0, Finding { remedy: health.remedy, ..Finding::new(severity, &health.reason, health.message) });
+        findings.insert(0, unwell(health));
     }
     findings.extend(refusals.into_iter().chain(upgrade::hazard(owner)).chain(expiry(owner, now)));
     findings
+}
+
+fn examine_kept(kept: &Kept, now: Timestamp) -> Vec<Finding> {
+    let (health, status) = (kept.health(now), kept.status.clone().unwrap_or_default());
+    let failures = failures(status.targets, &health);
+    let expired = expired_leaf(status.certificate_expiry, "sidecar or library", now);
+    (health.tone != Tone::Good).then(|| unwell(health)).into_iter().chain(failures).chain(expired).collect()
+}
+
+fn severity(health: &Health) -> Severity {
+    if health.tone == Tone::Bad { Severity::Error } else { Severity::Warning }
+}
+
+fn unwell(health: Health) -> Finding {
+    Finding { remedy: health.remedy.clone(), ..Finding::new(severity(&health), &health.reason, health.message) }
+}
+
+/// Those that `health` does not name. A Ready WebhookCertificate also lists the targets that it passes over.
+fn failures(targets: Targets, health: &Health) -> Vec<Finding> {
+    let untold =
+        targets.failures.into_iter().filter(|it| health.tone == Tone::Good || !health.message.contains(&it.message));
+    untold
+        .map(|failure| {
+            let target = title(&failure.kind, &failure.namespace.unwrap_or_default(), &failure.name);
+            Finding::new(severity(health), &failure.reason, format!("{target}: {}", failure.message))
+        })
+        .collect()
+}
+
+fn expired_leaf(end: Option<Timestamp>, keeper: &str, now: Timestamp) -> Option<Finding> {
+    let message = format!("its certificate expired at {}", end.filter(|end| *end < now)?);
+    let finding = Finding::new(Severity::Error, reasons::CERTIFICATE_EXPIRED, message);
+    Some(finding.with_remedy(format!("a running {keeper} renews it; see what else is reported here")))
 }
 
 /// Such an owner is Ready, and is most often a slip in a selector.
@@ -128,10 +158,7 @@ fn without_targets(owner: &Owner, health: &Health) -> Option<Finding> {
 
 fn expiry(owner: &Owner, now: Timestamp) -> Option<Finding> {
     if owner.kind == OwnerKind::WebhookCertificate {
-        let end = owner.expiry().filter(|end| *end < now)?;
-        let finding =
-            Finding::new(Severity::Error, reasons::CERTIFICATE_EXPIRED, format!("its certificate expired at {end}"));
-        return Some(finding.with_remedy("a running operator renews it; see what else is reported here"));
+        return expired_leaf(owner.expiry(), "operator", now);
     }
     let (field, notice, remedy) = match owner.kind {
         // Not `earliestExpiry`: some public root is always near its end, and the user cannot renew it.

@@ -1,21 +1,21 @@
 //! `killick sidecar`: the webhook library for a webhook in any language, which reads its certificate from files.
 
 mod folder;
+mod mirror;
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, bail};
-use folder::Folder;
 use killick_api::Duration;
-use killick_operator::telemetry::probes::{self, Probed};
-use killick_pki::rotation::Serving;
-use killick_webhook::{Certificate, Lifetimes, Webhook};
+use killick_operator::telemetry::probes;
+use killick_webhook::{Lifetimes, Webhook};
 use serde::Deserialize;
 use tokio::net::TcpListener;
 
+use self::folder::Folder;
+use self::mirror::Mirror;
 use crate::cluster::connection::Connection;
 use crate::logging::{self, LogFormat};
 use crate::manifests::{self, Manifest};
@@ -54,7 +54,7 @@ pub(crate) struct Args {
     /// The ServiceAccount for --print-rbac [default: the Service's name]
     #[arg(long, value_name = "NAME", requires = "print_rbac")]
     service_account: Option<String>,
-    /// Where to serve /healthz and /readyz
+    /// Where to serve /healthz, /readyz and /metrics
     #[arg(long, value_name = "ADDRESS", default_value = "0.0.0.0:8082")]
     listen: SocketAddr,
     /// How long a certificate lasts
@@ -85,16 +85,6 @@ enum Level {
     Lifecycle,
 }
 
-/// Whether the folder has a certificate.
-#[derive(Default)]
-struct Written(AtomicBool);
-
-impl Probed for Written {
-    fn readiness(&self) -> Result<(), String> {
-        self.0.load(Ordering::Relaxed).then_some(()).ok_or_else(|| "no certificate is written yet".to_owned())
-    }
-}
-
 #[tokio::main(flavor = "current_thread")]
 pub(crate) async fn run(args: Args, connection: &Connection) -> anyhow::Result<Outcome> {
     // With -n, printing RBAC needs no kubeconfig.
@@ -116,30 +106,16 @@ pub(crate) async fn run(args: Args, connection: &Connection) -> anyhow::Result<O
     logging::start(args.log_format);
     tracing::info!(address = %listener.local_addr()?, "listening");
 
-    let written = Arc::new(Written::default());
-    tokio::spawn(probes::serve(listener, written.clone()));
+    let mirror = Arc::new(Mirror::new(folder, webhook.metrics()));
+    tokio::spawn(probes::serve(listener, mirror.clone()));
     let certificate = webhook.certificate();
     tokio::select! {
         result = webhook.run(client, stop) => result?,
-        error = mirror(&certificate, &folder, &written) => {
+        error = mirror.follow(&certificate) => {
             return Err(error).with_context(|| format!("cannot write to {}", path.display()));
         }
     }
     Ok(Outcome::Fine)
-}
-
-/// Writes each new certificate to the folder. It returns only if a write fails, and the sidecar then exits: a
-/// restarting container is easier to notice than a certificate that is no longer renewed.
-async fn mirror(certificate: &Certificate, folder: &Folder, written: &Written) -> std::io::Error {
-    let mut serving = Serving::default();
-    loop {
-        serving = certificate.changed(&serving).await;
-        if let Err(error) = folder.write(&serving.data()) {
-            return error;
-        }
-        written.0.store(true, Ordering::Relaxed);
-        tracing::info!("wrote the certificate files");
-    }
 }
 
 fn describe(args: &Args, namespace: &str) -> anyhow::Result<Webhook> {

@@ -1,35 +1,53 @@
 //! `killick status`.
 
 use jiff::Timestamp;
+use killick_api::{Targets, WebhookStatus};
 use serde_json::{Value, json};
 
 use crate::cluster::connection::Connection;
 use crate::cluster::health::Health;
 use crate::cluster::inventory::{Inventory, Owner};
+use crate::cluster::kept::Kept;
 use crate::cluster::reader::Cluster;
 use crate::flags::ReportFlags;
 use crate::outcome::Outcome;
 use crate::output::{self, ReportFormat, Row, Tone};
 
+/// What is shown of one object.
+struct Line<'a> {
+    /// Its `apiVersion` and `kind`.
+    resource: [&'a str; 2],
+    /// The kind, in a form that tells those of one name apart.
+    kind: String,
+    namespace: Option<&'a str>,
+    name: &'a str,
+    instance: Option<&'a str>,
+    health: Health,
+    targets: Option<Targets>,
+    expiry: Option<Timestamp>,
+}
+
 pub(crate) fn run(args: ReportFlags, connection: &Connection) -> anyhow::Result<Outcome> {
-    let inventory = Inventory::read(&Cluster::connect(connection)?, args.namespace(connection))?;
+    let (cluster, namespace) = (Cluster::connect(connection)?, args.namespace(connection));
+    let (inventory, (kept, _)) = (Inventory::read(&cluster, namespace)?, Kept::list(&cluster, namespace)?);
     let now = Timestamp::now();
-    let owners = inventory.owners.iter().map(|owner| (owner, inventory.health(owner)));
+    let owners = inventory.owners.iter().map(|owner| Line::of_owner(owner, inventory.health(owner)));
+    let lines: Vec<_> = owners.chain(kept.iter().map(|kept| Line::of_kept(kept, now))).collect();
     match args.output {
         ReportFormat::Json => {
-            let items: Vec<_> = owners.map(|(owner, health)| item(owner, &health)).collect();
+            let items: Vec<_> = lines.iter().map(Line::item).collect();
             output::print_json(&json!({"items": items, "notChecked": inventory.forbidden}))?;
         }
+        ReportFormat::Text if !lines.is_empty() => {
+            let rows: Vec<_> = lines.into_iter().map(|line| line.row(now)).collect();
+            output::print_table(&["KIND", "NAMESPACE", "NAME", "STATE", "TARGETS", "EXPIRES"], "STATE", &rows)?;
+        }
         ReportFormat::Text if inventory.is_blind => {}
-        ReportFormat::Text if inventory.owners.is_empty() => output::eprint_line(if inventory.installed {
+        ReportFormat::Text => output::eprint_line(if inventory.installed {
             "No killick objects found."
         } else {
             "No killick objects found: killick's CRDs are not installed in this cluster."
         }),
-        ReportFormat::Text => {
-            let rows: Vec<_> = owners.map(|(owner, health)| row(owner, health, now)).collect();
-            output::print_table(&["KIND", "NAMESPACE", "NAME", "STATE", "TARGETS", "EXPIRES"], "STATE", &rows)?;
-        }
     }
     for what in &inventory.forbidden {
         output::eprint_line(&format!("warning: you may not list {what}"));
@@ -37,41 +55,70 @@ pub(crate) fn run(args: ReportFlags, connection: &Connection) -> anyhow::Result<
     Ok(if inventory.is_blind { Outcome::Incomplete } else { Outcome::Fine })
 }
 
-fn item(owner: &Owner, health: &Health) -> Value {
-    json!({
-        "apiVersion": owner.kind.row().api_version,
-        "kind": owner.kind.row().name,
-        "namespace": owner.namespace(),
-        "name": owner.name(),
-        "instance": owner.instance(),
-        "ready": health.tone == Tone::Good,
-        "reason": health.reason,
-        "message": health.message,
-        "remedy": health.remedy,
-        "targets": owner.targets(),
-        "expiry": owner.expiry(),
-    })
-}
+impl<'a> Line<'a> {
+    fn of_owner(owner: &'a Owner, health: Health) -> Self {
+        Self {
+            resource: [owner.kind.row().api_version, owner.kind.row().name],
+            kind: owner.kind.marked(),
+            namespace: owner.namespace(),
+            name: owner.name(),
+            instance: owner.instance(),
+            health,
+            targets: owner.targets(),
+            expiry: owner.expiry(),
+        }
+    }
 
-fn row(owner: &Owner, health: Health, now: Timestamp) -> Row {
-    let targets = owner.targets().map(|targets| {
-        let others = [(targets.declined, "declined"), (targets.skipped, "skipped"), (targets.held, "held")];
-        let others = others
-            .into_iter()
-            .filter_map(|(count, word)| count.filter(|it| *it > 0).map(|it| format!(" ({it} {word})")));
-        format!("{}/{}{}", targets.synced, targets.desired, others.collect::<String>())
-    });
-    let cells = [
-        Some(owner.kind.marked()),
-        owner.namespace().map(String::from),
-        Some(owner.name().into()),
-        Some(health.reason),
-        targets,
-        owner.expiry().map(|expiry| relative(expiry, now)),
-    ];
-    let mut details = Vec::from_iter((health.tone != Tone::Good).then_some(health.message));
-    details.extend(health.remedy.map(|remedy| format!("remedy: {remedy}")));
-    Row { cells: cells.map(|cell| cell.unwrap_or("-".into())).into(), tone: health.tone, details }
+    fn of_kept(kept: &'a Kept, now: Timestamp) -> Self {
+        Self {
+            resource: ["v1", WebhookStatus::KIND],
+            kind: WebhookStatus::KIND.into(),
+            namespace: Some(&kept.namespace),
+            name: &kept.name,
+            instance: None,
+            health: kept.health(now),
+            targets: kept.status.as_ref().map(|status| status.targets.clone()),
+            expiry: kept.status.as_ref().and_then(|status| status.certificate_expiry),
+        }
+    }
+
+    fn item(&self) -> Value {
+        json!({
+            "apiVersion": self.resource[0],
+            "kind": self.resource[1],
+            "namespace": self.namespace,
+            "name": self.name,
+            "instance": self.instance,
+            "ready": self.health.tone == Tone::Good,
+            "reason": self.health.reason,
+            "message": self.health.message,
+            "remedy": self.health.remedy,
+            "targets": self.targets,
+            "expiry": self.expiry,
+        })
+    }
+
+    fn row(self, now: Timestamp) -> Row {
+        let Self { kind, namespace, name, health, targets, expiry, .. } = self;
+        let targets = targets.map(|targets| {
+            let others = [(targets.declined, "declined"), (targets.skipped, "skipped"), (targets.held, "held")];
+            let others = others
+                .into_iter()
+                .filter_map(|(count, word)| count.filter(|it| *it > 0).map(|it| format!(" ({it} {word})")));
+            format!("{}/{}{}", targets.synced, targets.desired, others.collect::<String>())
+        });
+        let cells = [
+            Some(kind),
+            namespace.map(String::from),
+            Some(name.into()),
+            Some(health.reason),
+            targets,
+            expiry.map(|expiry| relative(expiry, now)),
+        ];
+        let mut details = Vec::from_iter((health.tone != Tone::Good).then_some(health.message));
+        details.extend(health.remedy.map(|remedy| format!("remedy: {remedy}")));
+        Row { cells: cells.map(|cell| cell.unwrap_or("-".into())).into(), tone: health.tone, details }
+    }
 }
 
 /// `in 89d`, `5m ago`: the largest unit that fits twice.

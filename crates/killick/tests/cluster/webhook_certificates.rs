@@ -1,6 +1,9 @@
 //! WebhookCertificate, with the real API server calling a real webhook.
 
 pub(crate) mod backend;
+mod handover;
+pub(crate) mod library_process;
+pub(crate) mod outside;
 mod own_ca;
 mod ownership;
 pub(crate) mod promises;

@@ -1,9 +1,12 @@
 //! The library and the sidecar, with no operator, under exactly the RBAC that they print.
 
+mod commands;
+mod handlers;
 mod library;
 mod sidecar;
 
 use std::collections::BTreeSet;
+use std::net::TcpListener;
 
 use serde_json::Value;
 
@@ -23,4 +26,11 @@ fn assert_rights_fit(manifests: &[Value], account: &Api, unused: &[&str]) {
         left.remove(&format!("{} {}", request.verb, request.resource));
     }
     assert_eq!(Vec::from_iter(left), unused);
+}
+
+fn listen() -> (TcpListener, u16) {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    listener.set_nonblocking(true).unwrap();
+    let port = listener.local_addr().unwrap().port();
+    (listener, port)
 }

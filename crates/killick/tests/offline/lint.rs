@@ -184,6 +184,17 @@ fn mistakes_that_no_schema_sees_are_found() {
         (namespace, "annotations: {killick.dev/inject-ca-from: a/b}", false),
         (service, "annotations: {killick.dev/inject-ca-from: a/b}", true),
         (service, "annotations: {killick.dev/inject-ca-from: b}", false),
+        (service, "annotations: {killick.dev/inject-ca-from-secret: a/b}", true),
+        (service, "annotations: {killick.dev/inject-ca-from-secret: b}", false),
+        (service, "annotations: {killick.dev/inject-ca-from: a/b, killick.dev/inject-ca-from-secret: a/b}", false),
+        (service, "annotations: {killick.dev/allow-injection: 'true'}", false),
+        (
+            "apiVersion: v1, kind: Secret",
+            "annotations: {killick.dev/allow-injection: 'True', killick.dev/drain: 1h}",
+            true,
+        ),
+        ("apiVersion: v1, kind: Secret", "annotations: {killick.dev/allow-injection: 'yes'}", false),
+        ("apiVersion: v1, kind: Secret", "annotations: {killick.dev/drain: soon}", false),
         (service, "annotations: {killick.dev/accept-from: infra}", false),
     ] {
         let expected = Vec::from_iter((!fine).then_some("InvalidAnnotation"));

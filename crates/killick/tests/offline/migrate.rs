@@ -171,6 +171,25 @@ fn a_kubebuilder_project_gets_a_webhook_certificate() {
 }
 
 #[test]
+fn a_ca_that_something_else_issues_is_injected_from_its_secret() {
+    let allowed = "annotations: {cert-manager.io/allow-direct-injection: 'true'}";
+    let input = file("examples/drop-in/cert-manager.yaml")
+        .replace("selfSigned: {}", "vault: {path: pki}")
+        .replace("from: demo-system/demo-serving-cert", "from-secret: demo-system/webhook-server-cert")
+        .replace("  secretName", &format!("  secretTemplate: {{{allowed}}}\n  secretName"));
+    let secret = format!("---\n{{apiVersion: v1, kind: Secret, metadata: {{name: by-hand, {allowed}}}}}");
+    let [_, certificate, configuration, secret] = &items("migrate", &[], &(input + &secret))[..] else { panic!() };
+    assert_eq!(
+        configuration["metadata"]["annotations"],
+        json!({"killick.dev/inject-ca-from-secret": "demo-system/webhook-server-cert"})
+    );
+    for metadata in [&certificate["spec"]["secretTemplate"], &secret["metadata"]] {
+        assert_eq!(metadata["annotations"]["killick.dev/allow-injection"], "true");
+    }
+    assert_eq!(killick(&["lint", "-f", "-"], list(&json!([configuration, secret]))).code, 0);
+}
+
+#[test]
 fn what_cannot_be_carried_over_is_an_error_that_names_it() {
     let inline = json!([{"inLine": "x"}]);
     let target = json!({"configMap": {"key": "a"}});
@@ -228,7 +247,7 @@ fn what_cannot_be_carried_over_is_an_error_that_names_it() {
         (scaffold("  secretName", "  usages: [client auth]\n  secretName"), "a client's certificate"),
         (scaffold("- demo-webhook-service.demo-system", "- SERVICE_NAME.SERVICE_NAMESPACE"), "kustomize build"),
         (scaffold("demo-system/demo-serving-cert", "demo-system/other"), "no Certificate demo-system/other"),
-        (scaffold("inject-ca-from", "inject-ca-from-secret"), "inject-ca-from-secret"),
+        (scaffold("from: demo-system/", "from-secret: "), "inject-ca-from-secret: must be NAMESPACE/NAME"),
     ];
     for (input, cause) in objects.map(|(object, cause)| (with_surroundings(&[object]), cause)).into_iter().chain(texts)
     {

@@ -121,3 +121,8 @@ Kubernetes adds are guarded too.
 {{- $new := index . 0 }}{{ $old := index . 1 }}{{ $keys := index . 2 -}}
 {{ $new }}.all(k, k in {{ $keys }} || (k in {{ $old }} && {{ $old }}[k] == {{ $new }}[k])) && {{ $old }}.all(k, k in {{ $keys }} || k in {{ $new }})
 {{- end }}
+
+{{/* Takes a CEL expression for an object, and gives one that says whether it asks killick for a CA. */}}
+{{- define "killick.policy.asksForCa" -}}
+({{ . }}.metadata.?annotations[?'killick.dev/inject-ca-from'].hasValue() || {{ . }}.metadata.?annotations[?'killick.dev/inject-ca-from-secret'].hasValue())
+{{- end }}

@@ -43,7 +43,7 @@ validations:
 {{- end }}
 
 {{- if and .Values.policies.caBundle (not .Values.namespaces) }}
-{{- $injected := "object.metadata.?annotations[?'killick.dev/inject-ca-from'].hasValue()" }}
+{{- $injected := include "killick.policy.asksForCa" "object" }}
 {{- $everywhere := .Values.policies.caBundleDenyEverywhere }}
 {{- include "killick.policy" (list . "ca-bundle" "Deny" (include "killick.policy.ca-bundle" (ternary "true" $injected $everywhere))) }}
 {{- if not $everywhere }}

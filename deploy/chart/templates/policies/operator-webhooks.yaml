@@ -16,9 +16,9 @@ variables:
     expression: variables.{{ $age }}Converter.?clientConfig.orValue({})
   {{- end }}
 validations:
-  - message: killick may change only objects that carry the annotation killick.dev/inject-ca-from
+  - message: killick may change only objects that carry the annotation killick.dev/inject-ca-from or inject-ca-from-secret
     reason: Forbidden
-    expression: variables.old.metadata.?annotations[?'killick.dev/inject-ca-from'].hasValue()
+    expression: {{ include "killick.policy.asksForCa" "variables.old" | quote }}
   - message: killick may change only caBundle, not metadata
     reason: Forbidden
     expression: >-

@@ -8,6 +8,7 @@ use super::issuance::{INJECT_CA_FROM, INJECT_FROM_SECRET, Issuance};
 use super::manifest::{Migrated, name, namespace, native, unless_empty};
 use crate::model::json::text;
 
+const ALLOW_DIRECT_INJECTION: &str = "cert-manager.io/allow-direct-injection";
 const INJECT_API_SERVER_CA: &str = "cert-manager.io/inject-apiserver-ca";
 
 /// The settings that have no counterpart and that no API server minds, with what takes their place.
@@ -45,12 +46,13 @@ pub(super) fn migrate<'a>(object: &'a Value, issuance: &Issuance<'a>) -> Result<
     Ok(match fate {
         Fate::Converted(migrated) => migrated,
         Fate::Dropped(why) => Migrated { objects: Vec::new(), notes: vec![format!("it is left out: {why}")] },
-        Fate::Stays => Migrated {
-            objects: vec![object.clone()],
-            notes: vec![
-                "it stays as it is, and still needs cert-manager: killick keeps only webhooks' certificates".into(),
-            ],
-        },
+        Fate::Stays => {
+            let mut object = object.clone();
+            allow_injection(object.pointer_mut("/spec/secretTemplate/annotations"));
+            let note =
+                "it stays, and still needs cert-manager: killick issues only self-signed certificates for webhooks";
+            Migrated { objects: vec![object], notes: vec![note.into()] }
+        }
     })
 }
 
@@ -90,6 +92,7 @@ fn fate<'a>(certificate: &'a Value, issuance: &Issuance<'a>) -> Result<Fate, Str
         Some(root) if serves_one_webhook(root, issuance) == Ok(true) => convert(certificate).map(Fate::Converted),
         Some(_) => Ok(Fate::Stays),
         None if is_injected && issuance.is_self_signed(certificate) => convert(certificate).map(Fate::Converted),
+        None if issuance.is_injected_by_secret_alone(certificate) => Ok(Fate::Stays),
         None if is_injected => Err(format!(
             "spec.issuerRef: {} is neither a selfSigned Issuer in the files, nor one on a self-signed CA there",
             text(&certificate["spec"]["issuerRef"]["name"])
@@ -177,30 +180,48 @@ fn is_carried(field: &str, spec: &Value) -> bool {
     }
 }
 
-/// Returns the object unchanged, unless it asks cert-manager for a Certificate's CA. That annotation is replaced with
+/// Returns the object unchanged, unless it asks cert-manager for a CA or offers one. That annotation is replaced with
 /// killick's, and each `caBundle` is removed.
 pub(super) fn reannotate<'a>(old: &'a Value, issuance: &Issuance<'a>) -> Result<Migrated, String> {
-    let mut object = old.clone();
+    let (mut object, mut notes) = (old.clone(), Vec::new());
     let given = |key| Some((key, old["metadata"]["annotations"][key].as_str()?));
-    if let Some((key, reference)) =
+    let stays = |it| issuance.is_injected_by_secret_alone(it) && matches!(fate(it, issuance), Ok(Fate::Stays));
+    if old["kind"] == "Secret" {
+        allow_injection(object.pointer_mut("/metadata/annotations"));
+    } else if let Some((key, reference)) =
         [INJECT_CA_FROM, INJECT_FROM_SECRET, INJECT_API_SERVER_CA].into_iter().find_map(given)
     {
-        let asked = issuance.asked_by(old).ok_or_else(|| match key {
-            INJECT_CA_FROM => format!("{key}: the files hold no Certificate {reference}"),
-            _ => format!("{key}: killick injects only the CA of a WebhookCertificate"),
-        })?;
-        let serving = issuance.signed_by(asked).first().copied().unwrap_or(asked);
-        let home = Some(namespace(serving)).filter(|it| !it.is_empty()).or(reference.split('/').next());
+        let (new_key, value) = match (issuance.asked_by(old).filter(|it| !stays(*it)), key) {
+            (Some(asked), _) => {
+                let serving = issuance.signed_by(asked).first().copied().unwrap_or(asked);
+                let home = Some(namespace(serving)).filter(|it| !it.is_empty()).or(reference.split('/').next());
+                (annotations::INJECT_CA_FROM, format!("{}/{}", home.unwrap_or_default(), name(serving)))
+            }
+            (None, INJECT_FROM_SECRET) if killick_api::syntax::qualified_name(reference).is_some() => {
+                notes.push(format!(
+                    "the Secret {reference} needs the annotation {}: \"true\"",
+                    annotations::ALLOW_INJECTION
+                ));
+                (annotations::INJECT_CA_FROM_SECRET, reference.to_owned())
+            }
+            (None, INJECT_FROM_SECRET) => return Err(format!("{key}: must be NAMESPACE/NAME")),
+            (None, INJECT_CA_FROM) => return Err(format!("{key}: the files hold no Certificate {reference}")),
+            (None, _) => return Err(format!("{key}: killick injects only the CA of a WebhookCertificate or a Secret")),
+        };
         if let Some(new) = object["metadata"]["annotations"].as_object_mut() {
             new.remove(key);
-            new.insert(
-                annotations::INJECT_CA_FROM.into(),
-                format!("{}/{}", home.unwrap_or_default(), name(serving)).into(),
-            );
+            new.insert(new_key.into(), value.into());
         }
         remove_ca_bundles(&mut object);
     }
-    Ok(Migrated { objects: vec![object], notes: Vec::new() })
+    Ok(Migrated { objects: vec![object], notes })
+}
+
+/// cert-manager's annotation stays, since objects outside the files may still ask cert-manager for this CA.
+fn allow_injection(annotations: Option<&mut Value>) {
+    if let Some(annotations) = annotations.filter(|it| it[ALLOW_DIRECT_INJECTION] == "true") {
+        annotations[annotations::ALLOW_INJECTION] = "true".into();
+    }
 }
 
 /// A `caBundle` in a manifest, most often a placeholder, would overwrite the injected one at each apply.

@@ -20,7 +20,8 @@ pub(super) struct Issuance<'a> {
     by_secret: HashMap<[&'a str; 2], &'a Value>,
     /// By Issuer, and by the Certificate of an Issuer's CA: the Certificates that it signs.
     signed: HashMap<Id<'a>, Vec<&'a Value>>,
-    injected: HashSet<Id<'a>>,
+    /// The Certificates whose CA is asked for, and whether any object names the Certificate and not its Secret.
+    injected: HashMap<Id<'a>, bool>,
     /// The CAs that are injected, or sign a Certificate that is.
     behind_webhooks: HashSet<Id<'a>>,
     /// By Certificate, the Issuers that sign with its Secret.
@@ -51,7 +52,8 @@ impl<'a> Issuance<'a> {
         }
         for object in objects.iter().filter(|object| group(object) != GROUP) {
             if let Some(asked) = this.asked_by(object) {
-                this.injected.insert(id(asked));
+                *this.injected.entry(id(asked)).or_default() |=
+                    object["metadata"]["annotations"][INJECT_CA_FROM].is_string();
                 this.behind_webhooks.insert(id(this.root(asked).unwrap_or(asked)));
             }
             for (field, value) in object.as_object().into_iter().flatten() {
@@ -129,7 +131,11 @@ impl<'a> Issuance<'a> {
     }
 
     pub(super) fn is_injected(&self, certificate: &'a Value) -> bool {
-        self.injected.contains(&id(certificate))
+        self.injected.contains_key(&id(certificate))
+    }
+
+    pub(super) fn is_injected_by_secret_alone(&self, certificate: &'a Value) -> bool {
+        self.injected.get(&id(certificate)) == Some(&false)
     }
 
     pub(super) fn is_asked_within(&self, certificate: &Value) -> bool {

@@ -2,7 +2,7 @@
 
 use k8s_openapi::api::core::v1::Secret;
 use killick_api::{WebhookCertificateSpec, annotations, labels, reasons};
-use killick_keeper::{Claimed, Owner, Problem, Written};
+use killick_keeper::{Claimed, Owner, Problem, Writer, Written};
 use kube::api::ObjectMeta;
 use serde_json::json;
 
@@ -108,7 +108,9 @@ impl Owner for Claims<'_> {
     fn rotate(&self, _: &ObjectMeta) -> Option<String> {
         self.object.header.metadata.annotation(annotations::ROTATE).map(str::to_owned)
     }
+}
 
+impl Writer for Claims<'_> {
     fn wrote(&self, Written { name, keys, is_adopted }: Written) {
         let line = Line { keys, ..Line::new(if is_adopted { Action::Adopted } else { Action::Delivered }, name) };
         if let Some(deliverer) = self.deliverer {

@@ -2,28 +2,28 @@
 //! each write of a rotation depends on the one before it.
 
 mod claims;
-mod index;
 mod spec;
 mod standby;
 mod status;
+mod supplied;
 
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use futures::future::BoxFuture;
-use killick_api::{WebhookCertificateStatus, reasons};
-use killick_keeper::{Creation, Keeper};
-use killick_pki::rotation::Exception;
+use killick_api::WebhookCertificateStatus;
+use killick_keeper::{Creation, Keeper, Notice};
 use serde_json::Value;
 
 use self::claims::Claims;
-use self::index::Index;
 use self::spec::{KIND, order, read, secrets};
 pub(crate) use self::standby::stand_by;
+pub(crate) use self::supplied::inject_secrets;
 use crate::client::limiter::Limiter;
 use crate::deliver::{Order, Output, Report, Scope};
 use crate::engine::controller::{Acting, Controller, Entry, Plan};
-use crate::engine::events::{Severity, emit};
+use crate::engine::events::emit;
+use crate::engine::injections::Source;
 use crate::engine::term::Term;
 use crate::inputs::Inputs;
 use crate::inputs::triggers::Subscription;
@@ -34,18 +34,12 @@ use crate::model::problem::Problem;
 use crate::model::shared::Shared;
 
 pub(crate) fn entry() -> Entry {
-    let (index, rounds) = (Arc::new(OnceLock::new()), Arc::<Rounds>::default());
+    let rounds = Arc::<Rounds>::default();
     Entry {
         kind: KIND,
         watches: &[DataKind::Secret],
         controller: Box::new(move || {
-            Box::new(Certificate {
-                index: index.clone(),
-                rounds: rounds.clone(),
-                share: None,
-                keeper: None,
-                report: None,
-            })
+            Box::new(Certificate { rounds: rounds.clone(), share: None, keeper: None, report: None })
         }),
         on_version: None,
     }
@@ -59,9 +53,6 @@ struct Rounds {
 }
 
 struct Certificate {
-    /// Shared by all WebhookCertificates and started by the first, so that a cluster with none does not watch webhook
-    /// configurations, CRDs and APIServices.
-    index: Arc<OnceLock<Arc<Index>>>,
     rounds: Arc<Rounds>,
     share: Option<Arc<Limiter>>,
     keeper: Option<Keeper>,
@@ -105,15 +96,10 @@ impl Certificate {
     ) -> Result<Option<Duration>, Problem> {
         let (spec, mut job) = read(object)?;
         let replica = &term.replica;
-        let index = self.index.get_or_init(|| {
-            let index = Arc::new(Index::default());
-            term.tasks.spawn(index.clone().follow(replica.clone(), true));
-            index
-        });
         term.deliverer.availability(DataKind::Secret, &object.owner.id.location).await?;
         secrets(object, &spec).into_iter().for_each(|key| subscription.object(key));
-        index.subscribe(&object.owner.id, &subscription.wake);
-        job.targets = index.targets(&object.owner.id).await;
+        term.injections.subscribe(&object.owner.id, &subscription.wake);
+        job.targets = term.injections.targets(&Source::Certificate(object.owner.id.clone())).await;
 
         let keeper = self.keeper.get_or_insert_with(|| Keeper::new(replica.client.clone()));
         let claims = Claims::new(replica, object, &spec, Some(&term.deliverer));
@@ -122,14 +108,6 @@ impl Certificate {
             .share
             .get_or_insert_with(|| self.rounds.shares.get(object.owner.id.location.clone(), || everyone.share()));
         let report = self.report.insert(share.enter().await.during(Box::pin(keeper.round(&job, &claims))).await);
-        for exception in &report.exceptions {
-            let reason = match exception {
-                Exception::Forced => reasons::FORCED,
-                Exception::Expired => reasons::EXPIRED,
-                Exception::Unusable => reasons::UNUSABLE,
-            };
-            emit(term, &object.owner, Severity::Warning, reason, &exception.to_string()).await;
-        }
         // With both Secrets gone, only the status still tells of the old CA. A new `secretName` leaves that CA in place.
         let status: WebhookCertificateStatus = object.status();
         let had_ca = status.authority_expiry.is_some();
@@ -138,10 +116,10 @@ impl Certificate {
         let is_renamed =
             || is_edited && term.deliverer.copies_of(&object.owner.id).iter().any(|key| !current.contains(key));
         if report.created.is_some_and(|it| it == Creation::AfterLoss || (had_ca && !is_renamed())) {
-            emit(term, &object.owner, Severity::Warning, reasons::AUTHORITY_LOST, &job.loss()).await;
+            report.notices.push(job.loss());
         }
-        for warning in &report.replaced {
-            emit(term, &object.owner, Severity::Warning, reasons::REPLACED, warning).await;
+        for Notice { severity, reason, note, .. } in &report.notices {
+            emit(term, &object.owner, *severity, reason, note).await;
         }
         Ok(Some(report.again))
     }

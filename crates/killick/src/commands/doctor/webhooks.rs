@@ -19,7 +19,7 @@ use crate::cluster::inventory::{Inventory, Owner};
 use crate::cluster::reader::{Answer, Cluster, Collection};
 use crate::output::{self, Finding, Severity};
 
-/// With a `namespace`, only objects that call a Service or name a WebhookCertificate there are examined.
+/// With a `namespace`, only objects that call a Service or name a source of CAs there are examined.
 pub(super) fn examine(
     cluster: &Cluster,
     inventory: &Inventory,
@@ -54,6 +54,7 @@ pub(super) fn examine(
                     findings.extend(dangling(cluster, home, name)?);
                 }
             }
+            findings.extend(marks::secret_of(object).and_then(|(home, name)| unusable_secret(cluster, home, name)));
             for webhook in object["webhooks"].as_array().into_iter().flatten().filter(|entry| guards_secrets(entry)) {
                 findings.extend(blocks_own_secret(cluster, webhook, certificate)?);
             }
@@ -69,7 +70,7 @@ fn drop_schemas(object: &mut Value) {
 }
 
 fn concerns(object: &Value, namespace: &str) -> bool {
-    marks::certificate_of(object).is_some_and(|(home, _)| home == namespace)
+    marks::certificate_of(object).or(marks::secret_of(object)).is_some_and(|(home, _)| home == namespace)
         || ca_bundles::clients(object).iter().any(|client| client.config["service"]["namespace"] == namespace)
 }
 
@@ -111,6 +112,12 @@ fn dangling(cluster: &Cluster, namespace: &str, name: &str) -> anyhow::Result<Op
         Finding::new(Severity::Error, reasons::DANGLING_ANNOTATION, message)
             .with_remedy("create it, or correct the annotation")
     }))
+}
+
+/// Reports a Secret that the operator would take no CA from, if the user may read it.
+fn unusable_secret(cluster: &Cluster, namespace: &str, name: &str) -> Option<Finding> {
+    let problem = cluster.block_on(killick_keeper::Supplied::check(cluster.client(), namespace, name)).err()?;
+    (problem.reason != reasons::FORBIDDEN).then(|| Finding::new(Severity::Error, problem.reason, problem.message))
 }
 
 /// Reports an entry that must admit writes to the Secret that holds its own certificate. Once that certificate is bad,

@@ -3,6 +3,7 @@
 use std::str::FromStr;
 use std::time::{Duration, Instant};
 
+use killick_api::WebhookStatus;
 use killick_api::kinds::OwnerKind;
 
 use crate::output;
@@ -13,7 +14,7 @@ pub(super) const SILENCE: Duration = Duration::from_secs(30);
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// generatedsecret/NAME, or the name of a WebhookCertificate
+    /// generatedsecret/NAME, or the name of a WebhookCertificate or of a sidecar's or the library's serving Secret
     #[arg(value_name = "NAME")]
     pub(super) object: Rotated,
     /// Return once the rotation is asked for
@@ -26,21 +27,35 @@ pub(crate) struct Args {
 
 #[derive(Clone)]
 pub(super) struct Rotated {
-    pub(super) kind: OwnerKind,
+    /// `None` for a bare name.
+    pub(super) kind: Option<Kind>,
     pub(super) name: String,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Kind {
+    Generated,
+    Certificate,
+    /// What a sidecar or the library keeps.
+    Kept,
 }
 
 impl FromStr for Rotated {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let (kind, name) = text.split_once('/').unwrap_or(("webhookcertificate", text));
-        let rotates = |kind: &OwnerKind| matches!(kind, OwnerKind::WebhookCertificate | OwnerKind::GeneratedSecret);
+        const FORMS: &str = "expected the name of a WebhookCertificate, generatedsecret/NAME, or webhook/SECRET";
+        let (kind, name) = match text.split_once('/') {
+            None => (None, text),
+            Some((kind, name)) if kind.eq_ignore_ascii_case(WebhookStatus::KIND) => (Some(Kind::Kept), name),
+            Some((kind, name)) => match OwnerKind::named(kind)[..] {
+                [OwnerKind::GeneratedSecret, ..] => (Some(Kind::Generated), name),
+                [OwnerKind::WebhookCertificate, ..] => (Some(Kind::Certificate), name),
+                _ => return Err(FORMS),
+            },
+        };
         // The name goes into a URL path.
-        let kind =
-            OwnerKind::named(kind).into_iter().find(rotates).filter(|_| killick_api::syntax::is_object_name(name));
-        kind.map(|kind| Self { kind, name: name.to_owned() })
-            .ok_or("expected the name of a WebhookCertificate, or generatedsecret/NAME")
+        killick_api::syntax::is_object_name(name).then(|| Self { kind, name: name.to_owned() }).ok_or(FORMS)
     }
 }
 

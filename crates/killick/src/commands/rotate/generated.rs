@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use killick_api::kinds::OwnerKind;
 use killick_api::{annotations, reasons};
 use serde_json::json;
 
@@ -18,7 +19,7 @@ fn request(owner: &Owner) -> &serde_json::Value {
 }
 
 pub(super) fn run(args: &Args, connection: &Connection) -> anyhow::Result<Outcome> {
-    let (cluster, named) = (Cluster::connect(connection)?, Named::new(args.object.kind, &args.object.name));
+    let (cluster, named) = (Cluster::connect(connection)?, Named::new(OwnerKind::GeneratedSecret, &args.object.name));
     let owner = named.read(&cluster)?;
     // What an object brings along before it has its values starts no rotation, but would look like a finished one.
     let has_values = owner.object["metadata"]["annotations"][annotations::GENERATED].is_string()

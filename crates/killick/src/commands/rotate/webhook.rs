@@ -1,91 +1,151 @@
-//! Asks for the rotation of a WebhookCertificate's CA, and follows its phases.
+//! Asks for the rotation of a webhook's CA, and follows its phases.
 
 use std::time::{Duration, Instant};
 
-use anyhow::Context;
-use killick_api::{Phase, WebhookCertificate, WebhookCertificateStatus, annotations, conditions};
+use anyhow::bail;
+use killick_api::annotations::ROTATE;
+use killick_api::kinds::OwnerKind;
+use killick_api::{Phase, WebhookCertificate, WebhookStatus, conditions};
 use kube::ResourceExt;
-use kube::api::{Api, Patch, PatchParams};
 use serde_json::json;
 
-use super::args::{Args, POLL, SILENCE};
+use super::args::{Args, Kind, POLL, SILENCE};
 use crate::cluster::connection::Connection;
+use crate::cluster::inventory::title;
+use crate::cluster::kept::{Kept, secrets};
+use crate::cluster::reader::{Answer, Cluster, Collection};
 use crate::outcome::Outcome;
 use crate::output;
 
-#[tokio::main(flavor = "current_thread")]
-pub(super) async fn run(args: &Args, connection: &Connection) -> anyhow::Result<Outcome> {
-    let client = connection.client().await?;
-    let what = format!("WebhookCertificate {}/{}", client.default_namespace(), args.object.name);
-    let api = Api::<WebhookCertificate>::default_namespaced(client);
-    let read = async || {
-        connection.in_time(api.get_opt(&args.object.name)).await??.with_context(|| format!("there is no {what}"))
-    };
+/// The object that takes the annotation: a WebhookCertificate, or the serving Secret of a sidecar or the library.
+struct Subject<'a> {
+    cluster: &'a Cluster,
+    is_kept: bool,
+    name: &'a str,
+}
 
+/// How a rotation stands.
+struct Seen {
+    asked: Option<String>,
+    observed: Option<String>,
+    phase: Option<Phase>,
+    lifetimes: killick_api::Lifetimes,
+    problem: Option<String>,
+}
+
+pub(super) fn run(args: &Args, connection: &Connection) -> anyhow::Result<Outcome> {
+    let cluster = Cluster::connect(connection)?;
+    let subject = Subject::find(&cluster, args)?;
     // Refuse until the first CA exists. A `killick.dev/rotate` value that is already set when that CA is created starts
     // no rotation, but would look like a finished one.
-    if read().await?.status.and_then(|status| status.phase).is_none() {
-        output::eprint_line(&format!("{what} has no CA yet. `killick status` tells why"));
+    if subject.read()?.phase.is_none() {
+        output::eprint_line(&format!("{} has no CA yet. `killick status` tells why", subject.title()));
         return Ok(Outcome::Findings);
     }
     let mut value = jiff::Timestamp::now().to_string();
-    let patch = Patch::Merge(json!({"metadata": {"annotations": {annotations::ROTATE: value}}}));
-    let mut certificate = connection.in_time(api.patch(&args.object.name, &PatchParams::default(), &patch)).await??;
-    output::print(&format!("Asked {what} for a new CA.\n"))?;
+    cluster.patch(&subject.collection(), subject.name, &json!({"metadata": {"annotations": {ROTATE: value}}}))?;
+    output::print(&format!("Asked {} for a new CA.\n", subject.title()))?;
     if args.no_wait {
         return Ok(Outcome::Fine);
     }
 
     let (began, mut told) = (Instant::now(), Vec::new());
     loop {
-        let status = certificate.status.clone().unwrap_or_default();
-        let started = status.observed_rotate.as_ref() == Some(&value);
-        let lines = progress(&certificate, &status, started, began.elapsed());
+        let seen = subject.read()?;
+        let started = seen.observed.as_ref() == Some(&value);
+        let lines = seen.lines(started, if subject.is_kept { "replica" } else { "operator" }, began.elapsed());
         for line in lines.iter().filter(|line| !told.contains(*line)) {
             output::print(&format!("{}\n", output::plain(line)))?;
         }
         told = lines;
-        if started && status.phase == Some(Phase::Steady) {
-            return Ok(if problem(&status).is_none() { Outcome::Fine } else { Outcome::Findings });
+        if started && seen.phase == Some(Phase::Steady) {
+            return Ok(if seen.problem.is_none() { Outcome::Fine } else { Outcome::Findings });
+        }
+        // If someone overwrites the annotation before this rotation starts, follow their value: one rotation serves
+        // both requests.
+        if let Some(later) = seen.asked.filter(|_| !started) {
+            value = later;
         }
         if args.gives_up(began) {
             return Ok(Outcome::Findings);
         }
-        tokio::time::sleep(POLL).await;
-        certificate = read().await?;
-        // If someone overwrites the annotation before this rotation starts, follow their value: one rotation serves
-        // both requests.
-        if let Some(later) = certificate.annotations().get(annotations::ROTATE).filter(|_| !started) {
-            value.clone_from(later);
+        std::thread::sleep(POLL);
+    }
+}
+
+impl<'a> Subject<'a> {
+    /// A bare name is a WebhookCertificate's, unless only a serving Secret has it.
+    fn find(cluster: &'a Cluster, args: &'a Args) -> anyhow::Result<Self> {
+        let [certificate, kept] = [false, true].map(|is_kept| Self { cluster, is_kept, name: &args.object.name });
+        Ok(match args.object.kind {
+            Some(Kind::Kept) => kept,
+            None if certificate.get()?.found().is_none() && kept.get()?.found().is_some() => kept,
+            _ => certificate,
+        })
+    }
+
+    fn title(&self) -> String {
+        let kind = if self.is_kept { WebhookStatus::KIND } else { OwnerKind::WebhookCertificate.row().name };
+        title(kind, self.cluster.namespace(), self.name)
+    }
+
+    fn collection(&self) -> Collection<'a> {
+        let (row, namespace) = (OwnerKind::WebhookCertificate.row(), Some(self.cluster.namespace()));
+        if self.is_kept { secrets(namespace) } else { Collection::new(row.api_version, row.plural, namespace) }
+    }
+
+    fn get(&self) -> anyhow::Result<Answer<Seen>> {
+        if self.is_kept {
+            return Kept::read(self.cluster, self.cluster.namespace(), self.name)?
+                .try_map(|kept| Ok(Seen::of_kept(kept)));
+        }
+        let answer = self.cluster.get(&self.collection(), self.name)?;
+        answer.try_map(|object| Ok(Seen::of_certificate(serde_json::from_value(object)?)))
+    }
+
+    fn read(&self) -> anyhow::Result<Seen> {
+        match self.get()? {
+            Answer::Found(seen) => Ok(seen),
+            Answer::Absent => bail!("there is no {}", self.title()),
+            Answer::Forbidden => bail!("you may not read {}", self.title()),
         }
     }
 }
 
-fn progress(
-    certificate: &WebhookCertificate,
-    status: &WebhookCertificateStatus,
-    started: bool,
-    waited: Duration,
-) -> Vec<String> {
-    let lifetimes = certificate.spec.lifetimes.clone().unwrap_or_default();
-    let span = |wait| jiff::SignedDuration::try_from(wait).unwrap_or_default();
-    let stage = match (started, status.phase.unwrap_or_default()) {
-        (false, Phase::Steady) if waited < SILENCE => None,
-        (false, Phase::Steady) => Some("No operator has started it yet. `killick doctor` may tell why.".into()),
-        (false, _) => Some("An earlier rotation is under way, and this one follows it.".into()),
-        (true, Phase::Staged) => Some("Staged    the new CA is being added to every target".into()),
-        (true, Phase::Settling) => {
-            Some(format!("Settling  API servers get {:#} to learn the new CA", span(lifetimes.settle())))
+impl Seen {
+    fn of_kept(kept: Kept) -> Self {
+        let status = kept.status.unwrap_or_default();
+        Self {
+            problem: (!status.is_ready()).then_some(status.message),
+            asked: kept.asked,
+            observed: status.observed_rotate,
+            phase: status.phase,
+            lifetimes: status.lifetimes,
         }
-        (true, Phase::Draining) => {
-            Some(format!("Draining  the new CA signs, and pods get {:#} to reload", span(lifetimes.drain())))
-        }
-        (true, Phase::Steady) => Some("Steady    the old CA is gone".into()),
-    };
-    stage.into_iter().chain(problem(status).map(|message| format!("          not ready: {message}"))).collect()
-}
+    }
 
-fn problem(status: &WebhookCertificateStatus) -> Option<&str> {
-    let ready = status.conditions.iter().find(|condition| condition.type_ == conditions::READY)?;
-    (ready.status == "False").then_some(&ready.message)
+    fn of_certificate(certificate: WebhookCertificate) -> Self {
+        let asked = certificate.annotations().get(ROTATE).cloned();
+        let status = certificate.status.unwrap_or_default();
+        let ready = status.conditions.into_iter().find(|condition| condition.type_ == conditions::READY);
+        Self {
+            asked,
+            observed: status.observed_rotate,
+            phase: status.phase,
+            lifetimes: certificate.spec.lifetimes.unwrap_or_default(),
+            problem: ready.filter(|ready| ready.status == "False").map(|ready| ready.message),
+        }
+    }
+
+    fn lines(&self, started: bool, keeper: &str, waited: Duration) -> Vec<String> {
+        let stage = match (started, self.phase.unwrap_or_default()) {
+            (false, Phase::Steady) if waited < SILENCE => None,
+            (false, Phase::Steady) => Some(format!("No {keeper} has started it yet. `killick doctor` may tell why.")),
+            (false, _) => Some("An earlier rotation is under way, and this one follows it.".into()),
+            (true, phase) => {
+                Some(format!("{:<10}{}", phase.name(), phase.meaning(self.lifetimes.settle(), self.lifetimes.drain())))
+            }
+        };
+        stage.into_iter().chain(self.problem.iter().map(|message| format!("          not ready: {message}"))).collect()
+    }
 }

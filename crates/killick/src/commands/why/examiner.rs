@@ -13,6 +13,7 @@ use super::question::Question;
 use super::status::{self, Said};
 use crate::cluster::health::Health;
 use crate::cluster::inventory::{Inventory, Owner, title};
+use crate::cluster::kept::Kept;
 use crate::cluster::leaders::Leaders;
 use crate::cluster::reader::{Answer, Cluster, Collection};
 use crate::output::Tone;
@@ -62,6 +63,9 @@ impl<'a> Examiner<'a> {
         let mut rest: Vec<_> =
             readers.map(|(owner, _)| Verdict { owner: Some(owner.title()), health: question.as_source() }).collect();
 
+        if let Some(kept) = question.kept() {
+            return Ok([self.of_kept(kept)?].into_iter().chain(verdicts).chain(rest).collect());
+        }
         let health = match question.target.marked_owner() {
             _ if is_settled => None,
             Some(marked) => Some(self.left_behind(
@@ -83,6 +87,25 @@ impl<'a> Examiner<'a> {
         } else {
             rest.into_iter().chain(verdicts).collect()
         })
+    }
+
+    /// The authority Secret has no status, and gets the verdict of its serving Secret.
+    fn of_kept(&self, mut kept: Kept) -> anyhow::Result<Verdict> {
+        if let Some(serving) =
+            kept.name.strip_suffix("-ca").filter(|name| kept.status.is_none() && is_object_name(name))
+            && let Answer::Found(serving) = Kept::read(self.cluster, &kept.namespace, serving)?
+        {
+            kept = serving;
+        }
+        let mut health = kept.health(jiff::Timestamp::now());
+        if health.tone == Tone::Good {
+            health = Health::new(
+                Tone::Good,
+                reasons::CURRENT,
+                format!("a sidecar or the library keeps it: {}", health.message),
+            );
+        }
+        Ok(Verdict { owner: Some(kept.title()), health })
     }
 
     fn relations(&self, target: &Target) -> serde_json::Result<Vec<(&'a Owner, Relation)>> {

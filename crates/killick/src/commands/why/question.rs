@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use crate::cluster::health::Health;
 use crate::cluster::inventory::title;
+use crate::cluster::kept::Kept;
 use crate::cluster::reader::{Answer, Cluster, Collection};
 use crate::output::Tone;
 
@@ -50,6 +51,11 @@ impl<'a> Question<'a> {
 
     pub(super) fn instance(&self) -> Option<&str> {
         self.metadata.as_ref()?["labels"][labels::INSTANCE].as_str()
+    }
+
+    /// Set if a sidecar or the library has marked it.
+    pub(super) fn kept(&self) -> Option<Kept> {
+        self.metadata.as_ref().filter(|_| self.kind == DataKind::Secret).and_then(Kept::of)
     }
 
     pub(super) fn as_source(&self) -> Health {

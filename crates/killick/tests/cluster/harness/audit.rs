@@ -19,6 +19,7 @@ pub(crate) struct Request {
     pub(crate) uri: String,
     pub(crate) agent: String,
     pub(crate) code: u64,
+    pub(crate) annotations: Value,
 }
 
 impl Request {
@@ -51,6 +52,7 @@ impl Api {
                 uri: text(&event["requestURI"]),
                 agent: text(&event["userAgent"]),
                 code: event["responseStatus"]["code"].as_u64().unwrap_or_default(),
+                annotations: event["annotations"].clone(),
             }
         };
         (String::from_utf8_lossy(&log).lines())

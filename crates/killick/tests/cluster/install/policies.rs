@@ -94,6 +94,12 @@ fn guard_ca_bundles(version: Version) {
         operator_changes_only_ca_bundle(&s, asking, other);
         ratchet_denies_or_warns(&s, asking, other);
     }
+    for (mut asking, other) in holders("from-secret", true).into_iter().zip(&other) {
+        asking.object["metadata"]["annotations"] = json!({"killick.dev/inject-ca-from-secret": "a/b"});
+        s.apply(&asking.object);
+        operator_changes_only_ca_bundle(&s, &asking, other);
+        ratchet_denies_or_warns(&s, &asking, other);
+    }
     for holder in holders("placeholder", true) {
         ratchet_lets_a_bad_bundle_start_and_stay(&s, holder);
     }

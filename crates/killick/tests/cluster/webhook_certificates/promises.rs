@@ -6,6 +6,8 @@ use base64::prelude::*;
 use killick_pki::rotation::Phase;
 use serde_json::json;
 
+use super::library_process::tls_port;
+use super::outside::{https, other_tools_certificate};
 use super::rig::*;
 use crate::harness::*;
 
@@ -20,6 +22,10 @@ pub(crate) fn no_request_fails_as_certificates_age(form: Form) {
     traffic.assert_none_failed();
     let (leaves, issuers) = rig.backend.leaves_and_issuers();
     assert!(leaves >= issuers + 2, "{leaves} leaves from {issuers} CAs");
+    let mut reasons = rig.reasons();
+    assert!(reasons.iter().any(|reason| reason == "Renewed"), "{reasons:?}");
+    reasons.retain(|reason| !["Renewed", "Delivered", "Issued", "Ready"].contains(&reason.as_str()));
+    assert_eq!(reasons[..5], ["Staged", "Settling", "Draining", "Steady", "Staged"]);
 }
 
 pub(crate) fn no_request_fails_with_a_kill_in_each_state(form: Form) {
@@ -89,12 +95,20 @@ pub(crate) fn five_replicas_make_one_ca_and_stop_writing(form: Form) {
             });
         }
     }
+    for replica in replicas.iter().filter(|_| form == Form::Library) {
+        let reply = https(tls_port(replica), &rig.expand("hook.$ID.svc"), second.as_bytes(), "GET /readyz", "");
+        assert_eq!(reply.map(|reply| reply.0), Some(200));
+    }
     assert_writes_stop(&rig.keeper);
+    let mut reasons = rig.reasons();
+    reasons.retain(|reason| ["Staged", "Settling", "Draining", "Steady"].contains(&reason.as_str()));
+    reasons.sort();
+    assert_eq!(reasons, ["Draining", "Settling", "Staged", "Steady"]);
 }
 
 pub(crate) fn taking_over_and_losing_the_authority_fail_no_request(form: Form) {
     let rig = Rig::new(form, ON_REQUEST);
-    let [ca, certificate, key] = other_tools_certificate(&rig);
+    let [ca, certificate, key] = other_tools_certificate(&rig, "hook");
     let data = json!({"ca.crt": ca, "tls.crt": certificate, "tls.key": key, "note": "kept"});
     let theirs =
         rig.apply(json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "hook-tls"}, "stringData": data}));
@@ -124,11 +138,7 @@ pub(crate) fn start_up_after_everything_has_expired_recovers(form: Form) {
     let process = rig.start_process();
     rig.wait_callable();
     process.wait_log("was not renewed in time");
-    if form == Form::Operator {
-        eventually("a Warning", || {
-            rig.events("hook").iter().any(|event| event["type"] == "Warning" && event["reason"] == "Expired")
-        });
-    }
+    eventually("a Warning", || rig.reasons().iter().any(|reason| reason == "Expired"));
 }
 
 /// Waits for the last write to reach the audit log, and then for none to follow.
@@ -145,21 +155,8 @@ pub(crate) fn assert_writes_stop(account: &Api) {
     });
 }
 
-/// The CA, the leaf and the key as a Helm hook makes them: RSA, PKCS#1, and only the short name of the Service.
-pub(crate) fn other_tools_certificate(s: &Scenario) -> [String; 3] {
-    for arguments in [
-        "req -x509 -newkey rsa:2048 -nodes -keyout ca.key -out ca.crt -subj /CN=other-ca",
-        "genrsa -traditional -out tls.key 2048",
-        "req -x509 -key tls.key -CA ca.crt -CAkey ca.key -out tls.crt -subj /CN=hook \
-         -addext subjectAltName=DNS:hook.$ID.svc -addext basicConstraints=CA:FALSE",
-    ] {
-        s.tool(Tool::Openssl, &arguments.split(' ').collect::<Vec<_>>()).ok();
-    }
-    ["ca.crt", "tls.crt", "tls.key"].map(|name| std::fs::read_to_string(s.folder.join(name)).unwrap())
-}
-
 /// Refuses every change to the validating configuration, until the returned object is deleted.
-fn hold_validating_configuration(rig: &Rig) -> String {
+pub(crate) fn hold_validating_configuration(rig: &Rig) -> String {
     rig.apply(
         "
         apiVersion: admissionregistration.k8s.io/v1
@@ -194,7 +191,7 @@ fn a_leaf_before_its_bundle_or_a_bundle_before_its_leaf_fails_requests() {
         rig.apply(json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "hook-tls"}, "data": data}));
     };
     let all_fail = || CALLS.map(|name| eventually(name, || call(&rig, name).is_err()));
-    let [old, new] = [(); 2].map(|()| other_tools_certificate(&rig));
+    let [old, new] = [(); 2].map(|()| other_tools_certificate(&rig, "hook"));
     serve(&old);
     rig.set_bundles(old[0].as_bytes());
     rig.wait_callable();

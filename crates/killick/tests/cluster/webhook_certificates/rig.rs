@@ -15,6 +15,7 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use super::backend::Backend;
+pub(crate) use super::outside::{external_name, grant};
 use crate::harness::*;
 
 pub(crate) const MUTATING: &str = "MutatingWebhookConfiguration $ID";
@@ -75,11 +76,7 @@ impl Rig {
         let scenario = if form == Form::Operator { Scenario::on(cluster, json!({})) } else { Scenario::bare(cluster) };
         let keeper = if form == Form::Operator { scenario.operator() } else { scenario.account("hook") };
         let rig = Self { scenario, form, backend: Backend::start(), keeper, seconds };
-        let api = Api::clone(&rig);
-        rig.backend.follow_pem(move || {
-            let secret = api.send("GET", SERVING, &Value::Null).ok()?;
-            Some(["tls.crt", "tls.key"].map(|key| bytes(&secret, key)))
-        });
+        rig.mount(SERVING);
         rig.apply(external_name("hook"));
         let mut targets = rig.targets();
         targets[2]["spec"]["conversion"]["webhook"]["clientConfig"]["caBundle"] = "Cg==".into();
@@ -101,9 +98,18 @@ impl Rig {
                 }));
             }
             Form::Sidecar => grant(&rig, &rig.keeper, run(rig.sidecar().arg("--print-rbac")).ok().objects()),
-            Form::Library => grant(&rig, &rig.keeper, rig.webhook().rbac("hook").unwrap()),
+            Form::Library => grant(&rig, &rig.keeper, webhook(&rig.id, seconds).rbac("hook").unwrap()),
         }
         rig
+    }
+
+    /// Makes the backend serve this Secret's certificate, a moment from now.
+    pub(crate) fn mount(&self, secret: &'static str) {
+        let api = Api::clone(self);
+        self.backend.follow_pem(move || {
+            let secret = api.send("GET", secret, &Value::Null).ok()?;
+            Some(["tls.crt", "tls.key"].map(|key| bytes(&secret, key)))
+        });
     }
 
     /// In the order of [`BUNDLES`], with no `caBundle`.
@@ -161,15 +167,16 @@ impl Rig {
         ]
     }
 
-    /// Starts a replica of the operator or the sidecar, and does not wait for it.
+    /// Starts a replica as a process, and does not wait for it.
     pub(crate) fn launch(&self, replica: usize) -> Operator {
         match self.form {
             Form::Operator => self.spawn(&mut self.operator_command()),
-            _ => self.spawn(self.sidecar().args(["--cert-dir", &format!("certs-{replica}")])),
+            Form::Sidecar => self.spawn(self.sidecar().args(["--cert-dir", &format!("certs-{replica}")])),
+            Form::Library => self.spawn(&mut super::library_process::command(&self.keeper, self.seconds)),
         }
     }
 
-    /// Starts the replica of the operator or the sidecar whose certificate the backend serves.
+    /// Starts the process whose certificate the backend serves.
     pub(crate) fn start_process(&self) -> Operator {
         let process = self.launch(0).ready();
         if self.form == Form::Sidecar {
@@ -186,7 +193,7 @@ impl Rig {
         if self.form != Form::Library {
             return Box::new(self.start_process());
         }
-        let webhook = self.webhook();
+        let webhook = webhook(&self.id, self.seconds);
         let certificate = webhook.certificate();
         let library = InProcess::start(&self.keeper, async |client, stop| webhook.run(client, stop.cancelled()).await);
         eventually("a leaf to be loaded", || certificate.is_ready());
@@ -229,6 +236,20 @@ impl Rig {
             let injected = BUNDLES.iter().all(|(target, at)| self.object(target).pointer(at) == Some(&encoded));
             (injected && text(&self.get(SERVING)?, "ca.crt") == ca).then_some(ca)
         })
+    }
+
+    /// Waits until each `caBundle` holds exactly the `ca.crt` of this Secret.
+    #[track_caller]
+    pub(crate) fn wait_trusts_only(&self, secret: &str) {
+        for (target, at) in BUNDLES {
+            self.wait_until(target, |live| live.pointer(at) == Some(&self.object(secret)["data"]["ca.crt"]));
+        }
+    }
+
+    /// The reasons of the Events about the certificate, oldest first.
+    pub(crate) fn reasons(&self) -> Vec<String> {
+        let events = self.events(if self.form == Form::Operator { "hook" } else { "hook-tls" });
+        events.iter().map(|event| event["reason"].as_str().unwrap().to_owned()).collect()
     }
 
     /// Sets each `caBundle`, as another tool would.
@@ -275,18 +296,19 @@ impl Rig {
         command.args(names.iter().zip(self.seconds).map(|(name, seconds)| format!("--{name}={seconds}s")));
         command
     }
+}
 
-    fn webhook(&self) -> Webhook {
-        let [certificate, authority, settle, drain] = self.seconds.map(Duration::from_secs);
-        let named = json!({"metadata": {"name": self.id}});
-        Webhook::new(&self.id, "hook")
-            .adopt_existing()
-            .lifetimes(Lifetimes::new(certificate, authority, settle, drain).unwrap())
-            .mutating_configuration(&serde_json::from_value(named.clone()).unwrap())
-            .validating_configuration(&serde_json::from_value(named).unwrap())
-            .crd(&self.expand("things.$ID.example.com"))
-            .api_service(&self.expand("v1.$ID.example.org"))
-    }
+/// The library's description of the rig in the namespace `id`.
+pub(crate) fn webhook(id: &str, seconds: [u64; 4]) -> Webhook {
+    let [certificate, authority, settle, drain] = seconds.map(Duration::from_secs);
+    let named = json!({"metadata": {"name": id}});
+    Webhook::new(id, "hook")
+        .adopt_existing()
+        .lifetimes(Lifetimes::new(certificate, authority, settle, drain).unwrap())
+        .mutating_configuration(&serde_json::from_value(named.clone()).unwrap())
+        .validating_configuration(&serde_json::from_value(named).unwrap())
+        .crd(&format!("things.{id}.example.com"))
+        .api_service(&format!("v1.{id}.example.org"))
 }
 
 /// One request that makes the API server call the backend in one of the four ways.
@@ -367,26 +389,5 @@ impl InProcess {
 impl Drop for InProcess {
     fn drop(&mut self) {
         self.stop();
-    }
-}
-
-/// A Service through which the API server reaches this machine's loopback.
-pub(crate) fn external_name(name: &str) -> Value {
-    json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": name}, "spec": {"type": "ExternalName", "externalName": "localhost"}})
-}
-
-/// Applies printed RBAC, and waits until it holds.
-pub(crate) fn grant(s: &Scenario, account: &Api, manifests: Vec<Value>) {
-    s.apply(json!(manifests));
-    for role in manifests.iter().filter(|object| object["rules"].is_array()) {
-        let rule = &role["rules"][0];
-        let right = json!({
-            "namespace": role["metadata"]["namespace"],
-            "verb": rule["verbs"][0],
-            "group": rule["apiGroups"][0],
-            "resource": rule["resources"][0],
-            "name": rule["resourceNames"][0],
-        });
-        eventually("RBAC to take effect", || s.may(account, &right));
     }
 }

@@ -1,29 +1,42 @@
-//! `killick-webhook`, on threads of the test's own process.
+//! `killick-webhook`: its certificate, its example and its rules.
 
 #[path = "../../../../killick-webhook/examples/widgets/widgets.rs"]
 mod widgets;
 
-use std::io::{Read, Write};
-use std::net::{TcpListener, TcpStream};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use k8s_openapi::api::core::v1::{ConfigMap, ServiceAccount};
 use killick_webhook::{Entry, Level, Operation, Verdict, Webhook};
-use rustls::pki_types::CertificateDer;
-use rustls::pki_types::pem::PemObject;
 use serde_json::{Value, json};
 
-use super::assert_rights_fit;
+use super::{assert_rights_fit, listen};
 use crate::harness::*;
-use crate::webhook_certificates::backend::provider;
+use crate::webhook_certificates::library_process;
+use crate::webhook_certificates::outside::https;
 use crate::webhook_certificates::promises::{self, assert_writes_stop};
 use crate::webhook_certificates::rig::*;
 
 #[test]
 fn no_request_fails_as_certificates_age() {
     promises::no_request_fails_as_certificates_age(Form::Library);
+}
+
+#[test]
+fn no_request_fails_with_a_kill_in_each_state() {
+    promises::no_request_fails_with_a_kill_in_each_state(Form::Library);
+}
+
+#[test]
+fn five_replicas_make_one_ca_and_stop_writing() {
+    library_process::take_over_if_asked();
+    promises::five_replicas_make_one_ca_and_stop_writing(Form::Library);
+}
+
+#[test]
+fn start_up_after_everything_has_expired_recovers() {
+    promises::start_up_after_everything_has_expired_recovers(Form::Library);
 }
 
 #[test]
@@ -75,7 +88,8 @@ fn the_example_controller_defaults_validates_converts_and_drains() {
     assert_eq!(account.requests().iter().find(|request| request.code == 403), None);
 
     let ca = bytes(&s.object("Secret widgets-tls"), "ca.crt");
-    let status = |request: &str, body: &str| https(port, &s.expand("widgets.$ID.svc"), &ca, request, body);
+    let status =
+        |request: &str, body: &str| https(port, &s.expand("widgets.$ID.svc"), &ca, request, body).map(|reply| reply.0);
     assert_eq!(status("GET /readyz", ""), Some(200));
     assert_eq!(status("POST /convert", "{\"request\": 5"), Some(400));
     assert_eq!(status("POST /convert", "[]"), Some(400));
@@ -137,27 +151,5 @@ fn rules_follow_the_handlers_of_the_replica_that_the_application_elects() {
     });
     s.wait_until(MUTATING, |live| live["webhooks"][0]["rules"].is_null());
     assert_writes_stop(&account);
-    assert_rights_fit(&rbac, &account, &["update secrets"]);
-}
-
-fn listen() -> (TcpListener, u16) {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    listener.set_nonblocking(true).unwrap();
-    let port = listener.local_addr().unwrap().port();
-    (listener, port)
-}
-
-/// The status of one request to loopback, verified as `host`.
-fn https(port: u16, host: &str, ca: &[u8], request: &str, body: &str) -> Option<u16> {
-    let mut roots = rustls::RootCertStore::empty();
-    roots.add_parsable_certificates(CertificateDer::pem_slice_iter(ca).flatten());
-    let builder =
-        rustls::ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions().unwrap();
-    let config = builder.with_root_certificates(roots).with_no_client_auth();
-    let connection = rustls::ClientConnection::new(config.into(), host.to_owned().try_into().unwrap()).unwrap();
-    let mut stream = rustls::StreamOwned::new(connection, TcpStream::connect(("127.0.0.1", port)).ok()?);
-    write!(stream, "{request} HTTP/1.1\r\nHost: {host}\r\nContent-Length: {}\r\n\r\n{body}", body.len()).ok()?;
-    let mut line = [0; 12];
-    stream.read_exact(&mut line).ok()?;
-    str::from_utf8(&line[9..]).ok()?.parse().ok()
+    assert_rights_fit(&rbac, &account, &["create events"]);
 }

@@ -127,7 +127,7 @@ fn lifecycle_keeps_the_configurations_of_the_example() {
 
     s.patch("Secret webhook-service-tls", json!({"metadata": {"annotations": {"killick.dev/rotate": "now"}}}));
     sidecar.wait_log("every target has the next CA");
-    eventually("the audit log", || account.writes().iter().any(|request| request.verb == "update"));
+    eventually("the audit log", || account.writes().iter().any(|request| request.resource == "events"));
     assert_rights_fit(&rbac, &account, &[]);
 
     // Adoption takes over in place.
@@ -194,7 +194,7 @@ fn rules_follow_the_leaders_manifests_and_replicas_do_not_fight() {
     assert_eq!(live["webhooks"][1]["rules"], Value::Null);
     assert_eq!(live["webhooks"][2], installed["webhooks"][2]);
     assert_writes_stop(&account);
-    assert_rights_fit(&rbac, &account, &["update secrets"]);
+    assert_rights_fit(&rbac, &account, &["create events"]);
 }
 
 #[test]
@@ -238,9 +238,32 @@ fn a_rolling_update_that_renames_the_service_keeps_the_ca_and_both_names() {
     eventually("the old replica to reload", || {
         std::fs::read(s.folder.join("old/tls.crt")).is_ok_and(|leaf| leaf == bytes(&shared, "tls.crt"))
     });
-    consistently("neither reissues", Duration::from_secs(2), || s.object("Secret tls") == shared);
+    consistently("neither reissues", Duration::from_secs(2), || s.object("Secret tls")["data"] == shared["data"]);
     for host in ["old.$ID.svc", "new.$ID.svc"] {
         s.tool(Tool::Openssl, &["verify", "-verify_hostname", host, "-CAfile", "first-ca.crt", "new/tls.crt"]).ok();
+    }
+}
+
+#[test]
+fn an_emptied_folder_is_filled_again_and_a_full_disk_keeps_no_remains() {
+    let s = Scenario::bare(&cluster());
+    let flags = ["sidecar", "--service=hook", "--crd=none.example.com", "--cert-dir=certs", "--listen=127.0.0.1:0"];
+    let folder = s.folder.join("certs");
+    for _ in 0..2 {
+        // With this limit a folder can be made and no file can be filled, as on a full disk.
+        let mut limited = s.command("sh", &["-c", "trap '' XFSZ; ulimit -f 0; exec \"$0\" \"$@\"", KILLICK]);
+        let output = run(limited.args(flags));
+        assert!(output.code == 2 && output.stderr.contains("cannot write to certs"), "{output:?}");
+        assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 0);
+    }
+
+    let sidecar = s.spawn(&mut s.command(KILLICK, &flags)).ready();
+    let is_filled =
+        || std::fs::read(folder.join("tls.key")).ok() == Some(bytes(&s.object("Secret hook-tls"), "tls.key"));
+    for gone in ["certs/tls.key", "certs/..data", "certs"] {
+        std::fs::rename(s.folder.join(gone), s.folder.join(gone.replace('/', "-") + "-gone")).unwrap();
+        assert!(sidecar.http("/readyz").0 == 503 || is_filled(), "{gone}");
+        eventually("the files", || is_filled() && sidecar.http("/readyz").0 == 200);
     }
 }
 
