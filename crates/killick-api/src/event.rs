@@ -29,16 +29,24 @@ pub struct Regarding<'a> {
 }
 
 impl Regarding<'_> {
-    /// An Event of `events.k8s.io/v1`. `reporter` is its controller and the instance of that.
-    pub fn event(&self, reporter: [&str; 2], severity: Severity, reason: &str, note: &str, now: Timestamp) -> Value {
+    /// An Event of `events.k8s.io/v1`.
+    pub fn event(
+        &self,
+        controller: &str,
+        instance: &str,
+        severity: Severity,
+        reason: &str,
+        note: &str,
+        now: Timestamp,
+    ) -> Value {
         let stem = self.name[..self.name.floor_char_boundary(200)].trim_end_matches(['.', '-']);
         json!({
             "apiVersion": "events.k8s.io/v1",
             "kind": "Event",
             "metadata": {"name": format!("{stem}.{:x}.{}", now.as_nanosecond(), reason.to_lowercase())},
             "eventTime": format!("{now:.6}"),
-            "reportingController": reporter[0],
-            "reportingInstance": reporter[1],
+            "reportingController": controller,
+            "reportingInstance": instance,
             "action": "Reconcile",
             "type": severity,
             "reason": reason,

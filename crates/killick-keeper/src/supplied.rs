@@ -38,10 +38,11 @@ impl Supplied {
         self.expiry
     }
 
-    /// Fails if no CA would be taken from the Secret as it is now.
+    /// Fails with what a round would report of the Secret as it is now.
     pub async fn check(client: &kube::Client, namespace: &str, name: &str) -> Result<(), Problem> {
         let stored = Stored::read(client, namespace, name).await?;
-        trust(&stored.to_string(), &stored.metadata(), &stored.serving(), Timestamp::now()).map(drop)
+        let (title, metadata) = (stored.to_string(), stored.metadata());
+        wanted(&title, &metadata, &stored.serving(), Timestamp::now()).and(drain(&title, &metadata)).map(drop)
     }
 
     /// Makes the writes that are due. While the Secret cannot be used, every `caBundle` stays as it is.
@@ -64,8 +65,11 @@ impl Supplied {
         report: &mut Report,
     ) -> Result<(), Problem> {
         let stored = Stored::read(&self.client, namespace, name).await?;
-        let (data, title) = (stored.serving(), stored.to_string());
-        let trust = trust(&title, &stored.metadata(), &data, Timestamp::now())?;
+        let (data, title, metadata) = (stored.serving(), stored.to_string(), stored.metadata());
+        let wanted = wanted(&title, &metadata, &data, Timestamp::now())?;
+        // A slip in the annotation must not keep a new CA from the targets.
+        let drain = drain(&title, &metadata);
+        let trust = Trust::supplied(wanted, drain.clone().unwrap_or(Lifetimes::default().drain()));
         self.expiry = trust.wanted().iter().map(|ca| ca.not_after()).max();
         let names = data.names();
         let reads = self.injector.read(targets, &|host, is_only| matches(namespace, &names, host, is_only)).await;
@@ -73,21 +77,32 @@ impl Supplied {
         if self.injector.inject(&reads, &trust, writer, report).await == Pass::Stale {
             report.again = report.again.min(Duration::from_secs(1));
         }
+        report.targets.values_mut().for_each(|problem| *problem = problem.take().or(drain.clone().err()));
         Ok(())
     }
 }
 
-fn trust(secret: &str, metadata: &ObjectMeta, data: &Serving, now: Timestamp) -> Result<Trust, Problem> {
-    let annotation = |key: &str| metadata.annotations.as_ref()?.get(key);
+fn annotation<'a>(metadata: &'a ObjectMeta, key: &str) -> Option<&'a String> {
+    metadata.annotations.as_ref()?.get(key)
+}
+
+fn drain(secret: &str, metadata: &ObjectMeta) -> Result<Duration, Problem> {
+    match annotation(metadata, DRAIN).map(|text| text.parse::<killick_api::Duration>()) {
+        None => Ok(Lifetimes::default().drain()),
+        Some(Ok(drain)) => Ok(drain.get()),
+        Some(Err(error)) => {
+            let message = format!("{secret}: {DRAIN} {error}. The default holds until it is corrected");
+            Err(Problem::lasting(reasons::INVALID_ANNOTATION, message))
+        }
+    }
+}
+
+fn wanted(secret: &str, metadata: &ObjectMeta, data: &Serving, now: Timestamp) -> Result<Bundle, Problem> {
     // One message for both, so that an annotation on a target tells nobody which Secrets exist.
-    if !annotation(ALLOW_INJECTION).is_some_and(|value| value.eq_ignore_ascii_case("true")) {
+    if !annotation(metadata, ALLOW_INJECTION).is_some_and(|value| value.eq_ignore_ascii_case("true")) {
         let message = format!("{secret} does not exist, or lacks the annotation {ALLOW_INJECTION}: \"true\"");
         return Err(Problem::lasting(reasons::SOURCE_NOT_FOUND, message));
     }
-    let drain = annotation(DRAIN).map(|text| text.parse::<killick_api::Duration>()).transpose();
-    let drain =
-        drain.map_err(|error| Problem::lasting(reasons::INVALID_ANNOTATION, format!("{secret}: {DRAIN} {error}")))?;
-
     let invalid = |why: String| Problem::lasting(reasons::INVALID_SOURCE, format!("{secret}: ca.crt {why}"));
     if data.ca().is_empty() {
         return Err(invalid("is missing or empty".into()));
@@ -103,7 +118,7 @@ fn trust(secret: &str, metadata: &ObjectMeta, data: &Serving, now: Timestamp) ->
         Some(flaw) => {
             Err(Problem { retry: matches!(flaw, ca_bundle::Flaw::NotYetValid(_)), ..invalid(flaw.to_string()) })
         }
-        None => Ok(Trust::supplied(wanted, drain.map_or(Lifetimes::default().drain(), |drain| drain.get()))),
+        None => Ok(wanted),
     }
 }
 

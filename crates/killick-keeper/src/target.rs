@@ -224,7 +224,8 @@ impl Live {
 }
 
 /// Whether `managedFields` show that killick wrote the entry's `caBundle`. Whoever changes a field takes it over there. The
-/// bundle's content could not tell, since anyone can give a CA the name of killick's.
+/// bundle's content could not tell, since anyone can give a CA the name of killick's. This guards against slips
+/// only: whoever may write the target may also write its `managedFields`.
 fn is_killicks(kind: Kind, object: &DynamicObject, entry: &str) -> bool {
     let item = format!("k:{}", json!({"name": entry}));
     let path: &[&str] = match kind {

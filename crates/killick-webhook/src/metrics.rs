@@ -26,7 +26,7 @@ struct Shared {
 }
 
 /// Counts one review when it is dropped, so that one which the API server gives up on counts too.
-pub(crate) struct Tally<'a> {
+pub(crate) struct Pending<'a> {
     metrics: &'a Metrics,
     path: String,
     began: Instant,
@@ -82,12 +82,12 @@ impl Metrics {
     }
 
     /// `path` must be a handler's, so that no client can add series.
-    pub(crate) fn tally(&self, path: &str) -> Tally<'_> {
-        Tally { metrics: self, path: path.into(), began: Instant::now(), result: "unanswered" }
+    pub(crate) fn begin(&self, path: &str) -> Pending<'_> {
+        Pending { metrics: self, path: path.into(), began: Instant::now(), result: "unanswered" }
     }
 }
 
-impl Drop for Tally<'_> {
+impl Drop for Pending<'_> {
     fn drop(&mut self) {
         let mut labels = vec![("path", std::mem::take(&mut self.path))];
         self.metrics.0.durations.get_or_create(&labels).observe(self.began.elapsed().as_secs_f64());

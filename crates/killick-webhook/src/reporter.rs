@@ -24,6 +24,8 @@ pub(crate) struct Reporter<'a> {
     metrics: &'a Metrics,
     last: Option<WebhookStatus>,
     turn: Turn,
+    /// The message of the last problem that this replica has had.
+    had: Option<String>,
     /// The problems that are logged already.
     logged: BTreeSet<String>,
 }
@@ -31,13 +33,16 @@ pub(crate) struct Reporter<'a> {
 impl<'a> Reporter<'a> {
     pub(crate) fn new(client: kube::Client, job: &'a Job, metrics: &'a Metrics) -> Self {
         let events = Api::namespaced(client, &job.namespace);
-        Self { events, job, metrics, last: None, turn: Turn::default(), logged: BTreeSet::new() }
+        Self { events, job, metrics, last: None, turn: Turn::default(), had: None, logged: BTreeSet::new() }
     }
 
-    /// For `sees_all`, see [`status::of`].
+    /// A replica that leaves the rules to a leader does not `see_all` problems.
     pub(crate) async fn tell(&mut self, keeper: &Keeper, report: &mut Report, sees_all: bool) {
         let stored = annotation(&report.metadata, STATUS_JSON).and_then(WebhookStatus::parse);
-        let own = status::of(self.job, report, stored.as_ref().or(self.last.as_ref()), sees_all);
+        let last = stored.as_ref().or(self.last.as_ref());
+        let may_end = sees_all || last.map(|last| &last.message) == self.had.as_ref();
+        let own = status::of(self.job, report, last, may_end);
+        self.had = report.readiness().err().map(|problem| problem.message).or(self.had.take());
         self.metrics.show(self.job, &own, own.is_ready() && report.readiness().is_ok());
         let unstored = self.store(keeper, report, &own).await;
         self.last = Some(own);
@@ -84,8 +89,8 @@ impl<'a> Reporter<'a> {
         let (namespace, uid) = (Some(&*self.job.namespace), secret.uid.as_deref().unwrap_or_default());
         let about = Regarding { api_version: "v1", kind: "Secret", namespace, name: &self.job.secret, uid };
         let instance = std::env::var("HOSTNAME").ok().filter(|name| (1..=128).contains(&name.len()));
-        let reporter = ["killick.dev/webhook", instance.as_deref().unwrap_or("unknown")];
-        let event = about.event(reporter, *severity, reason, note, Timestamp::now());
+        let instance = instance.as_deref().unwrap_or("unknown");
+        let event = about.event("killick.dev/webhook", instance, *severity, reason, note, Timestamp::now());
         let event = serde_json::from_value(event).expect("it has the fields of an Event");
         // The right to create Events is optional, and the log has said the same.
         if let Err(Failure::Refused(problem)) =

@@ -103,7 +103,9 @@ impl<K: DeserializeOwned> Request<K> {
                 ..typed
             })
         };
-        read().map_err(|error| match request["operation"] == "UPDATE" && only_lets_go(old, new) {
+        let frees_a_bad_one =
+            || request["operation"] == "UPDATE" && K::deserialize(old).is_err() && only_lets_go(old, new);
+        read().map_err(|error| match frees_a_bad_one() {
             true => Verdict::allow(),
             false => Verdict::deny(format!("the webhook cannot read this object: {error}")),
         })
@@ -165,5 +167,12 @@ mod tests {
         }
         assert!(!passes("UPDATE", &bad, &object(301, &json!({}))) && !passes("UPDATE", &good, &bad));
         assert!(!passes("CREATE", &Value::Null, &bad) && !passes("DELETE", &bad, &Value::Null));
+    }
+
+    #[test]
+    fn managed_fields_cannot_make_a_good_object_bad() {
+        let (good, bad) = (json!({"metadata": {}}), json!({"metadata": {"managedFields": [{"time": "never"}]}}));
+        let update = json!({"operation": "UPDATE", "userInfo": {}, "oldObject": good, "object": bad});
+        assert!(Request::<k8s_openapi::api::core::v1::ConfigMap>::read(&update).unwrap_err().denial().is_some());
     }
 }

@@ -109,7 +109,7 @@ async fn answer(request: http::Request<Incoming>, site: &Site, place: &Place, re
     if request.method() != Method::POST {
         return text(StatusCode::METHOD_NOT_ALLOWED, "a review is sent with POST");
     }
-    let mut tally = site.metrics.tally(path);
+    let mut pending = site.metrics.begin(path);
     let replying = async {
         let body = timeout(PATIENCE, receive(request.into_body(), &site.room)).await.unwrap_or(Err(NO_BODY))?;
         place.working(review::answer(&body, handler)).await.ok_or(NO_REVIEW)
@@ -118,7 +118,7 @@ async fn answer(request: http::Request<Incoming>, site: &Site, place: &Place, re
         Ok(review) => (review.result, reply(StatusCode::OK, "application/json", review.body)),
         Err((status, why)) => ("invalid", text(status, why)),
     };
-    tally.result = result;
+    pending.result = result;
     response
 }
 

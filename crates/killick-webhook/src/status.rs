@@ -35,10 +35,10 @@ pub(crate) fn review_targets(plan: &Plan, report: &mut Report) {
 
 /// The status after a round. What the round could not read stays as it is in `last`.
 ///
-/// A replica that leaves the rules to a leader does not `see_all` problems, so it never declares the end of one.
-pub(crate) fn of(job: &Job, report: &Report, last: Option<&WebhookStatus>, sees_all: bool) -> WebhookStatus {
+/// A replica that leaves the rules to a leader does not see all problems, so it `may_end` only one that it has had itself.
+pub(crate) fn of(job: &Job, report: &Report, last: Option<&WebhookStatus>, may_end: bool) -> WebhookStatus {
     let mut status = last.cloned().unwrap_or_default();
-    if sees_all || last.is_none_or(WebhookStatus::is_ready) {
+    if may_end || last.is_none_or(WebhookStatus::is_ready) {
         (status.reason, status.message) = match report.readiness() {
             Ok(message) => (reasons::ISSUED.into(), message),
             Err(problem) => (problem.reason.into(), problem.message),
@@ -65,7 +65,7 @@ pub(crate) fn of(job: &Job, report: &Report, last: Option<&WebhookStatus>, sees_
 /// Decides when this replica's status replaces the stored one.
 #[derive(Default)]
 pub(crate) struct Turn {
-    /// The last status of this replica's that was stored.
+    /// The gist of the last status of this replica's that was stored.
     agreed: Option<WebhookStatus>,
     differs_since: Option<Instant>,
 }
@@ -74,14 +74,19 @@ impl Turn {
     /// How long to wait before storing `own`. `None` if it is stored. News is stored at once.
     pub(crate) fn wait(&mut self, own: &WebhookStatus, is_stored: bool, now: Instant) -> Option<Duration> {
         if is_stored {
-            *self = Self { agreed: Some(own.clone()), differs_since: None };
+            *self = Self { agreed: Some(gist(own)), differs_since: None };
             None
-        } else if self.agreed.as_ref() == Some(own) {
+        } else if self.agreed == Some(gist(own)) {
             Some((*self.differs_since.get_or_insert(now) + DEFERENCE).saturating_duration_since(now))
         } else {
             Some(Duration::ZERO)
         }
     }
+}
+
+/// A message may differ in each round, as a server's error does. Were that news, each write would start the next.
+fn gist(status: &WebhookStatus) -> WebhookStatus {
+    WebhookStatus { message: String::new(), ..status.clone() }
 }
 
 #[cfg(test)]
@@ -107,6 +112,14 @@ mod tests {
     }
 
     #[test]
+    fn a_new_message_alone_is_no_news() {
+        let [first, second] = ["1", "2"].map(|message| WebhookStatus { message: message.into(), ..Default::default() });
+        let (mut turn, now) = (Turn::default(), Instant::now());
+        turn.wait(&first, true, now);
+        assert_eq!(turn.wait(&second, false, now), Some(DEFERENCE));
+    }
+
+    #[test]
     fn a_replica_that_does_not_lead_reports_a_problem_and_ends_none() {
         let job = Plan::new(&Settings::new("team", "hook")).unwrap().job;
         let serving = Some((Default::default(), Default::default()));
@@ -114,6 +127,6 @@ mod tests {
         let ready = of(&job, &fine, None, false);
         let failing = of(&job, &Report::default(), Some(&ready), false);
         assert!(ready.is_ready() && !failing.is_ready() && failing.certificate_expiry.is_some());
-        assert_eq!([false, true].map(|sees_all| of(&job, &fine, Some(&failing), sees_all).is_ready()), [false, true]);
+        assert_eq!([false, true].map(|may_end| of(&job, &fine, Some(&failing), may_end).is_ready()), [false, true]);
     }
 }

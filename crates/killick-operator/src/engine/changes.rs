@@ -6,7 +6,7 @@ use std::time::Duration;
 use killick_retry::backoff;
 use tokio::task::JoinSet;
 
-use super::events::{Event, Severity, Subject};
+use super::events::{Event, Severity, about_owner};
 use super::replica::Replica;
 use super::term::Term;
 use crate::client::requests::ApiClient;
@@ -42,7 +42,7 @@ fn log(replica: &Replica, batch: &Batch) -> Event {
         Severity::Normal => tracing::info!(object = %owner, action = reason, count, first, keys, managers, "changed"),
         Severity::Warning => tracing::warn!(object = %owner, action = reason, count, first, "changed"),
     }
-    Event::new(replica, &Subject::owner(owner, uid), severity, reason, &batch.note())
+    Event::new(replica, &about_owner(owner, uid), severity, reason, &batch.note())
 }
 
 async fn create(replica: Arc<Replica>, api: Arc<ApiClient>, event: Event) {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tokio::task::JoinSet;
 
-use super::events::{Event, Severity, Subject, log};
+use super::events::{Event, Severity, about_object, log};
 use super::term::Term;
 use crate::deliver::Complaint;
 use crate::model::party::Party;
@@ -19,7 +19,7 @@ pub(crate) async fn publish(term: Arc<Term>) {
             log(&key, Severity::Warning, problem.reason, &problem.message);
             let event = Event::new(
                 &term.replica,
-                &Subject::object(&key, &uid),
+                &about_object(&key, &uid),
                 Severity::Warning,
                 problem.reason,
                 &problem.message,

@@ -21,14 +21,11 @@ const EVENTS: Resource = Resource::new("events.k8s.io/v1", "events");
 /// Its name is fixed, so creating it twice makes one Event.
 pub(crate) struct Event(Request);
 
-/// The object that an Event is about.
-pub(crate) struct Subject<'a>(pub(crate) Regarding<'a>);
-
 /// Creates an Event and logs it. A failed create is not retried, since the status says the same.
 pub(crate) async fn emit(term: &Term, about: &Identity, severity: Severity, reason: &str, note: &str) {
     let id = &about.id;
     log(id, severity, reason, note);
-    let event = Event::new(&term.replica, &Subject::owner(id, &about.uid), severity, reason, note);
+    let event = Event::new(&term.replica, &about_owner(id, &about.uid), severity, reason, note);
     let _ = event.create(&term.inputs.api_for(id)).await;
 }
 
@@ -39,36 +36,28 @@ pub(crate) fn log(object: &dyn std::fmt::Display, severity: Severity, reason: &s
     }
 }
 
-impl<'a> Subject<'a> {
-    pub(crate) fn owner(id: &'a OwnerId, uid: &'a str) -> Self {
-        let row = OwnerKind::of_marked(&id.kind).map(OwnerKind::row);
-        let (api_version, kind) = row.map(|row| (row.api_version, row.name)).unwrap_or_default();
-        Self(Regarding {
-            api_version,
-            kind,
-            namespace: id.location.namespace().map(AsRef::as_ref),
-            name: &id.name,
-            uid,
-        })
-    }
+pub(crate) fn about_owner<'a>(id: &'a OwnerId, uid: &'a str) -> Regarding<'a> {
+    let row = OwnerKind::of_marked(&id.kind).map(OwnerKind::row);
+    let (api_version, kind) = row.map(|row| (row.api_version, row.name)).unwrap_or_default();
+    Regarding { api_version, kind, namespace: id.location.namespace().map(AsRef::as_ref), name: &id.name, uid }
+}
 
-    pub(crate) fn object(key: &'a Key, uid: &'a str) -> Self {
-        let namespace = key.location.namespace().map(AsRef::as_ref);
-        Self(Regarding { api_version: "v1", kind: key.kind.name(), namespace, name: &key.name, uid })
-    }
+pub(crate) fn about_object<'a>(key: &'a Key, uid: &'a str) -> Regarding<'a> {
+    let namespace = key.location.namespace().map(AsRef::as_ref);
+    Regarding { api_version: "v1", kind: key.kind.name(), namespace, name: &key.name, uid }
+}
 
-    pub(crate) fn workload(id: &'a WorkloadId, uid: &'a str) -> Self {
-        let (api_version, kind) = (id.kind.api_version(), id.kind.name());
-        Self(Regarding { api_version, kind, namespace: Some(&id.namespace), name: &id.name, uid })
-    }
+pub(crate) fn about_workload<'a>(id: &'a WorkloadId, uid: &'a str) -> Regarding<'a> {
+    let (api_version, kind) = (id.kind.api_version(), id.kind.name());
+    Regarding { api_version, kind, namespace: Some(&id.namespace), name: &id.name, uid }
 }
 
 impl Event {
-    pub(crate) fn new(replica: &Replica, about: &Subject<'_>, severity: Severity, reason: &str, note: &str) -> Self {
+    pub(crate) fn new(replica: &Replica, about: &Regarding<'_>, severity: Severity, reason: &str, note: &str) -> Self {
         let instance = lease_name(replica.settings.instance());
-        let event = about.0.event(["killick.dev/operator", &instance], severity, reason, note, Timestamp::now());
+        let event = about.event("killick.dev/operator", &instance, severity, reason, note, Timestamp::now());
         // The API server expects the Events of a cluster-scoped object in the namespace `default`.
-        let extent = Extent::Namespace(about.0.namespace.unwrap_or("default").into());
+        let extent = Extent::Namespace(about.namespace.unwrap_or("default").into());
         Self(Request::new(Method::POST, EVENTS.collection(&extent)).json(&event))
     }
 

@@ -13,7 +13,8 @@ use crate::{Bundle, Certificate};
 
 /// Clusters hold this line, so it never changes. An RFC 3339 time follows.
 const MARK: &str = "# killick: outgoing since ";
-/// A source that keeps changing must not grow a bundle until its object cannot be written. The oldest CAs go first.
+/// A source that keeps changing must not grow a bundle until its object cannot be written. This counts DER, and the
+/// oldest CAs go first.
 const MOST_OUTGOING_BYTES: usize = 128 << 10;
 
 /// The CAs that a source wants in its targets.
@@ -87,8 +88,15 @@ impl Trust {
 
         let marked = kept.iter().map(|(since, ca)| format!("{MARK}{since}\n{}", ca.pem()));
         let mut staying = self.wanted.iter().chain(kept.iter().map(|(_, ca)| ca));
+        let mut bundle = std::iter::once(self.wanted.pem()).chain(marked).collect::<String>().into_bytes();
+        // Another injector leaves the very bytes that are wanted. Only a write that changes them makes the field
+        // killick's, and without that the first change of CA would get no overlap.
+        let is_taken_over = current.strip_suffix(b"\n") == Some(&bundle) || (!is_killicks && current == bundle);
+        if self.source == Source::Supplied && is_taken_over {
+            bundle.push(b'\n');
+        }
         Injection {
-            bundle: std::iter::once(self.wanted.pem()).chain(marked).collect::<String>().into(),
+            bundle,
             next_drop: kept.last().filter(|_| !is_held).map(|(since, _)| end(*since)),
             begins_overlap: !is_held && kept.iter().any(|(_, ca)| leaving.contains(ca)),
             replaces_all: !worked.is_empty() && !staying.any(|ca| worked.contains(ca)),
@@ -151,6 +159,15 @@ mod tests {
             assert!(injection.bundle == new.pem().as_bytes() && injection.replaces_all);
         }
         assert_eq!(trust.injection((old.pem() + &new.pem()).as_bytes(), true, at(0)).bundle, new.pem().as_bytes());
+    }
+
+    #[test]
+    fn what_another_injector_left_is_changed_once() {
+        let ca = ca();
+        let trust = trust(Source::Supplied, &[&ca]);
+        let taken = trust.injection(ca.pem().as_bytes(), false, at(0)).bundle;
+        assert_eq!(taken, format!("{}\n", ca.pem()).as_bytes());
+        assert!([true, false].iter().all(|is_killicks| trust.injection(&taken, *is_killicks, at(0)).bundle == taken));
     }
 
     #[test]

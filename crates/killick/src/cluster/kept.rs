@@ -23,16 +23,17 @@ pub(crate) struct Kept {
 
 impl Kept {
     /// Without `namespace`, a user who may not list Secrets across the cluster gets those in their context's namespace.
-    /// The flag says whether the list is whole.
-    pub(crate) fn list(cluster: &Cluster, namespace: Option<&str>) -> anyhow::Result<(Vec<Self>, bool)> {
+    /// The text then says what could not be listed.
+    pub(crate) fn list(cluster: &Cluster, namespace: Option<&str>) -> anyhow::Result<(Vec<Self>, Option<String>)> {
         let list = |namespace| cluster.list_metadata(&secrets(namespace), labels::WEBHOOK, &|_| ());
         let mut answer = list(namespace)?;
-        let is_whole = !matches!(answer, Answer::Forbidden);
-        if !is_whole && namespace.is_none() {
+        let unlisted = matches!(answer, Answer::Forbidden)
+            .then(|| format!("what sidecars and the library keep in {}", secrets(namespace).describe()));
+        if unlisted.is_some() && namespace.is_none() {
             answer = list(Some(cluster.namespace()))?;
         }
         let all = answer.found().into_iter().flatten().filter_map(|secret| Self::of(&secret["metadata"]));
-        Ok((all.collect(), is_whole))
+        Ok((all.collect(), unlisted))
     }
 
     /// `Absent` also for a Secret that is no webhook's.
@@ -61,7 +62,8 @@ impl Kept {
 
     /// No Lease shows that a replica runs. That none does is seen only once it misses a step.
     pub(crate) fn health(&self, now: Timestamp) -> Health {
-        let remedy = "see whether the webhook's Pods run, and read the log of its sidecar or library";
+        let remedy = "see whether the webhook's Pods run, and read the log of its sidecar or library. If the webhook is gone, \
+                      delete this Secret and the one whose name ends in -ca";
         let Some(status) = &self.status else {
             let message = "a sidecar or the library keeps it, and has written no status that this release reads";
             return Health::new(Tone::Warning, reasons::PENDING, message).with_remedy(remedy);

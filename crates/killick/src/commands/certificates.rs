@@ -61,10 +61,8 @@ pub(crate) fn run(args: Args, connection: &Connection) -> anyhow::Result<Outcome
 }
 
 fn add_kept(cluster: &Cluster, namespace: Option<&str>, found: &mut Certificates) -> anyhow::Result<()> {
-    let (all, is_whole) = Kept::list(cluster, namespace)?;
-    if !is_whole {
-        found.not_checked.push(format!("what sidecars and the library keep in {}", secrets(namespace).describe()));
-    }
+    let (all, unlisted) = Kept::list(cluster, namespace)?;
+    found.not_checked.extend(unlisted);
     for kept in all {
         let name = title("Secret", &kept.namespace, &kept.name);
         match cluster.get(&secrets(Some(&kept.namespace)), &kept.name)? {

@@ -41,7 +41,10 @@ pub(crate) fn run(args: ReportFlags, connection: &Connection) -> anyhow::Result<
         }
         report.add(&owner.title(), upgrade::needs_exact_consent(owner).filter(|_| is_before_upgrade));
     }
-    for kept in Kept::list(&cluster, namespace)?.0 {
+    let (kept, unlisted) = Kept::list(&cluster, namespace)?;
+    // No finding, since an account that is only to run `doctor` should need no right on Secrets.
+    unlisted.inspect(|what| crate::output::eprint_line(&format!("warning: you may not list {what}")));
+    for kept in kept {
         report.objects += 1;
         report.add(&kept.title(), examine_kept(&kept, now));
     }

@@ -15,10 +15,11 @@ use crate::output::{self, ReportFormat, Row, Tone};
 
 /// What is shown of one object.
 struct Line<'a> {
-    /// Its `apiVersion` and `kind`.
-    resource: [&'a str; 2],
+    /// `None` for what a sidecar keeps, which is no resource.
+    api_version: Option<&'a str>,
+    kind: &'a str,
     /// The kind, in a form that tells those of one name apart.
-    kind: String,
+    marked: String,
     namespace: Option<&'a str>,
     name: &'a str,
     instance: Option<&'a str>,
@@ -29,14 +30,15 @@ struct Line<'a> {
 
 pub(crate) fn run(args: ReportFlags, connection: &Connection) -> anyhow::Result<Outcome> {
     let (cluster, namespace) = (Cluster::connect(connection)?, args.namespace(connection));
-    let (inventory, (kept, _)) = (Inventory::read(&cluster, namespace)?, Kept::list(&cluster, namespace)?);
+    let (inventory, (kept, unlisted)) = (Inventory::read(&cluster, namespace)?, Kept::list(&cluster, namespace)?);
+    let not_checked: Vec<_> = inventory.forbidden.iter().chain(&unlisted).collect();
     let now = Timestamp::now();
     let owners = inventory.owners.iter().map(|owner| Line::of_owner(owner, inventory.health(owner)));
     let lines: Vec<_> = owners.chain(kept.iter().map(|kept| Line::of_kept(kept, now))).collect();
     match args.output {
         ReportFormat::Json => {
             let items: Vec<_> = lines.iter().map(Line::item).collect();
-            output::print_json(&json!({"items": items, "notChecked": inventory.forbidden}))?;
+            output::print_json(&json!({"items": items, "notChecked": not_checked}))?;
         }
         ReportFormat::Text if !lines.is_empty() => {
             let rows: Vec<_> = lines.into_iter().map(|line| line.row(now)).collect();
@@ -49,7 +51,7 @@ pub(crate) fn run(args: ReportFlags, connection: &Connection) -> anyhow::Result<
             "No killick objects found: killick's CRDs are not installed in this cluster."
         }),
     }
-    for what in &inventory.forbidden {
+    for what in not_checked {
         output::eprint_line(&format!("warning: you may not list {what}"));
     }
     Ok(if inventory.is_blind { Outcome::Incomplete } else { Outcome::Fine })
@@ -58,8 +60,9 @@ pub(crate) fn run(args: ReportFlags, connection: &Connection) -> anyhow::Result<
 impl<'a> Line<'a> {
     fn of_owner(owner: &'a Owner, health: Health) -> Self {
         Self {
-            resource: [owner.kind.row().api_version, owner.kind.row().name],
-            kind: owner.kind.marked(),
+            api_version: Some(owner.kind.row().api_version),
+            kind: owner.kind.row().name,
+            marked: owner.kind.marked(),
             namespace: owner.namespace(),
             name: owner.name(),
             instance: owner.instance(),
@@ -71,8 +74,9 @@ impl<'a> Line<'a> {
 
     fn of_kept(kept: &'a Kept, now: Timestamp) -> Self {
         Self {
-            resource: ["v1", WebhookStatus::KIND],
-            kind: WebhookStatus::KIND.into(),
+            api_version: None,
+            kind: WebhookStatus::KIND,
+            marked: WebhookStatus::KIND.into(),
             namespace: Some(&kept.namespace),
             name: &kept.name,
             instance: None,
@@ -84,8 +88,8 @@ impl<'a> Line<'a> {
 
     fn item(&self) -> Value {
         json!({
-            "apiVersion": self.resource[0],
-            "kind": self.resource[1],
+            "apiVersion": self.api_version,
+            "kind": self.kind,
             "namespace": self.namespace,
             "name": self.name,
             "instance": self.instance,
@@ -99,7 +103,7 @@ impl<'a> Line<'a> {
     }
 
     fn row(self, now: Timestamp) -> Row {
-        let Self { kind, namespace, name, health, targets, expiry, .. } = self;
+        let Self { marked, namespace, name, health, targets, expiry, .. } = self;
         let targets = targets.map(|targets| {
             let others = [(targets.declined, "declined"), (targets.skipped, "skipped"), (targets.held, "held")];
             let others = others
@@ -108,7 +112,7 @@ impl<'a> Line<'a> {
             format!("{}/{}{}", targets.synced, targets.desired, others.collect::<String>())
         });
         let cells = [
-            Some(kind),
+            Some(marked),
             namespace.map(String::from),
             Some(name.into()),
             Some(health.reason),

@@ -190,6 +190,26 @@ fn a_ca_that_something_else_issues_is_injected_from_its_secret() {
 }
 
 #[test]
+fn a_shared_ca_stays_with_cert_manager_where_only_a_secret_is_injected() {
+    let input = "
+{apiVersion: cert-manager.io/v1, kind: ClusterIssuer, metadata: {name: self}, spec: {selfSigned: {}}}
+---
+{apiVersion: cert-manager.io/v1, kind: Certificate, metadata: {name: ca, namespace: pki},
+ spec: {isCA: true, secretName: ca, issuerRef: {kind: ClusterIssuer, name: self}}}
+---
+{apiVersion: cert-manager.io/v1, kind: ClusterIssuer, metadata: {name: shared}, spec: {ca: {secretName: ca}}}
+---
+{apiVersion: cert-manager.io/v1, kind: Certificate, metadata: {name: hook, namespace: team},
+ spec: {dnsNames: [hook.team.svc], secretName: tls, issuerRef: {kind: ClusterIssuer, name: shared}}}
+---
+{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration,
+ metadata: {name: hook, annotations: {cert-manager.io/inject-ca-from-secret: team/tls}}}";
+    let migrated = items("migrate", &[], input);
+    assert_eq!(migrated.len(), 5);
+    assert_eq!(migrated[4]["metadata"]["annotations"], json!({"killick.dev/inject-ca-from-secret": "team/tls"}));
+}
+
+#[test]
 fn what_cannot_be_carried_over_is_an_error_that_names_it() {
     let inline = json!([{"inLine": "x"}]);
     let target = json!({"configMap": {"key": "a"}});

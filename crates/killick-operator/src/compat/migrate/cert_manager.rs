@@ -85,7 +85,8 @@ fn fate<'a>(certificate: &'a Value, issuance: &Issuance<'a>) -> Result<Fate, Str
     if !issuance.issuers_on(certificate).is_empty() {
         let error =
             "an Issuer signs with its Secret, which killick would overwrite. Give the webhook a certificate of its own";
-        return if is_injected { Err(error.into()) } else { Ok(Fate::Stays) };
+        let is_named = is_injected && !issuance.is_injected_by_secret_alone(certificate);
+        return if is_named { Err(error.into()) } else { Ok(Fate::Stays) };
     }
     match issuance.root(certificate) {
         // If the chain cannot be converted, its CA has the error.
@@ -107,7 +108,8 @@ fn fate<'a>(certificate: &'a Value, issuance: &Issuance<'a>) -> Result<Fate, Str
     }
 }
 
-/// Whether a CA exists only to sign one webhook's certificate. An error if it serves a webhook and something else.
+/// Whether a CA exists only to sign one webhook's certificate. An error if it also serves something else, unless
+/// the webhooks can take it from a Secret that cert-manager goes on writing.
 fn serves_one_webhook<'a>(root: &'a Value, issuance: &Issuance<'a>) -> Result<bool, String> {
     let cause = match (issuance.issuers_on(root), issuance.signed_by(root)) {
         _ if !issuance.is_behind_a_webhook(root) => return Ok(false),
@@ -119,6 +121,9 @@ fn serves_one_webhook<'a>(root: &'a Value, issuance: &Issuance<'a>) -> Result<bo
         _ if issuance.is_mounted(root) => "another object reads its Secret",
         _ => return Ok(true),
     };
+    if issuance.is_behind_secrets_alone(root) {
+        return Ok(false);
+    }
     Err(format!(
         "{cause}, and a WebhookCertificate shares its CA with nothing. Give the webhook a CA of its own, or keep cert-manager for it"
     ))

@@ -22,8 +22,8 @@ pub(super) struct Issuance<'a> {
     signed: HashMap<Id<'a>, Vec<&'a Value>>,
     /// The Certificates whose CA is asked for, and whether any object names the Certificate and not its Secret.
     injected: HashMap<Id<'a>, bool>,
-    /// The CAs that are injected, or sign a Certificate that is.
-    behind_webhooks: HashSet<Id<'a>>,
+    /// The CAs that are injected, or sign a Certificate that is, with the same flag.
+    behind_webhooks: HashMap<Id<'a>, bool>,
     /// By Certificate, the Issuers that sign with its Secret.
     based_on: HashMap<Id<'a>, Vec<&'a Value>>,
     /// The names of the Secrets that other objects refer to, and of the Issuers that annotations do.
@@ -52,9 +52,9 @@ impl<'a> Issuance<'a> {
         }
         for object in objects.iter().filter(|object| group(object) != GROUP) {
             if let Some(asked) = this.asked_by(object) {
-                *this.injected.entry(id(asked)).or_default() |=
-                    object["metadata"]["annotations"][INJECT_CA_FROM].is_string();
-                this.behind_webhooks.insert(id(this.root(asked).unwrap_or(asked)));
+                let is_named = object["metadata"]["annotations"][INJECT_CA_FROM].is_string();
+                *this.injected.entry(id(asked)).or_default() |= is_named;
+                *this.behind_webhooks.entry(id(this.root(asked).unwrap_or(asked))).or_default() |= is_named;
             }
             for (field, value) in object.as_object().into_iter().flatten() {
                 this.note_references(value, field != "metadata");
@@ -116,7 +116,11 @@ impl<'a> Issuance<'a> {
     }
 
     pub(super) fn is_behind_a_webhook(&self, root: &'a Value) -> bool {
-        self.behind_webhooks.contains(&id(root))
+        self.behind_webhooks.contains_key(&id(root))
+    }
+
+    pub(super) fn is_behind_secrets_alone(&self, root: &'a Value) -> bool {
+        self.behind_webhooks.get(&id(root)) == Some(&false)
     }
 
     /// The self-signed CA that signs a Certificate.

@@ -18,7 +18,7 @@ use super::credentials::as_go_writes;
 use super::offers::{Merged, Offers, PULL_KEY, PULL_TYPE};
 use crate::client::error::ApiError;
 use crate::deliver::{marks, write_secret};
-use crate::engine::events::{self, Event, Severity, Subject};
+use crate::engine::events::{self, Event, Severity, about_object};
 use crate::engine::feeds::Finder;
 use crate::inputs::live::handles::offer_key;
 use crate::model::fingerprint::{Digest, digest};
@@ -189,7 +189,7 @@ async fn fill(offers: &Offers, key: &Key, version: u64, done: &mut Done) -> Resu
         }
         Err(problem) => {
             if problem.reason != reasons::DELIVERING && done.told.replace(problem.clone()).as_ref() != Some(&problem) {
-                let (subject, Problem { reason, message }) = (Subject::object(key, &secret.uid), &problem);
+                let (subject, Problem { reason, message }) = (about_object(key, &secret.uid), &problem);
                 events::log(key, Severity::Warning, reason, message);
                 let _ =
                     Event::new(&offers.term.replica, &subject, Severity::Warning, reason, message).create(&api).await;

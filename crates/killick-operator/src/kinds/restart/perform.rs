@@ -13,7 +13,7 @@ use super::work::{Action, Halt, Outcome, Write, mark};
 use crate::client::error::ApiError;
 use crate::client::query::Query;
 use crate::client::requests::{self, METADATA_LIST, Request};
-use crate::engine::events::{Event, Severity, Subject, log};
+use crate::engine::events::{Event, Severity, about_owner, about_workload, log};
 use crate::engine::term::Term;
 use crate::model::json::version;
 use crate::model::object::{DataKind, Key, Object, Strings};
@@ -85,7 +85,7 @@ pub(super) async fn announce(term: &Term, write: &Write) {
 
 pub(super) async fn tell(term: &Term, id: &WorkloadId, uid: &str, severity: Severity, reason: &str, note: &str) {
     log(id, severity, reason, note);
-    let event = Event::new(&term.replica, &Subject::workload(id, uid), severity, reason, note);
+    let event = Event::new(&term.replica, &about_workload(id, uid), severity, reason, note);
     let _ = event.create(&term.inputs.api_of(Party::Namespace(id.namespace.clone()))).await;
 }
 
@@ -97,7 +97,7 @@ pub(super) async fn tell_owner(term: &Term, Halt { cause, key, waiting, failed }
     let named = Some(first_few(failed)).filter(|it| !it.is_empty()).map(|it| format!(": {it}")).unwrap_or_default();
     let note = format!("{waiting} more to restart, but the rollouts that its change began have failed{named}");
     let event =
-        Event::new(&term.replica, &Subject::owner(cause, &uid), Severity::Warning, reasons::RESTARTS_HALTED, &note);
+        Event::new(&term.replica, &about_owner(cause, &uid), Severity::Warning, reasons::RESTARTS_HALTED, &note);
     let _ = event.create(&term.inputs.api_for(cause)).await;
 }
 

@@ -14,7 +14,7 @@ use tokio::time::{sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::client::limiter::Limiter;
-use crate::engine::events::{Event, Subject, log};
+use crate::engine::events::{Event, log};
 use crate::engine::injections::Source;
 use crate::engine::term::Term;
 use crate::inputs::triggers::Subscription;
@@ -89,7 +89,7 @@ async fn tell(term: &Term, Notice { severity, reason, note, target }: &Notice) {
         name: &target.name,
         uid: &uid,
     };
-    let _ = Event::new(&term.replica, &Subject(about), *severity, reason, note).create(&term.replica.api).await;
+    let _ = Event::new(&term.replica, &about, *severity, reason, note).create(&term.replica.api).await;
 }
 
 impl Writer for Term {

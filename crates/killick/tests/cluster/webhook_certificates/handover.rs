@@ -15,7 +15,7 @@ const OTHER: &str = "Secret other-tls";
 
 fn annotate(rig: &Rig, annotations: &Value) {
     for (target, _) in BUNDLES {
-        rig.patch(target, json!({"metadata": {"annotations": annotations}}));
+        rig.patch(target, json!({"metadata": {"labels": {"killick.dev/instance": "$ID"}, "annotations": annotations}}));
     }
 }
 
@@ -86,14 +86,19 @@ fn from_secret() -> Value {
 #[test]
 fn a_change_of_ca_in_an_injected_secret_fails_no_request() {
     let rig = Rig::new(Form::Operator, LIFETIMES);
-    let operator = rig.start_process();
-    rig.wait_steady("");
-    let traffic = rig.traffic();
     let allowed = json!({"killick.dev/allow-injection": "true", "killick.dev/drain": "8s"});
+    rig.delete(CERTIFICATE);
     issue(&rig, &allowed);
+    // As another injector leaves them.
+    let ca = rig.object(OTHER)["data"]["ca.crt"].take();
+    rig.set_bundles(&bytes(&rig.object(OTHER), "ca.crt"));
+    rig.mount(OTHER);
+    let traffic = rig.traffic();
     annotate(&rig, &from_secret());
-    switch_to(&rig, OTHER);
-    rig.wait_trusts_only(OTHER);
+    let operator = rig.start_process();
+    for (target, at) in BUNDLES {
+        rig.wait_until(target, |live| live.pointer(at) != Some(&ca));
+    }
 
     // The kubelet takes its time to bring a Secret to the Pod.
     let old = rig.object(OTHER);
@@ -144,4 +149,8 @@ fn a_secret_that_has_not_opted_in_or_has_no_usable_ca_changes_no_bundle() {
     let encoded = json!(base64::Engine::encode(&base64::prelude::BASE64_STANDARD, good));
     rig.wait_until(VALIDATING, |live| live.pointer(BUNDLES[1].1) == Some(&encoded));
     eventually("an Event", || rig.events(&rig.id).iter().any(|event| event["reason"] == "Injected"));
+
+    issue(&rig, &json!({"killick.dev/allow-injection": "true", "killick.dev/drain": "soon"}));
+    switch_to(&rig, OTHER);
+    eventually("a Warning", || rig.events(&rig.id).iter().any(|event| event["reason"] == "InvalidAnnotation"));
 }
