@@ -37,7 +37,7 @@ pub struct Election {
     version: u64,
 }
 
-type Annotate = Box<dyn Fn(&str) -> Option<String> + Send + Sync>;
+type Annotate = Box<dyn Fn(&str, Option<&str>) -> Option<String> + Send + Sync>;
 
 impl Election {
     /// Prepares to compete for the named Lease, under an identity that no other process has.
@@ -56,8 +56,13 @@ impl Election {
         }
     }
 
-    /// Sets this annotation at each renewal. `value` is given this replica's identity, and with `None` removes it.
-    pub fn annotate(&mut self, key: &'static str, value: impl Fn(&str) -> Option<String> + Send + Sync + 'static) {
+    /// Sets this annotation at each renewal. With `None`, `value` removes it. It is given this replica's identity and, when
+    /// that takes over from another, the value that the other has left.
+    pub fn annotate(
+        &mut self,
+        key: &'static str,
+        value: impl Fn(&str, Option<&str>) -> Option<String> + Send + Sync + 'static,
+    ) {
         self.annotation = Some((key, Box::new(value)));
     }
 
@@ -151,7 +156,8 @@ impl Election {
     fn claimed(&self, mut lease: Lease) -> Lease {
         let now = MicroTime(jiff::Timestamp::now());
         let spec = lease.spec.get_or_insert_default();
-        if spec.holder_identity.as_ref() != Some(&self.identity) {
+        let takes_over = spec.holder_identity.as_ref() != Some(&self.identity);
+        if takes_over {
             spec.holder_identity = Some(self.identity.clone());
             spec.acquire_time = Some(now.clone());
             spec.lease_transitions = Some(spec.lease_transitions.map_or(0, |count| count.saturating_add(1)));
@@ -160,8 +166,8 @@ impl Election {
         spec.renew_time = Some(now);
         if let Some((key, value)) = &self.annotation {
             let annotations = lease.metadata.annotations.get_or_insert_default();
-            annotations.remove(*key);
-            annotations.extend(value(&self.identity).map(|value| ((*key).to_owned(), value)));
+            let left = annotations.remove(*key).filter(|_| takes_over);
+            annotations.extend(value(&self.identity, left.as_deref()).map(|value| ((*key).to_owned(), value)));
         }
         lease
     }

@@ -104,13 +104,24 @@ async fn run_entries(
     let cannot_listen = |error| RunError::Listen(settings.listen, error);
     let listener = TcpListener::bind(settings.listen).await.map_err(cannot_listen)?;
     tracing::info!(address = %listener.local_addr().map_err(cannot_listen)?, "listening");
-    let (health, board, tasks) = Default::default();
-    let replica = Arc::new(Replica { settings, namespace, client, api, leadership, health, metrics, board, tasks });
+    let (health, board, inherited_seals, tasks) = Default::default();
+    let replica = Arc::new(Replica {
+        settings,
+        namespace,
+        client,
+        api,
+        leadership,
+        health,
+        metrics,
+        board,
+        inherited_seals,
+        tasks,
+    });
     let _tasks = replica.tasks.guard();
     replica.tasks.spawn(probes::serve(listener, replica.clone()));
 
     let announcer = Announcer::new(replica.clone(), &entries(&replica));
-    election.annotate(annotations::SERVES, move |holder| announcer.text(holder));
+    election.annotate(annotations::SERVES, move |holder, left| announcer.text(holder, left));
     let (halt, resign) = (CancellationToken::new(), CancellationToken::new());
     let election = lease_thread.hosting(|| replica.tasks.spawn(election.run(resign.clone())));
     let halting = async {
@@ -150,7 +161,10 @@ async fn serve_terms(replica: &Arc<Replica>, entries: Entries<'_>, halt: &Cancel
             () = replica.leadership.lost() => tracing::warn!("lost the Lease, so standing by"),
             () = replica.api.rewound() => tracing::warn!("the cluster has gone back to an earlier state, so all is read again"),
         }
+        // The Lease is still renewed meanwhile, and must keep its seals for the next leader.
+        let _notices = replica.board.notices();
         drop(tasks);
+        replica.inherited_seals.lock().clear();
         let _ = tokio::time::timeout(LAST_EVENTS, journal).await;
     }
 }

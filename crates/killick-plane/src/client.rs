@@ -20,6 +20,7 @@ pub struct Client {
     token: String,
     /// The user and then the groups to impersonate, if any.
     identity: Vec<String>,
+    accept: &'static str,
     resources: Arc<Mutex<HashMap<(String, String), Resource>>>,
 }
 
@@ -62,6 +63,7 @@ impl Client {
             authority: authority.into(),
             token: token.to_owned(),
             identity: Vec::new(),
+            accept: "*/*",
             resources: Arc::default(),
         }
     }
@@ -81,6 +83,11 @@ impl Client {
     /// A client that impersonates a user in some groups.
     pub fn impersonating(&self, user: &str, groups: &[String]) -> Self {
         Self { identity: [&[user.to_owned()], groups].concat(), ..self.clone() }
+    }
+
+    /// A client whose reads and watches give only each object's `metadata`.
+    pub fn metadata_only(&self) -> Self {
+        Self { accept: "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1", ..self.clone() }
     }
 
     /// A kubeconfig with this client's credentials and the given default namespace.
@@ -179,7 +186,8 @@ impl Client {
             .method(method)
             .uri(format!("{}{path}", self.server))
             .header("Authorization", format!("Bearer {}", self.token))
-            .header("Content-Type", content_type);
+            .header("Content-Type", content_type)
+            .header("Accept", self.accept);
         for (index, name) in self.identity.iter().enumerate() {
             request = request.header(if index == 0 { "Impersonate-User" } else { "Impersonate-Group" }, name);
         }

@@ -7,6 +7,7 @@ mod generated;
 mod noise;
 mod noisy;
 mod operator;
+mod peers;
 mod plot;
 mod requests;
 mod restarts;
@@ -30,6 +31,8 @@ pub(crate) struct Args {
     /// Reloader's binary, for `restarts` to measure too. It listens on every interface, so run in a network namespace
     #[arg(long, value_name = "FILE")]
     reloader: Option<PathBuf>,
+    #[command(flatten)]
+    peers: peers::Paths,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -38,8 +41,10 @@ enum Part {
     Secret,
     /// The system's CA roots to 1,000 namespaces
     Roots,
-    /// One Secret to up to 10,000 namespaces
+    /// Up to 100,000 copies
     Scale,
+    /// The same jobs with the tools that killick replaces
+    Peers,
     /// Memory beside many unrelated Secrets and CRDs
     Clutter,
     /// 1,000 SecretTemplates
@@ -72,6 +77,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
             Part::Secret => secret::measure()?,
             Part::Roots => roots::measure()?,
             Part::Scale => scale::measure(args.plot.as_deref())?,
+            Part::Peers => peers::measure(&args.peers)?,
             Part::Clutter => clutter::measure()?,
             Part::Templates => templates::measure()?,
             Part::Generated => generated::measure()?,
@@ -104,5 +110,6 @@ fn ratio_row(what: &str, above: &[f64], below: &[f64], goal: &str) {
     let ratios = above.iter().zip(below).map(|(above, below)| above / below);
     let (low, high) = ratios.fold((f64::MAX, 0.0_f64), |(low, high), ratio| (low.min(ratio), high.max(ratio)));
     let ratio = above.iter().sum::<f64>() / below.iter().sum::<f64>();
-    row(&format!("{what} ({low:.2} to {high:.2})"), &format!("{ratio:.2}"), goal);
+    let digits = if high < 0.1 { 3 } else { 2 };
+    row(&format!("{what} ({low:.digits$} to {high:.digits$})"), &format!("{ratio:.digits$}"), goal);
 }

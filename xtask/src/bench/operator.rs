@@ -14,6 +14,7 @@ use serde_json::Value;
 
 use super::rig::{Rig, wait};
 
+pub(super) const LEASE: &str = "/apis/coordination.k8s.io/v1/namespaces/killick/leases/killick";
 const LEADS: &str = "\nkillick_leader 1";
 
 /// A running operator. Dropping it kills the process with SIGKILL.
@@ -34,9 +35,8 @@ pub(super) struct Requests {
 impl Operator {
     /// Starts an operator, and returns once it leads, is ready, and reports the status of at least `objects` objects.
     pub(super) fn start(rig: &Rig, objects: usize) -> anyhow::Result<Self> {
-        // Delete the Lease of the previous operator, which was killed, so that this one need not wait for it to expire.
-        let _ =
-            rig.admin().send("DELETE", "/apis/coordination.k8s.io/v1/namespaces/killick/leases/killick", &Value::Null);
+        // Release the Lease of the previous operator, which was killed, so that this one need not wait for it to expire.
+        let _ = rig.admin().send("PATCH", LEASE, &serde_json::json!({"spec": {"holderIdentity": null}}));
         let operator = Self::stand_by(rig)?;
         wait("the operator to catch up", &mut || {
             let metrics = operator.get("/metrics")?;
@@ -44,6 +44,15 @@ impl Operator {
             Ok((leads && operator.get("/readyz")?.contains(" 200 OK")).then_some(()))
         })?;
         Ok(operator)
+    }
+
+    /// Returns once this many objects are Ready.
+    pub(super) fn checked(self, objects: usize) -> anyhow::Result<Self> {
+        let is_ready = |line: &&str| line.starts_with("killick_object_ready{") && line.ends_with(" 1");
+        wait("all to be Ready", &mut || {
+            Ok((self.get("/metrics")?.lines().filter(is_ready).count() >= objects).then_some(()))
+        })?;
+        Ok(self)
     }
 
     /// Starts an operator, and returns once it listens, whether or not it leads.

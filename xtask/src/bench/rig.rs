@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 
 /// How many requests the bare client sends at once. The same as the operator's default.
 const CONCURRENCY: usize = 16;
+pub(super) const INSTALL: &str = include_str!("../../../deploy/install.yaml");
 pub(super) const CLUSTER_SECRETS: &str = "/apis/killick.dev/v1alpha1/clustersecrets";
 
 pub(super) struct Rig {
@@ -33,7 +34,7 @@ impl Rig {
     /// `audit` turns on the audit log. It records only ServiceAccounts, so it slows killick and not the bare client,
     /// and would skew a comparison of the two.
     pub(super) fn start(audit: bool) -> anyhow::Result<Self> {
-        Self::install(include_str!("../../../deploy/install.yaml"), audit)
+        Self::install(INSTALL, audit)
     }
 
     /// With the audit log, and the chart rendered with these values, as `--set` takes them.
@@ -46,7 +47,7 @@ impl Rig {
         Self::install(&format!("{namespace}\n{}", str::from_utf8(&output.stdout)?), true)
     }
 
-    fn install(manifests: &str, audit: bool) -> anyhow::Result<Self> {
+    pub(super) fn install(manifests: &str, audit: bool) -> anyhow::Result<Self> {
         let install: Vec<Value> = serde_saphyr::from_multiple(manifests)?;
         let (crds, release): (Vec<_>, Vec<_>) =
             install.into_iter().filter(Value::is_object).partition(|it| it["kind"] == "CustomResourceDefinition");
@@ -65,16 +66,33 @@ impl Rig {
 
     /// Runs `work`, and adds its seconds and the API server's CPU seconds to `total`.
     pub(super) fn meter(&self, total: &mut Total, work: &dyn Fn() -> anyhow::Result<f64>) -> anyhow::Result<()> {
-        let cpu = || {
-            let metrics = self.admin().get("/metrics")?;
-            let mut lines = metrics.as_str().unwrap_or_default().lines();
-            let value = lines.find_map(|line| line.strip_prefix("process_cpu_seconds_total "));
-            anyhow::Ok(value.context("the API server reports no CPU time")?.parse::<f64>()?)
-        };
+        // Has the server collect its garbage, so that no work pays for what came before it.
+        self.admin().get("/debug/pprof/heap?gc=1")?;
+        let cpu = || self.metric("process_cpu_seconds_total", "");
         let before = cpu()?;
         total.seconds.push(work()?);
         total.server_cpu += cpu()? - before;
         Ok(())
+    }
+
+    /// The sum of the API server's series of this name whose labels have this text.
+    pub(super) fn metric(&self, name: &str, labels: &str) -> anyhow::Result<f64> {
+        let metrics = self.admin().get("/metrics")?;
+        let series = metrics.as_str().unwrap_or_default().lines().filter_map(|line| line.rsplit_once(' '));
+        let chosen = series.filter(|(series, _)| series.split('{').next() == Some(name) && series.contains(labels));
+        let values = chosen.map(|(_, value)| value.parse::<f64>()).collect::<Result<Vec<_>, _>>()?;
+        ensure!(!values.is_empty(), "the API server has no metric {name}");
+        Ok(values.iter().sum())
+    }
+
+    /// The labels, annotations and ownerReferences of a copy, under another name. They are labelled for an instance that does
+    /// not run, so that no operator acts on them.
+    pub(super) fn marks_of(&self, copy: &str, name: &str) -> anyhow::Result<Value> {
+        let mut marks = self.admin().get(&format!("{}/{copy}", secrets(&team(0))))?["metadata"].take();
+        marks["labels"]["killick.dev/instance"] = "retired".into();
+        Ok(
+            json!({"name": name, "labels": marks["labels"], "annotations": marks["annotations"], "ownerReferences": marks["ownerReferences"]}),
+        )
     }
 
     pub(super) fn create(&self, path: &str, object: &Value) -> anyhow::Result<Value> {
@@ -116,9 +134,7 @@ impl Rig {
 
     /// The seconds from creating a ClusterSecret for `default/NAME` until it is Ready.
     pub(super) fn deliver_secret(&self, name: &str, teams: usize) -> anyhow::Result<f64> {
-        let spec =
-            json!({"source": {"namespace": "default", "name": name}, "target": {"namespaces": {"names": ["team-*"]}}});
-        let owner = object("ClusterSecret", name, &spec);
+        let owner = cluster_secret(name);
         self.time(CLUSTER_SECRETS, name, &|| self.create(CLUSTER_SECRETS, &owner), &|_, owner| is_ready(owner, teams))
     }
 
@@ -140,19 +156,37 @@ impl Rig {
 
     /// Returns a thread that ends when `count` objects of the collection have become Ready, with the seconds since this call.
     pub(super) fn await_ready(&self, collection: &str, count: usize) -> anyhow::Result<JoinHandle<Option<f64>>> {
+        self.await_all(collection, count, |it| is_ready(it, 0))
+    }
+
+    pub(super) fn await_all(
+        &self,
+        collection: &str,
+        count: usize,
+        is_done: impl Fn(&Value) -> bool + Send + 'static,
+    ) -> anyhow::Result<JoinHandle<Option<f64>>> {
         let (versions, start, mut ready) = (self.watch(collection, "")?, Instant::now(), HashSet::new());
-        let mut uids = versions.filter(|it| is_ready(it, 0)).map(|it| it["metadata"]["uid"].to_string());
+        let mut uids = versions.filter(is_done).map(|it| it["metadata"]["uid"].to_string());
         Ok(std::thread::spawn(move || {
             uids.any(|uid| ready.insert(uid) && ready.len() == count).then(|| start.elapsed().as_secs_f64())
         }))
     }
 
-    /// The objects that change from now on, for five minutes.
+    /// The objects that change from now on, for a quarter of an hour.
     pub(super) fn watch(&self, collection: &str, query: &str) -> anyhow::Result<impl Iterator<Item = Value> + use<>> {
+        self.watch_as(self.admin(), collection, query)
+    }
+
+    pub(super) fn watch_as(
+        &self,
+        client: &Client,
+        collection: &str,
+        query: &str,
+    ) -> anyhow::Result<impl Iterator<Item = Value> + use<>> {
         let list = self.admin().get(&format!("{collection}?limit=1"))?;
         let version = list["metadata"]["resourceVersion"].as_str().context("a list has no version")?;
-        let path = format!("{collection}?watch=true&timeoutSeconds=300&resourceVersion={version}&{query}");
-        Ok(self.admin().watch(&path)?.map(|mut event| event["object"].take()))
+        let path = format!("{collection}?watch=true&timeoutSeconds=900&resourceVersion={version}&{query}");
+        Ok(client.watch(&path)?.map(|mut event| event["object"].take()))
     }
 }
 
@@ -166,6 +200,13 @@ pub(super) fn secrets(namespace: &str) -> String {
 
 pub(super) fn object(kind: &str, name: &str, spec: &Value) -> Value {
     json!({"apiVersion": "killick.dev/v1alpha1", "kind": kind, "metadata": {"name": name}, "spec": spec})
+}
+
+/// It copies `default/NAME` to every `team-*`.
+pub(super) fn cluster_secret(name: &str) -> Value {
+    let spec =
+        json!({"source": {"namespace": "default", "name": name}, "target": {"namespaces": {"names": ["team-*"]}}});
+    object("ClusterSecret", name, &spec)
 }
 
 pub(super) fn is_ready(owner: &Value, at_least: usize) -> bool {
@@ -203,6 +244,6 @@ pub(super) fn wait<T>(what: &str, check: &mut dyn FnMut() -> anyhow::Result<Opti
     }
 }
 
-fn random_data(length: usize) -> Value {
+pub(super) fn random_data(length: usize) -> Value {
     json!({"value": BASE64_STANDARD.encode(std::iter::repeat_with(|| fastrand::u8(..)).take(length).collect::<Vec<_>>())})
 }

@@ -3,9 +3,9 @@
 use std::time::Instant;
 
 use anyhow::Context;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::operator::Operator;
+use super::operator::{LEASE, Operator};
 use super::rig::{Rig, in_parallel, is_ready, object, team, wait};
 use super::{heading, median, ratio_row, row};
 
@@ -13,13 +13,13 @@ const TEAMS: usize = 1000;
 const ROUNDS: usize = 4;
 /// Namespaces that are made one after another while the fan-out runs.
 const NEWCOMERS: usize = 5;
-const BUNDLES: &str = "/apis/killick.dev/v1alpha1/clusterbundles";
-const SYSTEM_ROOTS: &str = "/etc/ssl/certs/ca-certificates.crt";
+pub(super) const BUNDLES: &str = "/apis/killick.dev/v1alpha1/clusterbundles";
+pub(super) const SYSTEM_ROOTS: &str = "/etc/ssl/certs/ca-certificates.crt";
 
 pub(super) fn measure() -> anyhow::Result<()> {
     let pem = std::fs::read_to_string(SYSTEM_ROOTS).with_context(|| format!("cannot read {SYSTEM_ROOTS}"))?;
     heading(&format!("The system's roots ({} kB) to 1,000 namespaces", pem.len() / 1000));
-    let [mut applies, mut deliveries, mut requests, mut arrivals, mut stores] = [const { Vec::new() }; 5];
+    let [mut applies, mut deliveries, mut requests, mut arrivals, mut stores, mut reads] = [const { Vec::new() }; 6];
     let (mut memory, mut restart_writes) = (0.0_f64, 0);
     // Each round has a new control plane, since it leaves 450 MB in etcd. killick and the bare client take turns to go
     // first.
@@ -35,21 +35,13 @@ pub(super) fn measure() -> anyhow::Result<()> {
 
         let mut operator = Operator::start(&rig, 0)?;
         operator.requests()?;
-        let bundle = object(
-            "ClusterBundle",
-            "roots",
-            &json!({
-                "sources": [{"configMap": {"namespace": "default", "name": "source"}}],
-                "target": {"namespaces": {"names": ["team-*"]}, "configMap": [{"key": "ca.pem"}]},
-            }),
-        );
         let mut early = rig.watch(&config_maps("team-10"), "")?;
         let newcomers = (0..NEWCOMERS).map(|number| format!("team-new-{number}"));
         let newcomers = newcomers.map(|name| Ok((rig.watch(&config_maps(&name), "")?, name)));
         let newcomers = newcomers.collect::<anyhow::Result<Vec<_>>>()?;
         let mut versions = rig.watch(BUNDLES, "")?;
         let start = Instant::now();
-        rig.create(BUNDLES, &bundle)?;
+        rig.create(BUNDLES, &bundle())?;
         early.next().context("the fan-out did not begin")?;
         for (mut copies, name) in newcomers {
             let asked = Instant::now();
@@ -66,12 +58,16 @@ pub(super) fn measure() -> anyhow::Result<()> {
         let delivered = start.elapsed().as_secs_f64();
         requests.push(operator.requests()?.all as f64 / (TEAMS + NEWCOMERS) as f64);
         memory = memory.max(operator.peak_memory()?);
+        await_renewal(&rig)?;
         drop(operator);
         let applied = applied_first.map_or_else(apply, Ok)?;
         applies.push(applied);
         deliveries.push(delivered);
 
-        let mut operator = Operator::start(&rig, 1)?;
+        let sent = || rig.metric("apiserver_response_sizes_sum", r#"resource="configmaps""#);
+        let before = sent()?;
+        let mut operator = Operator::start(&rig, 1)?.checked(1)?;
+        reads.push(sent()? - before);
         restart_writes += operator.requests()?.writes;
         memory = memory.max(operator.peak_memory()?);
     }
@@ -82,9 +78,27 @@ pub(super) fn measure() -> anyhow::Result<()> {
         |times: Vec<f64>| format!("{:.0}, {:.0} ms", median(times.clone()), times.into_iter().fold(0.0, f64::max));
     row("New namespace to its copy meanwhile: median, slowest", &spread(stores), "1000 ms");
     row("  until a watch shows that copy", &spread(arrivals), "");
+    ratio_row(
+        "What a new leader reads, times its copies",
+        &reads,
+        &[(pem.len() * (TEAMS + NEWCOMERS)) as f64; ROUNDS],
+        "0.05",
+    );
     row("Peak memory, restart included", &format!("{memory:.1} MiB"), "48 MiB");
     row("Writes on restart", &restart_writes.to_string(), "0");
     Ok(())
+}
+
+/// It copies the ConfigMap `default/source` to every `team-*`.
+pub(super) fn bundle() -> Value {
+    let target = json!({"namespaces": {"names": ["team-*"]}, "configMap": [{"key": "ca.pem"}]});
+    let spec = json!({"sources": [{"configMap": {"namespace": "default", "name": "source"}}], "target": target});
+    object("ClusterBundle", "roots", &spec)
+}
+
+fn await_renewal(rig: &Rig) -> anyhow::Result<()> {
+    let before = rig.admin().get(LEASE)?;
+    wait("the Lease's renewal", &mut || Ok((rig.admin().get(LEASE)? != before).then_some(())))
 }
 
 fn config_maps(namespace: &str) -> String {

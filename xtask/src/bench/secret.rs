@@ -1,22 +1,27 @@
 //! One Secret to 1,000 namespaces, beside 2,000 unrelated Secrets.
 
+use std::sync::OnceLock;
+
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use super::operator::Operator;
-use super::rig::{CLUSTER_SECRETS, Rig, Total, is_ready, secrets, team};
+use super::rig::{CLUSTER_SECRETS, Rig, Total, cluster_secret, in_parallel, is_ready, random_data, secrets, team};
 use super::{heading, median, ratio_row, row};
 
 const TEAMS: usize = 1000;
 const ROUNDS: usize = 9;
+const WARM: usize = 32;
 const SAMPLES: usize = 51;
+/// Long enough for the operator to give back the memory of its start.
+const REST: std::time::Duration = std::time::Duration::from_secs(6);
 
 pub(super) fn measure() -> anyhow::Result<()> {
     heading("One Secret of 1 kB to 1,000 namespaces, beside 2,000 unrelated Secrets of 50 kB");
     let rig = prepare(false)?;
     let account = rig.admin().service_account("killick", "killick")?;
 
-    let [mut floor, mut first, mut update, mut marked] = std::array::from_fn(|_| Total::default());
+    let [mut floor, mut first, mut update, mut marked, mut replaced] = std::array::from_fn(|_| Total::default());
     let (mut memory, mut own_cpu) = (0.0_f64, 0.0);
     for round in 0..ROUNDS {
         let name = format!("copy-{round}");
@@ -24,6 +29,8 @@ pub(super) fn measure() -> anyhow::Result<()> {
         rig.meter(&mut floor, &|| rig.floor(rig.admin(), TEAMS, data, &json!({"name": format!("floor-{round}")})))?;
 
         let operator = Operator::start(&rig, 0)?;
+        // An operator at work has its connections open and its lists behind it, as the bare client has.
+        warm_up(&rig, round)?;
         let at_start = operator.cpu_seconds()?;
         rig.meter(&mut first, &|| rig.deliver_secret(&name, TEAMS))?;
         own_cpu += operator.cpu_seconds()? - at_start;
@@ -39,12 +46,22 @@ pub(super) fn measure() -> anyhow::Result<()> {
 
         // The bare client again, with the operator's ServiceAccount and a copy's labels, annotations and
         // ownerReferences, to show what those alone cost the API server.
-        let marks = rig.admin().get(&format!("{}/{name}", secrets(&team(0))))?["metadata"].take();
-        let metadata = json!({
-            "name": format!("marked-{round}"), "labels": marks["labels"], "annotations": marks["annotations"],
-            "ownerReferences": marks["ownerReferences"],
-        });
-        rig.meter(&mut marked, &|| rig.floor(&account, TEAMS, data, &metadata))?;
+        let metadata = rig.marks_of(&name, &format!("marked-{round}"))?;
+        let versions = [const { OnceLock::new() }; TEAMS];
+        let create = |number: usize| {
+            let mut made =
+                account.send("POST", &secrets(&team(number)), &json!({"metadata": metadata, "data": data}))?;
+            versions[number].get_or_init(|| made["metadata"]["resourceVersion"].take());
+            Ok(())
+        };
+        rig.meter(&mut marked, &|| in_parallel(0..TEAMS, &create))?;
+        let data = random_data(1000);
+        let replace = |number: usize| {
+            let mut secret = json!({"metadata": metadata, "data": data});
+            secret["metadata"]["resourceVersion"] = json!(versions[number].get());
+            Ok(account.send("PUT", &format!("{}/marked-{round}", secrets(&team(number))), &secret).map(drop)?)
+        };
+        rig.meter(&mut replaced, &|| in_parallel(0..TEAMS, &replace))?;
         // Label the ClusterSecret for another instance, so that later operators ignore it. Deleting it would make the
         // garbage collector delete its copies during the next round.
         let retire = json!({"metadata": {"labels": {"killick.dev/instance": "retired"}}});
@@ -52,12 +69,14 @@ pub(super) fn measure() -> anyhow::Result<()> {
     }
     row("The floor: a bare client's POSTs", &format!("{:.2} s", median(floor.seconds.clone())), "");
     ratio_row("The same with killick's account and marks", &marked.seconds, &floor.seconds, "");
-    ratio_row("First delivery, times the floor", &first.seconds, &floor.seconds, "1.3");
-    ratio_row("Update, times the floor", &update.seconds, &floor.seconds, "1.75");
+    ratio_row("First delivery, times that", &first.seconds, &marked.seconds, "1.10");
+    ratio_row("Update, times that client's updates", &update.seconds, &replaced.seconds, "1.10");
     for (whose, cpu) in [
         ("The API server's CPU a copy: the floor", floor.server_cpu),
         ("  with killick's account and marks", marked.server_cpu),
         ("  killick's first delivery", first.server_cpu),
+        ("  the bare client's update", replaced.server_cpu),
+        ("  killick's update", update.server_cpu),
         ("killick's own CPU a copy", own_cpu),
     ] {
         row(whose, &format!("{:.2} ms", cpu * 1000.0 / (ROUNDS * TEAMS) as f64), "");
@@ -69,6 +88,8 @@ pub(super) fn measure() -> anyhow::Result<()> {
     let name = "copy";
     rig.set_source(name)?;
     let mut operator = Operator::start(&rig, 0)?;
+    std::thread::sleep(REST);
+    row("Memory at rest, with no object", &format!("{:.1} MiB", operator.memory_with_children()?), "25 MiB");
     operator.requests()?;
     rig.deliver_secret(name, TEAMS)?;
     row("Requests a copy", &format!("{:.3}", operator.requests()?.all as f64 / TEAMS as f64), "1.05");
@@ -102,6 +123,15 @@ pub(super) fn measure() -> anyhow::Result<()> {
     row("A standby leads after SIGTERM", &format!("{after_stop:.1} s"), "2 s");
     row("A standby leads after SIGKILL", &format!("{:.1} s", operator.hand_over(&rig, Signal::KILL)?.1), "20 s");
     Ok(())
+}
+
+/// Has the operator fill a few namespaces.
+fn warm_up(rig: &Rig, round: usize) -> anyhow::Result<()> {
+    let name = format!("warm-{round}");
+    rig.set_source(&name)?;
+    let mut owner = cluster_secret(&name);
+    owner["spec"]["target"]["namespaces"]["names"] = (0..WARM).map(team).collect();
+    rig.time(CLUSTER_SECRETS, &name, &|| rig.create(CLUSTER_SECRETS, &owner), &|_, it| is_ready(it, WARM)).map(drop)
 }
 
 fn prepare(audit: bool) -> anyhow::Result<Rig> {

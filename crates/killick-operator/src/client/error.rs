@@ -3,7 +3,10 @@
 use std::fmt;
 use std::time::Duration;
 
+use prost::Message;
 use serde::Deserialize;
+
+use crate::model::protobuf::{self, MAGIC, text};
 
 /// `message` and `causes` come from the API server's `Status`. After a write they can quote the Secret that was sent.
 #[derive(Clone, Debug, Default, Deserialize, thiserror::Error)]
@@ -39,6 +42,30 @@ struct Continuation {
     token: Option<Box<str>>,
 }
 
+#[derive(Message)]
+struct Status {
+    #[prost(bytes, tag = 3)]
+    message: Vec<u8>,
+    #[prost(message, required, tag = 5)]
+    details: StatusDetails,
+    #[prost(int32, tag = 6)]
+    code: i32,
+}
+
+#[derive(Message)]
+struct StatusDetails {
+    #[prost(message, repeated, tag = 4)]
+    causes: Vec<StatusCause>,
+}
+
+#[derive(Message)]
+struct StatusCause {
+    #[prost(bytes, tag = 1)]
+    reason: Vec<u8>,
+    #[prost(bytes, tag = 2)]
+    message: Vec<u8>,
+}
+
 impl ApiError {
     /// If a list's continue token has expired, the one that goes on from the same place in the latest state.
     pub(crate) fn continuation(&self) -> Option<&str> {
@@ -50,11 +77,22 @@ impl ApiError {
     }
 
     pub(crate) fn from_status(code: u16, body: &[u8]) -> Self {
-        let mut error: Self = serde_json::from_slice(body).unwrap_or_default();
+        // What stands before the API server answers in JSON, whatever was asked for.
+        let mut error = match body.starts_with(MAGIC) {
+            true => Self::from_protobuf(body).unwrap_or_else(|_| Self::default()),
+            false => serde_json::from_slice(body).unwrap_or_default(),
+        };
         if error.message.is_empty() {
             error.message = format!("the API server answered {code}");
         }
         Self { code, ..error }
+    }
+
+    pub(super) fn from_protobuf(bytes: &[u8]) -> Result<Self, Self> {
+        let Status { message, details, code } = protobuf::open(bytes)?;
+        let causes = details.causes.into_iter().map(|it| Cause { reason: text(it.reason), message: text(it.message) });
+        let (code, details) = (code.try_into().unwrap_or_default(), Details { causes: causes.collect() });
+        Ok(Self { code, message: text(message), details, ..Self::default() })
     }
 
     /// Whether another writer changed or created the object first.
@@ -99,5 +137,11 @@ impl From<kube::Error> for ApiError {
 impl From<tokio::time::error::Elapsed> for ApiError {
     fn from(_: tokio::time::error::Elapsed) -> Self {
         Self::unanswered("the API server did not answer in time")
+    }
+}
+
+impl From<prost::DecodeError> for ApiError {
+    fn from(error: prost::DecodeError) -> Self {
+        Self::unanswered(format!("the reply cannot be read: {error}"))
     }
 }

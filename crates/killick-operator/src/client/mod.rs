@@ -2,6 +2,7 @@
 
 pub(crate) mod connect;
 pub(crate) mod error;
+mod frames;
 pub(crate) mod items;
 pub(crate) mod limiter;
 mod old_certificates;

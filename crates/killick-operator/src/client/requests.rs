@@ -25,8 +25,12 @@ use crate::telemetry::metrics::Metrics;
 /// reported and not this timeout.
 const PATIENCE: Duration = Duration::from_secs(35);
 const TRIES_WHEN_BUSY: u32 = 3;
+/// The API server walks the rest of a collection for each page, so pages of small objects grow, up to these sizes.
+const PAGE_BYTES: usize = 4 << 20;
+const LARGEST_PAGE: usize = 500;
 
 pub(crate) const JSON: &str = "application/json";
+pub(crate) const PROTOBUF: &str = "application/vnd.kubernetes.protobuf";
 pub(crate) const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1";
 pub(crate) const METADATA_LIST: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
 
@@ -144,10 +148,14 @@ impl ApiClient {
     }
 
     pub(crate) async fn send<T: DeserializeOwned>(&self, request: &Request) -> Result<T, ApiError> {
+        parse(&self.reply_to(request).await?)
+    }
+
+    pub(crate) async fn reply_to(&self, request: &Request) -> Result<Bytes, ApiError> {
         let (body, mut pass) = self.begin(request).await?;
         let reply = pass.during(self.read_whole(body)).await?;
         pass.received(reply.len());
-        parse(&reply)
+        Ok(reply)
     }
 
     /// Hands each item's JSON to `each` as it arrives, so that memory holds one item however large a page is.
@@ -159,10 +167,10 @@ impl ApiClient {
         path: &str,
         query: &Query,
         accept: &'static str,
-        page_size: usize,
+        first_page: usize,
         each: &mut (dyn FnMut(&[u8]) + Send),
     ) -> Result<String, ApiError> {
-        let (mut next, mut first_version) = (String::new(), None);
+        let (mut next, mut first_version, mut page_size) = (String::new(), None, first_page);
         loop {
             let query = query.clone().with("limit", &page_size.to_string()).with("continue", &next);
             let (mut body, mut pass) = match self.begin(&Request::new(Method::GET, query.on(path)).accept(accept)).await
@@ -173,10 +181,14 @@ impl ApiClient {
                 }
                 begun => begun?,
             };
-            let mut items = Items::default();
+            let (mut items, mut bytes) = (Items::default(), 0);
             while let Some(chunk) = pass.during(timeout(self.patience, next_chunk(&mut body))).await?? {
                 pass.received(chunk.len());
+                bytes += chunk.len();
                 items.feed(&chunk, each);
+            }
+            if accept == JSON {
+                page_size = (page_size * PAGE_BYTES / bytes.max(1)).min(LARGEST_PAGE).max(first_page);
             }
             let Page { metadata } = parse(&items.into_envelope())?;
             let version = first_version.get_or_insert(metadata.resource_version);

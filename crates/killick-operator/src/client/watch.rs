@@ -7,11 +7,10 @@ use std::time::Duration;
 
 use http::Method;
 use killick_retry::backoff;
-use serde::Deserialize;
-use serde_json::value::RawValue;
 use tokio::time::{Instant, timeout};
 
 use super::error::ApiError;
+use super::frames::{Encoding, Frame, Frames};
 use super::query::Query;
 use super::requests::{self, ApiClient, JSON, METADATA, METADATA_LIST, Request};
 use crate::model::location::Extent;
@@ -26,9 +25,11 @@ const ANY_VERSION: &str = "0";
 /// one.
 const TIME_TO_REFUSE: Duration = Duration::from_millis(100);
 const SILENCE: Duration = Duration::from_secs(WATCH_SECONDS + 5);
+const PROTOBUF_METADATA: &str = "application/vnd.kubernetes.protobuf;as=PartialObjectMetadata;g=meta.k8s.io;v=v1";
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 
-/// Objects come as JSON, and the receiver parses each by itself: one that is malformed affects no other.
+/// Objects come as JSON, but see [`Detail::WholeOnce`]. The receiver parses each by itself, so one that is malformed affects
+/// no other.
 #[derive(Clone, Copy)]
 pub(crate) enum Event<'a> {
     /// A list begins. If it fails, another `Listing` follows with no `Complete` between them.
@@ -47,7 +48,8 @@ pub(crate) type Sink<'a> = dyn FnMut(Event<'_>) + Send + 'a;
 pub(crate) enum Detail {
     Whole,
     Metadata,
-    /// Whole objects in the first list, and metadata from then on.
+    /// Whole objects in the first list, and metadata from then on. Changes come in protobuf, which only
+    /// Kubernetes' own kinds have.
     WholeOnce,
 }
 
@@ -55,10 +57,13 @@ pub(crate) struct Watch {
     path: String,
     /// What they list adds up.
     listed: Vec<Query>,
+    /// The first of those lists has no data for the objects of these names, even with [`Detail::WholeOnce`].
+    spared: Vec<String>,
     /// Listed too, with no data.
     surveyed: Option<Query>,
     watched: Query,
     detail: Detail,
+    encoding: Encoding,
     absent_on: &'static [u16],
     /// What to log at the first 404.
     warning: Option<&'static str>,
@@ -81,9 +86,11 @@ impl Watch {
         Self {
             path,
             listed,
+            spared: Vec::new(),
             surveyed: None,
             watched: query,
             detail,
+            encoding: if detail == Detail::WholeOnce { Encoding::Protobuf } else { Encoding::Json },
             absent_on: &[],
             warning: None,
             only_changes: false,
@@ -103,6 +110,11 @@ impl Watch {
     /// Lists with this narrower query. For when the other objects matter only once they change.
     pub(crate) fn listing_only(self, listed: impl Into<Vec<Query>>) -> Self {
         Self { listed: listed.into(), ..self }
+    }
+
+    /// Each name must be valid, and costs one more list.
+    pub(crate) fn sparing(self, spared: Vec<String>) -> Self {
+        Self { spared, ..self }
     }
 
     /// Lists again, and from now on also the metadata of the objects that `query` selects.
@@ -198,7 +210,8 @@ impl Watch {
         Ok(())
     }
 
-    async fn list(&mut self, api: &ApiClient, sink: &mut Sink<'_>) -> Result<(), ApiError> {
+    /// [`Self::follow`] does this by itself where it must.
+    pub(crate) async fn list(&mut self, api: &ApiClient, sink: &mut Sink<'_>) -> Result<(), ApiError> {
         let (accept, page_size) = match self.detail {
             Detail::Whole => (JSON, 500),
             Detail::Metadata => (METADATA_LIST, 500),
@@ -208,15 +221,23 @@ impl Watch {
         sink(Event::Listing);
         let mut each = |item: &[u8]| sink(Event::Listed(item));
         let mut first_version = None;
-        for query in &self.listed {
+        let others: Vec<_> = self.spared.iter().map(|name| format!("metadata.name!={name}")).collect();
+        let narrowed = self.listed[0].clone().with("fieldSelector", &others.join(","));
+        for query in [&narrowed].into_iter().chain(&self.listed[1..]) {
             // The watch starts at the first list, so it also tells of whatever changed between two of them.
             first_version.get_or_insert(api.list(&self.path, query, accept, page_size, &mut each).await?);
+        }
+        for name in &self.spared {
+            // The server still loads the data of each page.
+            let query = self.listed[0].clone().with("fieldSelector", &Query::name_field(name));
+            api.list(&self.path, &query, METADATA_LIST, page_size, &mut each).await?;
         }
         if let Some(query) = &self.surveyed {
             api.list(&self.path, query, METADATA_LIST, 500, &mut each).await?;
         }
         (self.version, self.was_cut) = (first_version, false);
         if self.detail == Detail::WholeOnce {
+            self.spared.clear();
             self.detail = Detail::Metadata;
         }
         sink(Event::Complete);
@@ -248,7 +269,11 @@ impl Watch {
             // From resourceVersion 0 the API server defaults to a streaming list, which fails with an older etcd.
             query = query.with("sendInitialEvents", "false").with("resourceVersionMatch", "NotOlderThan");
         }
-        let accept = if self.detail == Detail::Whole { JSON } else { METADATA };
+        let accept = match (self.detail, self.encoding) {
+            (Detail::Whole, _) => JSON,
+            (_, Encoding::Json) => METADATA,
+            (_, Encoding::Protobuf) => PROTOBUF_METADATA,
+        };
         self.was_cut = true;
         health.reached(self.version.as_deref());
         let mut body = api.open(&Request::new(Method::GET, query.on(&self.path)).accept(accept)).await?;
@@ -270,7 +295,7 @@ impl Watch {
             health.current();
         }
         let opened = Instant::now();
-        let mut line = Vec::new();
+        let mut frames = Frames::new(self.encoding);
         loop {
             let chunk = match first.take() {
                 Some(chunk) => Ok(Ok(chunk)),
@@ -278,14 +303,16 @@ impl Watch {
             };
             self.stalled = chunk.is_err();
             let Some(chunk) = chunk?? else { break };
-            for piece in chunk.split_inclusive(|&byte| byte == b'\n') {
-                line.extend_from_slice(piece);
-                if piece.ends_with(b"\n") {
-                    self.dispatch(&std::mem::take(&mut line), sink)?;
-                    self.failures = 0;
-                    health.reached(self.version.as_deref());
-                    health.current();
+            frames.feed(&chunk);
+            while let Some(Frame { change, object, version }) = frames.take()? {
+                match &*change {
+                    "ADDED" | "MODIFIED" => sink(Event::Changed(&object)),
+                    "DELETED" => sink(Event::Deleted(&object)),
+                    _ => {}
                 }
+                (self.version, self.failures) = (Some(version), 0);
+                health.reached(self.version.as_deref());
+                health.current();
             }
         }
         self.was_cut = opened.elapsed().as_secs() < WATCH_SECONDS - 5;
@@ -295,36 +322,4 @@ impl Watch {
         self.failures = 0;
         Ok(())
     }
-
-    fn dispatch(&mut self, line: &[u8], sink: &mut Sink<'_>) -> Result<(), ApiError> {
-        let Line { change, object } = requests::parse(line)?;
-        let object = object.get().as_bytes();
-        match change {
-            "ERROR" => return Err(requests::parse(object)?),
-            "ADDED" | "MODIFIED" => sink(Event::Changed(object)),
-            "DELETED" => sink(Event::Deleted(object)),
-            _ => {}
-        }
-        self.version = Some(requests::parse::<Versioned>(object)?.metadata.resource_version);
-        Ok(())
-    }
-}
-
-#[derive(Deserialize)]
-struct Line<'a> {
-    #[serde(rename = "type")]
-    change: &'a str,
-    #[serde(borrow)]
-    object: &'a RawValue,
-}
-
-#[derive(Deserialize)]
-struct Versioned {
-    metadata: Version,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Version {
-    resource_version: String,
 }

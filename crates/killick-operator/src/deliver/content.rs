@@ -4,7 +4,6 @@ use std::sync::{Arc, LazyLock};
 
 use killick_api::{FORBIDDEN_SECRET_TYPES, TargetMetadata, reasons};
 
-use super::spot_checks::SpotChecks;
 use crate::model::fingerprint::{Digest, Fingerprint};
 use crate::model::object::{Body, DataKind, Strings};
 use crate::model::problem::Problem;
@@ -33,7 +32,6 @@ pub(crate) struct Content {
     pub(crate) immutable: Option<bool>,
     pub(crate) body: Arc<Body>,
     pub(super) fingerprint: Arc<Fingerprint>,
-    pub(super) spot_checks: SpotChecks,
 }
 
 impl Content {
@@ -63,13 +61,13 @@ impl Content {
         let digest = fingerprint.digest();
         let body = BODIES.get(digest, || body);
         let fingerprint = FINGERPRINTS.get(digest, || Arc::unwrap_or_clone(fingerprint));
-        Ok(Arc::new(Self { labels, annotations, immutable, body, fingerprint, spot_checks: SpotChecks::default() }))
+        Ok(Arc::new(Self { labels, annotations, immutable, body, fingerprint }))
     }
 
     pub(crate) fn without_metadata(&self) -> Arc<Self> {
-        let (labels, annotations, spot_checks) = Default::default();
+        let (labels, annotations) = Default::default();
         let (body, fingerprint) = (self.body.clone(), self.fingerprint.clone());
-        Arc::new(Self { labels, annotations, immutable: self.immutable, body, fingerprint, spot_checks })
+        Arc::new(Self { labels, annotations, immutable: self.immutable, body, fingerprint })
     }
 
     /// The memory that its data takes, and the digest that all contents with that data have.

@@ -9,7 +9,7 @@ use crate::model::owner::OwnerId;
 use crate::model::pace::Pace;
 
 /// A batch ends once its owner has nothing left to do and has changed nothing for this long.
-const QUIET: Duration = Duration::from_millis(100);
+const QUIET: Duration = Duration::from_millis(500);
 /// A batch ends at this age even if the changes go on.
 const OLDEST: Duration = Duration::from_secs(10);
 /// After this many batches in quick succession, an owner gets one in each `GAP`. Its changes then add up in that one.

@@ -21,8 +21,8 @@ mod order;
 mod placeholder;
 pub(crate) mod rehearsal;
 mod scope;
+mod seal;
 mod shared_keys;
-mod spot_checks;
 mod wire;
 mod write;
 
@@ -47,6 +47,7 @@ pub(crate) use self::ledger::{Availability, Complaint, Departure, List, Sighting
 use self::ledger::{Ledger, Work};
 pub(crate) use self::order::{Adoption, Order, Output, OwnSources};
 pub(crate) use self::scope::{Choice, Chooser, Rule, Scope};
+pub(crate) use self::seal::Seal;
 pub(crate) use self::shared_keys::SharedKeys;
 pub(crate) use self::write::owners::Owners;
 pub(crate) use self::write::single::write_secret;
@@ -59,6 +60,7 @@ use crate::model::object::{Body, DataKind, Key, Object};
 use crate::model::owner::{Identity, OwnerId};
 use crate::model::party::Party;
 use crate::model::problem::Problem;
+use crate::model::resource::Resource;
 use crate::model::shared::Shared;
 use crate::settings::Settings;
 use crate::telemetry::metrics::Metrics;
@@ -223,6 +225,23 @@ impl Deliverer {
         self.ledger.lock().report(&ticket.owner)
     }
 
+    /// Takes time in proportion to the copies, if there is anything to seal.
+    pub(crate) fn seals(&self, ticket: &Ticket) -> Vec<Seal> {
+        self.ledger.lock().seals(&ticket.owner)
+    }
+
+    /// Reads one of the copies that are still sealed, to learn what all of them hold. If that fails, each is read by its job.
+    /// Call it once they are listed, and before the list is completed.
+    pub(crate) async fn fill_from_seal(&self, api: &ApiClient, kind: DataKind, seal: &Seal) {
+        let samples: Vec<Key> = self.ledger.lock().sealed(seal, kind).into_iter().take(3).collect();
+        for key in samples {
+            let read = api.get::<Object>(Resource::new("v1", kind.plural()).object(&key.location, &key.name)).await;
+            if read.ok().flatten().is_some_and(|sample| self.ledger.lock().fill_from_seal(seal, kind, &sample)) {
+                return;
+            }
+        }
+    }
+
     /// What someone has put in place of the owner's record since the last call, as in a restore from a back-up.
     pub(crate) fn take_displaced_record(&self, ticket: &Ticket) -> Option<Arc<Body>> {
         self.ledger.lock().take_displaced_record(&ticket.owner)
@@ -351,11 +370,11 @@ impl Deliverer {
         }
     }
 
-    /// Returns whether the ledger has an object at `key` from then on.
-    pub(crate) fn see(&self, key: &Key, object: &Object, sighting: Sighting) -> bool {
+    /// Returns the ledger's key, if it has an object there from then on.
+    pub(crate) fn see(&self, key: &Key, object: &Object, sighting: Sighting) -> Option<Key> {
         self.change(|ledger, now| {
             ledger.see(key, object, sighting, now);
-            ledger.has_copy(key)
+            ledger.known_key(key).filter(|_| ledger.has_copy(key)).cloned()
         })
     }
 

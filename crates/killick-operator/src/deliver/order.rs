@@ -13,7 +13,7 @@ use super::scope::{Choice, Chooser, Scope};
 use super::shared_keys::SharedKeys;
 use crate::model::location::Location;
 use crate::model::namespaces::Namespace;
-use crate::model::object::{DataKind, Key, Metadata, OwnerReference};
+use crate::model::object::{DataKind, Key, KeyParts, Metadata, OwnerReference};
 use crate::model::owner::{Identity, OwnerId};
 use crate::model::problem::Problem;
 use crate::model::reach::Reaches;
@@ -292,7 +292,7 @@ impl Output {
     }
 
     pub(crate) fn key(&self, location: &Location) -> Key {
-        Key { location: location.clone(), kind: self.kind, name: self.name.clone() }
+        KeyParts { location: location.clone(), kind: self.kind, name: self.name.clone() }.into()
     }
 
     /// Whether this output wants a copy at `location`. `known` is the Namespace there, or `None` if the location is

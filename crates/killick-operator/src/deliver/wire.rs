@@ -5,8 +5,7 @@
 use prost::encoding::{WireType, bool as boolean, encode_key, encode_varint};
 
 use crate::model::object::{Body, DataKind, Key, Metadata, OwnerReference, TRUST_BUNDLE};
-
-pub(crate) const PROTOBUF: &str = "application/vnd.kubernetes.protobuf";
+use crate::model::protobuf::MAGIC;
 
 /// The UID and resourceVersion that an update must find.
 pub(crate) type Precondition<'a> = (&'a str, u64);
@@ -50,7 +49,7 @@ pub(crate) fn request(
     field(1, &[&object_meta(key, at, metadata)], &mut head);
 
     let mut out = Vec::with_capacity(type_meta.len() + head.len() + body.len() + 16);
-    out.extend_from_slice(b"k8s\0");
+    out.extend_from_slice(MAGIC);
     field(1, &[&type_meta], &mut out);
     field(2, &[&head, body], &mut out);
     out
@@ -113,6 +112,35 @@ fn field(number: u32, parts: &[&[u8]], out: &mut Vec<u8>) {
 mod tests {
     use super::*;
     use crate::model::location::Location;
+
+    #[test]
+    fn what_is_written_is_read_back() {
+        let mut rng = fastrand::Rng::with_seed(21);
+        for kind in [DataKind::Secret, DataKind::ConfigMap].repeat(100) {
+            let mut word = || std::iter::repeat_with(|| rng.char(..)).take(40).collect::<String>();
+            let mut data = Body { binary: [(word(), word().into()), (word(), Vec::new())].into(), ..Body::default() };
+            match kind {
+                DataKind::Secret => data.type_or_signer = word(),
+                _ => data.text = [(word(), word())].into(),
+            }
+            let owner = OwnerReference {
+                kind: word(),
+                name: word(),
+                uid: word(),
+                api_version: word(),
+                controller: Some(true),
+                block_owner_deletion: None,
+            };
+            let (labels, annotations) = ([(word(), word())].into(), [(word(), word())].into());
+            let metadata = Metadata { labels, annotations, owners: vec![owner], finalizers: vec![word()] };
+            let (key, immutable) = (Key::within(kind, &word(), &word()), rng.bool());
+            let sent = request("v1", &key, Some(("uid", 7)), &metadata, &body(kind, &data, immutable));
+            let read = crate::model::protobuf::whole(kind, &sent).unwrap();
+            assert!(read.key(kind) == key && read.metadata == metadata && read.body == data);
+            assert_eq!((&*read.uid, read.version, read.immutable), ("uid", 7, immutable));
+            assert!(crate::model::protobuf::whole(kind, &sent[..sent.len() - 1]).is_err());
+        }
+    }
 
     /// No API server in the tests serves ClusterTrustBundle v1, so the expected bytes are derived from the field
     /// numbers.

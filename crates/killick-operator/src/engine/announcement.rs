@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::standings::Standings;
+use crate::deliver::Seal;
 use crate::settings::published::Published;
 
 /// The value of the annotation `killick.dev/serves`. Every authenticated user may be able to read it.
@@ -25,6 +26,8 @@ pub struct Announcement {
     pub(super) bundles: BTreeMap<String, BundleState>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) restarts: Option<Standings>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) seals: Vec<Seal>,
 }
 
 /// A request that the leader needs for a kind, and has no right to make.

@@ -15,6 +15,8 @@ use crate::model::resource::Resource;
 /// The Lease is written every 2 s, so what it lists is bounded.
 const MOST_BUNDLES: usize = 200;
 const MOST_REFUSALS: usize = 50;
+/// Each also costs the next leader a list. The largest are kept.
+const MOST_SEALS: usize = 8;
 const DIGEST_DIGITS: usize = 16;
 /// Half of Kubernetes' limit on annotations. Above that limit the Lease could not be renewed.
 const LONGEST: usize = 128 << 10;
@@ -53,14 +55,19 @@ impl Announcer {
         Self { replica, fixed, needs }
     }
 
-    pub(crate) fn text(&self, holder: &str) -> Option<String> {
+    /// `left` is what the last holder had announced, when this replica takes the Lease.
+    pub(crate) fn text(&self, holder: &str, left: Option<&str>) -> Option<String> {
+        if let Some(left) = left {
+            *self.replica.inherited_seals.lock() = serde_json::from_str::<Announcement>(left).unwrap_or_default().seals;
+        }
         let paths = self.replica.health.refused();
         let mut refused: BTreeSet<_> =
             self.needs.iter().filter(|(path, _)| paths.contains(path)).map(|(_, it)| it.clone()).collect();
-        let (mut bundles, mut restarts) = (BTreeMap::new(), None);
+        let (mut bundles, mut restarts, mut seals) = (BTreeMap::new(), None, BTreeSet::new());
         for notice in self.replica.board.notices() {
             match &*notice {
                 Notice::Refusal(refusal) => drop(refused.insert(refusal.clone())),
+                Notice::Seal(seal) => drop(seals.insert(seal.clone())),
                 Notice::Restarts(standings) => restarts = Some(standings.clone()),
                 Notice::Bundle(owner, BundleState { digest, stopped }) => {
                     bundles.insert(
@@ -75,6 +82,7 @@ impl Announcer {
             refused: refused.into_iter().take(MOST_REFUSALS).collect(),
             bundles: bundles.into_iter().take(MOST_BUNDLES).collect(),
             restarts,
+            seals: seals.into_iter().rev().take(MOST_SEALS).collect(),
             ..self.fixed.clone()
         };
         Some(json!(announcement).to_string()).filter(|text| text.len() <= LONGEST)

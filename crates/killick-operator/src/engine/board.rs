@@ -4,6 +4,7 @@ use std::sync::{Arc, Weak};
 
 use super::announcement::{BundleState, Refusal};
 use super::standings::Standings;
+use crate::deliver::Seal;
 use crate::model::locked::Locked;
 
 pub(crate) enum Notice {
@@ -11,6 +12,7 @@ pub(crate) enum Notice {
     Bundle(String, BundleState),
     Refusal(Refusal),
     Restarts(Standings),
+    Seal(Seal),
 }
 
 #[derive(Default)]
@@ -24,7 +26,7 @@ impl Board {
         notice
     }
 
-    pub(super) fn notices(&self) -> Vec<Arc<Notice>> {
+    pub(crate) fn notices(&self) -> Vec<Arc<Notice>> {
         let mut posted = self.0.lock();
         posted.retain(|notice| notice.strong_count() > 0);
         posted.iter().filter_map(Weak::upgrade).collect()

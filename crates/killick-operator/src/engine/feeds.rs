@@ -1,21 +1,24 @@
 //! The watches that all controllers share, and where their events go.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
+use killick_api::syntax::is_object_name;
 use killick_api::{labels, reasons};
 use tokio_util::sync::CancellationToken;
 
 use super::surveys::Duty;
 use super::term::Term;
+use crate::client::error::ApiError;
 use crate::client::query::Query;
 use crate::client::requests;
 use crate::client::watch::{Detail, Event, Sink, Watch};
-use crate::deliver::{Availability, AwaitedList, List, Sighting, marks};
+use crate::deliver::{Availability, AwaitedList, List, Seal, Sighting, marks};
 use crate::model::location::Extent;
 use crate::model::namespaces::Namespace;
 use crate::model::object::{DataKind, Key, Object};
 use crate::model::problem::Problem;
+use crate::model::protobuf;
 use crate::model::resource::Resource;
 
 /// Looks for objects with some annotation among all Secrets and ConfigMaps. It hears of each after the ledger has.
@@ -38,10 +41,19 @@ pub(crate) fn objects(
     let health = term.replica.health.of_watch(&resource.collection(&extent));
     let mut duty = Some(term.surveys.of(kind).enlist());
     async move {
-        let mut feed = Feed { finders, ..Feed::new(&term, kind, &extent, Ok(resource.clone())) };
-        let mut watch = feed.watch(&resource);
+        let mut seals = term.replica.inherited_seals.lock().clone();
+        seals.retain(|it| it.kind == kind.name() && is_object_name(&it.name) && extent == Extent::Everywhere);
+        let spared = seals.iter().map(|seal| seal.name.clone()).collect();
+        let mut feed = Feed { finders, spared, ..Feed::new(&term, kind, &extent, Ok(resource.clone())) };
+        let mut watch = feed.watch(&resource).sparing(feed.spared.iter().cloned().collect());
         loop {
-            let mut take = |event: Event<'_>| feed.take(event);
+            let following = async {
+                match feed.list_sealed(&mut watch, &seals).await {
+                    // The watch meets a 403 again, and reports it on the Lease.
+                    Err(error) if error.code != 403 => error,
+                    _ => watch.follow(&term.replica.api, &health, &mut |event| feed.take(event)).await,
+                }
+            };
             let error = tokio::select! {
                 biased;
                 () = term.surveys.of(kind).wanted.cancelled(), if duty.is_some() => {
@@ -49,7 +61,7 @@ pub(crate) fn objects(
                     feed.duty = duty.take();
                     continue;
                 }
-                error = watch.follow(&term.replica.api, &health, &mut take) => error,
+                error = following => error,
             };
             // With `--namespaces`, deleting a namespace deletes the operator's Role there, and the watch gets 403. That
             // must not make the whole operator unhealthy.
@@ -71,6 +83,8 @@ pub(crate) struct Feed<'a> {
     extent: &'a Extent,
     availability: Availability,
     listed: HashSet<Key>,
+    /// The names of the copies that the first list has no data of.
+    spared: BTreeSet<String>,
     has_listed: bool,
     has_access: bool,
     awaited: Option<AwaitedList>,
@@ -88,6 +102,7 @@ impl<'a> Feed<'a> {
             extent,
             availability,
             listed: HashSet::new(),
+            spared: BTreeSet::new(),
             has_listed: false,
             has_access: true,
             awaited,
@@ -97,11 +112,33 @@ impl<'a> Feed<'a> {
     }
 
     /// Lists only this instance's copies, but watches every object, since any may be a source. The first list includes
-    /// the data, because metadata cannot show whether a copy was edited while killick was not watching.
+    /// the data, because metadata cannot show whether a copy was edited while killick was not watching. Only a
+    /// [`Seal`] can.
     pub(crate) fn watch(&self, resource: &Resource) -> Watch {
         let instance = marks::instance_selector(self.term.replica.settings.instance());
         let copies = marks::copy_selectors().map(|selector| Query::labels(&format!("{selector},{instance}")));
         Watch::new(resource.collection(self.extent), Query::default(), Detail::WholeOnce).listing_only(copies)
+    }
+
+    /// Makes the first list, if there are seals.
+    async fn list_sealed(&mut self, watch: &mut Watch, seals: &[Seal]) -> Result<(), ApiError> {
+        let Term { replica, deliverer, .. } = self.term;
+        if seals.is_empty() || self.has_listed {
+            return Ok(());
+        }
+        // Delivery starts at `Complete`, so that is held back.
+        let mut take = |event: Event<'_>| {
+            if !matches!(event, Event::Complete) {
+                self.take(event);
+            }
+        };
+        watch.list(&replica.api, &mut take).await?;
+        self.has_listed = true;
+        for seal in seals {
+            deliverer.fill_from_seal(&replica.api, self.kind, seal).await;
+        }
+        self.take(Event::Complete);
+        Ok(())
     }
 
     fn lose_access(&mut self, namespace: &str) {
@@ -120,7 +157,8 @@ impl<'a> Feed<'a> {
 
     pub(crate) fn take(&mut self, event: Event<'_>) {
         let (deliverer, triggers) = (&self.term.deliverer, &self.term.inputs.triggers);
-        let (json, sighting) = match event {
+        let decode = |bytes| passing_over(protobuf::metadata(bytes).map_err(ApiError::from), self.kind.name());
+        let (object, sighting) = match event {
             Event::Listing => {
                 self.finders.iter().for_each(|finder| finder.begin_list(self.kind));
                 return self.listed.clear();
@@ -134,19 +172,22 @@ impl<'a> Feed<'a> {
                 (self.has_listed, self.has_access, self.awaited, self.duty) = (true, true, None, None);
                 return;
             }
-            Event::Listed(json) => (json, if self.has_listed { Sighting::Listed } else { Sighting::ListedWhole }),
-            Event::Changed(json) => (json, Sighting::Changed),
-            Event::Deleted(json) => (json, Sighting::Deleted),
+            Event::Listed(json) => {
+                (parse(json, self.kind.name()), if self.has_listed { Sighting::Listed } else { Sighting::ListedWhole })
+            }
+            Event::Changed(bytes) => (decode(bytes), Sighting::Changed),
+            Event::Deleted(bytes) => (decode(bytes), Sighting::Deleted),
         };
-        let Some(object) = parse(json, self.kind.name()) else { return };
+        let Some(object) = object else { return };
         let key = object.key(self.kind);
         // What only the survey lists has no data.
-        let is_copy = marks::is_listed(&object.metadata, self.term.replica.settings.instance());
-        let sighting = if sighting == Sighting::ListedWhole && !is_copy { Sighting::Listed } else { sighting };
-        let is_cached = deliverer.see(&key, &object, sighting);
+        let has_data = marks::is_listed(&object.metadata, self.term.replica.settings.instance())
+            && !self.spared.contains(&object.name);
+        let sighting = if sighting == Sighting::ListedWhole && !has_data { Sighting::Listed } else { sighting };
+        let cached = deliverer.see(&key, &object, sighting);
         self.finders.iter().for_each(|finder| finder.see(&key, &object, sighting != Sighting::Deleted));
         match event {
-            Event::Listed(_) => self.listed.extend(is_cached.then_some(key)),
+            Event::Listed(_) => self.listed.extend(cached),
             _ => triggers.fire(&key, &object.metadata.labels),
         }
     }
@@ -193,5 +234,9 @@ pub(crate) fn namespaces(
 }
 
 fn parse(json: &[u8], kind: &str) -> Option<Object> {
-    requests::parse(json).inspect_err(|error| tracing::warn!(kind, %error, "passed over an object")).ok()
+    passing_over(requests::parse(json), kind)
+}
+
+fn passing_over(read: Result<Object, ApiError>, kind: &str) -> Option<Object> {
+    read.inspect_err(|error| tracing::warn!(kind, %error, "passed over an object")).ok()
 }

@@ -6,6 +6,8 @@ use killick_lease::Leadership;
 
 use super::board::Board;
 use crate::client::requests::ApiClient;
+use crate::deliver::Seal;
+use crate::model::locked::Locked;
 use crate::settings::Settings;
 use crate::telemetry::health::Health;
 use crate::telemetry::metrics::Metrics;
@@ -23,6 +25,8 @@ pub(crate) struct Replica {
     pub(crate) health: Health,
     pub(crate) metrics: Metrics,
     pub(crate) board: Board,
+    /// The seals that were on the Lease when this replica last took it.
+    pub(crate) inherited_seals: Locked<Vec<Seal>>,
     pub(crate) tasks: Tasks,
 }
 

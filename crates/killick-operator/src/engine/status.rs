@@ -37,6 +37,10 @@ const GAPS: (Duration, Duration) = (Duration::from_millis(50), Duration::from_se
 /// Every new namespace changes `declined` for each owner that names it. That alone is written no more often than this.
 const DECLINED_GAP: Duration = Duration::from_secs(60);
 
+/// It also adds a copy for each owner that selects it. Where all is well before and after, that is written this much later,
+/// so that one owner's status does not hold up another's copy.
+const GROWTH_DELAY: Duration = Duration::from_millis(500);
+
 const TOO_LARGE: &str = "the object leaves no room for its status within etcd's limit. Make its metadata smaller";
 
 pub(super) struct Reporter {
@@ -48,9 +52,10 @@ pub(super) struct Reporter {
     /// Since when delivery has had work to do without a break.
     pending_since: Option<Instant>,
     not_before: Instant,
-    /// When a change of `declined` alone may next be written, and whether one waits for that.
+    /// When a change of `declined` alone may next be written.
     declined_at: Instant,
-    owes_declined: bool,
+    /// When to write a change that has been put off.
+    owed_at: Option<Instant>,
     writes_in_a_row: u32,
     failures: u32,
     /// The generation that the stored status describes.
@@ -82,7 +87,7 @@ impl Reporter {
             pending_since: None,
             not_before: Instant::now(),
             declined_at: Instant::now(),
-            owes_declined: false,
+            owed_at: None,
             writes_in_a_row: 0,
             failures: 0,
             reported: observed.or((!status.is_null()).then_some(object.owner.generation)),
@@ -131,7 +136,7 @@ impl Reporter {
     /// When to build the status next, if at all.
     pub(super) fn due(&mut self, progress: Progress) -> Option<Instant> {
         self.pending_since = progress.is_pending.then(|| self.pending_since.unwrap_or_else(Instant::now));
-        let Some(since) = self.stale_since else { return self.owes_declined.then_some(self.declined_at) };
+        let Some(since) = self.stale_since else { return self.owed_at };
         let is_outdated = progress.has_written
             || self.reported != Some(self.object.owner.generation)
             || (self.says_ready && progress.is_behind);
@@ -165,8 +170,14 @@ impl Reporter {
         self.metrics.set(is_ready(&self.object, &status) && report.pending == 0, counts, &status);
         self.stale_since = None;
         let is_only_declined = differs_only_in_declined(self.object.status(), &status);
-        self.owes_declined = is_only_declined && Instant::now() < self.declined_at;
-        if self.owes_declined {
+        let has_grown = self.says_ready && has_only_grown(self.object.status(), status.clone());
+        let soon = Instant::now() + GROWTH_DELAY;
+        let owed_at = match is_only_declined {
+            true => Some(self.declined_at),
+            false => has_grown.then(|| self.owed_at.map_or(soon, |at| at.min(soon))),
+        };
+        self.owed_at = owed_at.filter(|at| Instant::now() < *at);
+        if self.owed_at.is_some() {
             self.not_before = self.not_before.max(Instant::now() + GAPS.0);
             return;
         }
@@ -253,6 +264,16 @@ fn differs_only_in_declined(mut stored: Value, status: &Value) -> bool {
     let declined = &status["targets"]["declined"];
     let old = stored.pointer_mut("/targets/declined").map(|it| std::mem::replace(it, declined.clone()));
     old.is_some_and(|old| old != *declined) && stored == *status
+}
+
+fn has_only_grown(mut stored: Value, mut status: Value) -> bool {
+    let [before, after] = [&mut stored, &mut status].map(|status| {
+        let conditions = status.get_mut("conditions").and_then(Value::as_array_mut).into_iter().flatten();
+        conditions.filter_map(Value::as_object_mut).for_each(|condition| drop(condition.remove("message")));
+        status.pointer_mut("/targets/desired")?.take();
+        status.pointer_mut("/targets/synced")?.take().as_u64()
+    });
+    before < after && stored == status
 }
 
 fn is_ready(object: &OwnerObject, status: &Value) -> bool {

@@ -56,7 +56,7 @@ async fn serve(term: &Arc<Term>, mut controller: Box<dyn Controller>, ticket: &T
     let inputs = LiveInputs::new(&term.inputs, &reporter.object().owner.id);
     let mut budget = term.budgets.part(&reporter.object().owner.id.location, &inputs.subscription.wake);
     let mut churn = Churn::default();
-    let mut _notice = None;
+    let (mut _notice, mut _seals) = (None, Vec::new());
     let mut last: Option<(String, Arc<Order>)> = None;
     let mut failed_reads = 0;
     let mut removals = None;
@@ -155,6 +155,7 @@ async fn serve(term: &Arc<Term>, mut controller: Box<dyn Controller>, ticket: &T
                 () = ticket.news() => reporter.mark_stale(),
                 () = until(due) => {
                     let report = term.deliverer.report(ticket);
+                    _seals = term.deliverer.seals(ticket).into_iter().map(|it| term.replica.board.post(Notice::Seal(it))).collect();
                     let restored = term.deliverer.take_displaced_record(ticket).is_some_and(|it| controller.restore(&it));
                     if controller.learn(&report) || restored {
                         break;

@@ -55,7 +55,7 @@ impl Triggers {
     pub(crate) fn fire(&self, key: &Key, labels: &Strings) {
         self.listeners.lock().iter().filter_map(Weak::upgrade).for_each(|listener| listener.changed(key));
         let interests = self.interests.lock();
-        let any_name = Key { name: "".into(), ..key.clone() };
+        let any_name = key.named("");
         for interest in [key, &any_name].into_iter().filter_map(|key| interests.get(key)).flat_map(HashMap::values) {
             if interest.selectors.iter().any(|selector| selector::matches(selector, labels)) {
                 interest.wake.notify_one();

@@ -18,14 +18,14 @@ pub(crate) struct Editor {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Entry {
-    manager: String,
+    pub(super) manager: String,
     /// In RFC 3339 and UTC, so its order as text is its order in time.
-    time: Option<String>,
-    fields_v1: Option<Fields>,
+    pub(super) time: Option<String>,
+    pub(super) fields_v1: Option<Fields>,
 }
 
 #[derive(Deserialize)]
-struct Fields {
+pub(super) struct Fields {
     #[serde(rename = "f:data")]
     data: Option<IgnoredAny>,
     #[serde(rename = "f:binaryData")]

@@ -67,8 +67,13 @@ impl DataKind {
 }
 
 /// Names an object, which need not exist. Keys sort by location first, so one namespace's keys form a range in a map.
+///
+/// It is one pointer, since the ledger holds each copy's key in several maps.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Key {
+pub(crate) struct Key(Arc<KeyParts>);
+
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct KeyParts {
     pub(crate) location: Location,
     pub(crate) kind: DataKind,
     pub(crate) name: Arc<str>,
@@ -76,11 +81,30 @@ pub(crate) struct Key {
 
 impl Key {
     pub(crate) fn new(kind: DataKind, location: &Location, name: &str) -> Self {
-        Self { location: location.clone(), kind, name: name.into() }
+        Self::from(KeyParts { location: location.clone(), kind, name: name.into() })
     }
 
     pub(crate) fn within(kind: DataKind, namespace: &str, name: &str) -> Self {
-        Self { location: Location::within(namespace), kind, name: name.into() }
+        Self::new(kind, &Location::within(namespace), name)
+    }
+
+    /// The key of this name, for the same kind and location.
+    pub(crate) fn named(&self, name: impl Into<Arc<str>>) -> Self {
+        Self::from(KeyParts { location: self.location.clone(), kind: self.kind, name: name.into() })
+    }
+}
+
+impl From<KeyParts> for Key {
+    fn from(parts: KeyParts) -> Self {
+        Self(Arc::new(parts))
+    }
+}
+
+impl std::ops::Deref for Key {
+    type Target = KeyParts;
+
+    fn deref(&self) -> &KeyParts {
+        &self.0
     }
 }
 

@@ -43,7 +43,9 @@ pub(crate) fn run(args: ReportFlags, connection: &Connection) -> anyhow::Result<
     }
     let (kept, unlisted) = Kept::list(&cluster, namespace)?;
     // No finding, since an account that is only to run `doctor` should need no right on Secrets.
-    unlisted.inspect(|what| crate::output::eprint_line(&format!("warning: you may not list {what}")));
+    if let Some(what) = unlisted {
+        output::eprint_line(&format!("warning: you may not list {what}"));
+    }
     for kept in kept {
         report.objects += 1;
         report.add(&kept.title(), examine_kept(&kept, now));

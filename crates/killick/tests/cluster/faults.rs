@@ -1,20 +1,22 @@
 //! A seeded run of faults, while sources, namespaces and copies change at random. `cargo xtask faults` runs it longer.
 
+mod owners;
+
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use fastrand::Rng;
+use killick_api::kinds::OwnerKind;
 use killick_pki::rotation::Phase;
 use serde_json::{Value, json};
 
-use crate::fixtures::{leads, names, root};
+use self::owners::{COPIES, name};
+use crate::fixtures::leads;
 use crate::harness::*;
 use crate::proxy::Proxy;
 use crate::webhook_certificates::rig::{CALLS, CERTIFICATE, Form, Rig, call};
 
-/// What each selected namespace should hold, from the ClusterSecret, the SyncedSecret and the ClusterBundle.
-const COPIES: [(&str, &str); 3] = [("Secret", "copy"), ("Secret", "shared"), ("ConfigMap", "roots")];
 /// Certificate, authority, settle and drain, in seconds.
 const LIFETIMES: [u64; 4] = [3600, 36_000, 3, 5];
 
@@ -42,12 +44,11 @@ struct Model<'a> {
 impl Model<'_> {
     fn set_sources(&mut self) {
         self.version += 1;
-        let version = self.version.to_string();
-        self.s.put("Secret source", json!({"stringData": {"token": version, "ca.pem": root(&version)}}));
+        owners::set_sources(self.s, &self.version.to_string());
     }
 
     fn select(&mut self, namespace: &str, selected: bool) {
-        let marks = json!({"labels": {"wants": "yes"}, "annotations": {"killick.dev/accept-from": "$ID"}});
+        let marks = json!({"labels": {"wants": "yes"}, "annotations": {"killick.dev/accept-from": "$ID/*/*"}});
         self.s.namespace_with(namespace, if selected { marks } else { json!({}) });
         let (was, deselections) = self.namespaces.entry(namespace.to_owned()).or_default();
         *deselections += usize::from(std::mem::replace(was, selected) && !selected);
@@ -55,8 +56,13 @@ impl Model<'_> {
 
     fn change(&mut self) {
         let namespace = format!("{}-{}", self.s.id, self.random.usize(..self.namespaces.len()));
-        let (kind, name) = COPIES[self.random.usize(..COPIES.len())];
-        let copy = format!("{kind} {namespace}/{name}");
+        let (kind, data) = COPIES[self.random.usize(..COPIES.len())];
+        let home = match kind {
+            OwnerKind::SecretImport => "$ID-0",
+            _ if kind.row().fans_out => &namespace,
+            _ => "$ID",
+        };
+        let copy = format!("{data} {home}/{}", name(kind));
         // The copy may not be there at the moment, and then there is nothing to damage.
         match self.random.u8(..10) {
             0 | 1 => self.set_sources(),
@@ -66,9 +72,10 @@ impl Model<'_> {
                 let selected = self.random.bool();
                 self.select(&namespace, selected);
             }
-            5 | 6 => drop(self.s.send("PATCH", &copy, &json!({"data": {"token": "ZWRpdA==", "ca.pem": null}}))),
+            5 | 6 => drop(self.s.send("PATCH", &copy, &json!({"data": {"ca.pem": "ZWRpdA=="}}))),
             7 => drop(self.s.send("DELETE", &copy, &Value::Null)),
-            8 => drop(self.s.send("PATCH", "Secret built", &json!({"data": null}))),
+            // Some drop-ins leave the keys of others alone.
+            8 if kind.is_native() => drop(self.s.send("PATCH", &copy, &json!({"data": {"more": "", "ca.pem": null}}))),
             _ => drop(self.s.send("PATCH", &copy, &json!({"metadata": {"ownerReferences": null}}))),
         }
     }
@@ -86,45 +93,22 @@ impl Model<'_> {
 
     fn check(&self) -> Result<(), String> {
         let version = self.version.to_string();
-        let is_current = |copy: &Value| text(copy, "token") == version || names(&text(copy, "ca.pem")) == [&*version];
-        for (namespace, (selected, _)) in &self.namespaces {
-            for (kind, name) in COPIES {
-                let reference = format!("{kind} {namespace}/{name}");
-                let is_right = |copy: Value| {
-                    let keys = copy["data"].as_object().map_or(0, serde_json::Map::len);
-                    is_current(&copy)
-                        && keys == 1
-                        && (name == "shared" || copy["metadata"]["ownerReferences"].is_array())
-                };
-                if self.s.get(&reference).map_or(*selected, |copy| !*selected || !is_right(copy)) {
-                    return Err(format!("{reference} is wrong"));
+        for (kind, data) in COPIES {
+            let fanned = self.namespaces.iter().map(|(namespace, (selected, _))| {
+                let number = namespace.rsplit('-').next().unwrap().parse().unwrap();
+                (namespace.as_str(), owners::wants(kind, number, *selected))
+            });
+            let own = (!kind.row().fans_out && kind != OwnerKind::SecretImport).then_some(("$ID", true));
+            for (namespace, is_wanted) in fanned.chain(own) {
+                let reference = format!("{data} {namespace}/{}", name(kind));
+                let copy = self.s.get(&reference);
+                if copy.as_ref().map_or(is_wanted, |copy| !is_wanted || !owners::is_right(kind, copy, &version)) {
+                    return Err(format!("{reference} is wrong: {:?}", copy.map(|mut it| it["metadata"].take())));
                 }
             }
         }
-        self.s.get("Secret built").filter(is_current).map(drop).ok_or_else(|| "the template's Secret is wrong".into())
+        Ok(())
     }
-}
-
-fn apply_owners(s: &Rig) {
-    let namespaces = json!({"selector": {"matchLabels": {"wants": "yes"}}});
-    let source = json!({"namespace": "$ID", "name": "source", "keys": ["token"]});
-    s.put("ClusterSecret copy", json!({"spec": {"source": source, "target": {"namespaces": namespaces}}}));
-    let target = json!({"namespaces": {"names": ["$ID-*"]}});
-    s.put("SyncedSecret shared", json!({"spec": {"source": {"name": "source", "keys": ["token"]}, "target": target}}));
-    s.put(
-        "ClusterBundle roots",
-        json!({"spec": {
-            "sources": [{"secret": {"namespace": "$ID", "name": "source", "key": "ca.pem"}}],
-            "target": {"namespaces": namespaces, "configMap": [{"key": "ca.pem"}]},
-        }}),
-    );
-    s.put(
-        "SecretTemplate built",
-        json!({"spec": {
-            "inputResources": [{"name": "source", "ref": {"apiVersion": "v1", "kind": "Secret", "name": "source"}}],
-            "template": {"data": {"token": "$(.source.data.token)"}},
-        }}),
-    );
 }
 
 /// Stops the calls also if the test fails.
@@ -142,8 +126,7 @@ fn after_any_faults_every_copy_is_right_and_nothing_else_was_harmed() {
     let (seed, rounds): (u64, u64) = (setting("FAULT_SEED"), setting("FAULT_ROUNDS"));
     let cluster = Cluster::start(|_| {});
     let s = Rig::on(&cluster, Form::Operator, LIFETIMES);
-    // Namespaces are deselected all the time here, and nobody is there to approve.
-    s.install(json!({"removalLimit": "100%"}));
+    s.install(owners::values());
     let proxy = Proxy::start(&s.operator());
     let start = || proxy.start_operator(&s);
     let mut replicas = [start(), start()];
@@ -155,14 +138,18 @@ fn after_any_faults_every_copy_is_right_and_nothing_else_was_harmed() {
         "$ID-foreign",
         json!({"labels": {"wants": "yes"}, "annotations": {"killick.dev/accept-from": "*"}}),
     );
-    let foreign = COPIES.map(|(kind, name)| format!("{kind} $ID-foreign/{name}")).map(|it| (s.put(&it, json!({})), it));
-    apply_owners(&s);
+    let foreign = COPIES
+        .iter()
+        .filter(|(kind, _)| kind.is_native())
+        .map(|(kind, data)| format!("{data} $ID-foreign/{}", name(*kind)));
+    let mut untouched: Vec<_> = foreign.map(|it| (s.put(&it, json!({})), it)).collect();
+    untouched.extend(owners::apply(&s).into_iter().map(|generated| (s.wait_exists(&generated), generated)));
     s.wait_callable();
     s.namespace("$ID-unselected");
-    let mut clone = s.wait_exists("Secret $ID-0/copy");
+    let mut clone = s.wait_exists("Secret $ID-0/clustersecret");
     clone["metadata"]["namespace"] = json!("$ID-unselected");
     clone["metadata"]["resourceVersion"].take();
-    let clone = s.send("POST", "Secret $ID-unselected/copy", &clone).unwrap();
+    let clone = s.send("POST", "Secret $ID-unselected/clustersecret", &clone).unwrap();
 
     let (is_calling, api) = (AtomicBool::new(true), Api::clone(&s));
     let replies: Vec<_> = std::thread::scope(|scope| {
@@ -213,13 +200,15 @@ fn after_any_faults_every_copy_is_right_and_nothing_else_was_harmed() {
                     DenyWrites => {
                         proxy.cut();
                         eventually("every copy to be right", || model.check());
-                        proxy.refuse(|line| (line.starts_with("PUT") && line.contains("/secrets/copy")).then_some(409));
+                        proxy.refuse(|line| {
+                            (line.starts_with("PUT") && line.contains("/secrets/clustersecret")).then_some(409)
+                        });
                         replicas[leader].stop();
                         model.set_sources();
                         replicas[leader] = start();
                         // The namespace `$ID-foreign` keeps Ready False throughout, so the count must tell.
                         let version = s.object("Secret source")["metadata"]["resourceVersion"].take();
-                        s.wait_until("ClusterSecret copy", |it| {
+                        s.wait_until("ClusterSecret clustersecret", |it| {
                             it["status"]["sourceVersion"] == version
                                 && it["status"]["targets"]["synced"].as_u64()
                                     < it["status"]["targets"]["desired"].as_u64().map(|all| all.saturating_sub(1))
@@ -240,16 +229,19 @@ fn after_any_faults_every_copy_is_right_and_nothing_else_was_harmed() {
         proxy.cut();
         eventually("every copy to be right", || model.check());
         s.wait_until(CERTIFICATE, |it| it["status"]["phase"] == "Steady" && condition(it, "Ready")["status"] == "True");
+        s.wait_until("Lease killick-$ID", |lease| lease.to_string().contains("seals"));
         drop(calling);
         caller.join().unwrap()
     });
 
-    for (before, reference) in foreign {
+    for (before, reference) in untouched {
         assert_eq!(s.object(&reference), before);
     }
-    assert_eq!(s.object("Secret $ID-unselected/copy"), clone);
+    assert_eq!(s.object("Secret $ID-unselected/clustersecret"), clone);
     let mut deletions = BTreeMap::<_, usize>::new();
-    for write in s.operator().writes().into_iter().filter(|write| write.verb == "delete" && write.code < 300) {
+    // An annotated source's status is a ConfigMap, which goes when all is well.
+    let is_removal = |it: &Request| it.verb == "delete" && it.code < 300 && !it.name.starts_with("killick-status-");
+    for write in s.operator().writes().into_iter().filter(is_removal) {
         *deletions.entry((write.namespace, write.name)).or_default() += 1;
     }
     for ((namespace, name), count) in deletions {

@@ -72,7 +72,7 @@ fn outline(object: &OwnerObject) -> Order {
     if let Ok(Recipe { made: Made::Certificate { ca: Some(ca), .. }, .. }) = recipe(object) {
         order.sources.insert(Key::new(key.kind, &key.location, &ca));
     }
-    order.outputs.push(Output::new(key.kind, &key.name, Scope::At(key.location), None));
+    order.outputs.push(Output::new(key.kind, &key.name, Scope::At(key.location.clone()), None));
     order
 }
 

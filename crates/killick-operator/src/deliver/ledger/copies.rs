@@ -11,7 +11,9 @@ use crate::deliver::marks;
 use crate::deliver::order::{Order, Output};
 use crate::model::editor::Editor;
 use crate::model::fingerprint::Fingerprint;
-use crate::model::object::{Key, LAST_APPLIED, Metadata, Object};
+use crate::model::location::Location;
+use crate::model::object::{Key, KeyParts, LAST_APPLIED, Metadata, Object};
+use crate::model::uid::Uid;
 
 /// Annotations that others added are cached if their values are at most this long. An update must send them back, so a
 /// copy with a longer one is read first.
@@ -19,7 +21,7 @@ const LONGEST_KEPT: usize = 256;
 
 #[derive(Clone)]
 pub(crate) struct CachedCopy {
-    pub(crate) uid: Box<str>,
+    pub(crate) uid: Uid,
     pub(crate) version: u64,
     pub(crate) deleting: bool,
     pub(crate) metadata: Arc<Metadata>,
@@ -70,11 +72,12 @@ impl CachedCopy {
     }
 }
 
-/// Lets all copies with equal metadata, or equal data, keep one value between them.
+/// Lets all copies with equal metadata, data, names or namespaces keep one value between them.
 #[derive(Default)]
 pub(crate) struct Sharing {
     metadata: Interner<Metadata>,
     fingerprints: Interner<Fingerprint>,
+    names: Interner<str>,
 }
 
 impl Sharing {
@@ -82,20 +85,29 @@ impl Sharing {
         self.metadata.share(&mut copy.metadata);
         copy.holds.iter_mut().for_each(|(fingerprint, _)| self.fingerprints.share(fingerprint));
     }
+
+    pub(crate) fn key(&mut self, key: &Key) -> Key {
+        let (mut location, mut name) = (key.location.clone(), key.name.clone());
+        self.names.share(&mut name);
+        if let Location::Namespace(namespace) = &mut location {
+            self.names.share(namespace);
+        }
+        KeyParts { location, kind: key.kind, name }.into()
+    }
 }
 
-struct Interner<T> {
+struct Interner<T: ?Sized> {
     known: HashSet<Arc<T>>,
     sweep_at: usize,
 }
 
-impl<T> Default for Interner<T> {
+impl<T: ?Sized> Default for Interner<T> {
     fn default() -> Self {
         Self { known: HashSet::new(), sweep_at: 0 }
     }
 }
 
-impl<T: Eq + Hash> Interner<T> {
+impl<T: Eq + Hash + ?Sized> Interner<T> {
     fn share(&mut self, value: &mut Arc<T>) {
         if let Some(known) = self.known.get(value) {
             *value = known.clone();

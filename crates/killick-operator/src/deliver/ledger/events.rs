@@ -143,6 +143,7 @@ impl Ledger {
         except: Option<&Arc<OwnerId>>,
         now: Instant,
     ) {
+        let key = &self.known_key(key).cloned().unwrap_or_else(|| self.sharing.key(key));
         let owner = copy.as_ref().and_then(|copy| self.holder_of(key, &copy.metadata));
         let owner = owner.map(|owner| self.open_owner(&owner));
         let request = copy.as_ref().and_then(|copy| Request::of(key, &copy.metadata));

@@ -101,8 +101,8 @@ impl Ledger {
         // for that event would never end.
         let again = again && !(is_still_wanted && outcome.change.is_some() && outcome.result.is_err());
         owner_state.update(key, |slot| {
-            let recent = slot.streak.filter(|(_, last)| now < *last + STREAK_PAUSE * 2);
-            slot.streak = Some((recent.map_or(1, |(length, _)| length.saturating_add(1)), now));
+            let is_recent = slot.last_job.replace(now).is_some_and(|last| now < last + STREAK_PAUSE * 2);
+            slot.streak = if is_recent { slot.streak.saturating_add(1) } else { 1 };
             slot.state = State::Idle;
             match &outcome.learned {
                 Learned::Nothing => {}

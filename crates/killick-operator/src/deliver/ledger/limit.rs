@@ -14,6 +14,7 @@ use crate::deliver::brakes::Limit;
 use crate::deliver::marks;
 use crate::model::object::Key;
 use crate::model::owner::OwnerId;
+use crate::model::uid::Uid;
 
 impl Ledger {
     /// Takes what was stored of the owner's removals. Until then, none that counts is made.
@@ -44,7 +45,7 @@ impl Ledger {
 
     /// Brings the owner's tally in line with the slot for `key`, or with its absence.
     pub(super) fn update_tally(&mut self, owner: &Arc<OwnerId>, key: &Key) {
-        let uid = self.counted_removal(owner, key).map(str::to_owned);
+        let uid = self.counted_removal(owner, key).map(Uid::to_string);
         if self.owners.get_mut(owner).is_some_and(|it| it.tally.set_due(key, uid.as_deref())) {
             self.unweighed.insert(owner.clone());
         }
@@ -52,7 +53,7 @@ impl Ledger {
 
     /// The copy's UID, if it is due to go and that counts towards the limit. One under an old name counts from the
     /// start, and not only once its replacement exists.
-    pub(super) fn counted_removal(&self, owner: &OwnerId, key: &Key) -> Option<&str> {
+    pub(super) fn counted_removal(&self, owner: &OwnerId, key: &Key) -> Option<&Uid> {
         let owner_state = self.owners.get(owner)?;
         let order = owner_state.order.as_ref().filter(|order| order.brakes.limit != Limit::None)?;
         owner_state.slot(key).filter(|slot| slot.output.is_none() && self.need_of_placeholder(owner, key).is_none())?;

@@ -21,6 +21,7 @@ mod queue;
 mod removals;
 mod requests;
 mod rota;
+mod seals;
 #[cfg(test)]
 mod simulation;
 
@@ -56,7 +57,7 @@ use crate::model::resource::Resource;
 
 /// After this many jobs in quick succession on one copy, another writer is taken to be undoing them. Each further job
 /// then waits for [`STREAK_PAUSE`], and status reports `TargetContested`.
-const LONGEST_STREAK: u32 = 30;
+const LONGEST_STREAK: u8 = 30;
 const STREAK_PAUSE: Duration = Duration::from_secs(1);
 /// How often a removal that waits is looked at again.
 const WAIT_STEP: Duration = Duration::from_millis(250);
@@ -71,7 +72,8 @@ pub(super) struct Ledger {
     namespaces: BTreeMap<Arc<str>, Namespace>,
     /// The kinds and extents whose first list has ended.
     listed: HashMap<DataKind, HashMap<Extent, Availability>>,
-    places: HashMap<Key, Place>,
+    /// Boxed, as the slots are, since half of a map is empty room.
+    places: HashMap<Key, Box<Place>>,
     owners: HashMap<Arc<OwnerId>, OwnerState>,
     queue: Queue,
     load: Load,
@@ -105,6 +107,7 @@ impl Ledger {
 
     /// Brings one owner's slot for `key` in line with its order and the cache: creates it, drops it, or queues its job.
     fn review(&mut self, owner: &Arc<OwnerId>, key: &Key, lane: Lane, now: Instant) {
+        let key = &self.known_key(key).unwrap_or(key).clone();
         self.doubt(key, now);
         let Some(owner_state) = self.owners.get_mut(owner) else { return };
         let namespace = key.location.namespace().and_then(|name| self.namespaces.get(name));
@@ -135,9 +138,7 @@ impl Ledger {
             (slot.output, slot.has_copy) = (output, has_copy);
         });
         if state.is_none() {
-            let owners = &mut self.places.entry(key.clone()).or_default().owners;
-            owners.reserve_exact(1);
-            owners.push(owner.clone());
+            self.places.entry(key.clone()).or_default().owners.push(owner.clone());
         }
         // Not again on this slot's own timer, or a taker whose write has failed would be started over and over.
         if output.is_none() && !matches!(state, Some(State::Waiting(_))) {
@@ -196,7 +197,7 @@ impl Ledger {
         let Some(order) = &owner_state.order else {
             let Some(copy) = &place.copy else { return Some(Need::Idle) };
 
-            return Some(match slot.ending.as_ref().map_or(Need::Idle, |ending| need::orphaned(copy, ending)) {
+            return Some(match slot.ending.as_deref().map_or(Need::Idle, |ending| need::orphaned(copy, ending)) {
                 Need::Idle if self.consent_to(owner, key) == Some(Consent::None) => Need::Work(Task::Revoke),
                 need => need,
             });
@@ -277,6 +278,11 @@ impl Ledger {
         self.places.get(key).is_some_and(|place| place.copy.is_some())
     }
 
+    /// The ledger's own key, if it has this place. Keeping that one takes no more memory.
+    pub(super) fn known_key(&self, key: &Key) -> Option<&Key> {
+        Some(self.places.get_key_value(key)?.0)
+    }
+
     pub(super) fn holder(&self, key: &Key) -> Option<Option<Arc<OwnerId>>> {
         self.places.get(key).map(|place| place.owner.clone().filter(|_| place.copy.is_some()))
     }
@@ -306,9 +312,9 @@ impl Ledger {
     fn enqueue(&mut self, owner: &Arc<OwnerId>, key: &Key, lane: Lane, now: Instant) {
         let Some(owner_state) = self.owners.get_mut(owner) else { return };
         let (queue, is_retry) = (&mut self.queue, lane == Lane::Retry);
-        owner_state.update(key, |slot| match (slot.state, slot.streak) {
+        owner_state.update(key, |slot| match (slot.state, slot.last_job.filter(|_| slot.streak >= LONGEST_STREAK)) {
             (State::Queued { is_retry: false, .. }, _) if lane == Lane::Bulk => {}
-            (_, Some((LONGEST_STREAK.., last))) if now < last + STREAK_PAUSE => {
+            (_, Some(last)) if now < last + STREAK_PAUSE => {
                 let message = format!("{key} keeps changing. Stop whatever else writes it");
                 slot.trouble.get_or_insert_with(|| Box::new(Problem::new(reasons::TARGET_CONTESTED, message).into()));
                 slot.state = State::Waiting(last + STREAK_PAUSE);

@@ -103,7 +103,7 @@ impl Ledger {
         }
         for key in &earlier {
             owner_state.update(key, |slot| {
-                (slot.output, slot.trouble, slot.failures, slot.streak) = (None, None, 0, None);
+                (slot.output, slot.trouble, slot.failures, slot.last_job) = (None, None, 0, None);
                 slot.was_right = false;
             });
         }
@@ -237,8 +237,9 @@ impl Ledger {
 
     fn set_ending_of(&mut self, owner: &Arc<OwnerId>, keys: &[Key], ending: Option<&Task>, now: Instant) {
         let Some(owner_state) = self.owners.get_mut(owner) else { return };
+        let ending = ending.cloned().map(Arc::new);
         for key in keys {
-            owner_state.update(key, |slot| slot.ending = ending.cloned());
+            owner_state.update(key, |slot| slot.ending.clone_from(&ending));
         }
         for key in keys {
             self.review(owner, key, Lane::Bulk, now);

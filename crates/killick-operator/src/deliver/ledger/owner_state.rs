@@ -37,7 +37,7 @@ pub(crate) struct OwnerState {
     pub(crate) displaced_record: Option<Arc<Body>>,
     pub(super) tally: Tally,
     /// Every key that the order wants, and every copy with the owner's mark.
-    slots: BTreeMap<Key, Slot>,
+    slots: BTreeMap<Key, Box<Slot>>,
     pending: usize,
     /// Those of the pending slots that wait for their kind's first list.
     cold: usize,
@@ -51,7 +51,7 @@ pub(crate) struct Slot {
     pub(crate) state: State,
     pub(crate) trouble: Option<Box<Trouble>>,
     /// What to do with the copy now that its owner has departed: collect it, release it or hand it over.
-    pub(crate) ending: Option<Task>,
+    pub(crate) ending: Option<Arc<Task>>,
     pub(crate) look_first: bool,
     /// A copy of the owner's is there, and it is no record.
     pub(crate) has_copy: bool,
@@ -61,7 +61,8 @@ pub(crate) struct Slot {
     /// The resourceVersion at which the last job found or left the object. A watch's report of that one is no news.
     pub(crate) seen: u64,
     /// How many jobs have run in quick succession, and when the last one ended.
-    pub(crate) streak: Option<(u32, Instant)>,
+    pub(crate) streak: u8,
+    pub(crate) last_job: Option<Instant>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -148,7 +149,7 @@ impl Slot {
 
 impl OwnerState {
     pub(crate) fn slot(&self, key: &Key) -> Option<&Slot> {
-        self.slots.get(key)
+        Some(self.slots.get(key)?)
     }
 
     pub(crate) fn keys(&self) -> impl Iterator<Item = &Key> {
@@ -161,7 +162,10 @@ impl OwnerState {
 
     pub(crate) fn at(&self, location: &Location) -> impl Iterator<Item = (&Key, &Slot)> {
         let first = Key::new(DataKind::ConfigMap, location, "");
-        self.slots.range(first..).take_while(move |(key, _)| key.location == *location)
+        self.slots
+            .range(first..)
+            .take_while(move |(key, _)| key.location == *location)
+            .map(|(key, slot)| (key, &**slot))
     }
 
     /// Whether every copy of the same kind that the order wants at `key`'s location is up to date. Until then the copy

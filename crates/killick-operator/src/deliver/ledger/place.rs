@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::copies::CachedCopy;
 use crate::model::owner::OwnerId;
 use crate::model::request::Request;
@@ -14,7 +16,7 @@ pub(super) struct Place {
     /// Set if the object asks to be filled.
     pub(super) asking: Option<Box<Asking>>,
     /// The owners that have a slot for this place.
-    pub(super) owners: Vec<Arc<OwnerId>>,
+    pub(super) owners: SmallVec<[Arc<OwnerId>; 1]>,
 }
 
 pub(super) struct Asking {

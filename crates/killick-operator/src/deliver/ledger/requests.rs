@@ -93,7 +93,8 @@ impl Ledger {
         for key in due.map(|(key, _)| key.clone()).collect::<Vec<_>>() {
             self.doubts.remove(&key);
             let problem = self.why_unfilled(&key);
-            let Some(Place { asking: Some(asking), copy: Some(copy), .. }) = self.places.get_mut(&key) else {
+            let Some(Place { asking: Some(asking), copy: Some(copy), .. }) = self.places.get_mut(&key).map(Box::as_mut)
+            else {
                 continue;
             };
             let told = std::mem::replace(&mut asking.told, problem.as_ref().map(|it| it.reason));

@@ -16,7 +16,7 @@ use super::owners::{Owners, read_metadata, read_owner};
 use super::refusal::{Sent, explain};
 use crate::client::error::ApiError;
 use crate::client::query::Query;
-use crate::client::requests::{self, ApiClient, JSON, METADATA, Request};
+use crate::client::requests::{self, ApiClient, PROTOBUF, Request};
 use crate::deliver::change::{self, Change, Decision, Write};
 use crate::deliver::claim::{self, Claim};
 use crate::deliver::content::Content;
@@ -33,6 +33,7 @@ use crate::model::object::{Body, Metadata, Object};
 use crate::model::owner::Identity;
 use crate::model::owner_object::source_hash;
 use crate::model::problem::Problem;
+use crate::model::protobuf;
 use crate::model::resource::Resource;
 
 pub(crate) async fn perform(job: &Job, api: &ApiClient, owners: &Owners) -> Outcome {
@@ -79,8 +80,6 @@ struct Put<'a> {
     fingerprint: Arc<Fingerprint>,
     /// What to send in place of `metadata` and `encoded`, with the same effect.
     applied: Option<Applied>,
-    /// Whether the reply should have the data too.
-    wants_data: bool,
 }
 
 /// The reply to a write that was accepted.
@@ -88,10 +87,6 @@ struct Stored {
     object: Object,
     /// The data that was sent.
     sent: Arc<Fingerprint>,
-    /// Whether `object` has its data.
-    has_data: bool,
-    /// Whether the server added or changed any metadata, which shows that a mutating webhook is at work.
-    was_touched: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -157,6 +152,7 @@ impl<'job> Run<'job> {
             return None;
         }
         let content = output?.content.as_ref()?;
+        let uid = cached.as_ref().map(|copy| copy.uid.to_string()).unwrap_or_default();
         let (change, at, metadata) = match cached {
             None if !look_first => (Change::Create, None, marks::wanted(&Metadata::default(), key, order, output)),
             // A record that someone else has written may be a restored one, whose content must not be lost unread.
@@ -171,20 +167,13 @@ impl<'job> Run<'job> {
                 if claim::claim(key, &copy.metadata, order) != Claim::Own || marks::ties(&copy.metadata, &metadata) {
                     return None;
                 }
-                (Change::Update, Some((&*copy.uid, copy.version)), metadata)
+                (Change::Update, Some((&*uid, copy.version)), metadata)
             }
             _ => return None,
         };
         let encoded = &wire::body(key.kind, &content.body, content.immutable == Some(true));
         let fingerprint = content.fingerprint.clone();
-        let wants_data = content.spot_checks.is_due(encoded.len());
-        Some(
-            self.put(
-                Mode::Make(change),
-                Put { at, metadata: &metadata, encoded, applied: None, fingerprint, wants_data },
-            )
-            .await,
-        )
+        Some(self.put(Mode::Make(change), Put { at, metadata: &metadata, encoded, applied: None, fingerprint }).await)
     }
 
     /// Sends `write`, and records that the copy now holds `content`. `None` is for a write that changes only metadata.
@@ -362,16 +351,14 @@ impl<'job> Run<'job> {
         let hands_over = applied.is_some() && existing.is_some() && self.manages_keys;
         let may_leave_more = applied.is_some() && existing.is_some_and(|it| applied::has_more(it, write));
         let encoded = &wire::body(key.kind, &write.body, write.immutable);
-        let wants_data = may_leave_more || content.is_some_and(|content| content.spot_checks.is_due(encoded.len()));
         let (metadata, fingerprint) = (&write.metadata, Fingerprint::of(&write.body));
         let at = existing.map(|object| (object.uid.as_str(), object.version));
-        let mut stored = self
-            .put(mode, Put { at, metadata, encoded, applied, fingerprint: fingerprint.clone(), wants_data })
-            .await?;
+        let mut stored =
+            self.put(mode, Put { at, metadata, encoded, applied, fingerprint: fingerprint.clone() }).await?;
         if may_leave_more && applied::has_more(&stored.object, write) {
             // An update that only removes gives its field manager no field.
             let at = Some((stored.object.uid.as_str(), stored.object.version));
-            stored = self.put(mode, Put { at, metadata, encoded, applied: None, fingerprint, wants_data }).await?;
+            stored = self.put(mode, Put { at, metadata, encoded, applied: None, fingerprint }).await?;
         }
         if hands_over {
             let path = self.job.resource.object(&key.location, &key.name);
@@ -381,8 +368,7 @@ impl<'job> Run<'job> {
     }
 
     async fn put(&mut self, mode: Mode, put: Put<'_>) -> Result<Stored, ApiError> {
-        let (Job { key, resource, .. }, Put { at, metadata, encoded, applied, fingerprint, wants_data }) =
-            (self.job, put);
+        let (Job { key, resource, .. }, Put { at, metadata, encoded, applied, fingerprint }) = (self.job, put);
         let dialect = self.job.owner.dialect().filter(|_| matches!(self.job.task, Task::Write(_, Some(_))));
         let stamped = dialect.map(|dialect| marks::stamped(metadata, dialect, Timestamp::now()));
         let metadata = stamped.as_ref().unwrap_or(metadata);
@@ -392,7 +378,7 @@ impl<'job> Run<'job> {
         let path = resource.object(&key.location, &key.name);
         let whole = |method, path: &str| {
             let body = wire::request(&resource.api_version, key, at, metadata, encoded);
-            Request::new(method, query.on(path)).body(wire::PROTOBUF, body)
+            Request::new(method, query.on(path)).body(PROTOBUF, body)
         };
         let request = match (applied, at) {
             (Some(Applied { configuration, .. }), _) => {
@@ -403,7 +389,8 @@ impl<'job> Run<'job> {
             (None, None) => whole(Method::POST, &resource.collection(&key.location.extent())),
         };
         self.is_update = at.is_some();
-        let mut object: Object = self.api.send(&request.accept(if wants_data { JSON } else { METADATA })).await?;
+        // With its data, since nothing else shows that a mutating webhook has changed that.
+        let mut object = protobuf::whole(key.kind, &self.api.reply_to(&request.accept(PROTOBUF)).await?)?;
         // The version stays where a webhook has turned the update back into what was there.
         if let Mode::Make(change) = mode
             && at.is_none_or(|(_, version)| version != object.version)
@@ -411,27 +398,18 @@ impl<'job> Run<'job> {
             self.change = Some((change, Some(fingerprint.clone())));
         }
         object.editor = None;
-        Ok(Stored { was_touched: object.metadata != *metadata, object, sent: fingerprint, has_data: wants_data })
+        Ok(Stored { object, sent: fingerprint })
     }
 
     /// Takes the reply to a write of `content`, and fails if a webhook has altered what was written.
     async fn written(&mut self, result: Result<Stored, ApiError>, content: Option<&Content>) -> Result<(), Trouble> {
-        let Job { key, resource, task, .. } = self.job;
-        let Stored { mut object, sent, mut has_data, was_touched } =
-            result.map_err(self.failed(content.map(|content| &*content.body)))?;
+        let Job { key, task, .. } = self.job;
+        let Stored { object, sent } = result.map_err(self.failed(content.map(|content| &*content.body)))?;
         let (Some(content), Task::Write(order, Some(index))) = (content, task) else { return Ok(()) };
-        if was_touched && !has_data {
-            let read: Option<Object> =
-                self.api.get(resource.object(&key.location, &key.name)).await.map_err(self.failed(None))?;
-            if let Some(read) = read.filter(|read| read.version == object.version) {
-                (object.body, has_data) = (read.body, true);
-            }
-        }
-        let altered = has_data.then(|| Fingerprint::of(&object.body)).filter(|stored| *stored != sent);
+        let altered = Some(Fingerprint::of(&object.body)).filter(|stored| *stored != sent);
         let held = altered.clone().unwrap_or_else(|| content.fingerprint.clone());
         self.learned = Learned::Present(CachedCopy::new(&object, Some((held, content.immutable.unwrap_or_default()))));
         let what = if altered.is_some() {
-            content.spot_checks.found_a_change();
             "data"
         } else if marks::wanted(&object.metadata, key, order, Some(&order.outputs[*index])) != object.metadata {
             "labels or annotations"
@@ -450,7 +428,7 @@ impl<'job> Run<'job> {
                 let Some(Existing { object, .. }) = self.read_unchanged().await? else { return Ok(()) };
                 self.apply(&placeholder::take_back(key, &object, owner), Some(&object), None).await
             }
-            Some(copy) => self.delete(&copy.uid, copy.version).await,
+            Some(copy) => self.delete(&copy.uid.to_string(), copy.version).await,
             None => Ok(()),
         }
     }

@@ -5,7 +5,7 @@ use killick_api::reasons;
 
 use super::refusal::{Sent, explain};
 use crate::client::query::Query;
-use crate::client::requests::{ApiClient, Request};
+use crate::client::requests::{ApiClient, PROTOBUF, Request};
 use crate::deliver::wire;
 use crate::model::editor::KILLICK;
 use crate::model::object::{Body, Key, Metadata, Object};
@@ -31,7 +31,7 @@ pub(crate) async fn write_secret(
     let encoded = wire::body(key.kind, body, before.is_some_and(|it| it.immutable));
     let whole = wire::request("v1", key, before.map(|it| (it.uid.as_str(), it.version)), metadata, &encoded);
     let request = Request::new(method, Query::default().with("fieldManager", KILLICK).on(&path));
-    api.send(&request.body(wire::PROTOBUF, whole)).await.map_err(|error| {
+    api.send(&request.body(PROTOBUF, whole)).await.map_err(|error| {
         let is_overtaken = error.is_race() || (error.code == 404 && before.is_some());
         let refusal = explain(key, owner, &error, sent, Some(&[])).problem.filter(|_| !is_overtaken);
         refusal.unwrap_or_else(|| Problem::new(reasons::DELIVERING, format!("{key} has just changed")))

@@ -79,7 +79,7 @@ impl Sources {
             keys.iter().filter_map(|key| if let Found::List(names) = found(key)? { Some((key, names)) } else { None })
         {
             for (name, labels) in names {
-                let key = Key { name: name.clone(), ..list.clone() };
+                let key = list.named(name.clone());
                 if let Some(search) = wish.search_for(&key, Some(labels)) {
                     chosen.entry(key).or_insert((&search.interest, Some(search)));
                 }
@@ -198,5 +198,5 @@ impl Sources {
 }
 
 fn list_of(key: &Key) -> Key {
-    Key { name: "".into(), ..key.clone() }
+    key.named("")
 }

@@ -62,7 +62,7 @@ struct Certificate {
 impl Controller for Certificate {
     fn outline(&self, object: &OwnerObject) -> Result<Order, Problem> {
         let spec = object.field("spec")?;
-        let output = |key: Key| Output::new(key.kind, &key.name, Scope::At(key.location), None);
+        let output = |key: Key| Output::new(key.kind, &key.name, Scope::At(key.location.clone()), None);
         Ok(Order { outputs: secrets(object, &spec).map(output).into(), ..order(object, &spec) })
     }
 

@@ -69,7 +69,7 @@ impl Rollouts {
                 let copy = copies[&key]
                     .as_ref()
                     .filter(|it| workload.wish.interest_in(&key, Some(&it.metadata.labels)).is_some());
-                versions.extend(copy.map(|it| (resource, key.location, it.version)));
+                versions.extend(copy.map(|it| (resource, key.location.clone(), it.version)));
             }
             if !versions.is_empty() {
                 versions.push((workload.id.kind.resource(), workload.id.location(), workload.version));

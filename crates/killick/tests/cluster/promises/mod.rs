@@ -7,4 +7,5 @@ mod losses;
 mod ownership;
 mod repair;
 mod resilience;
+mod seals;
 mod truth;
