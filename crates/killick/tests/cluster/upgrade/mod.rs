@@ -136,11 +136,20 @@ fn is_whole(old: &Value, new: &Value) -> Result<(), String> {
 
 fn without_new_marks(object: &Value) -> Value {
     let mut object = object.clone();
-    for (map, key) in [("labels", "managed"), ("annotations", "owner-uid"), ("annotations", "written-in")] {
+    for (map, key) in [
+        ("labels", "managed"),
+        ("annotations", "owner-uid"),
+        ("annotations", "written-in"),
+        ("annotations", "status-json"),
+    ] {
         object
             .pointer_mut(&format!("/metadata/{map}"))
             .and_then(Value::as_object_mut)
             .map(|it| it.remove(&format!("killick.dev/{key}")));
+    }
+    // A sidecar labels its serving Secret, which had no labels before.
+    if let Some(metadata) = object["metadata"].as_object_mut() {
+        metadata.retain(|_, value| *value != json!({"killick.dev/webhook": "true"}));
     }
     object
 }
