@@ -162,6 +162,7 @@ podDisruptionBudget:
 resources:
   requests:
     cpu: 10m
+    # Enough for 100,000 copies. See Sizing in docs/performance.md.
     memory: 64Mi
   limits:
     # Four ytt workers of 256 MiB, and 512 MiB for the operator. See docs/multi-tenancy.md.
