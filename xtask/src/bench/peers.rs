@@ -17,9 +17,9 @@ use super::{heading, median, ratio_row, row};
 
 /// The name of the source, the owner and the copies.
 const NAME: &str = "roots";
-const ROUNDS: usize = 3;
 /// For a tool to start and fill its caches. That is not timed.
 const START: Duration = Duration::from_secs(5);
+const PATIENCE: Duration = Duration::from_secs(600);
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "For `peers`")]
@@ -39,6 +39,9 @@ pub(super) struct Paths {
     /// The program that runs ClusterSecret's operator, and its handlers.py
     #[arg(long, num_args = 2, value_names = ["KOPF", "HANDLERS"], requires = "peer_crds")]
     cluster_secret: Vec<PathBuf>,
+    /// How often to run each job. A round with trust-manager takes seven minutes
+    #[arg(long, value_name = "COUNT", default_value = "3")]
+    peer_rounds: std::num::NonZeroUsize,
 }
 
 #[derive(Clone, Copy)]
@@ -95,7 +98,7 @@ fn compare(job: Job, peers: &[Peer], paths: &Paths, manifests: &str) -> anyhow::
         job.set_source(&rig, false).map(|()| rig)
     };
     let mut own = Figures::default();
-    for _ in 0..ROUNDS {
+    for _ in 0..paths.peer_rounds.get() {
         {
             let rig = prepare()?;
             let operator = Operator::start(&rig, 0)?;
@@ -125,16 +128,28 @@ type Act<'a> = &'a dyn Fn() -> anyhow::Result<()>;
 impl Figures {
     /// Each time runs until a watch on metadata has shown a write to the copy in every namespace.
     fn take(&mut self, rig: &Rig, job: Job, ask: Act<'_>, change: Act<'_>) -> anyhow::Result<()> {
-        let (watcher, query) = (rig.admin().metadata_only(), format!("fieldSelector=metadata.name={NAME}"));
+        let (watcher, collection) = (rig.admin().metadata_only(), format!("/api/v1/{}", job.plural()));
         for (act, times) in [(ask, &mut self.first), (change, &mut self.update)] {
             std::thread::sleep(Duration::from_secs(2));
-            let (copies, mut seen) =
-                (rig.watch_as(&watcher, &format!("/api/v1/{}", job.plural()), &query)?, HashSet::new());
-            let mut namespaces =
-                copies.map(|it| it["metadata"]["namespace"].to_string()).filter(|it| it.contains("team-"));
-            let start = Instant::now();
+            let mut version = rig.admin().get(&format!("{collection}?limit=1"))?["metadata"]["resourceVersion"].take();
+            let (start, mut seen) = (Instant::now(), HashSet::new());
             act()?;
-            ensure!(namespaces.any(|it| seen.insert(it) && seen.len() == job.teams()), "not every copy was written");
+            // The API server ends a watch that falls behind, so each goes on from the last.
+            while seen.len() < job.teams() {
+                ensure!(start.elapsed() < PATIENCE, "only {} copies were written", seen.len());
+                let from = version.as_str().context("the watch cannot go on")?;
+                let query =
+                    format!("watch=true&timeoutSeconds=30&fieldSelector=metadata.name={NAME}&resourceVersion={from}");
+                for mut event in watcher.watch(&format!("{collection}?{query}"))? {
+                    ensure!(event["type"] != "ERROR", "the watch failed: {}", event["object"]["message"]);
+                    let metadata = &mut event["object"]["metadata"];
+                    version = metadata["resourceVersion"].take();
+                    seen.extend(metadata["namespace"].as_str().filter(|it| it.starts_with("team-")).map(str::to_owned));
+                    if seen.len() == job.teams() {
+                        break;
+                    }
+                }
+            }
             times.push(start.elapsed().as_secs_f64());
             job.check(rig)?;
         }

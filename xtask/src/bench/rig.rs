@@ -174,19 +174,10 @@ impl Rig {
 
     /// The objects that change from now on, for a quarter of an hour.
     pub(super) fn watch(&self, collection: &str, query: &str) -> anyhow::Result<impl Iterator<Item = Value> + use<>> {
-        self.watch_as(self.admin(), collection, query)
-    }
-
-    pub(super) fn watch_as(
-        &self,
-        client: &Client,
-        collection: &str,
-        query: &str,
-    ) -> anyhow::Result<impl Iterator<Item = Value> + use<>> {
         let list = self.admin().get(&format!("{collection}?limit=1"))?;
         let version = list["metadata"]["resourceVersion"].as_str().context("a list has no version")?;
         let path = format!("{collection}?watch=true&timeoutSeconds=900&resourceVersion={version}&{query}");
-        Ok(client.watch(&path)?.map(|mut event| event["object"].take()))
+        Ok(self.admin().watch(&path)?.map(|mut event| event["object"].take()))
     }
 }
 
