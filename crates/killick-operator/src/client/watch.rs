@@ -3,6 +3,7 @@
 //! kube's watcher cannot list with a selector and then watch without one, nor parse a page one item at a time. killick
 //! needs both, so that its memory does not grow with the cluster's unrelated Secrets and ConfigMaps.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use http::Method;
@@ -34,7 +35,8 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 pub(crate) enum Event<'a> {
     /// A list begins. If it fails, another `Listing` follows with no `Complete` between them.
     Listing,
-    Listed(&'a [u8]),
+    /// With whether the object has its data.
+    Listed(&'a [u8], bool),
     /// The list has ended. Any object that was not `Listed` since the last `Listing` is gone.
     Complete,
     Changed(&'a [u8]),
@@ -58,7 +60,7 @@ pub(crate) struct Watch {
     /// What they list adds up.
     listed: Vec<Query>,
     /// The first of those lists has no data for the objects of these names, even with [`Detail::WholeOnce`].
-    spared: Vec<String>,
+    spared: BTreeSet<String>,
     /// Listed too, with no data.
     surveyed: Option<Query>,
     watched: Query,
@@ -86,7 +88,7 @@ impl Watch {
         Self {
             path,
             listed,
-            spared: Vec::new(),
+            spared: BTreeSet::new(),
             surveyed: None,
             watched: query,
             detail,
@@ -113,7 +115,7 @@ impl Watch {
     }
 
     /// Each name must be valid, and costs one more list.
-    pub(crate) fn sparing(self, spared: Vec<String>) -> Self {
+    pub(crate) fn sparing(self, spared: BTreeSet<String>) -> Self {
         Self { spared, ..self }
     }
 
@@ -219,21 +221,23 @@ impl Watch {
             Detail::WholeOnce => (JSON, 50),
         };
         sink(Event::Listing);
-        let mut each = |item: &[u8]| sink(Event::Listed(item));
+        let mut list = async |query: &Query, accept, page_size| {
+            api.list(&self.path, query, accept, page_size, &mut |item| sink(Event::Listed(item, accept == JSON))).await
+        };
         let mut first_version = None;
         let others: Vec<_> = self.spared.iter().map(|name| format!("metadata.name!={name}")).collect();
         let narrowed = self.listed[0].clone().with("fieldSelector", &others.join(","));
         for query in [&narrowed].into_iter().chain(&self.listed[1..]) {
             // The watch starts at the first list, so it also tells of whatever changed between two of them.
-            first_version.get_or_insert(api.list(&self.path, query, accept, page_size, &mut each).await?);
+            first_version.get_or_insert(list(query, accept, page_size).await?);
         }
         for name in &self.spared {
             // The server still loads the data of each page.
             let query = self.listed[0].clone().with("fieldSelector", &Query::name_field(name));
-            api.list(&self.path, &query, METADATA_LIST, page_size, &mut each).await?;
+            list(&query, METADATA_LIST, page_size).await?;
         }
         if let Some(query) = &self.surveyed {
-            api.list(&self.path, query, METADATA_LIST, 500, &mut each).await?;
+            list(query, METADATA_LIST, 500).await?;
         }
         (self.version, self.was_cut) = (first_version, false);
         if self.detail == Detail::WholeOnce {

@@ -1,6 +1,6 @@
 //! The watches that all controllers share, and where their events go.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use killick_api::syntax::is_object_name;
@@ -44,11 +44,11 @@ pub(crate) fn objects(
         let mut seals = term.replica.inherited_seals.lock().clone();
         seals.retain(|it| it.kind == kind.name() && is_object_name(&it.name) && extent == Extent::Everywhere);
         let spared = seals.iter().map(|seal| seal.name.clone()).collect();
-        let mut feed = Feed { finders, spared, ..Feed::new(&term, kind, &extent, Ok(resource.clone())) };
-        let mut watch = feed.watch(&resource).sparing(feed.spared.iter().cloned().collect());
+        let mut feed = Feed { finders, seals, ..Feed::new(&term, kind, &extent, Ok(resource.clone())) };
+        let mut watch = feed.watch(&resource).sparing(spared);
         loop {
             let following = async {
-                match feed.list_sealed(&mut watch, &seals).await {
+                match feed.list_sealed(&mut watch).await {
                     // The watch meets a 403 again, and reports it on the Lease.
                     Err(error) if error.code != 403 => error,
                     _ => watch.follow(&term.replica.api, &health, &mut |event| feed.take(event)).await,
@@ -83,9 +83,8 @@ pub(crate) struct Feed<'a> {
     extent: &'a Extent,
     availability: Availability,
     listed: HashSet<Key>,
-    /// The names of the copies that the first list has no data of.
-    spared: BTreeSet<String>,
-    has_listed: bool,
+    /// The last leader's, until the first list is complete.
+    seals: Vec<Seal>,
     has_access: bool,
     awaited: Option<AwaitedList>,
     /// Set until a list with the survey has ended.
@@ -102,8 +101,7 @@ impl<'a> Feed<'a> {
             extent,
             availability,
             listed: HashSet::new(),
-            spared: BTreeSet::new(),
-            has_listed: false,
+            seals: Vec::new(),
             has_access: true,
             awaited,
             duty: None,
@@ -121,9 +119,9 @@ impl<'a> Feed<'a> {
     }
 
     /// Makes the first list, if there are seals.
-    async fn list_sealed(&mut self, watch: &mut Watch, seals: &[Seal]) -> Result<(), ApiError> {
+    async fn list_sealed(&mut self, watch: &mut Watch) -> Result<(), ApiError> {
         let Term { replica, deliverer, .. } = self.term;
-        if seals.is_empty() || self.has_listed {
+        if self.seals.is_empty() {
             return Ok(());
         }
         // Delivery starts at `Complete`, so that is held back.
@@ -133,8 +131,7 @@ impl<'a> Feed<'a> {
             }
         };
         watch.list(&replica.api, &mut take).await?;
-        self.has_listed = true;
-        for seal in seals {
+        for seal in &self.seals {
             deliverer.fill_from_seal(&replica.api, self.kind, seal).await;
         }
         self.take(Event::Complete);
@@ -169,25 +166,21 @@ impl<'a> Feed<'a> {
                 let listed = std::mem::take(&mut self.listed);
                 deliverer.complete_list(self.kind, self.extent, self.availability.clone(), &listed);
                 self.finders.iter().for_each(|finder| finder.end_list(self.kind));
-                (self.has_listed, self.has_access, self.awaited, self.duty) = (true, true, None, None);
+                (self.seals, self.has_access, self.awaited, self.duty) = (Vec::new(), true, None, None);
                 return;
             }
-            Event::Listed(json) => {
-                (parse(json, self.kind.name()), if self.has_listed { Sighting::Listed } else { Sighting::ListedWhole })
+            Event::Listed(json, has_data) => {
+                (parse(json, self.kind.name()), if has_data { Sighting::ListedWhole } else { Sighting::Listed })
             }
             Event::Changed(bytes) => (decode(bytes), Sighting::Changed),
             Event::Deleted(bytes) => (decode(bytes), Sighting::Deleted),
         };
         let Some(object) = object else { return };
         let key = object.key(self.kind);
-        // What only the survey lists has no data.
-        let has_data = marks::is_listed(&object.metadata, self.term.replica.settings.instance())
-            && !self.spared.contains(&object.name);
-        let sighting = if sighting == Sighting::ListedWhole && !has_data { Sighting::Listed } else { sighting };
         let cached = deliverer.see(&key, &object, sighting);
         self.finders.iter().for_each(|finder| finder.see(&key, &object, sighting != Sighting::Deleted));
         match event {
-            Event::Listed(_) => self.listed.extend(cached),
+            Event::Listed(..) => self.listed.extend(cached),
             _ => triggers.fire(&key, &object.metadata.labels),
         }
     }
@@ -218,11 +211,11 @@ pub(crate) fn namespaces(
                 deliverer.keep_namespaces(&std::mem::take(&mut names));
                 listed.cancel();
             }
-            Event::Listed(json) | Event::Changed(json) | Event::Deleted(json) => {
+            Event::Listed(json, _) | Event::Changed(json) | Event::Deleted(json) => {
                 let Some(namespace) = parse(json, "Namespace").as_ref().map(Namespace::from) else { return };
                 let name = namespace.name.clone();
                 deliverer.see_namespace(&name, (!matches!(event, Event::Deleted(_))).then_some(namespace));
-                names.extend(matches!(event, Event::Listed(_)).then_some(name));
+                names.extend(matches!(event, Event::Listed(..)).then_some(name));
             }
         };
         let mut both = |event: Event<'_>| {

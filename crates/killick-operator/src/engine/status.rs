@@ -170,7 +170,7 @@ impl Reporter {
         self.metrics.set(is_ready(&self.object, &status) && report.pending == 0, counts, &status);
         self.stale_since = None;
         let is_only_declined = differs_only_in_declined(self.object.status(), &status);
-        let has_grown = self.says_ready && has_only_grown(self.object.status(), status.clone());
+        let has_grown = self.says_ready && has_only_grown(self.object.status(), &status);
         let soon = Instant::now() + GROWTH_DELAY;
         let owed_at = match is_only_declined {
             true => Some(self.declined_at),
@@ -266,14 +266,17 @@ fn differs_only_in_declined(mut stored: Value, status: &Value) -> bool {
     old.is_some_and(|old| old != *declined) && stored == *status
 }
 
-fn has_only_grown(mut stored: Value, mut status: Value) -> bool {
-    let [before, after] = [&mut stored, &mut status].map(|status| {
+fn has_only_grown(stored: Value, status: &Value) -> bool {
+    let synced = |status: &Value| status["targets"]["synced"].as_u64();
+    let without_counts = |mut status: Value| {
         let conditions = status.get_mut("conditions").and_then(Value::as_array_mut).into_iter().flatten();
         conditions.filter_map(Value::as_object_mut).for_each(|condition| drop(condition.remove("message")));
-        status.pointer_mut("/targets/desired")?.take();
-        status.pointer_mut("/targets/synced")?.take().as_u64()
-    });
-    before < after && stored == status
+        for count in ["/targets/desired", "/targets/synced"] {
+            status.pointer_mut(count).map(Value::take);
+        }
+        status
+    };
+    synced(&stored) < synced(status) && without_counts(stored) == without_counts(status.clone())
 }
 
 fn is_ready(object: &OwnerObject, status: &Value) -> bool {
