@@ -14,6 +14,7 @@ pub mod event;
 mod generated_secret;
 pub mod kinds;
 mod marks;
+pub mod metrics;
 pub mod nesting;
 mod nulls;
 mod owner;

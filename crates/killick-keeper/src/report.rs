@@ -138,7 +138,7 @@ impl Report {
     }
 
     pub(crate) fn wake_at(&mut self, at: Timestamp) {
-        self.again = self.again.min(at.duration_since(Timestamp::now()).try_into().unwrap_or_default());
+        self.again = self.again.min(backoff::until(at, Timestamp::now()));
     }
 
     /// Brings the next round forward if a problem may end by itself, by less for each round in a row that had one.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use killick_api::WebhookStatus;
+use killick_api::{WebhookStatus, metrics};
 use killick_keeper::Job;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
@@ -53,12 +53,12 @@ impl Metrics {
             }
         }
         let mut registry = Registry::with_prefix("killick");
-        registry.register("object_ready", "Whether the certificate is issued, and every target has its CA", ready);
-        registry.register("object_desired_targets", "How many targets want the CA", desired);
-        registry.register("object_synced_targets", "How many of them are up to date", synced);
-        registry.register("object_failing_targets", "How many of them fail", failing);
-        registry.register("object_expiry_timestamp_seconds", "When the certificate or its CA expires", expiry);
-        registry.register("rotation_phase", "The phase that the CA's rotation is in", phase);
+        registry.register(metrics::READY, "Whether the certificate is issued, and every target has its CA", ready);
+        registry.register(metrics::DESIRED, "How many targets want the CA", desired);
+        registry.register(metrics::SYNCED, "How many of them are up to date", synced);
+        registry.register(metrics::FAILING, "How many of them fail", failing);
+        registry.register(metrics::EXPIRY, "When the certificate or its CA expires", expiry);
+        registry.register(metrics::PHASE, "The phase that the CA's rotation is in", phase);
         registry.register("webhook_requests", "Reviews that have arrived", self.0.requests.clone());
         registry.register("webhook_request_duration_seconds", "How long a review took", self.0.durations.clone());
         let mut text = String::new();

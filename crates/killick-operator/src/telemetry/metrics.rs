@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use futures::FutureExt;
 use jiff::Timestamp;
-use killick_api::Targets;
+use killick_api::{Targets, metrics};
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
@@ -139,14 +139,14 @@ impl Metrics {
 
         let mut registry = Registry::with_prefix("killick");
         registry.register("leader", "Whether this replica holds the Lease", leader);
-        registry.register("object_ready", "Whether the object is Ready", ready);
-        registry.register("object_desired_targets", "How many targets the object should have", desired);
-        registry.register("object_synced_targets", "How many of them are up to date", synced);
+        registry.register(metrics::READY, "Whether the object is Ready", ready);
+        registry.register(metrics::DESIRED, "How many targets the object should have", desired);
+        registry.register(metrics::SYNCED, "How many of them are up to date", synced);
         registry.register("object_held_targets", "How many of its copies the removal limit holds", held);
-        registry.register("object_failing_targets", "How many of the object's targets fail", failing);
-        registry.register("object_expiry_timestamp_seconds", "When its first certificate expires", expiry);
+        registry.register(metrics::FAILING, "How many of the object's targets fail", failing);
+        registry.register(metrics::EXPIRY, "When its first certificate expires", expiry);
         registry.register("object_own_expiry_timestamp_seconds", "The status.ownExpiry of a ClusterBundle", own_expiry);
-        registry.register("rotation_phase", "The phase that a WebhookCertificate is in", phase);
+        registry.register(metrics::PHASE, "The phase that a WebhookCertificate is in", phase);
         registry.register("workloads", "How many of the workloads that killick restarts are in this state", workloads);
         registry.register(
             "restarts_halted",
