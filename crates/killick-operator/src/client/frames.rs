@@ -82,7 +82,7 @@ fn from_protobuf(bytes: Bytes) -> Result<Frame, ApiError> {
     if change == "ERROR" {
         return Err(ApiError::from_protobuf(&object)?);
     }
-    Ok(Frame { change, version: protobuf::open::<Versioned>(&object)?.metadata.resource_version, object })
+    Ok(Frame { change, version: protobuf::open::<Versioned>(object.clone())?.metadata.resource_version, object })
 }
 
 #[derive(Deserialize)]

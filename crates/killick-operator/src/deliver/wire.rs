@@ -10,49 +10,49 @@ use crate::model::protobuf::MAGIC;
 /// The UID and resourceVersion that an update must find.
 pub(crate) type Precondition<'a> = (&'a str, u64);
 
-/// Every field of the object but `metadata`.
-pub(crate) fn body(kind: DataKind, body: &Body, immutable: bool) -> Vec<u8> {
-    let mut out = Vec::new();
-    match kind {
-        DataKind::ConfigMap => {
-            map(2, &body.text, &mut out);
-            map(3, &body.binary, &mut out);
-            flag(4, immutable.then_some(true), &mut out);
-        }
-        DataKind::Secret => {
-            map(2, &body.binary, &mut out);
-            field(3, &[body.type_or_signer.as_bytes()], &mut out);
-            flag(5, immutable.then_some(true), &mut out);
-        }
-        DataKind::ClusterTrustBundle => {
-            let mut spec = Vec::new();
-            field(1, &[body.type_or_signer.as_bytes()], &mut spec);
-            field(2, &[body.text.get(TRUST_BUNDLE).map_or(&[], String::as_bytes)], &mut spec);
-            field(2, &[&spec], &mut out);
-        }
-    }
-    out
-}
-
 /// A whole request: the magic number, then a `runtime.Unknown` that holds the object.
 pub(crate) fn request(
     api_version: &str,
     key: &Key,
     at: Option<Precondition>,
     metadata: &Metadata,
-    body: &[u8],
+    body: &Body,
+    immutable: bool,
 ) -> Vec<u8> {
     let mut type_meta = Vec::new();
     field(1, &[api_version.as_bytes()], &mut type_meta);
     field(2, &[key.kind.name().as_bytes()], &mut type_meta);
-    let mut head = Vec::new();
-    field(1, &[&object_meta(key, at, metadata)], &mut head);
+    let mut object = Vec::new();
+    field(1, &[&object_meta(key, at, metadata)], &mut object);
+    data(key.kind, body, immutable, &mut object);
 
-    let mut out = Vec::with_capacity(type_meta.len() + head.len() + body.len() + 16);
+    let mut out = Vec::with_capacity(type_meta.len() + object.len() + 16);
     out.extend_from_slice(MAGIC);
     field(1, &[&type_meta], &mut out);
-    field(2, &[&head, body], &mut out);
+    field(2, &[&object], &mut out);
     out
+}
+
+/// Every field of the object but `metadata`.
+fn data(kind: DataKind, body: &Body, immutable: bool, out: &mut Vec<u8>) {
+    match kind {
+        DataKind::ConfigMap => {
+            map(2, &body.text, out);
+            map(3, &body.binary, out);
+            flag(4, immutable.then_some(true), out);
+        }
+        DataKind::Secret => {
+            map(2, &body.binary, out);
+            field(3, &[body.type_or_signer.as_bytes()], out);
+            flag(5, immutable.then_some(true), out);
+        }
+        DataKind::ClusterTrustBundle => {
+            let mut spec = Vec::new();
+            field(1, &[body.type_or_signer.as_bytes()], &mut spec);
+            field(2, &[body.text.get(TRUST_BUNDLE).map_or(&[], String::as_bytes)], &mut spec);
+            field(2, &[&spec], out);
+        }
+    }
 }
 
 fn object_meta(key: &Key, at: Option<Precondition>, metadata: &Metadata) -> Vec<u8> {
@@ -86,10 +86,10 @@ fn owner_reference(owner: &OwnerReference) -> Vec<u8> {
 
 fn map<V: AsRef<[u8]>>(number: u32, entries: &std::collections::BTreeMap<String, V>, out: &mut Vec<u8>) {
     for (key, value) in entries {
-        let mut entry = Vec::new();
-        field(1, &[key.as_bytes()], &mut entry);
-        field(2, &[value.as_ref()], &mut entry);
-        field(number, &[&entry], out);
+        let mut head = Vec::new();
+        field(1, &[key.as_bytes()], &mut head);
+        begin(2, value.as_ref().len(), &mut head);
+        field(number, &[&head, value.as_ref()], out);
     }
 }
 
@@ -101,11 +101,15 @@ fn flag(number: u32, value: Option<bool>, out: &mut Vec<u8>) {
 
 /// A string, bytes or a message, made of `parts` in a row.
 fn field(number: u32, parts: &[&[u8]], out: &mut Vec<u8>) {
-    encode_key(number, WireType::LengthDelimited, out);
-    encode_varint(parts.iter().map(|part| part.len() as u64).sum(), out);
+    begin(number, parts.iter().map(|part| part.len()).sum(), out);
     for part in parts {
         out.extend_from_slice(part);
     }
+}
+
+fn begin(number: u32, length: usize, out: &mut Vec<u8>) {
+    encode_key(number, WireType::LengthDelimited, out);
+    encode_varint(length as u64, out);
 }
 
 #[cfg(test)]
@@ -134,8 +138,8 @@ mod tests {
             let (labels, annotations) = ([(word(), word())].into(), [(word(), word())].into());
             let metadata = Metadata { labels, annotations, owners: vec![owner], finalizers: vec![word()] };
             let (key, immutable) = (Key::within(kind, &word(), &word()), rng.bool());
-            let sent = request("v1", &key, Some(("uid", 7)), &metadata, &body(kind, &data, immutable));
-            let read = crate::model::protobuf::whole(kind, &sent).unwrap();
+            let sent = request("v1", &key, Some(("uid", 7)), &metadata, &data, immutable);
+            let read = crate::model::protobuf::whole(kind, &sent[..]).unwrap();
             assert!(read.key(kind) == key && read.metadata == metadata && read.body == data);
             assert_eq!((&*read.uid, read.version, read.immutable), ("uid", 7, immutable));
             assert!(crate::model::protobuf::whole(kind, &sent[..sent.len() - 1]).is_err());
@@ -147,13 +151,14 @@ mod tests {
     #[test]
     fn a_v1_trust_bundle_has_these_bytes() {
         let (kind, text) = (DataKind::ClusterTrustBundle, [(TRUST_BUNDLE.into(), "PEM".into())].into());
-        let encoded = body(kind, &Body { type_or_signer: "a/b".into(), text, ..Body::default() }, false);
+        let body = Body { type_or_signer: "a/b".into(), text, ..Body::default() };
         let sent = request(
             "certificates.k8s.io/v1",
             &Key::new(kind, &Location::Cluster, "a:b:c"),
             None,
             &Metadata::default(),
-            &encoded,
+            &body,
+            false,
         );
         let type_meta = b"\x0a\x2c\x0a\x16certificates.k8s.io/v1\x12\x12ClusterTrustBundle";
         let (metadata, spec) = (b"\x0a\x09\x0a\x05a:b:c\x1a\x00", b"\x12\x0a\x0a\x03a/b\x12\x03PEM");

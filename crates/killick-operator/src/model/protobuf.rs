@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 
+use bytes::{Buf, Bytes};
 use jiff::Timestamp;
 use prost::{DecodeError, Message};
 
@@ -17,9 +18,12 @@ pub(crate) const MAGIC: &[u8] = b"k8s\0";
 
 type Entries = BTreeMap<String, Vec<u8>>;
 
-/// Takes a message out of the `runtime.Unknown` that it is sent in.
-pub(crate) fn open<T: Message + Default>(bytes: &[u8]) -> Result<T, DecodeError> {
-    T::decode(&*Unknown::decode(bytes.strip_prefix(MAGIC).unwrap_or(bytes))?.raw)
+/// Takes a message out of the `runtime.Unknown` that it is sent in. Given [`Bytes`], it copies each value only once.
+pub(crate) fn open<T: Message + Default>(mut bytes: impl Buf) -> Result<T, DecodeError> {
+    if bytes.chunk().starts_with(MAGIC) {
+        bytes.advance(MAGIC.len());
+    }
+    T::decode(Unknown::decode(bytes)?.raw)
 }
 
 pub(crate) fn text(bytes: Vec<u8>) -> String {
@@ -31,7 +35,7 @@ pub(crate) fn metadata(bytes: &[u8]) -> Result<Object, DecodeError> {
     Ok(open::<Partial>(bytes)?.metadata.into())
 }
 
-pub(crate) fn whole(kind: DataKind, bytes: &[u8]) -> Result<Object, DecodeError> {
+pub(crate) fn whole(kind: DataKind, bytes: impl Buf) -> Result<Object, DecodeError> {
     Ok(match kind {
         DataKind::Secret => {
             let Secret { metadata, data, type_name, immutable } = open(bytes)?;
@@ -96,8 +100,8 @@ impl From<ObjectMeta> for Object {
 #[derive(Message)]
 #[prost(skip_debug)]
 struct Unknown {
-    #[prost(bytes, tag = 2)]
-    raw: Vec<u8>,
+    #[prost(bytes = "bytes", tag = 2)]
+    raw: Bytes,
 }
 
 #[derive(Message)]
@@ -220,7 +224,7 @@ mod tests {
     #[test]
     fn an_annotation_that_is_no_utf8_hides_no_object() {
         let meta = ObjectMeta { annotations: [("note".into(), vec![b'a', 0xff])].into(), ..ObjectMeta::default() };
-        let sent = Unknown { raw: Partial { metadata: meta }.encode_to_vec() }.encode_to_vec();
+        let sent = Unknown { raw: Partial { metadata: meta }.encode_to_vec().into() }.encode_to_vec();
         assert_eq!(metadata(&sent).unwrap().metadata.annotation("note"), Some("a\u{fffd}"));
     }
 }

@@ -76,9 +76,11 @@ struct Put<'a> {
     /// The version to update. With none it creates.
     at: Option<wire::Precondition<'a>>,
     metadata: &'a Metadata,
-    encoded: &'a [u8],
+    body: &'a Body,
+    immutable: bool,
+    /// Of `body`.
     fingerprint: Arc<Fingerprint>,
-    /// What to send in place of `metadata` and `encoded`, with the same effect.
+    /// What to send in place of `metadata` and `body`, with the same effect.
     applied: Option<Applied>,
 }
 
@@ -87,6 +89,8 @@ struct Stored {
     object: Object,
     /// The data that was sent.
     sent: Arc<Fingerprint>,
+    /// Whether the object has other data than that.
+    is_altered: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -171,9 +175,10 @@ impl<'job> Run<'job> {
             }
             _ => return None,
         };
-        let encoded = &wire::body(key.kind, &content.body, content.immutable == Some(true));
-        let fingerprint = content.fingerprint.clone();
-        Some(self.put(Mode::Make(change), Put { at, metadata: &metadata, encoded, applied: None, fingerprint }).await)
+        let (body, immutable) = (&*content.body, content.immutable == Some(true));
+        let put =
+            Put { at, metadata: &metadata, body, immutable, applied: None, fingerprint: content.fingerprint.clone() };
+        Some(self.put(Mode::Make(change), put).await)
     }
 
     /// Sends `write`, and records that the copy now holds `content`. `None` is for a write that changes only metadata.
@@ -350,15 +355,21 @@ impl<'job> Run<'job> {
         };
         let hands_over = applied.is_some() && existing.is_some() && self.manages_keys;
         let may_leave_more = applied.is_some() && existing.is_some_and(|it| applied::has_more(it, write));
-        let encoded = &wire::body(key.kind, &write.body, write.immutable);
-        let (metadata, fingerprint) = (&write.metadata, Fingerprint::of(&write.body));
+        let (metadata, body, fingerprint) = (&write.metadata, &*write.body, Fingerprint::of(&write.body));
+        let put = |at, applied| Put {
+            at,
+            metadata,
+            body,
+            immutable: write.immutable,
+            applied,
+            fingerprint: fingerprint.clone(),
+        };
         let at = existing.map(|object| (object.uid.as_str(), object.version));
-        let mut stored =
-            self.put(mode, Put { at, metadata, encoded, applied, fingerprint: fingerprint.clone() }).await?;
+        let mut stored = self.put(mode, put(at, applied)).await?;
         if may_leave_more && applied::has_more(&stored.object, write) {
             // An update that only removes gives its field manager no field.
             let at = Some((stored.object.uid.as_str(), stored.object.version));
-            stored = self.put(mode, Put { at, metadata, encoded, applied: None, fingerprint }).await?;
+            stored = self.put(mode, put(at, None)).await?;
         }
         if hands_over {
             let path = self.job.resource.object(&key.location, &key.name);
@@ -368,7 +379,7 @@ impl<'job> Run<'job> {
     }
 
     async fn put(&mut self, mode: Mode, put: Put<'_>) -> Result<Stored, ApiError> {
-        let (Job { key, resource, .. }, Put { at, metadata, encoded, applied, fingerprint }) = (self.job, put);
+        let (Job { key, resource, .. }, Put { at, metadata, body, immutable, applied, fingerprint }) = (self.job, put);
         let dialect = self.job.owner.dialect().filter(|_| matches!(self.job.task, Task::Write(_, Some(_))));
         let stamped = dialect.map(|dialect| marks::stamped(metadata, dialect, Timestamp::now()));
         let metadata = stamped.as_ref().unwrap_or(metadata);
@@ -377,8 +388,8 @@ impl<'job> Run<'job> {
             .with("dryRun", if mode == Mode::DryRun { "All" } else { "" });
         let path = resource.object(&key.location, &key.name);
         let whole = |method, path: &str| {
-            let body = wire::request(&resource.api_version, key, at, metadata, encoded);
-            Request::new(method, query.on(path)).body(PROTOBUF, body)
+            let encoded = wire::request(&resource.api_version, key, at, metadata, body, immutable);
+            Request::new(method, query.on(path)).body(PROTOBUF, encoded)
         };
         let request = match (applied, at) {
             (Some(Applied { configuration, .. }), _) => {
@@ -390,7 +401,7 @@ impl<'job> Run<'job> {
         };
         self.is_update = at.is_some();
         // With its data, since nothing else shows that a mutating webhook has changed that.
-        let mut object = protobuf::whole(key.kind, &self.api.reply_to(&request.accept(PROTOBUF)).await?)?;
+        let mut object = protobuf::whole(key.kind, self.api.reply_to(&request.accept(PROTOBUF)).await?)?;
         // The version stays where a webhook has turned the update back into what was there.
         if let Mode::Make(change) = mode
             && at.is_none_or(|(_, version)| version != object.version)
@@ -398,18 +409,17 @@ impl<'job> Run<'job> {
             self.change = Some((change, Some(fingerprint.clone())));
         }
         object.editor = None;
-        Ok(Stored { object, sent: fingerprint })
+        Ok(Stored { is_altered: object.body != *body, object, sent: fingerprint })
     }
 
     /// Takes the reply to a write of `content`, and fails if a webhook has altered what was written.
     async fn written(&mut self, result: Result<Stored, ApiError>, content: Option<&Content>) -> Result<(), Trouble> {
         let Job { key, task, .. } = self.job;
-        let Stored { object, sent } = result.map_err(self.failed(content.map(|content| &*content.body)))?;
+        let Stored { object, is_altered, .. } = result.map_err(self.failed(content.map(|content| &*content.body)))?;
         let (Some(content), Task::Write(order, Some(index))) = (content, task) else { return Ok(()) };
-        let altered = Some(Fingerprint::of(&object.body)).filter(|stored| *stored != sent);
-        let held = altered.clone().unwrap_or_else(|| content.fingerprint.clone());
+        let held = if is_altered { Fingerprint::of(&object.body) } else { content.fingerprint.clone() };
         self.learned = Learned::Present(CachedCopy::new(&object, Some((held, content.immutable.unwrap_or_default()))));
-        let what = if altered.is_some() {
+        let what = if is_altered {
             "data"
         } else if marks::wanted(&object.metadata, key, order, Some(&order.outputs[*index])) != object.metadata {
             "labels or annotations"

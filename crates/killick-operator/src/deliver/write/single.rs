@@ -28,8 +28,8 @@ pub(crate) async fn write_secret(
         Some(_) => (Method::PUT, secrets.object(&key.location, &key.name), Sent::Change(body)),
         None => (Method::POST, secrets.collection(&key.location.extent()), Sent::New(body)),
     };
-    let encoded = wire::body(key.kind, body, before.is_some_and(|it| it.immutable));
-    let whole = wire::request("v1", key, before.map(|it| (it.uid.as_str(), it.version)), metadata, &encoded);
+    let (at, immutable) = (before.map(|it| (it.uid.as_str(), it.version)), before.is_some_and(|it| it.immutable));
+    let whole = wire::request("v1", key, at, metadata, body, immutable);
     let request = Request::new(method, Query::default().with("fieldManager", KILLICK).on(&path));
     api.send(&request.body(PROTOBUF, whole)).await.map_err(|error| {
         let is_overtaken = error.is_race() || (error.code == 404 && before.is_some());
