@@ -16,6 +16,7 @@ mod roots;
 mod scale;
 mod secret;
 mod templates;
+mod watch;
 mod webhook;
 
 use std::path::PathBuf;
@@ -25,6 +26,9 @@ use std::process::Command;
 pub(crate) struct Args {
     /// What to measure, each on a control plane of its own [default: all]
     parts: Vec<Part>,
+    /// How often to run `scale` and `peers`. A round of the first takes seven minutes, and of the second nine
+    #[arg(long, value_name = "COUNT", default_value = "3")]
+    rounds: std::num::NonZeroUsize,
     /// Write the plot of `scale` to this SVG file
     #[arg(long, value_name = "FILE")]
     plot: Option<PathBuf>,
@@ -76,8 +80,8 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
         match part {
             Part::Secret => secret::measure()?,
             Part::Roots => roots::measure()?,
-            Part::Scale => scale::measure(args.plot.as_deref())?,
-            Part::Peers => peers::measure(&args.peers)?,
+            Part::Scale => scale::measure(args.plot.as_deref(), args.rounds.get())?,
+            Part::Peers => peers::measure(&args.peers, args.rounds.get())?,
             Part::Clutter => clutter::measure()?,
             Part::Templates => templates::measure()?,
             Part::Generated => generated::measure()?,
@@ -104,11 +108,25 @@ fn median(mut values: Vec<f64>) -> f64 {
     values[values.len() / 2]
 }
 
+fn range(values: impl Iterator<Item = f64>) -> (f64, f64) {
+    values.fold((f64::MAX, 0.0), |(low, high), value| (low.min(value), high.max(value)))
+}
+
+/// Prints the median of the rounds, with the lowest and the highest.
+fn spread_row(what: &str, values: &[f64], unit: &str) {
+    let (low, high) = range(values.iter().copied());
+    let digits = if high < 10.0 { 2 } else { 1 };
+    row(
+        &format!("{what} ({low:.digits$} to {high:.digits$})"),
+        &format!("{:.digits$} {unit}", median(values.to_vec())),
+        "",
+    );
+}
+
 /// Prints the ratio of the sums over all rounds, with the lowest and highest ratio of a single round. Rounds vary
 /// because of Go's garbage collector in the API server.
 fn ratio_row(what: &str, above: &[f64], below: &[f64], goal: &str) {
-    let ratios = above.iter().zip(below).map(|(above, below)| above / below);
-    let (low, high) = ratios.fold((f64::MAX, 0.0_f64), |(low, high), ratio| (low.min(ratio), high.max(ratio)));
+    let (low, high) = range(above.iter().zip(below).map(|(above, below)| above / below));
     let ratio = above.iter().sum::<f64>() / below.iter().sum::<f64>();
     let digits = if high < 0.1 { 3 } else { 2 };
     row(&format!("{what} ({low:.digits$} to {high:.digits$})"), &format!("{ratio:.digits$}"), goal);

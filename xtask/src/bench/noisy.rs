@@ -20,6 +20,8 @@ const ROUNDS: usize = 25;
 /// Long enough that the quiet tenant's own changes are not spaced out.
 const PAUSE: Duration = Duration::from_millis(1100);
 
+type Span = std::ops::Range<Instant>;
+
 /// The worst that was seen of the operator.
 #[derive(Default)]
 struct Worst {
@@ -41,8 +43,9 @@ pub(super) fn measure() -> anyhow::Result<()> {
     let (alone, memory_alone) = (deliveries(&rig)?, operator.memory_with_children()?);
 
     let is_done = AtomicBool::new(false);
-    let (beside, worst) = std::thread::scope(|scope| {
+    let (beside, worst, answers) = std::thread::scope(|scope| {
         let worst = scope.spawn(|| observe(&rig, &operator, &is_done));
+        let answers = scope.spawn(|| stand_by(&rig, &is_done));
         let beside = noise::create(&rig).and_then(|owners| {
             let noise = scope.spawn(|| noise::keep_up(&rig, &operator.address, &is_done));
             let served = || Ok(operator.get("/metrics")?.matches("killick_object_ready{").count() >= owners);
@@ -52,10 +55,16 @@ pub(super) fn measure() -> anyhow::Result<()> {
             noise.join().expect("it does not panic").and(beside)
         });
         is_done.store(true, Ordering::Relaxed);
-        anyhow::Ok((beside?, worst.join().expect("it does not panic")?))
+        anyhow::Ok((beside?, worst.join().expect("it does not panic")?, answers.join().expect("it does not panic")?))
     })?;
     for (((_, _, copies), alone), beside) in DELIVERIES.iter().zip(alone).zip(beside) {
+        let slowest = beside.iter().max_by_key(|it| it.end - it.start).context("no update")?;
+        let meanwhile = answers.iter().filter(|it| it.start < slowest.end && slowest.start < it.end);
+        let slowest =
+            format!("{:.0}, {:.0} ms", seconds(slowest) * 1e3, meanwhile.map(seconds).fold(0.0, f64::max) * 1e3);
+        let [alone, beside] = [alone, beside].map(|spans| spans.iter().map(seconds).collect::<Vec<_>>());
         ratio_row(&format!("An update of {copies}, times as long as alone"), &beside, &alone, "2");
+        row("  The slowest, and a bystander's slowest write meanwhile", &slowest, "");
         row(
             "  Median alone, and beside the noise",
             &format!("{:.0}, {:.0} ms", median(alone) * 1e3, median(beside) * 1e3),
@@ -66,6 +75,7 @@ pub(super) fn measure() -> anyhow::Result<()> {
     row("With the ytt workers, sampled", &format!("{:.0} MiB", worst.memory), "1536 MiB");
     row("File descriptors, sampled", &worst.descriptors.to_string(), "1024");
     row("Longest time between renewals of the Lease", &format!("{:.1} s", worst.renewal.as_secs_f64()), "3 s");
+    row("A bystander's slowest write", &format!("{:.1} s", answers.iter().map(seconds).fold(0.0, f64::max)), "");
     row("Slowest answer of /healthz", &format!("{:.2} s", worst.probe.as_secs_f64()), "1 s");
     check_the_noise(&rig)?;
     for namespace in noise::NAMESPACES {
@@ -132,8 +142,8 @@ fn quiet_tenant(rig: &Rig) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// For each of [`DELIVERIES`], the seconds of each round from a change of the source until Ready describes it.
-fn deliveries(rig: &Rig) -> anyhow::Result<[Vec<f64>; 2]> {
+/// For each of [`DELIVERIES`], each round, from a change of the source until Ready describes it.
+fn deliveries(rig: &Rig) -> anyhow::Result<[Vec<Span>; 2]> {
     let mut times = [Vec::new(), Vec::new()];
     for _ in 0..ROUNDS {
         for ((name, _, copies), times) in DELIVERIES.iter().zip(&mut times) {
@@ -141,10 +151,30 @@ fn deliveries(rig: &Rig) -> anyhow::Result<[Vec<f64>; 2]> {
             let is_there = |source: &Value, owner: &Value| {
                 is_ready(owner, *copies) && owner["status"]["sourceVersion"] == source["metadata"]["resourceVersion"]
             };
-            times.push(rig.time(OWNERS, name, &|| set_secret(rig, QUIET, name, 1000), &is_there)?);
+            let taken = rig.time(OWNERS, name, &|| set_secret(rig, QUIET, name, 1000), &is_there)?;
+            let end = Instant::now();
+            times.push(end - Duration::from_secs_f64(taken)..end);
         }
     }
     Ok(times)
+}
+
+fn seconds(span: &Span) -> f64 {
+    (span.end - span.start).as_secs_f64()
+}
+
+/// Writes a Lease of its own 20 times a second. That shows when the control plane is slow for every client.
+fn stand_by(rig: &Rig, is_done: &AtomicBool) -> anyhow::Result<Vec<Span>> {
+    let (leases, mut answers) = (format!("/apis/coordination.k8s.io/v1/namespaces/{QUIET}/leases"), Vec::new());
+    let mut lease = rig.create(&leases, &json!({"metadata": {"name": "bystander"}}))?;
+    while !is_done.load(Ordering::Relaxed) {
+        lease["spec"]["leaseTransitions"] = answers.len().into();
+        let start = Instant::now();
+        lease = rig.admin().send("PUT", &format!("{leases}/bystander"), &lease)?;
+        answers.push(start..Instant::now());
+        std::thread::sleep(Duration::from_millis(50));
+    }
+    Ok(answers)
 }
 
 fn observe(rig: &Rig, operator: &Operator, is_done: &AtomicBool) -> anyhow::Result<Worst> {

@@ -111,6 +111,10 @@ impl Operator {
         Ok(requests)
     }
 
+    pub(super) fn id(&self) -> u32 {
+        self.process.id()
+    }
+
     /// Its peak resident memory in MiB, including the executable's own pages.
     pub(super) fn peak_memory(&self) -> anyhow::Result<f64> {
         memory(&self.process.id().to_string(), "VmHWM:")

@@ -13,13 +13,13 @@ use serde_json::{Value, json};
 use super::operator::{Operator, memory};
 use super::rig::{CLUSTER_SECRETS, INSTALL, Rig, cluster_secret, in_parallel, secrets, team};
 use super::roots::{BUNDLES, SYSTEM_ROOTS, bundle};
-use super::{heading, median, ratio_row, row};
+use super::watch::Watch;
+use super::{heading, ratio_row, row, spread_row};
 
 /// The name of the source, the owner and the copies.
 const NAME: &str = "roots";
 /// For a tool to start and fill its caches. That is not timed.
 const START: Duration = Duration::from_secs(5);
-const PATIENCE: Duration = Duration::from_secs(600);
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "For `peers`")]
@@ -39,9 +39,6 @@ pub(super) struct Paths {
     /// The program that runs ClusterSecret's operator, and its handlers.py
     #[arg(long, num_args = 2, value_names = ["KOPF", "HANDLERS"], requires = "peer_crds")]
     cluster_secret: Vec<PathBuf>,
-    /// How often to run each job. A round with trust-manager takes seven minutes
-    #[arg(long, value_name = "COUNT", default_value = "3")]
-    peer_rounds: std::num::NonZeroUsize,
 }
 
 #[derive(Clone, Copy)]
@@ -64,9 +61,11 @@ struct Figures {
     first: Vec<f64>,
     update: Vec<f64>,
     memory: Vec<f64>,
+    /// What of the memory is the pages of the program's own file and its libraries.
+    program: Vec<f64>,
 }
 
-pub(super) fn measure(paths: &Paths) -> anyhow::Result<()> {
+pub(super) fn measure(paths: &Paths, rounds: usize) -> anyhow::Result<()> {
     let mut manifests = INSTALL.to_owned();
     for entry in paths.peer_crds.iter().map(fs::read_dir).collect::<Result<Vec<_>, _>>()?.into_iter().flatten() {
         let file = entry?.path();
@@ -75,12 +74,12 @@ pub(super) fn measure(paths: &Paths) -> anyhow::Result<()> {
         }
     }
     heading("The system's roots to 1,000 namespaces, beside trust-manager");
-    compare(Job::Roots, &[Peer::TrustManager], paths, &manifests)?;
+    compare(Job::Roots, &[Peer::TrustManager], paths, &manifests, rounds)?;
     heading("One Secret of 1 kB to 100 namespaces, beside the tools that copy Secrets");
-    compare(Job::Secret, &[Peer::Secretgen, Peer::Replicator, Peer::ClusterSecret], paths, &manifests)
+    compare(Job::Secret, &[Peer::Secretgen, Peer::Replicator, Peer::ClusterSecret], paths, &manifests, rounds)
 }
 
-fn compare(job: Job, peers: &[Peer], paths: &Paths, manifests: &str) -> anyhow::Result<()> {
+fn compare(job: Job, peers: &[Peer], paths: &Paths, manifests: &str, rounds: usize) -> anyhow::Result<()> {
     let mut given = Vec::new();
     for peer in peers {
         match peer.program(paths) {
@@ -98,18 +97,18 @@ fn compare(job: Job, peers: &[Peer], paths: &Paths, manifests: &str) -> anyhow::
         job.set_source(&rig, false).map(|()| rig)
     };
     let mut own = Figures::default();
-    for _ in 0..paths.peer_rounds.get() {
+    for _ in 0..rounds {
         {
             let rig = prepare()?;
             let operator = Operator::start(&rig, 0)?;
             own.take(&rig, job, &|| job.ask_killick(&rig), &|| job.set_source(&rig, true))?;
-            own.memory.push(operator.peak_memory()?);
+            own.weigh(operator.id())?;
         }
         for (peer, program, figures) in &mut given {
             let rig = prepare()?;
             let process = peer.start(&rig, program, paths)?;
             figures.take(&rig, job, &|| peer.ask(&rig), &|| peer.change(&rig, job))?;
-            figures.memory.push(memory(&process.id().to_string(), "VmHWM:")?);
+            figures.weigh(process.id())?;
         }
     }
     own.show("killick");
@@ -128,41 +127,33 @@ type Act<'a> = &'a dyn Fn() -> anyhow::Result<()>;
 impl Figures {
     /// Each time runs until a watch on metadata has shown a write to the copy in every namespace.
     fn take(&mut self, rig: &Rig, job: Job, ask: Act<'_>, change: Act<'_>) -> anyhow::Result<()> {
-        let (watcher, collection) = (rig.admin().metadata_only(), format!("/api/v1/{}", job.plural()));
+        let (collection, query) = (format!("/api/v1/{}", job.plural()), format!("fieldSelector=metadata.name={NAME}"));
         for (act, times) in [(ask, &mut self.first), (change, &mut self.update)] {
             std::thread::sleep(Duration::from_secs(2));
-            let mut version = rig.admin().get(&format!("{collection}?limit=1"))?["metadata"]["resourceVersion"].take();
+            let copies = Watch::open(rig.admin(), rig.admin().metadata_only(), &collection, &query)?;
             let (start, mut seen) = (Instant::now(), HashSet::new());
             act()?;
-            // The API server ends a watch that falls behind, so each goes on from the last.
-            while seen.len() < job.teams() {
-                ensure!(start.elapsed() < PATIENCE, "only {} copies were written", seen.len());
-                let from = version.as_str().context("the watch cannot go on")?;
-                let query =
-                    format!("watch=true&timeoutSeconds=30&fieldSelector=metadata.name={NAME}&resourceVersion={from}");
-                for mut event in watcher.watch(&format!("{collection}?{query}"))? {
-                    ensure!(event["type"] != "ERROR", "the watch failed: {}", event["object"]["message"]);
-                    let metadata = &mut event["object"]["metadata"];
-                    version = metadata["resourceVersion"].take();
-                    seen.extend(metadata["namespace"].as_str().filter(|it| it.starts_with("team-")).map(str::to_owned));
-                    if seen.len() == job.teams() {
-                        break;
-                    }
-                }
-            }
+            let namespaces = copies.filter_map(|copy| Some(copy["metadata"]["namespace"].as_str()?.to_owned()));
+            let is_done =
+                namespaces.filter(|it| it.starts_with("team-")).any(|it| seen.insert(it) && seen.len() == job.teams());
+            ensure!(is_done, "only {} copies were written", seen.len());
             times.push(start.elapsed().as_secs_f64());
             job.check(rig)?;
         }
         Ok(())
     }
 
+    fn weigh(&mut self, process: u32) -> anyhow::Result<()> {
+        self.memory.push(memory(&process.to_string(), "VmHWM:")?);
+        self.program.push(memory(&process.to_string(), "RssFile:")?);
+        Ok(())
+    }
+
     fn show(&self, tool: &str) {
-        let [first, update, memory] = [&self.first, &self.update, &self.memory].map(|it| median(it.clone()));
-        row(
-            &format!("{tool}: first, update, peak memory"),
-            &format!("{first:.2} s, {update:.2} s, {memory:.0} MiB"),
-            "",
-        );
+        spread_row(&format!("{tool}: first delivery"), &self.first, "s");
+        spread_row("  update", &self.update, "s");
+        spread_row("  peak memory", &self.memory, "MiB");
+        spread_row("  of which the program's files", &self.program, "MiB");
     }
 }
 

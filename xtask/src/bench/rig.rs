@@ -12,6 +12,8 @@ use base64::prelude::*;
 use killick_plane::{Client, Options, Plane, Tool};
 use serde_json::{Value, json};
 
+use super::watch::Watch;
+
 /// How many requests the bare client sends at once. The same as the operator's default.
 const CONCURRENCY: usize = 16;
 pub(super) const INSTALL: &str = include_str!("../../../deploy/install.yaml");
@@ -172,12 +174,8 @@ impl Rig {
         }))
     }
 
-    /// The objects that change from now on, for a quarter of an hour.
-    pub(super) fn watch(&self, collection: &str, query: &str) -> anyhow::Result<impl Iterator<Item = Value> + use<>> {
-        let list = self.admin().get(&format!("{collection}?limit=1"))?;
-        let version = list["metadata"]["resourceVersion"].as_str().context("a list has no version")?;
-        let path = format!("{collection}?watch=true&timeoutSeconds=900&resourceVersion={version}&{query}");
-        Ok(self.admin().watch(&path)?.map(|mut event| event["object"].take()))
+    pub(super) fn watch(&self, collection: &str, query: &str) -> anyhow::Result<Watch> {
+        Watch::open(self.admin(), self.admin().clone(), collection, query)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use killick_plane::Client;
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
@@ -10,7 +11,7 @@ use super::rig::{CLUSTER_SECRETS, Rig, Total, cluster_secret, in_parallel, is_re
 use super::{heading, median, ratio_row, row};
 
 const TEAMS: usize = 1000;
-const ROUNDS: usize = 9;
+const ROUNDS: usize = 10;
 const WARM: usize = 32;
 const SAMPLES: usize = 51;
 /// Long enough for the operator to give back the memory of its start.
@@ -28,6 +29,15 @@ pub(super) fn measure() -> anyhow::Result<()> {
         let data = &rig.set_source(&name)?["data"];
         rig.meter(&mut floor, &|| rig.floor(rig.admin(), TEAMS, data, &json!({"name": format!("floor-{round}")})))?;
 
+        let mut bare = |copy: &str| {
+            let metadata = rig.marks_of(copy, &format!("marked-{round}"))?;
+            create_and_update(&rig, &account, &metadata, &mut marked, &mut replaced)
+        };
+        // They take turns to go first.
+        if round % 2 == 1 {
+            bare(&format!("copy-{}", round - 1))?;
+        }
+
         let operator = Operator::start(&rig, 0)?;
         // An operator at work has its connections open and its lists behind it, as the bare client has.
         warm_up(&rig, round)?;
@@ -43,25 +53,9 @@ pub(super) fn measure() -> anyhow::Result<()> {
             memory = operator.peak_memory()?;
         }
         drop(operator);
-
-        // The bare client again, with the operator's ServiceAccount and a copy's labels, annotations and
-        // ownerReferences, to show what those alone cost the API server.
-        let metadata = rig.marks_of(&name, &format!("marked-{round}"))?;
-        let versions = [const { OnceLock::new() }; TEAMS];
-        let create = |number: usize| {
-            let mut made =
-                account.send("POST", &secrets(&team(number)), &json!({"metadata": metadata, "data": data}))?;
-            versions[number].get_or_init(|| made["metadata"]["resourceVersion"].take());
-            Ok(())
-        };
-        rig.meter(&mut marked, &|| in_parallel(0..TEAMS, &create))?;
-        let data = random_data(1000);
-        let replace = |number: usize| {
-            let mut secret = json!({"metadata": metadata, "data": data});
-            secret["metadata"]["resourceVersion"] = json!(versions[number].get());
-            Ok(account.send("PUT", &format!("{}/marked-{round}", secrets(&team(number))), &secret).map(drop)?)
-        };
-        rig.meter(&mut replaced, &|| in_parallel(0..TEAMS, &replace))?;
+        if round % 2 == 0 {
+            bare(&name)?;
+        }
         // Label the ClusterSecret for another instance, so that later operators ignore it. Deleting it would make the
         // garbage collector delete its copies during the next round.
         let retire = json!({"metadata": {"labels": {"killick.dev/instance": "retired"}}});
@@ -123,6 +117,31 @@ pub(super) fn measure() -> anyhow::Result<()> {
     row("A standby leads after SIGTERM", &format!("{after_stop:.1} s"), "2 s");
     row("A standby leads after SIGKILL", &format!("{:.1} s", operator.hand_over(&rig, Signal::KILL)?.1), "20 s");
     Ok(())
+}
+
+/// The bare client with the operator's ServiceAccount and a copy's labels, annotations and ownerReferences, to show what
+/// those alone cost the API server.
+fn create_and_update(
+    rig: &Rig,
+    account: &Client,
+    metadata: &Value,
+    created: &mut Total,
+    updated: &mut Total,
+) -> anyhow::Result<()> {
+    let (versions, data) = ([const { OnceLock::new() }; TEAMS], random_data(1000));
+    let create = |number: usize| {
+        let mut made = account.send("POST", &secrets(&team(number)), &json!({"metadata": metadata, "data": data}))?;
+        versions[number].get_or_init(|| made["metadata"]["resourceVersion"].take());
+        Ok(())
+    };
+    rig.meter(created, &|| in_parallel(0..TEAMS, &create))?;
+    let (name, data) = (metadata["name"].as_str().unwrap_or_default(), random_data(1000));
+    let replace = |number: usize| {
+        let mut secret = json!({"metadata": metadata, "data": data});
+        secret["metadata"]["resourceVersion"] = json!(versions[number].get());
+        Ok(account.send("PUT", &format!("{}/{name}", secrets(&team(number))), &secret).map(drop)?)
+    };
+    rig.meter(updated, &|| in_parallel(0..TEAMS, &replace))
 }
 
 /// Has the operator fill a few namespaces.
