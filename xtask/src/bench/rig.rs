@@ -70,18 +70,20 @@ impl Rig {
     pub(super) fn meter(&self, total: &mut Total, work: &dyn Fn() -> anyhow::Result<f64>) -> anyhow::Result<()> {
         // Has the server collect its garbage, so that no work pays for what came before it.
         self.admin().get("/debug/pprof/heap?gc=1")?;
-        let cpu = || self.metric("process_cpu_seconds_total", "");
+        let cpu = || self.metric("process_cpu_seconds_total", &[]);
         let before = cpu()?;
         total.seconds.push(work()?);
         total.server_cpu += cpu()? - before;
         Ok(())
     }
 
-    /// The sum of the API server's series of this name whose labels have this text.
-    pub(super) fn metric(&self, name: &str, labels: &str) -> anyhow::Result<f64> {
+    /// The sum of the API server's series of this name that have all these labels.
+    pub(super) fn metric(&self, name: &str, labels: &[&str]) -> anyhow::Result<f64> {
         let metrics = self.admin().get("/metrics")?;
         let series = metrics.as_str().unwrap_or_default().lines().filter_map(|line| line.rsplit_once(' '));
-        let chosen = series.filter(|(series, _)| series.split('{').next() == Some(name) && series.contains(labels));
+        let chosen = series.filter(|(series, _)| {
+            series.split('{').next() == Some(name) && labels.iter().all(|it| series.contains(it))
+        });
         let values = chosen.map(|(_, value)| value.parse::<f64>()).collect::<Result<Vec<_>, _>>()?;
         ensure!(!values.is_empty(), "the API server has no metric {name}");
         Ok(values.iter().sum())

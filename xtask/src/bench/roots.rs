@@ -64,7 +64,9 @@ pub(super) fn measure() -> anyhow::Result<()> {
         applies.push(applied);
         deliveries.push(delivered);
 
-        let sent = || rig.metric("apiserver_response_sizes_sum", r#"resource="configmaps""#);
+        // A watch is counted when it ends. The new leader's goes on, and any that ends meanwhile is another client's.
+        let sent_for = |verb: &str| rig.metric("apiserver_response_sizes_sum", &[r#"resource="configmaps""#, verb]);
+        let sent = || anyhow::Ok(sent_for(r#"verb="GET""#)? + sent_for(r#"verb="LIST""#)?);
         let before = sent()?;
         let mut operator = Operator::start(&rig, 1)?.checked(1)?;
         reads.push(sent()? - before);

@@ -106,8 +106,13 @@ impl Job {
         task: Task,
         cached: CachedCopy,
     ) -> Self {
-        let running =
-            Running { party: Party::of(&owner), target: key.location.clone(), is_retry: false, since: Instant::now() };
+        let running = Running {
+            party: Party::of(&owner),
+            target: key.location.clone(),
+            is_retry: false,
+            since: Instant::now(),
+            bytes: 0,
+        };
         let (cached, others) = (Some(cached), Others::default());
         Self {
             owner,

@@ -66,7 +66,11 @@ impl Ledger {
             slot.state = State::Running { is_retry, again: false, gone_at: 0 };
             (slot.look_first, slot.was_right, slot.output.is_some())
         });
-        let running = Running { party: Party::of(owner), target: key.location.clone(), is_retry, since: now };
+        let bytes = match &task {
+            Task::Write(order, Some(index)) => order.outputs[*index].content.as_ref().map_or(0, |it| it.size()),
+            _ => 0,
+        };
+        let running = Running { party: Party::of(owner), target: key.location.clone(), is_retry, since: now, bytes };
         self.load.add(running.clone());
         let job = Job {
             owner: owner.clone(),

@@ -10,6 +10,11 @@ use crate::client::limiter::{OVERFLOW, SLOW};
 use crate::model::location::Location;
 use crate::model::party::Party;
 
+/// A write counts towards the limit once more for each of these in its data. The API server's watch cache takes in one object
+/// at a time, so many large writes at once end no sooner, and delay every other client's watch.
+const BYTES_PER_WEIGHT: usize = 64 << 10;
+const HEAVIEST: usize = 4;
+
 #[derive(Default)]
 pub(super) struct Load {
     /// `--concurrency`.
@@ -23,6 +28,14 @@ pub(super) struct Running {
     pub(super) target: Location,
     pub(super) is_retry: bool,
     pub(super) since: Instant,
+    /// The size of the data that it writes.
+    pub(super) bytes: usize,
+}
+
+impl Running {
+    fn weight(&self) -> usize {
+        (1 + self.bytes / BYTES_PER_WEIGHT).min(HEAVIEST)
+    }
 }
 
 impl Load {
@@ -45,10 +58,10 @@ impl Load {
 
     /// A party that has less than an equal part of the limit does not wait for the others to give theirs back.
     fn has_turn(&self, party: Option<&Party>, now: Instant) -> bool {
-        let brisk = || self.running.iter().filter(|job| now < job.since + SLOW).map(|job| &job.party);
-        brisk().count() < self.limit || {
-            let own = brisk().filter(|it| Some(*it) == party).count();
-            let others: HashSet<_> = brisk().filter(|it| Some(*it) != party).collect();
+        let brisk = || self.running.iter().filter(|job| now < job.since + SLOW);
+        brisk().map(Running::weight).sum::<usize>() < self.limit || {
+            let own: usize = brisk().filter(|job| Some(&job.party) == party).map(Running::weight).sum();
+            let others: HashSet<_> = brisk().map(|job| &job.party).filter(|it| Some(*it) != party).collect();
             own < self.limit / (others.len() + 1)
         }
     }
@@ -82,7 +95,7 @@ mod tests {
         let (party, before) = (Party::Namespace(party.into()), load.running.len());
         while load.admits(Some(&party), is_retry, now) {
             let target = Location::within(&load.running.len().to_string());
-            load.add(Running { party: party.clone(), target, is_retry, since: now });
+            load.add(Running { party: party.clone(), target, is_retry, since: now, bytes: 0 });
         }
         load.running.len() - before
     }

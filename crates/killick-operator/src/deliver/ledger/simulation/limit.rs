@@ -36,10 +36,7 @@ fn removals_happen_all_or_none_and_never_above_the_limit_unless_approved() {
                 }
             }
             let namespaces = selected.iter().cloned().collect();
-            world.order(
-                "p",
-                &Wish { name: "x".into(), namespaces, adopts: false, on_request: false, brakes: brakes.clone() },
-            );
+            world.order("p", &Wish { name: "x".into(), namespaces, brakes: brakes.clone(), ..Wish::default() });
             world.settle();
 
             let (due, at) = (present.difference(&selected).count(), held_since.unwrap_or(world.now));
@@ -65,7 +62,7 @@ fn copies_that_are_being_written_count_too() {
     let names: Vec<_> = (0..20).map(|it| format!("n{it}")).collect();
     let mut world = World::new(&names.iter().map(String::as_str).collect::<Vec<_>>(), 16);
     let brakes = Brakes { limit: Limit::Usual, ..Brakes::default() };
-    let wish = Wish { name: "x".into(), namespaces: names, adopts: false, on_request: false, brakes };
+    let wish = Wish { name: "x".into(), namespaces: names, brakes, ..Wish::default() };
     world.order("p", &wish);
     world.settle();
     world.order("p", &wish);

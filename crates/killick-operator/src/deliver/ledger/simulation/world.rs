@@ -56,6 +56,8 @@ pub(super) struct Wish {
     pub(super) adopts: bool,
     pub(super) on_request: bool,
     pub(super) brakes: Brakes,
+    /// How many bytes to add to its data.
+    pub(super) padding: usize,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -107,7 +109,8 @@ impl World {
         let generation = self.version.cast_signed();
         let identity =
             Identity { kind: KIND, id: id(owner), uid, created: 0, generation, fields_hash: 0, instance: None };
-        let body = Body { binary: [("key".into(), generation.to_string().into())].into(), ..Body::default() };
+        let value = format!("{generation}{}", " ".repeat(wish.padding));
+        let body = Body { binary: [("key".into(), value.into())].into(), ..Body::default() };
         let content = Content::new(DataKind::Secret, TargetMetadata::default(), None, body).unwrap();
         let scope = Scope::selected(NamespaceSelection { names: Some(wish.namespaces.clone()), ..Default::default() });
         let mut order = Order::new(identity, Adoption::of(Some(wish.adopts), None), None);
