@@ -87,9 +87,7 @@ struct Put<'a> {
 /// The reply to a write that was accepted.
 struct Stored {
     object: Object,
-    /// The data that was sent.
-    sent: Arc<Fingerprint>,
-    /// Whether the object has other data than that.
+    /// Whether the object has other data than was sent.
     is_altered: bool,
 }
 
@@ -195,8 +193,9 @@ impl<'job> Run<'job> {
         if content.is_some() {
             return self.written(result, content).await;
         }
-        let Stored { object, sent, .. } = result.map_err(self.failed(Some(&write.body)))?;
-        self.learned = Learned::Present(CachedCopy::new(&object, Some((sent, write.immutable))));
+        // From the reply, since a webhook may change the data in any write.
+        let Stored { object, .. } = result.map_err(self.failed(Some(&write.body)))?;
+        self.learned = Learned::Present(CachedCopy::whole(&object));
         Ok(())
     }
 
@@ -406,16 +405,16 @@ impl<'job> Run<'job> {
         if let Mode::Make(change) = mode
             && at.is_none_or(|(_, version)| version != object.version)
         {
-            self.change = Some((change, Some(fingerprint.clone())));
+            self.change = Some((change, Some(fingerprint)));
         }
         object.editor = None;
-        Ok(Stored { is_altered: object.body != *body, object, sent: fingerprint })
+        Ok(Stored { is_altered: object.body != *body, object })
     }
 
     /// Takes the reply to a write of `content`, and fails if a webhook has altered what was written.
     async fn written(&mut self, result: Result<Stored, ApiError>, content: Option<&Content>) -> Result<(), Trouble> {
         let Job { key, task, .. } = self.job;
-        let Stored { object, is_altered, .. } = result.map_err(self.failed(content.map(|content| &*content.body)))?;
+        let Stored { object, is_altered } = result.map_err(self.failed(content.map(|content| &*content.body)))?;
         let (Some(content), Task::Write(order, Some(index))) = (content, task) else { return Ok(()) };
         let held = if is_altered { Fingerprint::of(&object.body) } else { content.fingerprint.clone() };
         self.learned = Learned::Present(CachedCopy::new(&object, Some((held, content.immutable.unwrap_or_default()))));

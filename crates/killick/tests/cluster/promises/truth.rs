@@ -67,6 +67,27 @@ fn data_that_a_webhook_changes_is_not_called_current() {
     s.wait_ready("ClusterSecret $ID");
 }
 
+#[test]
+fn data_that_a_webhook_changes_in_a_write_of_marks_is_repaired() {
+    let s = Scenario::new();
+    let mut operator = s.start();
+    s.tenants("a");
+    s.set_source("one");
+    s.cluster_secret("$ID", json!({}));
+    s.wait_ready("ClusterSecret $ID");
+    // A leader that has never read the source can write only marks.
+    operator.stop();
+    s.delete("Secret source");
+    s.secret_webhook("Mutating", "/alter");
+    s.patch("ClusterSecret $ID", json!({"spec": {"target": {"deletionPolicy": "Retain"}}}));
+    let _operator = s.start();
+    s.wait_token("$ID-a/copy", "altered");
+
+    s.delete("MutatingWebhookConfiguration $ID");
+    s.set_source("one");
+    s.wait_token("$ID-a/copy", "one");
+}
+
 /// Flux and Helm call an object finished unless its `observedGeneration` exists and differs from its generation.
 #[test]
 fn a_new_object_has_a_status_that_says_it_is_not_served_yet() {
