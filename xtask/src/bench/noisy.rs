@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::noise::{self, set_secret, within};
 use super::operator::Operator;
-use super::rig::{CLUSTER_SECRETS, Rig, in_parallel, is_ready, object, wait};
+use super::rig::{CLUSTER_SECRETS, Rig, in_parallel, is_ready, object, secrets, wait};
 use super::{heading, median, ratio_row, row};
 
 const QUIET: &str = "quiet";
@@ -21,6 +21,12 @@ const ROUNDS: usize = 25;
 const PAUSE: Duration = Duration::from_millis(1100);
 
 type Span = std::ops::Range<Instant>;
+
+struct Timings {
+    /// For each of [`DELIVERIES`], each round, from a change of the source until Ready describes it.
+    updates: [Vec<Span>; 2],
+    bystander: Vec<Span>,
+}
 
 /// The worst that was seen of the operator.
 #[derive(Default)]
@@ -43,9 +49,8 @@ pub(super) fn measure() -> anyhow::Result<()> {
     let (alone, memory_alone) = (deliveries(&rig)?, operator.memory_with_children()?);
 
     let is_done = AtomicBool::new(false);
-    let (beside, worst, answers) = std::thread::scope(|scope| {
+    let (beside, worst) = std::thread::scope(|scope| {
         let worst = scope.spawn(|| observe(&rig, &operator, &is_done));
-        let answers = scope.spawn(|| stand_by(&rig, &is_done));
         let beside = noise::create(&rig).and_then(|owners| {
             let noise = scope.spawn(|| noise::keep_up(&rig, &operator.address, &is_done));
             let served = || Ok(operator.get("/metrics")?.matches("killick_object_ready{").count() >= owners);
@@ -55,14 +60,14 @@ pub(super) fn measure() -> anyhow::Result<()> {
             noise.join().expect("it does not panic").and(beside)
         });
         is_done.store(true, Ordering::Relaxed);
-        anyhow::Ok((beside?, worst.join().expect("it does not panic")?, answers.join().expect("it does not panic")?))
+        anyhow::Ok((beside?, worst.join().expect("it does not panic")?))
     })?;
-    for (((_, _, copies), alone), beside) in DELIVERIES.iter().zip(alone).zip(beside) {
-        let slowest = beside.iter().max_by_key(|it| it.end - it.start).context("no update")?;
-        let meanwhile = answers.iter().filter(|it| it.start < slowest.end && slowest.start < it.end);
+    for (((_, _, copies), alone), updates) in DELIVERIES.iter().zip(&alone.updates).zip(&beside.updates) {
+        let slowest = updates.iter().max_by_key(|it| it.end - it.start).context("no update")?;
+        let meanwhile = beside.bystander.iter().filter(|it| it.start < slowest.end && slowest.start < it.end);
         let slowest =
             format!("{:.0}, {:.0} ms", seconds(slowest) * 1e3, meanwhile.map(seconds).fold(0.0, f64::max) * 1e3);
-        let [alone, beside] = [alone, beside].map(|spans| spans.iter().map(seconds).collect::<Vec<_>>());
+        let [alone, beside] = [alone, updates].map(|spans| spans.iter().map(seconds).collect::<Vec<_>>());
         ratio_row(&format!("An update of {copies}, times as long as alone"), &beside, &alone, "2");
         row("  The slowest, and a bystander's slowest write meanwhile", &slowest, "");
         row(
@@ -75,7 +80,8 @@ pub(super) fn measure() -> anyhow::Result<()> {
     row("With the ytt workers, sampled", &format!("{:.0} MiB", worst.memory), "1536 MiB");
     row("File descriptors, sampled", &worst.descriptors.to_string(), "1024");
     row("Longest time between renewals of the Lease", &format!("{:.1} s", worst.renewal.as_secs_f64()), "3 s");
-    row("A bystander's slowest write", &format!("{:.1} s", answers.iter().map(seconds).fold(0.0, f64::max)), "");
+    let slowest = beside.bystander.iter().map(seconds).fold(0.0, f64::max);
+    row("A bystander's slowest write", &format!("{slowest:.2} s"), "");
     row("Slowest answer of /healthz", &format!("{:.2} s", worst.probe.as_secs_f64()), "1 s");
     check_the_noise(&rig)?;
     for namespace in noise::NAMESPACES {
@@ -142,8 +148,17 @@ fn quiet_tenant(rig: &Rig) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// For each of [`DELIVERIES`], each round, from a change of the source until Ready describes it.
-fn deliveries(rig: &Rig) -> anyhow::Result<[Vec<Span>; 2]> {
+fn deliveries(rig: &Rig) -> anyhow::Result<Timings> {
+    let is_done = AtomicBool::new(false);
+    std::thread::scope(|scope| {
+        let bystander = scope.spawn(|| bystander(rig, &is_done));
+        let updates = updates(rig);
+        is_done.store(true, Ordering::Relaxed);
+        Ok(Timings { updates: updates?, bystander: bystander.join().expect("it does not panic")? })
+    })
+}
+
+fn updates(rig: &Rig) -> anyhow::Result<[Vec<Span>; 2]> {
     let mut times = [Vec::new(), Vec::new()];
     for _ in 0..ROUNDS {
         for ((name, _, copies), times) in DELIVERIES.iter().zip(&mut times) {
@@ -163,18 +178,18 @@ fn seconds(span: &Span) -> f64 {
     (span.end - span.start).as_secs_f64()
 }
 
-/// Writes a Lease of its own 20 times a second. That shows when the control plane is slow for every client.
-fn stand_by(rig: &Rig, is_done: &AtomicBool) -> anyhow::Result<Vec<Span>> {
-    let (leases, mut answers) = (format!("/apis/coordination.k8s.io/v1/namespaces/{QUIET}/leases"), Vec::new());
-    let mut lease = rig.create(&leases, &json!({"metadata": {"name": "bystander"}}))?;
+/// Writes a Secret that no owner reads 20 times a second, each until a watch shows it. Where that is slow, the control
+/// plane is slow for every client.
+fn bystander(rig: &Rig, is_done: &AtomicBool) -> anyhow::Result<Vec<Span>> {
+    let (mut versions, mut writes) = (rig.watch(&secrets(QUIET), "fieldSelector=metadata.name=bystander")?, Vec::new());
     while !is_done.load(Ordering::Relaxed) {
-        lease["spec"]["leaseTransitions"] = answers.len().into();
         let start = Instant::now();
-        lease = rig.admin().send("PUT", &format!("{leases}/bystander"), &lease)?;
-        answers.push(start..Instant::now());
+        set_secret(rig, QUIET, "bystander", 20)?;
+        versions.next().context("the bystander's write was not seen")?;
+        writes.push(start..Instant::now());
         std::thread::sleep(Duration::from_millis(50));
     }
-    Ok(answers)
+    Ok(writes)
 }
 
 fn observe(rig: &Rig, operator: &Operator, is_done: &AtomicBool) -> anyhow::Result<Worst> {

@@ -61,7 +61,7 @@ struct Figures {
     first: Vec<f64>,
     update: Vec<f64>,
     memory: Vec<f64>,
-    /// What of the memory is the pages of the program's own file and its libraries.
+    /// The resident pages of the program's own file and its libraries.
     program: Vec<f64>,
 }
 
@@ -102,13 +102,13 @@ fn compare(job: Job, peers: &[Peer], paths: &Paths, manifests: &str, rounds: usi
             let rig = prepare()?;
             let operator = Operator::start(&rig, 0)?;
             own.take(&rig, job, &|| job.ask_killick(&rig), &|| job.set_source(&rig, true))?;
-            own.weigh(operator.id())?;
+            own.read_memory(operator.id())?;
         }
         for (peer, program, figures) in &mut given {
             let rig = prepare()?;
             let process = peer.start(&rig, program, paths)?;
             figures.take(&rig, job, &|| peer.ask(&rig), &|| peer.change(&rig, job))?;
-            figures.weigh(process.id())?;
+            figures.read_memory(process.id())?;
         }
     }
     own.show("killick");
@@ -143,7 +143,7 @@ impl Figures {
         Ok(())
     }
 
-    fn weigh(&mut self, process: u32) -> anyhow::Result<()> {
+    fn read_memory(&mut self, process: u32) -> anyhow::Result<()> {
         self.memory.push(memory(&process.to_string(), "VmHWM:")?);
         self.program.push(memory(&process.to_string(), "RssFile:")?);
         Ok(())
@@ -153,7 +153,7 @@ impl Figures {
         spread_row(&format!("{tool}: first delivery"), &self.first, "s");
         spread_row("  update", &self.update, "s");
         spread_row("  peak memory", &self.memory, "MiB");
-        spread_row("  of which the program's files", &self.program, "MiB");
+        spread_row("  the program's files, at the end", &self.program, "MiB");
     }
 }
 

@@ -53,7 +53,8 @@ pub(super) fn measure(plot: Option<&Path>, rounds: usize) -> anyhow::Result<()> 
         let each = |step: usize| all(&|it| it.points[step].seconds / it.points[step].copies);
         ratio_row("Time a copy, times that at 10,000", &each(2), &each(0), "1.2");
         spread_row("A new leader, until all is Ready", &all(&|it| it.restart), "s");
-        spread_row("Peak memory, restart included. Goal: 64", &all(&|it| it.memory), "MiB");
+        let memory = all(&|it| it.memory).into_iter().fold(0.0, f64::max);
+        row("Peak memory of any round, restart included", &format!("{memory:.1} MiB"), "64 MiB");
         lines.push(Line { name, points });
     }
     Ok(plot.map_or(Ok(()), |path| std::fs::write(path, plot::svg(&lines)))?)
