@@ -79,7 +79,7 @@ instance: ""
 namespaces: []
 # Consent under `namespaces`, as RECEIVER=SENDER, RECEIVER=SENDER/secret/NAME or RECEIVER=SENDER/configmap/NAME.
 acceptFrom: []
-# Writes in flight at once. Null: the operator's default.
+# Writes in flight at once. A large copy counts as up to three. Null: the operator's default.
 concurrency: null
 # How many rollouts one cause may have under way, failed ones included. Null: 5.
 restartConcurrency: null

@@ -35,8 +35,10 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 pub(crate) enum Event<'a> {
     /// A list begins. If it fails, another `Listing` follows with no `Complete` between them.
     Listing,
-    /// With whether the object has its data.
-    Listed(&'a [u8], bool),
+    Listed {
+        json: &'a [u8],
+        has_data: bool,
+    },
     /// The list has ended. Any object that was not `Listed` since the last `Listing` is gone.
     Complete,
     Changed(&'a [u8]),
@@ -222,7 +224,10 @@ impl Watch {
         };
         sink(Event::Listing);
         let mut list = async |query: &Query, accept, page_size| {
-            api.list(&self.path, query, accept, page_size, &mut |item| sink(Event::Listed(item, accept == JSON))).await
+            api.list(&self.path, query, accept, page_size, &mut |json| {
+                sink(Event::Listed { json, has_data: accept == JSON });
+            })
+            .await
         };
         let mut first_version = None;
         let others: Vec<_> = self.spared.iter().map(|name| format!("metadata.name!={name}")).collect();

@@ -70,11 +70,6 @@ impl Content {
         Arc::new(Self { labels, annotations, immutable: self.immutable, body, fingerprint })
     }
 
-    /// Of its values.
-    pub(super) fn size(&self) -> usize {
-        self.body.entries().map(|(_, value)| value.len()).sum()
-    }
-
     /// The memory that its data takes, and the digest that all contents with that data have.
     pub(crate) fn data_cost(&self) -> (Digest, usize) {
         let cost = self.body.entries().map(|(key, value)| PER_KEY + 2 * key.len() + value.len()).sum();

@@ -169,7 +169,7 @@ impl<'a> Feed<'a> {
                 (self.seals, self.has_access, self.awaited, self.duty) = (Vec::new(), true, None, None);
                 return;
             }
-            Event::Listed(json, has_data) => {
+            Event::Listed { json, has_data } => {
                 (parse(json, self.kind.name()), if has_data { Sighting::ListedWhole } else { Sighting::Listed })
             }
             Event::Changed(bytes) => (decode(bytes), Sighting::Changed),
@@ -180,7 +180,7 @@ impl<'a> Feed<'a> {
         let cached = deliverer.see(&key, &object, sighting);
         self.finders.iter().for_each(|finder| finder.see(&key, &object, sighting != Sighting::Deleted));
         match event {
-            Event::Listed(..) => self.listed.extend(cached),
+            Event::Listed { .. } => self.listed.extend(cached),
             _ => triggers.fire(&key, &object.metadata.labels),
         }
     }
@@ -211,11 +211,11 @@ pub(crate) fn namespaces(
                 deliverer.keep_namespaces(&std::mem::take(&mut names));
                 listed.cancel();
             }
-            Event::Listed(json, _) | Event::Changed(json) | Event::Deleted(json) => {
+            Event::Listed { json, .. } | Event::Changed(json) | Event::Deleted(json) => {
                 let Some(namespace) = parse(json, "Namespace").as_ref().map(Namespace::from) else { return };
                 let name = namespace.name.clone();
                 deliverer.see_namespace(&name, (!matches!(event, Event::Deleted(_))).then_some(namespace));
-                names.extend(matches!(event, Event::Listed(..)).then_some(name));
+                names.extend(matches!(event, Event::Listed { .. }).then_some(name));
             }
         };
         let mut both = |event: Event<'_>| {

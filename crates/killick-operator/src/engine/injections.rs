@@ -88,7 +88,7 @@ impl Index {
                 std::mem::take(&mut unlisted).into_iter().for_each(|target| self.set(target, None, leading));
                 self.listed.send_modify(|listed| listed.extend([kind]));
             }
-            Event::Listed(json, _) | Event::Changed(json) | Event::Deleted(json) => {
+            Event::Listed { json, .. } | Event::Changed(json) | Event::Deleted(json) => {
                 let Ok(object) = requests::parse::<Object>(json) else { return };
                 let asked =
                     asked_by(&object, replica.settings.instance()).filter(|_| !matches!(event, Event::Deleted(_)));

@@ -152,7 +152,7 @@ impl Linker {
                 std::mem::take(unseen).iter().for_each(|id| drop(state.accounts.remove(id)));
                 state.has_listed = true;
             }
-            Event::Listed(json, _) | Event::Changed(json) | Event::Deleted(json) => {
+            Event::Listed { json, .. } | Event::Changed(json) | Event::Deleted(json) => {
                 let Ok(manifest) = requests::parse::<Value>(json) else { return };
                 let id: Id = ["namespace", "name"].map(|field| text(&manifest["metadata"][field]).into()).into();
                 unseen.remove(&id);

@@ -78,7 +78,7 @@ impl Roster {
                 }
                 self.awaited = None;
             }
-            Event::Listed(json, _) | Event::Changed(json) | Event::Deleted(json) => {
+            Event::Listed { json, .. } | Event::Changed(json) | Event::Deleted(json) => {
                 match OwnerObject::parse(self.entry.kind, json) {
                     Ok(object) if matches!(event, Event::Deleted(_)) => self.remove(&object),
                     Ok(object) => self.update(Arc::new(object)),

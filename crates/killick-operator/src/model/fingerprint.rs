@@ -14,6 +14,8 @@ pub(crate) type Digest = [u8; 32];
 pub(crate) struct Fingerprint {
     type_or_signer: Box<str>,
     keys: Box<[(Box<str>, Digest)]>,
+    /// The length of all values together.
+    pub(crate) bytes: usize,
 }
 
 pub(crate) fn digest(parts: &[&[u8]]) -> Digest {
@@ -27,7 +29,8 @@ impl Fingerprint {
     pub(crate) fn of(body: &Body) -> Arc<Self> {
         // The same bytes under `data` and under `binaryData` are not the same ConfigMap.
         let key = |(key, value): (&str, &[u8])| (key.into(), digest(&[&[body.text.contains_key(key).into()], value]));
-        Arc::new(Self { type_or_signer: body.type_or_signer.as_str().into(), keys: body.entries().map(key).collect() })
+        let (keys, bytes) = (body.entries().map(key).collect(), body.entries().map(|(_, value)| value.len()).sum());
+        Arc::new(Self { type_or_signer: body.type_or_signer.as_str().into(), keys, bytes })
     }
 
     /// Equal for equal fingerprints, and for no others.

@@ -49,7 +49,7 @@ pub struct Settings {
     /// With --namespaces: RECEIVER accepts SyncedSecrets from SENDER, or with SENDER/secret/NAME or SENDER/configmap/NAME only that copy. May be repeated
     #[arg(long, env = "KILLICK_ACCEPT_FROM", value_delimiter = ',', value_name = "RECEIVER=SENDER")]
     accept_from: Vec<Consent>,
-    /// How many copies are written at once
+    /// How many copies are written at once. A large one counts as up to three
     #[arg(long, env = "KILLICK_CONCURRENCY", default_value = "16", value_name = "N")]
     pub(crate) concurrency: NonZeroU16,
     /// How long copies with no ownerReference stay whose owner was deleted while killick was down

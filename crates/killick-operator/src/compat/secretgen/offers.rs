@@ -119,7 +119,7 @@ impl Offers {
                 offers.listing.fetch_sub(std::mem::take(&mut is_listing).into(), Ordering::Relaxed);
                 listed.cancel();
             }
-            Event::Listed(json, _) | Event::Changed(json) | Event::Deleted(json) => {
+            Event::Listed { json, .. } | Event::Changed(json) | Event::Deleted(json) => {
                 let Ok(object) = requests::parse::<Value>(json) else { return };
                 let [namespace, name] = ["namespace", "name"].map(|field| text(&object["metadata"][field]));
                 let (key, exists) =

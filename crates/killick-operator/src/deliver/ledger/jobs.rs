@@ -66,10 +66,13 @@ impl Ledger {
             slot.state = State::Running { is_retry, again: false, gone_at: 0 };
             (slot.look_first, slot.was_right, slot.output.is_some())
         });
-        let bytes = match &task {
-            Task::Write(order, Some(index)) => order.outputs[*index].content.as_ref().map_or(0, |it| it.size()),
-            _ => 0,
+        let content = match &task {
+            Task::Write(order, Some(index)) => order.outputs[*index].content.as_ref(),
+            _ => None,
         };
+        // A write of marks alone sends the data that the copy has, and a deletion shows it to every watch.
+        let data = content.map(|it| &it.fingerprint).or(cached.as_ref().and_then(|copy| Some(&copy.holds.as_ref()?.0)));
+        let bytes = data.map_or(0, |it| it.bytes);
         let running = Running { party: Party::of(owner), target: key.location.clone(), is_retry, since: now, bytes };
         self.load.add(running.clone());
         let job = Job {

@@ -13,7 +13,7 @@ use crate::model::party::Party;
 /// A write counts towards the limit once more for each of these in its data. The API server's watch cache takes in one object
 /// at a time, so many large writes at once end no sooner, and delay every other client's watch.
 const BYTES_PER_WEIGHT: usize = 64 << 10;
-const HEAVIEST: usize = 4;
+const HEAVIEST: usize = 3;
 
 #[derive(Default)]
 pub(super) struct Load {
@@ -28,7 +28,7 @@ pub(super) struct Running {
     pub(super) target: Location,
     pub(super) is_retry: bool,
     pub(super) since: Instant,
-    /// The size of the data that it writes.
+    /// The size of the copy's data, or 0 if that is not known.
     pub(super) bytes: usize,
 }
 
@@ -104,6 +104,22 @@ mod tests {
     fn one_party_gets_the_whole_limit_and_a_second_half_of_it_at_once() {
         let (mut load, now) = (Load::new(16), Instant::now());
         assert_eq!(["a", "b", "a", "b"].map(|party| fill(&mut load, party, false, now)), [16, 8, 0, 0]);
+    }
+
+    #[test]
+    fn large_writes_take_no_other_partys_share() {
+        let (mut load, now) = (Load::new(16), Instant::now());
+        let party = Party::Namespace("large".into());
+        while load.admits(Some(&party), false, now) {
+            load.add(Running {
+                party: party.clone(),
+                target: Location::Cluster,
+                is_retry: false,
+                since: now,
+                bytes: 1 << 20,
+            });
+        }
+        assert_eq!([load.running.len(), fill(&mut load, "small", false, now)], [6, 8]);
     }
 
     #[test]

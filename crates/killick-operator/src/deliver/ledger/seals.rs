@@ -26,7 +26,7 @@ impl Ledger {
 
     fn seal(&self, owner: &OwnerId, output: &Output) -> Option<Seal> {
         let content = output.content.as_ref().filter(|_| !output.on_request && output.fixed_location().is_none())?;
-        let size = Some(content.size()).filter(|it| *it > LEAST_EACH)?;
+        let size = Some(content.fingerprint.bytes).filter(|it| *it > LEAST_EACH)?;
         let held = Some((content.fingerprint.clone(), content.immutable == Some(true)));
         let parts = parts(self.copies_named(owner, output.kind, &output.name).filter(|(_, copy)| copy.holds == held));
         let bytes = size * parts.values().map(Vec::len).sum::<usize>();

@@ -93,7 +93,7 @@ async fn follow(
                 }
                 Err(_) => triggers.fire_all(ANY_KIND, &Extent::Everywhere),
             },
-            Event::Listing | Event::Listed(..) => {}
+            Event::Listing | Event::Listed { .. } => {}
         };
         let error = match account.session().await {
             Ok(session) => {

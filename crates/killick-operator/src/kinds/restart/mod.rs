@@ -179,7 +179,7 @@ impl Restarter {
                         self.unlisted
                             .fetch_sub(usize::from(!std::mem::replace(&mut has_listed, true)), Ordering::SeqCst);
                     }
-                    Event::Listed(json, _) | Event::Changed(json) | Event::Deleted(json) => {
+                    Event::Listed { json, .. } | Event::Changed(json) | Event::Deleted(json) => {
                         let warn = |error: &_| tracing::warn!(%error, "passed over a workload or a Namespace");
                         let Ok(manifest) = requests::parse::<Value>(json).inspect_err(warn) else { return };
                         let id = id_of(&manifest);

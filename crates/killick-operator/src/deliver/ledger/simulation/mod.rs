@@ -36,12 +36,11 @@ fn play(seed: u64) -> World {
                 let limit = if random.u8(..4) == 0 { Limit::Set(RemovalLimit::Count(1)) } else { Limit::Usual };
                 let brakes = Brakes { suspended: random.u8(..8) == 0, limit, ..Brakes::default() };
                 let wish = Wish {
-                    padding: 0,
                     name: key.name.to_string(),
                     namespaces,
                     adopts: random.u8(..4) == 0,
-                    on_request: false,
                     brakes,
+                    ..Wish::default()
                 };
                 world.order(owner, &wish);
             }
@@ -152,7 +151,7 @@ fn a_large_fan_out_holds_up_neither_another_owner_nor_a_new_namespace() {
 fn fewer_large_copies_are_written_at_once() {
     let names: Vec<_> = (0..20).map(|number| format!("n{number}")).collect();
     for (padding, concurrency, at_once) in
-        [(60_000, 16, 16), (70_000, 16, 8), (220_000, 16, 4), (1_000_000, 16, 4), (1_000_000, 1, 1)]
+        [(60_000, 16, 16), (70_000, 16, 8), (220_000, 16, 6), (1_000_000, 16, 6), (1_000_000, 1, 1)]
     {
         let mut world = World::new(&names.iter().map(String::as_str).collect::<Vec<_>>(), concurrency);
         world.order("owner", &Wish { name: "x".into(), namespaces: names.clone(), padding, ..Wish::default() });
