@@ -33,7 +33,6 @@ struct Timings {
 struct Worst {
     memory: f64,
     descriptors: usize,
-    renewal: Duration,
     probe: Duration,
 }
 
@@ -49,8 +48,9 @@ pub(super) fn measure() -> anyhow::Result<()> {
     let (alone, memory_alone) = (deliveries(&rig)?, operator.memory_with_children()?);
 
     let is_done = AtomicBool::new(false);
-    let (beside, worst) = std::thread::scope(|scope| {
-        let worst = scope.spawn(|| observe(&rig, &operator, &is_done));
+    let (beside, worst, renewal) = std::thread::scope(|scope| {
+        let worst = scope.spawn(|| observe(&operator, &is_done));
+        let renewal = scope.spawn(|| longest_between_renewals(&rig, &is_done));
         let beside = noise::create(&rig).and_then(|owners| {
             let noise = scope.spawn(|| noise::keep_up(&rig, &operator.address, &is_done));
             let served = || Ok(operator.get("/metrics")?.matches("killick_object_ready{").count() >= owners);
@@ -60,7 +60,7 @@ pub(super) fn measure() -> anyhow::Result<()> {
             noise.join().expect("it does not panic").and(beside)
         });
         is_done.store(true, Ordering::Relaxed);
-        anyhow::Ok((beside?, worst.join().expect("it does not panic")?))
+        anyhow::Ok((beside?, worst.join().expect("it does not panic")?, renewal.join().expect("it does not panic")?))
     })?;
     for (((_, _, copies), alone), updates) in DELIVERIES.iter().zip(&alone.updates).zip(&beside.updates) {
         let slowest = updates.iter().max_by_key(|it| it.end - it.start).context("no update")?;
@@ -79,7 +79,7 @@ pub(super) fn measure() -> anyhow::Result<()> {
     row("Peak memory of the operator", &format!("{:.0} MiB", operator.peak_memory()?), "512 MiB");
     row("With the ytt workers, sampled", &format!("{:.0} MiB", worst.memory), "1536 MiB");
     row("File descriptors, sampled", &worst.descriptors.to_string(), "1024");
-    row("Longest time between renewals of the Lease", &format!("{:.1} s", worst.renewal.as_secs_f64()), "3 s");
+    row("Longest time between renewals of the Lease", &format!("{:.1} s", renewal.as_secs_f64()), "3 s");
     let slowest = beside.bystander.iter().map(seconds).fold(0.0, f64::max);
     row("A bystander's slowest write", &format!("{slowest:.2} s"), "");
     row("Slowest answer of /healthz", &format!("{:.2} s", worst.probe.as_secs_f64()), "1 s");
@@ -192,21 +192,21 @@ fn bystander(rig: &Rig, is_done: &AtomicBool) -> anyhow::Result<Vec<Span>> {
     Ok(writes)
 }
 
-fn observe(rig: &Rig, operator: &Operator, is_done: &AtomicBool) -> anyhow::Result<Worst> {
-    let (mut worst, mut renewed) = (Worst::default(), (Value::Null, Instant::now()));
+/// Apart from [`observe`], whose wait for a slow probe would count as a late renewal.
+fn longest_between_renewals(rig: &Rig, is_done: &AtomicBool) -> anyhow::Result<Duration> {
+    let renewals = rig.watch("/apis/coordination.k8s.io/v1/namespaces/killick/leases", "")?;
+    let times: Vec<_> = renewals.map(|_| Instant::now()).take_while(|_| !is_done.load(Ordering::Relaxed)).collect();
+    times.windows(2).map(|pair| pair[1] - pair[0]).max().context("the Lease was not renewed")
+}
+
+fn observe(operator: &Operator, is_done: &AtomicBool) -> anyhow::Result<Worst> {
+    let mut worst = Worst::default();
     while !is_done.load(Ordering::Relaxed) {
         let asked = Instant::now();
         anyhow::ensure!(operator.get("/healthz")?.contains(" 200 OK"), "/healthz failed");
         worst.probe = worst.probe.max(asked.elapsed());
         worst.memory = worst.memory.max(operator.memory_with_children()?);
         worst.descriptors = worst.descriptors.max(operator.descriptors()?);
-        let time =
-            rig.admin().get("/apis/coordination.k8s.io/v1/namespaces/killick/leases/killick")?["spec"]["renewTime"]
-                .take();
-        worst.renewal = worst.renewal.max(renewed.1.elapsed());
-        if time != renewed.0 {
-            renewed = (time, Instant::now());
-        }
         std::thread::sleep(Duration::from_millis(100));
     }
     Ok(worst)
