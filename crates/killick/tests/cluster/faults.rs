@@ -63,16 +63,20 @@ impl Model<'_> {
             _ => "$ID",
         };
         let copy = format!("{data} {home}/{}", name(kind));
+        // The first two stay selected throughout.
+        let stays = namespace.ends_with("-0") || namespace.ends_with("-1");
         // The copy may not be there at the moment, and then there is nothing to damage.
         match self.random.u8(..10) {
             0 | 1 => self.set_sources(),
             2 => self.select(&format!("{}-{}", self.s.id, self.namespaces.len()), true),
-            // The first two stay selected throughout.
-            3 | 4 if !namespace.ends_with("-0") && !namespace.ends_with("-1") => {
+            3 | 4 if !stays => {
                 let selected = self.random.bool();
                 self.select(&namespace, selected);
             }
-            5 | 6 => drop(self.s.send("PATCH", &copy, &json!({"data": {"ca.pem": "ZWRpdA=="}}))),
+            // With trust-manager's Bundle a key is its last writer's, and stays if the copy is deselected before its repair.
+            5 | 6 if stays || kind != OwnerKind::TrustManagerBundle => {
+                drop(self.s.send("PATCH", &copy, &json!({"data": {"ca.pem": "ZWRpdA=="}})));
+            }
             7 => drop(self.s.send("DELETE", &copy, &Value::Null)),
             // Some drop-ins leave the keys of others alone.
             8 if kind.is_native() => drop(self.s.send("PATCH", &copy, &json!({"data": {"more": "", "ca.pem": null}}))),
