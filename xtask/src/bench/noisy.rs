@@ -195,8 +195,14 @@ fn bystander(rig: &Rig, is_done: &AtomicBool) -> anyhow::Result<Vec<Span>> {
 /// Apart from [`observe`], whose wait for a slow probe would count as a late renewal.
 fn longest_between_renewals(rig: &Rig, is_done: &AtomicBool) -> anyhow::Result<Duration> {
     let renewals = rig.watch("/apis/coordination.k8s.io/v1/namespaces/killick/leases", "")?;
-    let times: Vec<_> = renewals.map(|_| Instant::now()).take_while(|_| !is_done.load(Ordering::Relaxed)).collect();
-    times.windows(2).map(|pair| pair[1] - pair[0]).max().context("the Lease was not renewed")
+    let (mut last, mut longest) = (Instant::now(), Duration::ZERO);
+    for _ in renewals {
+        (longest, last) = (longest.max(last.elapsed()), Instant::now());
+        if is_done.load(Ordering::Relaxed) {
+            return Ok(longest);
+        }
+    }
+    anyhow::bail!("the Lease is no longer renewed")
 }
 
 fn observe(operator: &Operator, is_done: &AtomicBool) -> anyhow::Result<Worst> {
